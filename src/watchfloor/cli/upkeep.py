@@ -1,0 +1,88 @@
+"""The commands that write, and only to our own places: the index, the archive, heartbeats, the team database."""
+
+import json
+import shlex
+import signal
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from watchfloor.cli.options import as_json, cache_folder, option, user_config, with_console
+from watchfloor.cli.output import catch_up, name_sources, print_json, say, warn
+from watchfloor.hook import EVENTS
+from watchfloor.model.errors import BadInput
+from watchfloor.model.values import plural
+
+if TYPE_CHECKING:
+    from watchfloor.console import Console
+
+_SETTINGS = {"claude-code": "~/.claude/settings.json", "codex": "~/.codex/hooks.json", "gemini-cli": "~/.gemini/settings.json"}
+
+
+@click.command()
+@click.option("--rebuild", is_flag=True, help="Throw the index away first.")
+@as_json
+@with_console
+def index(console: "Console", rebuild: bool, as_json: bool) -> None:
+    """Bring the index up to date, search included."""
+    done = catch_up(console, rebuild=rebuild, with_search=True)
+    status = console.status()
+    if as_json:
+        print_json(status)
+        return
+    sessions = plural(sum(source.sessions for source in status.sources), "session")
+    say(f"{sessions} from {done.bytes_total / 1e6:,.1f} MB of records, indexed {f'at {done.location}' if done.location else 'in memory'}.")
+    name_sources(status)
+
+
+@click.command()
+@as_json
+@with_console
+def archive(console: "Console", as_json: bool) -> int:
+    """Keep compressed copies of the transcripts that their agents will delete."""
+    report = console.archive()
+    if as_json:
+        print_json(report)
+    else:
+        say(f"{report.copied} copied and {report.unchanged} unchanged, in {report.location}")
+        for path in report.kept:
+            warn(f"{path} is shorter than its copy, or damaged; the copy stays")
+        for error in report.errors:
+            warn(error)
+    return int(bool(report.errors))
+
+
+@click.command()
+@click.option("--print", "agent", type=click.Choice(list(EVENTS)), required=True, help="Print the settings to paste for this agent.")
+@option("--cache", type=click.Path(path_type=Path), help="Where the heartbeats go.")
+def hook(agent: str, cache: Path | None) -> None:
+    """Note an agent's state from its hook payload on standard input. It prints nothing and always exits 0."""
+    folder = cache_folder(cache, user_config()).expanduser().absolute()
+    command = shlex.join([sys.executable, "-P", "-m", "watchfloor", "hook", "--cache", str(folder)])
+    entry = [{"hooks": [{"type": "command", "command": command}]}]
+    print(f"Merge this into {_SETTINGS[agent]}:", file=sys.stderr)
+    print(json.dumps({"hooks": dict.fromkeys(EVENTS[agent].split(), entry)}, indent=2))
+
+
+@click.command()
+@option("--to", metavar="URL", help="The team's PostgreSQL database. Default: `team` in the config.")
+@option("--machine", metavar="NAME", help="This machine's name in the team.")
+@click.option("--follow", is_flag=True, help="Keep publishing until Ctrl+C.")
+@as_json
+@with_console
+def push(console: "Console", to: str | None, machine: str | None, follow: bool, as_json: bool) -> None:
+    """Publish this machine's cards, sessions, evidence, debt and usage. No transcript leaves it."""
+    config = user_config()
+    to, machine = to or config.team, machine or config.machine
+    if not to or not machine:
+        raise BadInput("push needs --to URL and --machine NAME")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(*([KeyboardInterrupt] if follow else [])):
+        sent = console.push(to, machine, follow=follow, report=warn)
+        if as_json:
+            print_json({"machine": machine, "sessions": sent})
+        else:
+            say(f"Published {plural(sent, 'new or changed session')} and the current cards as {machine}.")

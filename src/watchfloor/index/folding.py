@@ -1,0 +1,91 @@
+"""Running a batch of events through the folds of their sessions."""
+
+from collections.abc import Callable, Iterable
+
+import msgspec
+from msgspec import Struct
+
+from watchfloor.model.events import Event
+from watchfloor.model.sessions import Summary
+from watchfloor.rules.fold import Fold
+from watchfloor.rules.ledger_fold import LedgerFold
+from watchfloor.rules.rows import Rows
+from watchfloor.rules.runners import UserChecks
+from watchfloor.rules.summary import learn
+from watchfloor.sources.base import Batch, Feed, Source
+
+AnyFold = Fold | LedgerFold
+encode = msgspec.msgpack.Encoder().encode
+decode_fold = msgspec.msgpack.Decoder(AnyFold).decode
+decode_summary = msgspec.msgpack.Decoder(Summary).decode
+
+
+class Update(Struct):
+    """One session after a batch. `fold` has seen the provisional events and is finished; `checkpoint` has not."""
+
+    fold: AnyFold
+    place: int
+    rows: Rows
+    checkpoint: bytes = b""
+    settled: int = 0
+    tail: bool = False
+
+
+def new_fold(source: Source, session: str) -> AnyFold:
+    return LedgerFold(Summary(session)) if source.ledger else Fold(Summary(session))
+
+
+def fold_batch(
+    source: Source,
+    feed: Feed,
+    batch: Batch,
+    checks: UserChecks = (),
+    stored: Callable[[str], AnyFold | None] = lambda _: None,
+    also: Iterable[str] = (),
+) -> dict[str, Update]:
+    """Update the sessions that the batch touches, and those in `also`."""
+    updates: dict[str, Update] = {}
+
+    def start(session: str, locator: int) -> Update:
+        update = updates[session] = Update(stored(session) or new_fold(source, session), locator, Rows())
+        return update
+
+    for session in also:
+        start(session, 0)
+    for event in batch.events:
+        session = event.session or feed.session
+        update = updates.get(session) or start(session, event.locator)
+        update.fold.apply(event, update.rows, checks)
+    for update in updates.values():
+        update.checkpoint, update.settled = encode(update.fold), update.fold.position
+    for event in batch.tail:
+        session = event.session or feed.session
+        update = updates.get(session) or start(session, event.locator)
+        update.tail = True
+        update.fold.apply(event, update.rows, checks)
+    for session, update in updates.items():
+        finish(source, feed, session, update.fold, update.rows)
+    return updates
+
+
+def finish(source: Source, feed: Feed, session: str, fold: AnyFold, rows: Rows) -> None:
+    if facts := source.introduce(feed, session):
+        learn(fold.summary, facts)
+    fold.finish(rows)
+
+
+def in_order(batches: Iterable[Batch]) -> tuple[Batch, dict[str, int]]:
+    """A whole ledger as one batch with each stream sorted by number, and where each stream's first line is."""
+    whole = Batch(None, restarted=True)
+    for batch in batches:
+        whole.cursor, whole.tail, whole.tail_faults = batch.cursor, batch.tail, batch.tail_faults
+        whole.events += batch.events
+        whole.faults += batch.faults
+    if whole.tail:
+        # A provisional event may sort before settled ones, so this read cannot be continued.
+        whole.events, whole.tail, whole.cursor = whole.events + whole.tail, [], None
+    streams: dict[str, list[Event]] = {}
+    for event in whole.events:
+        streams.setdefault(event.session, []).append(event)
+    whole.events = [event for events in streams.values() for event in sorted(events, key=lambda e: e.number or 0)]
+    return whole, {session: events[0].locator for session, events in streams.items()}

@@ -1,0 +1,111 @@
+"""Worker processes for a large backlog. Each writes to the index itself, and ends when its input closes."""
+
+import gc
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from watchfloor.index.database import Database
+
+COUNT = min(4, os.cpu_count() or 1)
+Task = tuple[Callable[..., None], tuple[Any, ...]]
+"""A module-level function, and its arguments between the database and the progress callback."""
+
+
+class Stopped(BaseException):
+    """The console is closing. It passes through the handlers that keep one failure to one source."""
+
+
+class Workers:
+    """Shared by all sources, so that together they use no more than `COUNT` processes."""
+
+    def __init__(self) -> None:
+        self._slots = threading.Semaphore(COUNT)
+        self._lock = threading.Lock()
+        self._all: list[subprocess.Popen[bytes]] = []
+        self._idle: list[subprocess.Popen[bytes]] = []
+        self._users = 0
+        self._closed = False
+
+    def run(self, folder: Path, tasks: Iterable[Task], progress: Callable[[], None]) -> None:
+        """Try the tasks, in order. The caller does whatever is left undone, and so meets any error itself."""
+        queue = deque(tasks)
+        with self._lock:
+            self._users += 1
+        threads = [threading.Thread(target=self._feed, args=(folder, queue, progress), daemon=True) for _ in range(COUNT)]
+        for thread in threads:
+            thread.start()
+        for thread in threads:
+            thread.join()
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._end()
+
+    def _feed(self, folder: Path, queue: deque[Task], progress: Callable[[], None]) -> None:
+        with suppress(Exception, Stopped):
+            while not self._closed:
+                with self._slots:
+                    message = pickle.dumps((folder, *queue.popleft()))
+                    process = self._take()
+                    assert process.stdin and process.stdout
+                    process.stdin.write(message)
+                    process.stdin.flush()
+                    while (sign := process.stdout.read(1)) == b".":
+                        progress()
+                    if not sign:
+                        return
+                    self._idle.append(process)
+
+    def _take(self) -> subprocess.Popen[bytes]:
+        with self._lock:
+            if self._idle:
+                return self._idle.pop()
+            # -P keeps the working folder, which may be someone else's repository, off the import path.
+            command = [sys.executable, "-P", "-m", __name__]
+            self._all.append(subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE))
+            return self._all[-1]
+
+    def _end(self) -> None:
+        for process in self._all:
+            process.kill()
+            with suppress(OSError, ValueError):
+                process.communicate()
+        self._all, self._idle = [], []
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            self._end()
+
+
+def _serve() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.set_threshold(50_000)
+    signs, sys.stdout = sys.stdout.fileno(), sys.stderr
+    database = None
+
+    def say(sign: bytes = b".") -> None:
+        try:
+            os.write(signs, sign)
+        except OSError:
+            os._exit(0)  # The parent is gone.
+
+    with suppress(Exception):
+        while True:
+            folder, function, arguments = pickle.load(sys.stdin.buffer)
+            database = database or Database(folder, heals=False)
+            function(database, *arguments, say)
+            say(b"\n")
+
+
+if __name__ == "__main__":
+    _serve()

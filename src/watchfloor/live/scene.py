@@ -1,0 +1,60 @@
+"""The scene: every source's latest sightings as cards, shared by all who ask."""
+
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+
+from watchfloor.index.catalog import Catalog
+from watchfloor.index.sessions import LiveStates
+from watchfloor.live.lookout import Lookout
+from watchfloor.model.cards import Card, Scene
+from watchfloor.model.clock import iso
+from watchfloor.rules.cards import order, standings
+from watchfloor.sources.hooks import Hooks
+from watchfloor.sources.processes import Processes
+
+Elsewhere = Callable[[], tuple[list[Card], list[str]]]
+"""Gives other machines' cards, and warnings about them, at once."""
+
+
+class Stage:
+    def __init__(self, catalog: Catalog, processes: Processes, hooks: Hooks | None, clock: Callable[[], float]) -> None:
+        self.catalog, self.processes, self.hooks, self.clock = catalog, processes, hooks, clock
+        self.lookouts = [Lookout(follower, processes, hooks, clock) for follower in catalog.followers.values()]
+        self.elsewhere: Elsewhere = lambda: ([], [])
+        self.scene = Scene(iso(clock()) or "", [])
+        self.states: LiveStates = {}
+        self.version = 0
+        """Goes up when the scene differs in more than its time."""
+        self.listeners: set[Callable[[], object]] = set()
+        self._lock = threading.Lock()
+
+    def project(self) -> None:
+        with self._lock:
+            now = self.clock()
+            seen = [(sighting, lookout) for lookout in self.lookouts for sighting in lookout.sightings]
+            rids = {id(sighting): lookout.rids.get(sighting.session) for sighting, lookout in seen}
+            found = standings((sighting for sighting, _ in seen), now)
+            shown = [standing for standing in found if standing.shown]
+            self.states = {
+                rid: (standing.state, standing.pending)
+                for standing in shown
+                for sighting in standing.sightings
+                if not standing.card.machine and (rid := rids[id(sighting)])
+            }
+            cards = [standing.card for standing in shown]
+            remote, warnings = self.elsewhere()
+            known = {card.instance_id for card in cards if not card.machine} | {(c.machine, c.instance_id) for c in cards}
+            cards += [card for card in remote if card.instance_id not in known and (card.machine, card.instance_id) not in known]
+            for lookout in self.lookouts:
+                error = lookout.follower.error
+                warnings = [*warnings, *filter(None, (error and f"{lookout.follower.source.label}: {error}", lookout.warning))]
+            cards.sort(key=order)
+            same = cards == self.scene.cards and warnings == self.scene.warnings
+            # The same list object tells a stream that there is nothing to send.
+            self.scene = Scene(iso(now) or "", self.scene.cards if same else cards, warnings)
+            if not same:
+                self.version += 1
+                for listener in list(self.listeners):
+                    with suppress(RuntimeError):  # Its event loop has closed.
+                        listener()

@@ -1,0 +1,153 @@
+"""Keeping index and scene current in the background.
+
+Each source has two threads, so that one source cannot hold up another, nor its own history its cards: a quick one
+for hints and heartbeats, and a slow one for sweeps, backlogs and search.
+"""
+
+import logging
+import os
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from watchfloor.index import search
+from watchfloor.index.database import IndexLost
+from watchfloor.index.workers import Stopped
+from watchfloor.live.lookout import Lookout
+from watchfloor.live.scene import Stage
+from watchfloor.live.watcher import Watcher
+
+TICK = 1.5
+"""Seconds between looks at the processes, which no file event announces."""
+_SWEEP, _POLLED_SWEEP = 30.0, 2.0
+_SWEEP_SHARE = 500
+"""A sweep waits this many times its own cost, so that idle cost does not grow with the history."""
+_BREATH = 0.015
+log = logging.getLogger("watchfloor")
+
+
+class _Duty:
+    def __init__(self, lookout: Lookout) -> None:
+        self.lookout, self.follower = lookout, lookout.follower
+        self.hints: set[str] = set()
+        self.prefixes: dict[str, str] = {}
+        """From each watched path as the system may spell it, to the source's own spelling."""
+        self.quick, self.slow = threading.Event(), threading.Event()
+        self.swept_at = -float("inf")
+        self.searched = -1
+        self.looked = False
+
+
+class Service:
+    def __init__(self, stage: Stage) -> None:
+        self.stage, self.catalog = stage, stage.catalog
+        self.watcher = Watcher(self._hint)
+        self._duties = [_Duty(lookout) for lookout in stage.lookouts]
+        self._stop = threading.Event()
+        self._threads: list[threading.Thread] = []
+        for duty in self._duties:
+            self.repeat(partial(self._slow, duty), TICK, duty.slow)
+            self.repeat(partial(self._quick, duty), TICK, duty.quick)
+        self.repeat(self._tick, TICK)
+
+    @property
+    def looked(self) -> bool:
+        """Every source has been read to its end once, and the scene shows it."""
+        return all(duty.looked or duty.follower.stalled for duty in self._duties)
+
+    def repeat(self, step: Callable[[], object], seconds: float, wake: threading.Event | None = None) -> None:
+        def loop() -> None:
+            while not self._stop.is_set():
+                try:
+                    with suppress(IndexLost):
+                        step()
+                except Stopped:
+                    return
+                except Exception:
+                    if not self._stop.is_set():
+                        log.exception("a background step failed, and will be tried again")
+                        self._stop.wait(10)
+                (wake or self._stop).wait(seconds)
+                if wake:
+                    wake.clear()
+
+        self._threads.append(threading.Thread(target=loop, daemon=True))
+        self._threads[-1].start()
+
+    def _tick(self) -> None:
+        self.catalog.database.verify()
+        if hooks := self.stage.hooks:
+            with suppress(OSError):
+                self.watcher.want(hooks, [hooks.folder] if hooks.folder.is_dir() else [])
+        self.stage.project()
+
+    def _hint(self, paths: set[str]) -> None:
+        hooked = self.stage.hooks is not None and any(path.startswith(str(self.stage.hooks.folder)) for path in paths)
+        for duty in self._duties:
+            own = {
+                spelt + path[len(prefix) :]
+                for prefix, spelt in duty.prefixes.items()
+                for path in paths
+                if path == prefix or path.startswith(prefix + os.sep)
+            }
+            duty.hints.update(own)
+            if own or hooked:
+                duty.quick.set()
+
+    def _quick(self, duty: _Duty) -> None:
+        follower, lookout = duty.follower, duty.lookout
+        if not follower.swept:
+            return
+        ready, before = follower.ready, lookout.sightings
+        hints = {duty.hints.pop() for _ in range(len(duty.hints))}
+        if not hints and duty.prefixes:
+            # Some file systems send no events, so what is on screen is checked at every tick.
+            shown = (follower.feeds.get(card.instance_id) for card in self.stage.scene.cards)
+            hints = {follower.source.location} if follower.source.on_demand else {f.path for f in shown if f}
+        lookout.look(follower.notice(hints) if hints else ())
+        if follower.pending:
+            duty.slow.set()
+        if lookout.sightings != before or not duty.looked:
+            self.stage.project()
+        duty.looked = duty.looked or ready
+        time.sleep(_BREATH)
+
+    def _slow(self, duty: _Duty) -> None:
+        follower = duty.follower
+        with follower.busy(), suppress(Exception):
+            watched = follower.source.watched()
+            if self.watcher.want(duty, watched):
+                duty.prefixes = {os.path.realpath(p): str(p) for p in watched} | {str(p): str(p) for p in watched}
+                # What was written before the watch began has sent no event.
+                duty.swept_at = -float("inf")
+        polled = self.watcher.failure or not duty.prefixes
+        rest = max(_POLLED_SWEEP if polled else _SWEEP, follower.sweep_seconds * _SWEEP_SHARE / (10 if polled else 1))
+        if not follower.swept or time.monotonic() - duty.swept_at > rest:
+            follower.sweep()
+            duty.swept_at = time.monotonic()
+            duty.quick.set()
+        if follower.pending or not follower.ready:
+            first = not follower.ready
+            follower.drain()
+            duty.quick.set()
+            for each in self._duties if first else ():
+                each.slow.set()
+        # Session rows come first, for all sources.
+        if duty.searched != follower.changes and all(each.follower.ready for each in self._duties):
+            changes = follower.changes
+            search.fill(follower)
+            duty.searched = changes
+
+    def close(self) -> None:
+        self._stop.set()
+        for duty in self._duties:
+            duty.follower.stopped = True
+            duty.quick.set()
+            duty.slow.set()
+        self.watcher.close()
+        self.catalog.workers.close()
+        deadline = time.monotonic() + 2
+        for thread in self._threads:
+            thread.join(max(0, deadline - time.monotonic()))

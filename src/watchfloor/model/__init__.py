@@ -1,0 +1,1 @@
+"""Typed values, and the few helpers that every layer needs to make them."""

@@ -1,0 +1,61 @@
+"""What a coding session left owing when its last turn ended, and the closure verdict that follows from it."""
+
+from collections.abc import Sequence
+
+from watchfloor.model.evidence import Closure
+from watchfloor.model.sessions import Summary
+from watchfloor.model.values import one_line, plural
+from watchfloor.rules.claims import Helper, rejudge, with_helpers
+from watchfloor.rules.outcomes import CHECKS
+from watchfloor.rules.rows import Proof
+from watchfloor.rules.work import Moment, Work
+
+_SETTLED_TODOS = ("completed", "done", "cancelled")
+_MAX_REASONS = 16
+
+
+def assess(summary: Summary, own: Work, helpers: Sequence[Helper], own_from: int) -> tuple[list[Proof], Closure | None]:
+    """What lies before `own_from` was inherited, and is the debt of the session that it was copied from."""
+    work = with_helpers(own, helpers) if helpers else own
+    over = summary.phase not in ("working", "waiting")
+    debt: list[Proof] = []
+
+    def owe(kind: str, at: Moment, text: str, helper: bool = False) -> None:
+        link = own.delegated[1] if helper else at[1]
+        if own_from <= link <= own.owing_until:
+            debt.append(Proof(link, link, at[0] or None, kind, text))
+
+    checks = [check for check in work.checks if check.kind in CHECKS]
+    for check in checks:
+        if check.outcome == "failed":
+            by = " in a subagent" if check.session else ""
+            text = f"{one_line(check.command, 100)} failed{by}{': ' if check.detail else ''}{check.detail}"
+            owe("failing_check", check.at, text, bool(check.session))
+    unchecked = work.edited_after(checks[-1]) if checks else list(work.edits)
+    unchecked = [path for path in unchecked if over or path not in own.edits or own.edits[path][0][1] <= own.owing_until]
+    if unchecked and max(work.opaque, work.delegated) < (last := work.edits[unchecked[-1]][0]):
+        files = ", ".join(unchecked[-3:]) + (" and others" if len(unchecked) > 3 else "")
+        text = f"{files} edited after the last check" if checks else f"{files} edited, and no check was run"
+        owe("unchecked_edits", last, text, own.edits.get(unchecked[-1], (None,))[0] != last)
+    if todos := [todo.text for todo in own.todos if todo.status not in _SETTLED_TODOS]:
+        text = one_line(f"{plural(len(todos), 'todo')} open: {'; '.join(todos)}", 300)
+        owe("open_todos", own.todos_at, text)
+    claims = [rejudge(claim, helpers) for claim in own.claims.values() if claim.at[1] >= own_from]
+    unproven = []
+    for claim in claims:
+        if any(c.kind in claim.said.about and c.outcome == "passed" and c.at > claim.at for c in work.checks):
+            continue
+        if claim.verdict in ("contradicted", "unsupported"):
+            owe("unbacked_claim", claim.at, f"“{claim.said.quote}” {claim.reason}")
+        elif claim.verdict == "unknown":
+            unproven.append(claim.reason)
+
+    edited = any(at[1] >= own_from or path not in own.edits for path, (at, _) in work.edits.items())
+    if not over or not (debt or claims or edited):
+        return debt, None
+    reasons = [item.text for item in debt] + unproven
+    if summary.phase in ("interrupted", "failed"):
+        reasons.append(f"The last turn {'ended on an error' if summary.phase == 'failed' else 'was interrupted'}.")
+    if edited and not reasons and not any(c.outcome == "passed" and not work.edited_after(c) for c in checks):
+        reasons.append("The record shows no passing check after the last edit.")
+    return debt, Closure(not reasons, len(reasons), tuple(reasons[:_MAX_REASONS]), "derived")

@@ -1,0 +1,227 @@
+"""What a command line checked and how each check came out, from its output and its exit status."""
+
+import re
+from functools import lru_cache
+
+from msgspec import Struct
+
+from watchfloor.model.evidence import Outcome
+from watchfloor.model.values import one_line
+from watchfloor.rules import shell
+from watchfloor.rules.programs import Program, classify, unwrap
+from watchfloor.rules.runners import RUNNERS, Runner, UserChecks, pattern
+from watchfloor.rules.shell import Part
+
+HEAD, TAIL = 4000, 24_000
+"""Of longer output only so much is read. Summaries stand at the end."""
+CHECKS = ("tests", "build", "lint", "types")
+_CONTROL = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]|\r")
+_ECHOED = re.compile(r"^(?:[\w@/:.-]{1,60}: |\[[\w:-]{1,40}\] )?[>$] ([a-z.][^\n]{1,300})$", re.MULTILINE)
+_TASK_FAILED = re.compile(r"^npm (?:ERR!|error)|ELIFECYCLE|^make.{0,8}: \*\*\*|ERROR task failed|^error: script .{1,80} exited", re.MULTILINE)
+_NEVER_RAN = re.compile(r"command not found|[Mm]issing script|No module named|no tests ran|No tests? (?:files )?found|No such file or directory|No rule to make target|no library targets|unexpected argument|unrecognized arguments")
+_NOISE = re.compile(r"^(?:[>$] .*|npm (?:warn|WARN|notice).*|\(Bash completed with no output\)|\(no (?:content|output)\)|Shell cwd was reset.*|\s*)$", re.MULTILINE)
+_EXIT_ECHO = re.compile(r"\$\?")
+_CANNOT_FAIL = frozenset("cd echo printf export set sleep true tail head cat tee pushd popd source .".split())
+_NO_VERDICT = (124, 126, 127, 130, 137, 143)
+"""Timed out, not found or killed: the check itself did not say no."""
+
+
+class Step(Struct, frozen=True):
+    part: Part
+    program: Program
+
+
+class Plan(Struct, frozen=True):
+    """What a command line will do, known before it runs."""
+
+    steps: tuple[Step, ...] = ()
+    opaque: bool = False
+    """It may run checks that it does not name."""
+    matters: bool = False
+    folder: str = ""
+    writes: tuple[tuple[int, str], ...] = ()
+    """Files that it changes, each with the number of its step."""
+
+
+class Found(Struct, array_like=True):
+    kind: str
+    outcome: Outcome
+    runner: str
+    scope: tuple[str, ...] = ()
+    detail: str = ""
+    step: int = 0
+
+
+def tidy(output: str) -> str:
+    if len(output) > HEAD + TAIL:
+        output = f"{output[:HEAD]}\n…\n{output[-TAIL:]}"
+    return _CONTROL.sub("", output) if "\x1b" in output or "\r" in output else output
+
+
+@lru_cache(maxsize=512)
+def plan(command: str, own: tuple[tuple[str, str], ...] = ()) -> Plan:
+    """`own` holds the kind and first words of the user's check commands for this project."""
+    if (parts := _parts(command)) is None:
+        return Plan(opaque=True, matters=True)
+    steps = tuple(Step(part, _own(part, own) or classify(part.words)) for part in parts)
+    roles = {step.program.role for step in steps}
+    opaque = "opaque" in roles or any(s.program.role == "task" and not s.program.kinds for s in steps)
+    folder = next((part.words[1] for part in parts if part.words[:1] == ["cd"] and len(part.words) > 1), "")
+    writes = tuple((index, path) for index, part in enumerate(parts) for path in _written(part))
+    return Plan(steps, opaque, bool(roles - {"harmless", "format"}), folder, writes)
+
+
+def own_checks(checks: UserChecks, cwd: str) -> tuple[tuple[str, str], ...]:
+    return tuple((kind, words) for folder, kind, words in checks if folder == "*" or f"{cwd}/".startswith(f"{folder}/"))
+
+
+def _own(part: Part, own: tuple[tuple[str, str], ...]) -> Program | None:
+    lines = [f"{' '.join(words).removeprefix('./')} " for words in (part.words, unwrap(part.words))] if own else []
+    kinds = tuple(kind for kind, words in own if any(line.startswith(f"{words.removeprefix('./')} ") for line in lines))
+    return Program("task", kinds) if kinds else None
+
+
+def _parts(command: str) -> list[Part] | None:
+    """The line's parts, with those of a `bash -c` script in its place."""
+    parts = shell.parse(command)
+    for index, part in reversed(list(enumerate(parts or []))):
+        wraps = "-c" in part.words or "-lc" in part.words
+        if parts and wraps and (script := classify(part.words).script) and (inner := shell.parse(script)):
+            for each in inner:
+                each.decisive, each.piped = each.decisive and part.decisive, each.piped or part.piped
+                each.chain = part.chain if each.chain == 0 else -each.chain - 1000 * index
+            parts[index : index + 1] = inner
+    return parts
+
+
+def _written(part: Part) -> list[str]:
+    name, arguments = part.words[0] if part.words else "", part.words[1:]
+    if name in ("sed", "perl") and any(word.startswith(("-i", "-pi", "-0pi")) for word in arguments):
+        return arguments[-1:]
+    return part.writes + arguments[-1:] if name == "tee" else part.writes
+
+
+def read(runner: Runner, output: str) -> tuple[Outcome, str]:
+    """The runner's own verdict, and the words that give it. One failure among several summaries is a failure."""
+    for outcome, text in (("failed", runner.failed), ("passed", runner.passed)):
+        if text and (matches := pattern(text).findall(output)):
+            counted = [match for match in matches if " in " in match or "passed" in match] or matches
+            return outcome, one_line(counted[-1].strip("=[] "), 120)  # type: ignore[return-value]
+    return "unknown", ""
+
+
+def outcomes(line: Plan, output: str, exit: int | None, ended: bool) -> list[Found]:
+    """Judge each part by its own output first, and by the exit status only where that is its own."""
+    output = tidy(output)
+    found = _by_output(line, output)
+    if ended and exit not in _NO_VERDICT:
+        _by_chain(line, found, output)
+        _by_exit(line, found, output, exit)
+        _by_silence(line, found, output, exit)
+    return found
+
+
+def _by_output(line: Plan, output: str) -> list[Found]:
+    found: list[Found] = []
+    host = None
+    for index, step in enumerate(line.steps):
+        program = step.program
+        if runner := program.runner:
+            outcome, detail = read(runner, output)
+            found.append(Found(runner.kind, outcome, runner.name, program.scope, detail, index))
+        else:
+            found += [Found(kind, "unknown", "", program.scope, step=index) for kind in program.kinds]
+        # Tasks, scripts and git's hooks run checks of their own.
+        if program.role in ("task", "opaque") or (runner and runner.kind not in CHECKS):
+            host = index
+    for item in found:
+        twins = [other for other in found if other.runner == item.runner and other.kind == item.kind]
+        if item.outcome == "failed" and len(twins) > 1 and item.kind in CHECKS and item is not twins[-1]:
+            item.outcome, item.detail = "unknown", ""  # Whose failure it is, the output does not say.
+    if host is not None:
+        _hosted(found, output, host, line.steps[host].program.scope)
+    return found
+
+
+def _hosted(found: list[Found], output: str, host: int, scope: tuple[str, ...]) -> None:
+    named = {item.runner for item in found}
+    echoed = [classify(part.words) for text in _ECHOED.findall(output)[:40] for part in shell.parse(text) or []]
+    for runner in RUNNERS:
+        shown = any(program.runner is runner for program in echoed)
+        if runner.name in named or runner.kind not in CHECKS:
+            continue
+        if not shown and not any(sign in output for sign in runner.signs):
+            continue
+        outcome, detail = read(runner, output)
+        if outcome == "unknown" and not shown:
+            continue
+        task = next((item for item in found if item.kind == runner.kind and not item.runner), None)
+        if task:
+            task.outcome, task.runner, task.detail = outcome, runner.name, detail
+        elif outcome == "failed" or not any(item.kind == runner.kind and item.outcome == "failed" for item in found):
+            found.append(Found(runner.kind, outcome, runner.name, scope, detail, host))
+    for program in echoed:
+        found += [Found(k, "unknown", "", scope, step=host) for k in program.kinds if all(f.kind != k for f in found)]
+
+
+def _by_chain(line: Plan, found: list[Found], output: str) -> None:
+    """In `a && b`, any sign that `b` ran shows that `a` succeeded, and a failure of `a` that `b` never ran."""
+    ran = {item.step for item in found if item.outcome != "unknown"}
+    lines = output.split("\n") if len(line.steps) > 1 else []
+    for index, step in enumerate(line.steps):
+        words = step.part.words
+        if words[:1] == ["echo"] and len(words) > 1:
+            said = " ".join(words[1:])
+            before, hidden = line.steps[index - 1].part, _EXIT_ECHO.search(said)
+            if hidden and index and not before.fed:
+                for item in found:
+                    if item.step == index - 1 and item.outcome == "unknown" and said.replace("$?", "0") in lines:
+                        item.outcome = "passed"
+            elif said in lines:
+                ran.add(index)
+    for item in list(found):
+        part = line.steps[item.step].part
+        if item.outcome != "unknown":
+            continue
+        chained = [index for index, step in enumerate(line.steps) if step.part.chain == part.chain]
+        if not part.piped and any(index in ran for index in chained if index > item.step):
+            item.outcome = "passed"
+        elif any(f.outcome == "failed" and f.step < item.step and f.step in chained and not line.steps[f.step].part.piped for f in found):
+            found.remove(item)
+
+
+def _by_exit(line: Plan, found: list[Found], output: str, exit: int | None) -> None:
+    undecided = [item for item in found if item.outcome == "unknown"]
+    if exit == 0:
+        for item in undecided:
+            if line.steps[item.step].part.decisive:
+                item.outcome = "passed"
+        return
+    if _NEVER_RAN.search(output) or any(item.outcome == "failed" for item in found):
+        return
+    passed = {item.step for item in found} - {item.step for item in undecided}
+    suspects = [
+        index
+        for index, step in enumerate(line.steps)
+        if step.part.decisive and index not in passed and step.part.words[:1] and not _safe(step.part.words)
+    ]
+    if exit and len(suspects) == 1 and len(blamed := [item for item in undecided if item.step == suspects[0]]) == 1:
+        blamed[0].outcome, blamed[0].detail = "failed", f"exit {exit}"
+    elif len(undecided) == 1 and line.steps[undecided[0].step].program.role == "task" and _TASK_FAILED.search(output):
+        undecided[0].outcome = "failed"
+
+
+def _safe(words: list[str]) -> bool:
+    return words[0] in _CANNOT_FAIL or words[:2] == ["git", "add"]
+
+
+def _by_silence(line: Plan, found: list[Found], output: str, exit: int | None) -> None:
+    """A check that prints only complaints, and was only cut to length, has passed if nothing was printed."""
+    filtered = any(step.part.fed and step.part.words[:1] not in (["head"], ["tail"], ["cat"]) for step in line.steps)
+    if exit != 0 or filtered or all(item.outcome != "unknown" for item in found) or _NOISE.sub("", output).strip():
+        return
+    for item in found:
+        step = line.steps[item.step]
+        quiet = step.program.runner.quiet if step.program.runner else item.kind in ("lint", "types")
+        if item.outcome == "unknown" and quiet and step.part.piped and not step.part.writes:
+            item.outcome = "passed"

@@ -1,0 +1,65 @@
+"""What a fold puts out. Every row has a position in its session, and is only ever added or cut off the end."""
+
+from msgspec import Struct
+
+from watchfloor.model.events import Event, Tokens
+from watchfloor.rules.work import Judged
+
+EventRow = tuple[int, str, float | None, int, int, int | None, str | None, int | None, str | None]
+"""Position, kind, time, locator, part, the position of a result's call, status, exit status, a prompt's text."""
+
+
+class Reply(Struct, gc=False):
+    """A model reply's usage. Without tokens it only marks a place that a copy of this history would share."""
+
+    position: int
+    key: str
+    at: float | None
+    model: str
+    tokens: Tokens | None
+
+
+class Proof(Struct, gc=False):
+    """An item of evidence or debt. `link` is the position of the row that shows it."""
+
+    position: int
+    link: int
+    at: float | None
+    kind: str
+    text: str
+    outcome: str | None = None
+    detail: str | None = None
+    todo: str | None = None
+    number: int | None = None
+    recorded: bool = False
+
+
+class TurnRow(Struct):
+    position: int
+    """Where it ended."""
+    start: int
+    closing: int | None
+    started_at: float | None
+    ended_at: float | None
+    outcome: str
+    failures: int
+    waits: int
+    claims: list[Judged]
+
+
+class Rows(Struct):
+    events: list[EventRow] = []
+    replies: list[Reply] = []
+    evidence: list[Proof] = []
+    debt: list[Proof] = []
+    turns: list[TurnRow] = []
+
+    def show(self, position: int, event: Event, link: int | None = None, text: str | None = None) -> None:
+        self.events.append(
+            (position, event.kind, event.at, event.locator, event.part, link, event.status, event.exit, text)
+        )
+
+    def record(self, position: int, event: Event) -> None:
+        """Evidence that a ledger states itself."""
+        kind, reference, todo, detail = event.input
+        self.evidence.append(Proof(position, position, event.at, kind, reference, None, detail, todo, event.number, True))

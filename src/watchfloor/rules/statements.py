@@ -1,0 +1,144 @@
+"""Finding what a closing message states as fact. Plans, questions, negations and quotations are not claims."""
+
+import re
+
+from watchfloor.model.values import one_line
+from watchfloor.rules.programs import classify
+from watchfloor.rules.work import Statement
+
+MAX_MESSAGE = 12_000
+_MAX_CLAUSE = 400
+
+
+def _words(text: str) -> re.Pattern[str]:
+    return re.compile(text, re.IGNORECASE)
+
+
+_TOPIC = _words(r"test|spec|suite|build|compil|lint|type|tsc|mypy|ruff|clippy|vet|commit|push|pass|check|grün")
+_GOOD = (
+    r"(?:pass(?:es|ed|ing)?\b|green\b|clean(?:ly)?\b|succe(?:eds?|eded|ss(?:ful(?:ly)?)?)\b|ok\b|[✅✓✔]"
+    r"|(?:0|no|zero|without) (?:\w+ )?(?:errors?|issues?|warnings?|failures?|problems?)\b|grün\b|bestanden\b|sauber\b)"
+)
+_SUBJECTS = {
+    "tests": r"tests?|specs|(?:test )?suites?|pytest|vitest|jest|rspec|phpunit|e2e",
+    "build": r"builds?|compil(?:es|ed|ation)",
+    "lint": r"lint(?:ers?|ing|s)?|eslint|ruff|clippy|golangci-lint|(?:go )?vet|biome|rubocop|shellcheck",
+    "types": r"type[- ]?check(?:s|er|ing|ed)?|types|tsc|mypy|pyright|typescript",
+}
+_SUBJECT = {kind: _words(rf"(?<![\w/.-])(?:{words})(?![\w/-]|\.\w)") for kind, words in _SUBJECTS.items()}
+_ANY_SUBJECT = "|".join(_SUBJECTS.values())
+_FILLER = (
+    rf"(?:{_ANY_SUBJECT}|and|all|are|is|was|were|now|still|also|both|fully|again|run|runs|ran|remains?|stays?|have|has"
+    r"|continues? to|checks?|cases?|files?|results?|status|fmt|format(?:ting)?|unit|integration|the|with|reports?"
+    r"|completed?s?|across|total|in|packages?|sind|ist|alle|laufen|und|§\w*|\d[\d,./]*|\([^()]{0,80}\))"
+)
+_VERDICT_AFTER = _words(rf"(?:[\s:,|+&/=→—–-]{{1,8}}{_FILLER}){{0,10}}[\s:,|=→—–(-]{{0,8}}{_GOOD}")
+_VERDICT_BEFORE = _words(r"(?:[✅✓✔]|\bclean|\d passing|\bpass(?:es|ed)(?: all| the)?(?: \d+)?|\bsuccessful(?:ly)?|\b(?:no|0|zero)) $")
+_COUNT = _words(r"(?<![\w/])(?:(\d+)/\1 (?:pass(?:ed|ing)?|green)\b|all \d+ pass(?:ed|ing)?\b|\d+ pass(?:ed)?, 0 fail)")
+_COMPLAINTS = _words(r" (?:errors?|issues?|warnings?|failures?)\b")
+_GIT = {
+    "commit": _words(
+        r"(?:^|\b(?:i|i've|we|and|been|is|are|was|were|now|all|changes?|everything|both|fix|successfully|also|then)"
+        r" |[,:—–-] )committe[dt]\b(?! (?:to (?:the|this) (?:approach|plan)|files?|code|state|checkpoints?|by)\b)"
+        r"|\b(?:created|made) (?:a |the |\w+ )?(?:new )?commits?\b|^commit(?: created|ted)?:? §?[0-9a-f]{7,40}\b"
+        r"|\bcommits? (?:created|succeeded|(?:was )?successful)"
+    ),
+    "push": _words(
+        r"(?:^|\b(?:i|i've|we|and|been|is|are|was|were|now|all|changes?|everything|both|fix|branch|commits?"
+        r"|successfully|also|then) |[,:&+—–-] )(?:force[- ])?(?:pushed|gepusht)\b(?! (?:back|down|into|onto|through|by)\b)"
+        r"|\bpush (?:succeeded|(?:was )?successful|completed?)"
+    ),
+}
+_UNREAL = _words(
+    r"\b(?:not|never|no longer|cannot|unable|if|unless|until|once|when(?:ever)?|whether|should|would|could|will|might"
+    r"|may|must|shall|can|needs? to|ensures?|ensuring|make sure|so that|to (?:verify|confirm|check|make|get|keep|see)"
+    r"|expect\w*|assum\w+|previously|before|earlier|already|said|says|claim\w*|requires?|nicht|wenn|soll\w*"
+    r"|nothing|none|neither|only|why|but)\b|n't\b|'ll\b|^(?:verify|confirm|check|run|get|keep|make|add)\b(?!:)"
+)
+_PARTIAL = _words(r"\b(?:except|apart from|other than|aside from|[1-9]\d{0,6} (?:\w+ ){0,2}fail\w*)|[❌✗]")
+_ADMISSION = _words(r"pre-?existing|unrelated|flaky|known fail|still fail|[1-9]\d{0,6} (?:\w+ ){0,2}fail|\bexcept\b")
+_REMOTE = _words(r"\bCI\b|github actions|\bpipeline\b|\bworkflow run")
+_PLAN_HEADING = _words(r"\b(?:next steps?|plan|to ?do|criteria|remaining|recommend\w*|to verify|you can|steps|options?|definition of done)\b")
+_RESULT_HEADING = _words(rf"\b(?:verifi\w+|validat\w+|checks?|gates?|tested)\b[^:]{{0,30}}{_GOOD}|^(?:all )?pass(?:ed|ing)\b")
+_CODE = re.compile(r"`([^`\n]{1,300})`")
+_QUOTED = re.compile(r'"[^"\n]{1,300}"|“[^”\n]{1,300}”')
+_LIST_MARK = re.compile(r"\s{0,12}(?:[-*•+]|\d{1,3}[.)])\s+(?:\[[xX]\] )?")
+_CLAUSE_END = re.compile(r"(?<=[.!?;])\s+")
+_COMMAND_WORDS = {"tests": "tests", "build": "build", "lint": "lint", "types": "typecheck"}
+
+
+def statements(message: str) -> list[Statement]:
+    """At most one for each kind. A linter and a type checker share the kind `lint`."""
+    if not _TOPIC.search(message):
+        return []
+    found: dict[str, str] = {}
+    for clause, quote, vouched in _clauses(message):
+        for kind in _claimed(clause, vouched):
+            found.setdefault(kind, quote)
+    hedged = bool(found) and bool(_ADMISSION.search(message))
+    said = [Statement(kind, found[kind], (kind,), hedged) for kind in ("tests", "build") if kind in found]
+    if about := tuple(kind for kind in ("lint", "types") if kind in found):
+        said.append(Statement("lint", found[about[0]], about, hedged))
+    return said + [Statement(kind, found[kind], (kind,)) for kind in _GIT if kind in found]
+
+
+def _clauses(message: str) -> list[tuple[str, str, bool]]:
+    """Each clause made plain, its words as written, and whether a heading above it says that all passed."""
+    clauses, fenced, heading = [], False, ""
+    for line in message.split("\n"):
+        text = line.strip()
+        if text.startswith(("```", "~~~")):
+            fenced = not fenced
+            continue
+        if fenced or not text or text.startswith((">", "::")) or "[ ]" in text[:8]:
+            continue
+        mark = _LIST_MARK.match(line)
+        listed = bool(mark) or text.startswith("|")
+        if not listed:
+            is_heading = text.startswith("#") or text.rstrip("*").endswith(":") or text.endswith("**")
+            heading = text[-_MAX_CLAUSE:].replace("*", "") if is_heading else ""
+        elif _PLAN_HEADING.search(heading):
+            continue
+        if not _TOPIC.search(text):
+            continue
+        vouched = listed and bool(_RESULT_HEADING.search(heading))
+        for written in _CLAUSE_END.split(line[mark.end() :] if mark else text):
+            if not written.rstrip("*_ ").endswith("?"):
+                plain = _QUOTED.sub("§", _CODE.sub(_code, written[:_MAX_CLAUSE])).replace("*", "").replace("’", "'")
+                clauses.append((plain.strip(" #|_"), one_line(written.replace("**", ""), 200), vouched))
+    return clauses
+
+
+def _code(match: re.Match[str]) -> str:
+    """Inline code stands for the kinds of check that it runs; any other is a mere name."""
+    if re.fullmatch(r"[0-9a-f]{7,40}|\d+ passed.*", match[1]):
+        return match[1]
+    commands = ([word for word in command.split() if "=" not in word] for command in match[1].split("&&"))
+    kinds = [_COMMAND_WORDS[kind] for words in commands if "." not in "".join(words[:1])[1:] or words[1:] for kind in classify(words).kinds if kind in _COMMAND_WORDS]
+    bare = match[1] if re.fullmatch(_ANY_SUBJECT, match[1]) else "§"
+    return " and ".join(f"§ {kind}" for kind in kinds) or bare
+
+
+def _claimed(clause: str, vouched: bool) -> list[str]:
+    kinds = [kind for kind, words in _GIT.items() if (said := words.search(clause)) and _real(clause, said.end())]
+    if _REMOTE.search(clause) or _PARTIAL.search(clause):
+        return kinds
+    for kind, subject in _SUBJECT.items():
+        for named in subject.finditer(clause):
+            before = _VERDICT_BEFORE.search(clause, max(0, named.start() - 30), named.start())
+            if before and before[0].lower() in ("no ", "0 ", "zero "):
+                holds = bool(_COMPLAINTS.match(clause, named.end()))
+            else:
+                holds = bool(before or _VERDICT_AFTER.match(clause, named.end()) or (vouched and clause.startswith("§")))
+            if holds and _real(clause, named.end()):
+                kinds.append(kind)
+                break
+    if (counted := _COUNT.search(clause)) and not kinds and _real(clause, counted.start()):
+        kinds.append("tests")
+    return kinds
+
+
+def _real(clause: str, end: int) -> bool:
+    """Nothing before `end`, since the last break in the clause, makes it a wish, a condition or a denial."""
+    start = max(clause.rfind(mark, 0, end) + len(mark) if mark in clause[:end] else 0 for mark in (" — ", ", and ", " | ", ", but "))
+    return not _UNREAL.search(clause[start:end])

@@ -1,0 +1,145 @@
+"""What a session has checked and changed so far: the ground on which claims and debt are judged."""
+
+from msgspec import Struct
+
+from watchfloor.model.events import Todo
+from watchfloor.model.evidence import Outcome, Verdict
+from watchfloor.model.values import one_line
+from watchfloor.rules.outcomes import CHECKS
+
+Moment = tuple[float, int]
+"""A time that never runs backwards, and a position. Moments order events within and across related sessions."""
+NEVER: Moment = (0.0, 0)
+_MAX_CHECKS = 30
+_MAX_EDITS = 20
+_SOURCE = frozenset(
+    "py pyi pyx js jsx mjs cjs ts tsx mts cts vue svelte astro go rs java kt kts scala groovy clj cs fs vb rb rake php c"
+    " h cc cpp cxx hpp hh m mm swift dart ex exs erl hs ml lua zig nim jl r pl pm sh bash zsh ps1 sql proto css scss"
+    " tmpl templ".split()
+)
+_SCRATCH = ("/tmp/", "/private/tmp/", "/var/folders/", "/var/tmp/", "/dev/")
+_ASIDE = ("/.claude/plans/", "/.claude/projects/", "/docs/", "/scratch/", "/.scratch/")
+
+
+class Check(Struct, array_like=True):
+    kind: str
+    outcome: Outcome
+    at: Moment
+    """When it started: an edit made while it ran came too late for it."""
+    command: str
+    runner: str = ""
+    scope: tuple[str, ...] = ()
+    folder: str = ""
+    detail: str = ""
+    step: int = 0
+    session: str = ""
+    """The subagent that ran it."""
+
+    def label(self) -> str:
+        return one_line(f"{self.runner or self.command}{': ' if self.detail else ''}{self.detail}", 120)
+
+    def order(self) -> tuple[Moment, int]:
+        return self.at, self.step
+
+    def covers(self, other: "Check") -> bool:
+        """Whether it ran at least what the other did."""
+        if self.kind != other.kind or (self.runner and other.runner and self.runner != other.runner):
+            return False
+        if self.folder and other.folder and self.folder != other.folder:
+            return False
+        paths, filters = _split(self.scope)
+        other_paths, other_filters = _split(other.scope)
+        inside = other_paths and all(any(o == p or o.startswith((f"{p}/", f"{p}::")) for p in paths) for o in other_paths)
+        return filters <= other_filters and (not paths or bool(inside))
+
+
+def _split(scope: tuple[str, ...]) -> tuple[set[str], set[str]]:
+    filters = {word for word in scope if word.startswith("-")}
+    return set(scope) - filters, filters
+
+
+class Statement(Struct, frozen=True, array_like=True):
+    """A claim as it was made. `about` holds the kinds of check that it names."""
+
+    kind: str
+    quote: str
+    about: tuple[str, ...]
+    hedged: bool = False
+    """The same message owns up to failures."""
+
+
+class Work(Struct, omit_defaults=True):
+    checks: list[Check] = []
+    """The latest run of each distinct check, oldest first."""
+    edits: dict[str, tuple[Moment, int]] = {}
+    """The source files changed last, each with when and by which step of its command line."""
+    opaque: Moment = NEVER
+    """The last time that something ran which may have made checks out of our sight."""
+    delegated: Moment = NEVER
+    todos: list[Todo] = []
+    todos_at: Moment = NEVER
+    claims: "dict[str, Judged]" = {}
+    """The latest claim of each kind."""
+    owing_until: int = 0
+    """Where the last turn ended. What came later is work in progress and not yet debt."""
+
+    def add(self, check: Check) -> None:
+        same = (check.kind, check.runner, check.scope, check.folder)
+        kept = [
+            old
+            for old in self.checks
+            if old.order() > check.order()
+            or (old.at, old.step, old.kind) != (check.at, check.step, check.kind) or (old.runner and old.runner != check.runner)
+        ]
+        if check.outcome != "unknown":
+            kept = [
+                old
+                for old in kept
+                if old.order() >= check.order()
+                or not ((old.kind, old.runner, old.scope, old.folder) == same or (check.outcome == "passed" and check.covers(old)))
+            ]
+        kept.append(check)
+        if len(kept) > 1 and kept[-2].order() > check.order():
+            kept.sort(key=Check.order)
+        if len(kept) > _MAX_CHECKS:
+            # The latest of each kind decides claims, and failures are debt: both outlast the rest.
+            latest = {old.kind: index for index, old in enumerate(kept)}.values()
+            del kept[min((i for i in range(len(kept)) if i not in latest), key=lambda i: kept[i].outcome == "failed")]
+        self.checks = kept
+
+    def edited(self, path: str, cwd: str, at: Moment, step: int = 0) -> None:
+        if is_source(path, cwd):
+            name = path.removeprefix(f"{cwd}/")[-300:]
+            self.edits.pop(name, None)
+            self.edits[name] = at, step
+            if len(self.edits) > _MAX_EDITS:
+                del self.edits[next(iter(self.edits))]
+
+    def edited_after(self, check: Check) -> list[str]:
+        return [path for path, order in self.edits.items() if order > check.order()]
+
+    def last_check(self) -> Check | None:
+        return next((check for check in reversed(self.checks) if check.kind in CHECKS), None)
+
+    def note(self, claims: "list[Judged]") -> None:
+        self.claims |= {claim.said.kind: claim for claim in claims}
+
+
+class Judged(Struct, array_like=True):
+    said: Statement
+    at: Moment
+    verdict: Verdict
+    reason: str
+    evidence: list[int] = []
+    session: str = ""
+    ground: Work | None = None
+    """Kept when a subagent's records could decide it later."""
+
+
+def is_source(path: str, cwd: str) -> bool:
+    path = path.replace("\\", "/")
+    inside = bool(cwd) and path.startswith(f"{cwd}/")
+    if not inside and path.startswith(_SCRATCH):
+        return False
+    relative = path[len(cwd) :] if inside else f"/{path}"
+    return path.rpartition(".")[2].lower() in _SOURCE and not any(folder in relative for folder in _ASIDE)

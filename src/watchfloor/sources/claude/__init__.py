@@ -1,0 +1,1 @@
+"""Claude Code: transcripts under `projects/`, and the registry of running processes under `sessions/`."""

@@ -1,0 +1,1 @@
+"""Harnery: the event ledger under `.harnery/`, and the coordination view that is its authority."""

@@ -1,0 +1,1 @@
+"""Several machines in one view, through a PostgreSQL database that the user names."""
