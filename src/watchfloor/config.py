@@ -76,7 +76,9 @@ def load_config(path: Path) -> Config:
     try:
         config = msgspec.convert(_table(path), Config, strict=False)
     except msgspec.ValidationError as error:
-        raise BadInput(f"{path}: {str(error).replace('Object contains unknown field', 'unknown key').replace('$.', '')}") from None
+        raise BadInput(
+            f"{path}: {str(error).replace('Object contains unknown field', 'unknown key').replace('$.', '')}"
+        ) from None
     for folder in config.checks:
         if folder != "*" and not Path(folder).expanduser().is_absolute():
             raise BadInput(f'{path}: checks."{folder}" must name a project by its full path, or be "*"')
@@ -92,5 +94,7 @@ def declared_log(root: Path) -> tuple[str | None, list[str]]:
         return None, [f"{error}; the file is ignored."]
     log, admin = dig(table, "admin", "log"), table.pop("admin", {})
     others = [*table, *(f"admin.{key}" for key in (admin if isinstance(admin, dict) else ()) if key != "log")]
-    warnings = [f"{path}: only admin.log is read from an app root; ignored: {', '.join(others[:10])}."] if others else []
+    warnings = (
+        [f"{path}: only admin.log is read from an app root; ignored: {', '.join(others[:10])}."] if others else []
+    )
     return log if isinstance(log, str) else None, warnings

@@ -14,6 +14,7 @@ from watchfloor.config import Config, declared_log
 from watchfloor.index import health, proofs, search, sessions, timeline, usage
 from watchfloor.index.catalog import Catalog
 from watchfloor.index.database import IndexLost
+from watchfloor.index.outline import outline
 from watchfloor.index.scope import find
 from watchfloor.live import authority
 from watchfloor.live.scene import Stage
@@ -36,7 +37,8 @@ if TYPE_CHECKING:
     from watchfloor.team.viewer import Viewer
 
 Folder = str | os.PathLike[str]
-P, T = ParamSpec("P"), TypeVar("T")
+P = ParamSpec("P")
+T = TypeVar("T")
 _GLANCE = 0.5
 """Seconds that a running console waits for a ledger before it answers with what it has."""
 
@@ -179,9 +181,19 @@ class Console:
             status.expiring = 0 if self._config.archive else follower.expiring(self._clock())
         if self._service and not self._settled():
             index.sessions_ready = index.search_ready = False
-        notes = (self._catalog.database.warning, self._service and self._service.watcher.failure, self._team and self._team.error)
+        notes = (
+            self._catalog.database.warning,
+            self._service and self._service.watcher.failure,
+            self._team and self._team.error,
+        )
         machines = self._team.machines() if self._team else []
-        return answers.Status(**self._available(), sources=found, index=index, warnings=[*self._warnings, *filter(None, notes)], machines=machines)
+        return answers.Status(
+            **self._available(),
+            sources=found,
+            index=index,
+            warnings=[*self._warnings, *(note for note in notes if isinstance(note, str))],
+            machines=machines,
+        )
 
     def log(self) -> answers.Log:
         return read_log(self._log, self._root)
@@ -199,7 +211,9 @@ class Console:
             return answers.SessionsBlock(None, page.rows, page.total, page.total - len(page.rows), *counts)
 
         def latest() -> answers.EvidenceBlock:
-            return answers.EvidenceBlock(None, proofs.evidence(catalog, filters.EvidenceFilter(source=source), count=False).rows)
+            return answers.EvidenceBlock(
+                None, proofs.evidence(catalog, filters.EvidenceFilter(source=source), count=False).rows
+            )
 
         def block(read: Callable[[], Any], empty: type) -> Any:
             try:
@@ -262,7 +276,7 @@ class Console:
 
     @_healing
     def outline(self, id: str, source: str | None = None) -> answers.Outline:
-        return timeline.outline(self._catalog, self._find(id, source), self._stage.states)
+        return outline(self._catalog, self._find(id, source), self._stage.states)
 
     @_healing
     def claims(self, id: str, source: str | None = None) -> answers.Claims:
@@ -339,7 +353,9 @@ class Console:
             self._team.annotate(report)
         return report
 
-    def export(self, id: str, format: str = "markdown", *, secrets: bool = False, source: str | None = None) -> Iterator[str]:
+    def export(
+        self, id: str, format: str = "markdown", *, secrets: bool = False, source: str | None = None
+    ) -> Iterator[str]:
         """A whole session as `markdown`, `html` or `json`, piece by piece. Secrets are masked unless asked for."""
         from watchfloor.render.export import export
 
@@ -350,13 +366,22 @@ class Console:
             timeline.fill(self._catalog, found, rid, filters.Window(after=after, limit=500), self._stage.states)
             if found.error:
                 raise Unavailable(found.error)
-            return found, list(timeline.bodies_of(self._catalog, rid, [row.position for row in found.events], whole=True))
+            return found, list(
+                timeline.bodies_of(self._catalog, rid, [row.position for row in found.events], whole=True)
+            )
 
         return export(page, format, secrets)
 
     @_healing
-    def index(self, *, rebuild: bool = False, with_search: bool = True, progress: Callable[[answers.IndexStatus], None] | None = None) -> answers.IndexStatus:
+    def index(
+        self,
+        *,
+        rebuild: bool = False,
+        with_search: bool = True,
+        progress: Callable[[answers.IndexStatus], None] | None = None,
+    ) -> answers.IndexStatus:
         """Bring the index up to date now, calling `progress` as it goes."""
+
         def report() -> None:
             if progress:
                 progress(health.progress(self._catalog))
@@ -370,7 +395,9 @@ class Console:
                 search.fill(follower)
         return health.progress(self._catalog)
 
-    def push(self, url: str, machine: str, *, follow: bool = False, report: Callable[[str], None] = lambda _: None) -> int:
+    def push(
+        self, url: str, machine: str, *, follow: bool = False, report: Callable[[str], None] = lambda _: None
+    ) -> int:
         """Publish this machine to a team database, and give the number of sessions sent. `follow` never returns."""
         from watchfloor.team.publisher import Publisher
 

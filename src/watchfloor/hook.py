@@ -27,7 +27,9 @@ _STATES = {
 }
 _NOTIFICATIONS = {"permission_prompt": "permission", "ToolPermission": "permission", "idle_prompt": "idle"}
 EVENTS = {
-    "claude-code": "SessionStart UserPromptSubmit PermissionRequest Notification PostToolUse PostToolUseFailure Stop SessionEnd",
+    "claude-code": (
+        "SessionStart UserPromptSubmit PermissionRequest Notification PostToolUse PostToolUseFailure Stop SessionEnd"
+    ),
     "codex": "SessionStart UserPromptSubmit PermissionRequest PostToolUse Stop Interrupt SessionEnd",
     "gemini-cli": "SessionStart BeforeAgent Notification BeforeTool AfterTool AfterAgent SessionEnd",
 }

@@ -46,9 +46,13 @@ def _run_server(console: "Console", banner: str | None, allow_host: tuple[str, .
     from watchfloor.web.guard import is_loopback
 
     if not token and not is_loopback(host):
-        raise BadInput(f"{host} is not loopback, so others could read your transcripts: set --token or WATCHFLOOR_TOKEN")
+        raise BadInput(
+            f"{host} is not loopback, so others could read your transcripts: set --token or WATCHFLOOR_TOKEN"
+        )
     try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048)
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048
+        )
     except OSError as error:
         reason = os.strerror(error.errno) if error.errno and error.errno > 0 else explain(error)
         raise BadInput(f"cannot listen on {host} port {port}: {reason}. Choose another with --port.") from None
@@ -61,8 +65,12 @@ def _run_server(console: "Console", banner: str | None, allow_host: tuple[str, .
 
         # The token stays out of the browser's command line, which other users can see.
         threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
-    app = create_app(console, hosts=[*allow_host, *([host, socket.gethostname()] if token else [])], token=token, banner=banner)
-    settings = uvicorn.Config(app, log_level="warning", access_log=False, ws="none", timeout_graceful_shutdown=2, server_header=False)
+    app = create_app(
+        console, hosts=[*allow_host, *([host, socket.gethostname()] if token else [])], token=token, banner=banner
+    )
+    settings = uvicorn.Config(
+        app, log_level="warning", access_log=False, ws="none", timeout_graceful_shutdown=2, server_header=False
+    )
     # Uvicorn repeats the signal that stopped it. Both kinds should unwind, so that workers and folders are cleared up.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
@@ -99,8 +107,22 @@ def _card_rows(scene: Scene) -> list[tuple[Any, ...]]:
         card, depth = stack.pop() if stack else (children.popitem()[1][0], 0)
         stack += [(child, depth + 1) for child in reversed(children.pop(card.instance_id, []))]
         age = figures.duration(now - (instant(card.doing_since) or now))
-        name, agent = "↳ " * depth + one_line(card.display_name, 36), card.agent + f"@{card.machine}" * bool(card.machine)
-        rows.append((name, agent, card.project, card.presence, figures.activity(card), age, card.debt or "", one_line(card.doing or card.task or "", 100)))
+        name, agent = (
+            "↳ " * depth + one_line(card.display_name, 36),
+            card.agent + f"@{card.machine}" * bool(card.machine),
+        )
+        rows.append(
+            (
+                name,
+                agent,
+                card.project,
+                card.presence,
+                figures.activity(card),
+                age,
+                card.debt or "",
+                one_line(card.doing or card.task or "", 100),
+            )
+        )
     return rows
 
 
@@ -111,7 +133,10 @@ def _status_line(scene: Scene) -> str:
         return "failed" if card.need == "failed" else "working" if card.background else card.activity
 
     counts = Counter(word(card) for card in scene.cards if not card.parent or card.need)
-    return " · ".join(f"{counts[w]} {w}" for w in ("waiting", "failed", "working", "idle", "unknown") if counts[w]) or "no agents"
+    return (
+        " · ".join(f"{counts[w]} {w}" for w in ("waiting", "failed", "working", "idle", "unknown") if counts[w])
+        or "no agents"
+    )
 
 
 def _print_scene(scene: Scene, line: bool, as_json: bool) -> None:
@@ -156,7 +181,9 @@ def cards(console: "Console", watch: bool, line: bool, as_json: bool) -> None:
 
 
 @click.command()
-@click.option("--capture", type=click.File("rb"), help="A capture or a downloaded report. Default: the cards as they are now.")
+@click.option(
+    "--capture", type=click.File("rb"), help="A capture or a downloaded report. Default: the cards as they are now."
+)
 @as_json
 @with_console
 def audit(console: "Console", capture: IO[bytes] | None, as_json: bool) -> int:
@@ -169,7 +196,9 @@ def audit(console: "Console", capture: IO[bytes] | None, as_json: bool) -> int:
     else:
         tally = report.summary
         say(f"{tally.checked} checked, {tally.mismatches} mismatched, {tally.unverified} unverified.")
-        cells = [(f.display_name, f.field, f.card, f.known, f.severity, f.cause, f.explanation) for f in report.findings]
+        cells = [
+            (f.display_name, f.field, f.card, f.known, f.severity, f.cause, f.explanation) for f in report.findings
+        ]
         print_table(("Card", "Field", "Shown", "Known", "Severity", "Cause", "*Why"), cells)
         if reason := report.authority_read_state.reason:
             say(f"Not every source could be read: {reason}")

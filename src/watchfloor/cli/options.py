@@ -38,7 +38,10 @@ def stacked(*decorators: Callable[[Command], Command]) -> Callable[[Command], Co
 as_json = click.option("--json", "as_json", is_flag=True, help="Print what the matching route returns.")
 as_csv = click.option("--csv", "as_csv", is_flag=True, help="Print the rows as CSV.")
 of_source = click.option("--source", help="Only this kind of source, such as codex or milpa.")
-paging = stacked(click.option("--limit", type=int, help="How many rows."), click.option("--offset", type=int, help="How many to skip."))
+paging = stacked(
+    click.option("--limit", type=int, help="How many rows."),
+    click.option("--offset", type=int, help="How many to skip."),
+)
 narrowing = stacked(
     of_source,
     *(click.option(f"--{name}", help=f"Only this {name}.") for name in ("agent", "project", "branch", "machine")),
@@ -51,7 +54,11 @@ _places = stacked(
     option("--root", type=_FOLDER, multiple=True, help="An app root, with a Milpa or Harnery ledger. Repeatable."),
     option("--log", metavar="PATH", help="The app's log, inside the first root."),
     option("--event-store", metavar="MODULE:NAME", help="A host's event store."),
-    option("--cache", type=click.Path(readable=False, path_type=Path), help="Where the index and the hook's heartbeats live."),
+    option(
+        "--cache",
+        type=click.Path(readable=False, path_type=Path),
+        help="Where the index and the hook's heartbeats live.",
+    ),
     option("--data", type=_FOLDER, help="Where the archive lives."),
     option("--team", metavar="URL", help="A PostgreSQL database with other machines' rows."),
     option("--now", metavar="INSTANT", help="Fix the clock for ages, to reproduce a report."),
@@ -111,7 +118,9 @@ def with_console(command: Command) -> Command:
     @_places
     @wraps(command)
     def run(**given: Any) -> Any:
-        places = {name: given.pop(name) for name in ("home", "root", "log", "event_store", "cache", "data", "team", "now")}
+        places = {
+            name: given.pop(name) for name in ("home", "root", "log", "event_store", "cache", "data", "team", "now")
+        }
         with open_console(user_config(), **places) as console:
             return command(console, **given)
 

@@ -19,7 +19,15 @@ if TYPE_CHECKING:
 _COLOURS = {
     "green": ("passed", "supported", "verified", "online"),
     "red": ("failed", "contradicted", "unsupported", "mismatch"),
-    "yellow": ("waiting", "probably waiting", "needs permission", "has a question", "interrupted", "stale", "unverified"),
+    "yellow": (
+        "waiting",
+        "probably waiting",
+        "needs permission",
+        "has a question",
+        "interrupted",
+        "stale",
+        "unverified",
+    ),
     "cyan": ("running", "working", "probably working"),
 }
 _STYLES = {word: colour for colour, words in _COLOURS.items() for word in words}
@@ -59,10 +67,17 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> "Table":
     from rich.text import Text
 
     stretches = sys.stdout.isatty() and any(header.startswith("*") for header in headers)
-    drawn = Table(box=None, pad_edge=False, header_style="bold", expand=stretches, padding=(0, 1, 0, 0), collapse_padding=False)
+    drawn = Table(
+        box=None, pad_edge=False, header_style="bold", expand=stretches, padding=(0, 1, 0, 0), collapse_padding=False
+    )
     for header in headers:
         wide = header.startswith("*")
-        drawn.add_column(header.lstrip("*>"), justify="right" if header.startswith(">") else "left", no_wrap=True, ratio=int(wide) or None)
+        drawn.add_column(
+            header.lstrip("*>"),
+            justify="right" if header.startswith(">") else "left",
+            no_wrap=True,
+            ratio=int(wide) or None,
+        )
     for row in rows:
         cells = (" ".join(plain("" if value is None else str(value)).split()) for value in row)
         drawn.add_row(*(Text(cell, _STYLES.get(cell, "")) for cell in cells))
@@ -94,7 +109,9 @@ def catch_up(console: "Console", **how: bool) -> "IndexStatus":
             from rich.console import Console as Terminal
             from rich.progress import BarColumn, DownloadColumn, Progress
 
-            bar = Progress("{task.description}", BarColumn(), DownloadColumn(), console=Terminal(stderr=True), transient=True)
+            bar = Progress(
+                "{task.description}", BarColumn(), DownloadColumn(), console=Terminal(stderr=True), transient=True
+            )
             bars.extend((bar, bar.add_task("")))
             bar.start()
         stage = "Indexing for search" if index.sessions_ready else "Reading sessions"
@@ -111,6 +128,12 @@ def name_sources(status: "Status") -> None:
     """Say what was read, and what went wrong, apart from the rows themselves."""
     read = ", ".join(f"{source.label} ({source.location})" for source in status.sources if source.present)
     sys.stdout.flush()
-    print(plain(f"Read: {read}" if read else "Nothing to read. `watchfloor status` says where it looked."), file=sys.stderr)
-    for warning in (*status.warnings, *(f"{source.label}: {source.error}" for source in status.sources if source.error)):
+    print(
+        plain(f"Read: {read}" if read else "Nothing to read. `watchfloor status` says where it looked."),
+        file=sys.stderr,
+    )
+    for warning in (
+        *status.warnings,
+        *(f"{source.label}: {source.error}" for source in status.sources if source.error),
+    ):
         warn(warning)

@@ -35,23 +35,45 @@ def _print_sessions(rows: Sequence[SessionRow]) -> None:
     ids = _short([row.id for row in rows])
     cells = [
         (
-            *(ids[row.id], local_time(row.last_at), row.agent + f"@{row.machine}" * bool(row.machine), row.project, row.state),
-            *(row.closure and ("verified" if row.closure.verified else "unverified"), row.debt or "", _spent(row), one_line(row.title, 80)),
+            *(
+                ids[row.id],
+                local_time(row.last_at),
+                row.agent + f"@{row.machine}" * bool(row.machine),
+                row.project,
+                row.state,
+            ),
+            *(
+                row.closure and ("verified" if row.closure.verified else "unverified"),
+                row.debt or "",
+                _spent(row),
+                one_line(row.title, 80),
+            ),
         )
         for row in rows
     ]
-    print_table(("Id", "Last active", "Agent", "Project", "State", "Closure", ">Debt", ">Tokens", "*Title"), cells, "No sessions.")
+    print_table(
+        ("Id", "Last active", "Agent", "Project", "State", "Closure", ">Debt", ">Tokens", "*Title"),
+        cells,
+        "No sessions.",
+    )
 
 
 def _print_evidence(rows: Sequence[Evidence]) -> None:
     ids = _short([row.session for row in rows])
-    cells = [(local_time(r.when), ids[r.session], r.kind, r.outcome or r.origin, one_line(r.reference, 80), r.detail) for r in rows]
+    cells = [
+        (local_time(r.when), ids[r.session], r.kind, r.outcome or r.origin, one_line(r.reference, 80), r.detail)
+        for r in rows
+    ]
     print_table(("When", "Session", "Kind", "Outcome", "*Reference", "*Detail"), cells, "No evidence.")
 
 
 def _print_log(log: answers.Log) -> None:
     if not log.declared or log.error:
-        say(f"{log.path}: {log.error}" if log.error else "No log is declared. Use --log, or admin.log in watchfloor.toml.")
+        say(
+            f"{log.path}: {log.error}"
+            if log.error
+            else "No log is declared. Use --log, or admin.log in watchfloor.toml."
+        )
         return
     say(f"{log.path}: {'the last ' * log.truncated}{plural(len(log.lines), 'line')}")
     say("\n".join(log.lines))
@@ -74,19 +96,27 @@ def status(console: "Console", unreadable: bool, as_json: bool) -> None:
     if as_json:
         print_json(console.unreadable() if unreadable else found)
     elif unreadable:
-        cells = [(row.file, row.position, row.reason + " (repaired)" * row.repaired) for row in console.unreadable().rows]
+        cells = [
+            (row.file, row.position, row.reason + " (repaired)" * row.repaired) for row in console.unreadable().rows
+        ]
         print_table(("File", ">Position", "Reason"), cells, "Every line could be read.")
     else:
         if not found.available:
             say(f"Not available: {found.why}. Name a place with --home or --root, or try `watchfloor demo`.")
-        rows = [(s.label, "found" if s.present else "absent", s.sessions, s.skipped, s.unreadable, s.unknown, s.location) for s in found.sources]
+        rows = [
+            (s.label, "found" if s.present else "absent", s.sessions, s.skipped, s.unreadable, s.unknown, s.location)
+            for s in found.sources
+        ]
         print_table(("Source", "", ">Sessions", ">Skipped", ">Unreadable", ">Unknown", "*Location"), rows)
         say(f"Index: {found.index.location or 'in memory'}")
         for source in found.sources:
             if source.error:
                 say(f"{source.label}: {source.error}")
             if source.expiring:
-                say(f"{source.label} deletes old transcripts: {source.expiring} may go within a week. `watchfloor archive` keeps copies.")
+                say(
+                    f"{source.label} deletes old transcripts: {source.expiring} may go within a week. `watchfloor "
+                    "archive` keeps copies."
+                )
         for line in (*found.warnings, *(f"Machine {machine.name}: {machine.health}" for machine in found.machines)):
             say(line)
 
@@ -107,7 +137,11 @@ def snapshot(console: "Console", source: str | None, as_json: bool) -> None:
     say(f"Sessions ({found.sessions.error or found.sessions.total})")
     _print_sessions(found.sessions.rows)
     say(f"\nDebt ({found.debt.error or found.debt.total})")
-    print_table(("Kind", ">Count", ">Sessions", "Origin"), [(k.kind, k.count, len(k.sessions), k.origin) for k in found.debt.kinds], "No debt.")
+    print_table(
+        ("Kind", ">Count", ">Sessions", "Origin"),
+        [(k.kind, k.count, len(k.sessions), k.origin) for k in found.debt.kinds],
+        "No debt.",
+    )
     say(f"\nEvidence ({found.evidence.error or 'the latest'})")
     _print_evidence(found.evidence.items[:20])
     say("\nLog")
@@ -170,9 +204,21 @@ def timeline(console: "Console", id: str, as_json: bool, **given: Any) -> int:
     say(f"Read: {found.location}\n{found.error or ''}")
     cells = []
     for event in found.events:
-        notes = [f"exit {event.exit}"] * bool(event.exit) + event.flags + [f"{c.kind} {c.verdict}" for c in event.claims]
-        notes += [f"{e.kind} {e.outcome}" for e in event.evidence] + [f"+{event.added} -{event.removed}"] * (event.added is not None)
-        cells.append((event.seq, local_time(event.when)[11:], event.tool or event.kind, one_line(event.detail, 200), ", ".join(notes)))
+        notes = (
+            [f"exit {event.exit}"] * bool(event.exit) + event.flags + [f"{c.kind} {c.verdict}" for c in event.claims]
+        )
+        notes += [f"{e.kind} {e.outcome}" for e in event.evidence] + [f"+{event.added} -{event.removed}"] * (
+            event.added is not None
+        )
+        cells.append(
+            (
+                event.seq,
+                local_time(event.when)[11:],
+                event.tool or event.kind,
+                one_line(event.detail, 200),
+                ", ".join(notes),
+            )
+        )
     print_table((">Seq", "When", "Kind", "*Detail", "Result"), cells, "No rows.")
     if found.earlier:
         say(f"Earlier rows: add --before {found.earlier}")
@@ -256,7 +302,10 @@ def search(console: "Console", words: tuple[str, ...], session: str | None, as_j
         print_json(found)
         return
     for hit in found.hits:
-        say(f"{hit.session} #{hit.seq} · {local_time(hit.when)} · {hit.kind} · {one_line(hit.title, 50)}\n  {hit.snippet}")
+        say(
+            f"{hit.session} #{hit.seq} · {local_time(hit.when)} · {hit.kind} · {one_line(hit.title, 50)}\n  "
+            f"{hit.snippet}"
+        )
     say(f"More: add --offset {found.next}" if found.next else f"{plural(len(found.hits), 'hit')}.")
     name_sources(console.status())
 
@@ -282,11 +331,17 @@ def usage(console: "Console", as_json: bool, as_csv: bool, **given: Any) -> None
         )
         for row in (*found.rows, found.total)
     ]
-    print_table((found.by.title(), ">In", ">Cache read", ">Cache write", ">Out", ">Est. cost"), cells if found.rows else [], "No usage.")
+    print_table(
+        (found.by.title(), ">In", ">Cache read", ">Cache write", ">Out", ">Est. cost"),
+        cells if found.rows else [],
+        "No usage.",
+    )
     if found.unpriced_models:
         say(f"Unpriced, and not in the cost: {', '.join(found.unpriced_models)}")
     for plan in found.plans:
-        windows = ", ".join(f"{limit.used_percent:g}% of {duration(limit.window_minutes * 60)}" for limit in plan.limits)
+        windows = ", ".join(
+            f"{limit.used_percent:g}% of {duration(limit.window_minutes * 60)}" for limit in plan.limits
+        )
         say(f"{plan.agent} plan, as of {local_time(plan.seen_at)}: {windows}")
     name_sources(console.status())
 
@@ -294,12 +349,25 @@ def usage(console: "Console", as_json: bool, as_csv: bool, **given: Any) -> None
 @click.command()
 @click.argument("id")
 @of_source
-@click.option("--format", "format_", type=click.Choice(["markdown", "md", "html", "json"]), help="Default: by the file's ending, else markdown.")
+@click.option(
+    "--format",
+    "format_",
+    type=click.Choice(["markdown", "md", "html", "json"]),
+    help="Default: by the file's ending, else markdown.",
+)
 @click.option("--output", "-o", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file.")
 @click.option("--secrets", is_flag=True, help="Do not mask secrets.")
 @as_json
 @with_console
-def export(console: "Console", id: str, source: str | None, format_: str | None, output: Path | None, secrets: bool, as_json: bool) -> None:
+def export(
+    console: "Console",
+    id: str,
+    source: str | None,
+    format_: str | None,
+    output: Path | None,
+    secrets: bool,
+    as_json: bool,
+) -> None:
     """A whole session as Markdown, HTML or JSON, with secrets masked."""
     catch_up(console)
     implied = "json" if as_json else output.suffix[1:] if output and output.suffix in (".html", ".json") else "markdown"

@@ -19,7 +19,11 @@ from watchfloor.model.values import plural
 if TYPE_CHECKING:
     from watchfloor.console import Console
 
-_SETTINGS = {"claude-code": "~/.claude/settings.json", "codex": "~/.codex/hooks.json", "gemini-cli": "~/.gemini/settings.json"}
+_SETTINGS = {
+    "claude-code": "~/.claude/settings.json",
+    "codex": "~/.codex/hooks.json",
+    "gemini-cli": "~/.gemini/settings.json",
+}
 
 
 @click.command()
@@ -34,7 +38,10 @@ def index(console: "Console", rebuild: bool, as_json: bool) -> None:
         print_json(status)
         return
     sessions = plural(sum(source.sessions for source in status.sources), "session")
-    say(f"{sessions} from {done.bytes_total / 1e6:,.1f} MB of records, indexed {f'at {done.location}' if done.location else 'in memory'}.")
+    say(
+        f"{sessions} from {done.bytes_total / 1e6:,.1f} MB of records, indexed "
+        f"{f'at {done.location}' if done.location else 'in memory'}."
+    )
     name_sources(status)
 
 
@@ -56,7 +63,13 @@ def archive(console: "Console", as_json: bool) -> int:
 
 
 @click.command()
-@click.option("--print", "agent", type=click.Choice(list(EVENTS)), required=True, help="Print the settings to paste for this agent.")
+@click.option(
+    "--print",
+    "agent",
+    type=click.Choice(list(EVENTS)),
+    required=True,
+    help="Print the settings to paste for this agent.",
+)
 @option("--cache", type=click.Path(path_type=Path), help="Where the heartbeats go.")
 def hook(agent: str, cache: Path | None) -> None:
     """Note an agent's state from its hook payload on standard input. It prints nothing and always exits 0."""

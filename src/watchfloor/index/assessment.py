@@ -16,7 +16,9 @@ from watchfloor.rules.work import Work
 _decode_work = msgspec.msgpack.Decoder(Work).decode
 
 
-def insert_proofs(connection: Connection, table: Literal["evidence", "debt"], rid: int, proofs: Sequence[Proof]) -> None:
+def insert_proofs(
+    connection: Connection, table: Literal["evidence", "debt"], rid: int, proofs: Sequence[Proof]
+) -> None:
     if proofs:
         query = f"INSERT INTO {table} VALUES ({rid}, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
         connection.executemany(query, map(msgspec.structs.astuple, proofs))
@@ -35,7 +37,8 @@ def helpers(connection: Connection, source: int, parent: str, first: float = inf
 def assess_family(connection: Connection, rids: set[int]) -> None:
     heads = set()
     for rid in rids:
-        query = """SELECT s.parent, p.rid FROM sessions s LEFT JOIN sessions p ON p.id = s.parent AND p.source = s.source
+        query = """SELECT s.parent, p.rid FROM sessions s LEFT JOIN sessions p ON p.id = s.parent
+        AND p.source = s.source
             WHERE s.rid = ?"""
         heads |= {head if parent else rid for parent, head in connection.execute(query, (rid,))}
     for rid in heads - {None}:

@@ -57,7 +57,11 @@ class Catalog:
         return found
 
     def refresh(
-        self, followers: Iterable[Follower], report: Callable[[], None] = lambda: None, patience: float | None = None, read: bool = True
+        self,
+        followers: Iterable[Follower],
+        report: Callable[[], None] = lambda: None,
+        patience: float | None = None,
+        read: bool = True,
     ) -> None:
         """Catch up, each source in a thread of its own, so that one that hangs holds up no other."""
         self.database.verify()

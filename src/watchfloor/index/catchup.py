@@ -96,7 +96,9 @@ class _Pass:
 
     def _claim(self, connection: Connection, batch: Batch) -> int:
         feed, source = self.feed, self.binding.id
-        row = connection.execute("SELECT revision FROM feeds WHERE source = ? AND key = ?", (source, feed.key)).fetchone()
+        row = connection.execute(
+            "SELECT revision FROM feeds WHERE source = ? AND key = ?", (source, feed.key)
+        ).fetchone()
         if (row[0] if row else None) != self.revision:
             raise _Overtaken
         self.revision = getrandbits(62)

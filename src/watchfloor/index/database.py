@@ -44,8 +44,12 @@ class Database:
         self._open()
 
     def _connect(self) -> Connection:
-        connection = sqlite3.connect(self.path or ":memory:", _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
-        connection.executescript("PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 4000000")
+        connection = sqlite3.connect(
+            self.path or ":memory:", _BUSY_SECONDS, isolation_level=None, check_same_thread=False
+        )
+        connection.executescript(
+            "PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 4000000"
+        )
         return connection
 
     def _open(self, attempts: int = 2) -> None:

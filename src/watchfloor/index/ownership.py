@@ -96,7 +96,14 @@ def _recount(connection: Connection, rid: int, own_from: int) -> None:
     connection.execute(
         """UPDATE sessions SET replies = ?, fresh = ?, out = ?, cache_read = ?, cache_write = ?, own_from = ?,
         inherited_calls = ?, tool_calls = ?, started_at = ?, version = random() WHERE rid = ?""",
-        (*tokens, own_from, calls, summary.tool_calls - calls, first[0] if first and own_from else summary.started_at, rid),
+        (
+            *tokens,
+            own_from,
+            calls,
+            summary.tool_calls - calls,
+            first[0] if first and own_from else summary.started_at,
+            rid,
+        ),
     )
     _goal(connection, rid, own_from)
 

@@ -15,10 +15,14 @@ from watchfloor.rules.summary import title
 
 Table = Literal["evidence", "debt"]
 _OWN = "p.link >= s.own_from"
-_COLUMNS = "p.rid, s.source, s.id, s.project, p.link, p.number, p.at, p.kind, p.recorded, p.text, p.outcome, p.detail, p.todo"
+_COLUMNS = (
+    "p.rid, s.source, s.id, s.project, p.link, p.number, p.at, p.kind, p.recorded, p.text, p.outcome, p.detail, p.todo"
+)
 
 
-def _common(catalog: Catalog, connection: Connection, stored: tuple[Any, ...], titles: dict[int, str]) -> dict[str, Any]:
+def _common(
+    catalog: Catalog, connection: Connection, stored: tuple[Any, ...], titles: dict[int, str]
+) -> dict[str, Any]:
     rid, source, id, project, link, number, at, kind, recorded = stored[:9]
     if rid not in titles:
         blob, goal = connection.execute("SELECT summary, goal FROM summaries WHERE rid = ?", (rid,)).fetchone()
@@ -40,7 +44,9 @@ def _common(catalog: Catalog, connection: Connection, stored: tuple[Any, ...], t
 def _evidence(catalog: Catalog, connection: Connection, rows: list[tuple[Any, ...]]) -> list[Evidence]:
     titles: dict[int, str] = {}
     return [
-        Evidence(**_common(catalog, connection, row, titles), reference=row[9], outcome=row[10], detail=row[11], todo=row[12])
+        Evidence(
+            **_common(catalog, connection, row, titles), reference=row[9], outcome=row[10], detail=row[11], todo=row[12]
+        )
         for row in rows
     ]
 
@@ -50,7 +56,9 @@ def _debt(catalog: Catalog, connection: Connection, rows: list[tuple[Any, ...]])
     return [Debt(**_common(catalog, connection, row, titles), detail=row[9]) for row in rows]
 
 
-def _page(catalog: Catalog, connection: Connection, table: Table, given: DebtFilter, count: bool = True) -> tuple[list[Any], int, int | None, int]:
+def _page(
+    catalog: Catalog, connection: Connection, table: Table, given: DebtFilter, count: bool = True
+) -> tuple[list[Any], int, int | None, int]:
     scope = Scope(catalog, given).add(_OWN).during(given, "p.at", "p.at")
     if given.session is not None:
         scope.add("s.id = ?", given.session)
@@ -58,7 +66,11 @@ def _page(catalog: Catalog, connection: Connection, table: Table, given: DebtFil
         if value := getattr(given, column, None):
             scope.add(f"p.{column} = ?", value)
     joined = f"FROM {table} p JOIN sessions s USING (rid)"
-    order = "p.number DESC, s.place, p.position" if scope.one_ledger(connection) else "p.at DESC, s.id, p.link DESC, p.kind, p.text"
+    order = (
+        "p.number DESC, s.place, p.position"
+        if scope.one_ledger(connection)
+        else "p.at DESC, s.id, p.link DESC, p.kind, p.text"
+    )
     query = f"SELECT {_COLUMNS} {joined} WHERE {scope} ORDER BY {order} LIMIT ? OFFSET ?"
     rows = connection.execute(query, (*scope.values, given.limit, given.offset)).fetchall()
     if not count:
@@ -102,7 +114,8 @@ def debt_by_kind(catalog: Catalog, source: str | None) -> DebtBlock:
     kinds = {(kind, True): DebtKind(kind, 0, [], "recorded") for kind in RECORDED_DEBT if has_ledger}
     query = f"""SELECT p.kind, p.recorded, s.id, count(*) FROM debt p JOIN sessions s USING (rid) WHERE {scope}
         GROUP BY p.rid, p.kind, p.recorded
-        ORDER BY p.recorded DESC, iif(p.recorded, s.source, 0), iif(p.recorded, s.place, -s.last_at), s.id, min(p.position)"""
+        ORDER BY p.recorded DESC, iif(p.recorded, s.source, 0), iif(p.recorded, s.place, -s.last_at),
+        s.id, min(p.position)"""
     with catalog.database.read() as connection:
         for kind, recorded, session, count in connection.execute(query):
             entry = kinds.setdefault((kind, recorded), DebtKind(kind, 0, [], "recorded" if recorded else "derived"))

@@ -158,11 +158,16 @@ def _candidates(catalog: Catalog, query: Query, given: SearchFilter) -> Iterator
             yield rid, chunk
 
 
-def _confirm(catalog: Catalog, rid: int, candidates: list[int], query: Query, given: SearchFilter) -> Iterator[Hit | None]:
+def _confirm(
+    catalog: Catalog, rid: int, candidates: list[int], query: Query, given: SearchFilter
+) -> Iterator[Hit | None]:
     """One answer for each candidate."""
     with catalog.database.read() as connection:
         marks = ",".join(map(str, candidates))
-        rows = {row[0]: row for row in connection.execute(f"SELECT id, locator, part, link, at FROM events WHERE id IN ({marks})")}
+        rows = {
+            row[0]: row
+            for row in connection.execute(f"SELECT id, locator, part, link, at FROM events WHERE id IN ({marks})")
+        }
         if rows:
             origin = bodies.origin(catalog, connection, rid)
             named = "SELECT summary, goal, project FROM summaries JOIN sessions USING (rid) WHERE rid = ?"

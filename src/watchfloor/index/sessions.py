@@ -38,7 +38,9 @@ def build(catalog: Catalog, connection: Connection, stored: tuple[Any, ...], liv
     goal = summary.goal if goal is None else goal
     state, pending = live.get(rid) or (state, summary.pending if state == "waiting" else None)
     original = "SELECT 1 FROM sessions WHERE id = ? AND source = ?"
-    uncertain = summary.continues and not exact and not connection.execute(original, (summary.continues, source)).fetchone()
+    uncertain = (
+        summary.continues and not exact and not connection.execute(original, (summary.continues, source)).fetchone()
+    )
     return SessionRow(
         id=summary.id,
         source=catalog.followers[source].source.kind,
@@ -47,6 +49,7 @@ def build(catalog: Catalog, connection: Connection, stored: tuple[Any, ...], liv
         goal=goal,
         mode=summary.mode,
         state=state,
+        origin="recorded" if summary.recorded_state else "derived",
         ended_because=summary.ended_because,
         pending=pending,
         tokens_in=fresh + read + written if replies else None,
@@ -118,6 +121,8 @@ def descendants(connection: Connection, rid: int) -> list[tuple[int, int, int, i
 def choices(catalog: Catalog) -> Choices:
     scope = Scope(catalog, Filter())
     with catalog.database.read() as connection:
-        rows = connection.execute(f"SELECT DISTINCT agent, project, branch FROM sessions s WHERE {scope} AND listed").fetchall()
+        rows = connection.execute(
+            f"SELECT DISTINCT agent, project, branch FROM sessions s WHERE {scope} AND listed"
+        ).fetchall()
     agents, projects, branches = (sorted({row[column] for row in rows} - {None})[:500] for column in range(3))
     return Choices(agents, projects, branches)

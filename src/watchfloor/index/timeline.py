@@ -7,13 +7,13 @@ from typing import Any
 
 import msgspec
 
-from watchfloor.index import bodies, proofs, sessions
-from watchfloor.index.folding import decode_summary
+from watchfloor.index import bodies, sessions
 from watchfloor.index.assessment import helpers
 from watchfloor.index.bodies import Origin
 from watchfloor.index.catalog import Catalog
 from watchfloor.index.database import POSITION, SHIFT, Connection, span
-from watchfloor.model.answers import Badge, Body, Outline, Relative, Row, Stretch, Timeline
+from watchfloor.index.folding import decode_summary
+from watchfloor.model.answers import Badge, Body, Row, Timeline
 from watchfloor.model.clock import iso
 from watchfloor.model.errors import NotFound, Unavailable
 from watchfloor.model.events import Edit, Event
@@ -21,14 +21,12 @@ from watchfloor.model.evidence import Claim, Turn
 from watchfloor.model.filters import Window
 from watchfloor.model.values import clip, string
 from watchfloor.rules.claims import rejudge
-from watchfloor.rules.rows import TurnRow
+from watchfloor.rules.rows import ASKS, TurnRow
 
 TEXT_LENGTH = 4000
 LINE_LENGTH = 300
 BODY_LENGTH = 500_000
 _MAX_DIFFED_LINES = 2000
-_MAX_STRETCHES = 120
-_MAX_RELATIVES = 200
 _SPOKEN = ("prompt", "reply", "error", "compaction")
 _ROW_KINDS = {"call": "tool", "run": "tool", "result": "tool"}
 _FAILED = """(status = 'failed' OR kind IN ('error', 'interrupted')
@@ -41,7 +39,7 @@ _SHOWN = {
     "failures": _FAILED,
     "all": "1",
 }
-_decode_turn = msgspec.msgpack.Decoder(TurnRow).decode
+decode_turn = msgspec.msgpack.Decoder(TurnRow).decode
 
 
 def fill(catalog: Catalog, timeline: Timeline, rid: int, window: Window, live: sessions.LiveStates) -> None:
@@ -72,7 +70,7 @@ def fill(catalog: Catalog, timeline: Timeline, rid: int, window: Window, live: s
         event = events.get((locator, part), (None,))[0]
         row = _row(origin, position, kind, at, event)
         if row.kind == "tool" and not origin.follower.source.ledger:
-            row.status, row.exit = results.get(id, (status, exit))
+            row.status, row.exit = results.get(id, (None if status == ASKS else status, exit))
             row.exit = row.exit if event and event.action in ("shell", "poll") else None
             row.flags += [row.status] if row.status in ("failed", "stopped") else []
             row.evidence = badges.get(position, [])
@@ -83,11 +81,11 @@ def fill(catalog: Catalog, timeline: Timeline, rid: int, window: Window, live: s
 def _head(
     catalog: Catalog, connection: Connection, timeline: Timeline, rid: int, origin: Origin, live: sessions.LiveStates
 ) -> None:
-    query = """SELECT listed, unreadable + tail_unreadable, summary FROM sessions JOIN summaries USING (rid)
+    query = """SELECT unreadable + tail_unreadable, summary FROM sessions JOIN summaries USING (rid)
         JOIN feeds ON feeds.id = feed WHERE rid = ?"""
-    listed, timeline.unreadable, blob = connection.execute(query, (rid,)).fetchone()
+    timeline.unreadable, blob = connection.execute(query, (rid,)).fetchone()
     timeline.location = origin.feed.path
-    timeline.row = sessions.one(catalog, connection, rid, live) if listed else None
+    timeline.row = sessions.one(catalog, connection, rid, live)
     summary = decode_summary(blob)
     # An id that looks like an option must not become one.
     if not summary.parent and not summary.id.startswith("-") and (command := origin.follower.source.resume(summary)):
@@ -158,7 +156,9 @@ def bodies_of(catalog: Catalog, rid: int, positions: list[int], whole: bool = Fa
         # Where a script's command is recorded whole, the script's own printout only repeats it.
         outputs = [each.text for each, _ in found if each.kind == "run"]
         outputs = outputs or [each.text for each, _ in found if each.kind == "result"]
-        given = event.command or string(event.input) or (_pretty(msgspec.json.encode(event.input)) if event.input else "")
+        given = (
+            event.command or string(event.input) or (_pretty(msgspec.json.encode(event.input)) if event.input else "")
+        )
         texts = [
             "" if event.kind in _ROW_KINDS and event.number is None else event.text,
             given if event.kind != "result" and not event.edits else "",
@@ -173,7 +173,11 @@ def bodies_of(catalog: Catalog, rid: int, positions: list[int], whole: bool = Fa
 
 def _shorten(text: str, length: int) -> str:
     half = length // 2
-    return text if len(text) <= length else f"{text[:half]}\n… {len(text) - length:,} characters left out …\n{text[-half:]}"
+    return (
+        text
+        if len(text) <= length
+        else f"{text[:half]}\n… {len(text) - length:,} characters left out …\n{text[-half:]}"
+    )
 
 
 def _pretty(record: bytes) -> str:
@@ -186,8 +190,10 @@ def _pretty(record: bytes) -> str:
 def turns(connection: Connection, rid: int, first: int = 0, last: int = POSITION) -> list[Turn]:
     """The turns that touch these positions, with claims judged in the light of the subagents' records."""
     stored = []
-    for (blob,) in connection.execute("SELECT turn FROM turns WHERE id BETWEEN ? AND ? ORDER BY id", span(rid, first - 1)):
-        if (turn := _decode_turn(blob)).start > last:
+    for (blob,) in connection.execute(
+        "SELECT turn FROM turns WHERE id BETWEEN ? AND ? ORDER BY id", span(rid, first - 1)
+    ):
+        if (turn := decode_turn(blob)).start > last:
             break
         stored.append(turn)
     family = []
@@ -201,8 +207,6 @@ def turns(connection: Connection, rid: int, first: int = 0, last: int = POSITION
             started_at=iso(turn.started_at),
             ended_at=iso(turn.ended_at),
             outcome=turn.outcome,
-            failures=turn.failures,
-            waits=turn.waits,
             claims=[
                 Claim(c.said.kind, c.verdict, c.said.quote, c.reason, c.evidence, c.session or None)
                 for c in (rejudge(claim, family) for claim in turn.claims)
@@ -210,29 +214,3 @@ def turns(connection: Connection, rid: int, first: int = 0, last: int = POSITION
         )
         for turn in stored
     ]
-
-
-def outline(catalog: Catalog, rid: int, live: sessions.LiveStates) -> Outline:
-    with catalog.database.read() as connection:
-        tree, row = sessions.descendants(connection, rid), sessions.one(catalog, connection, rid, live)
-        return Outline(
-            _stretches(connection, rid),
-            [Relative(depth, sessions.one(catalog, connection, child, live)) for depth, child, _, _ in tree[:_MAX_RELATIVES]],
-            len(tree),
-            (row.tokens_in or 0) + sum(tokens for _, _, tokens, _ in tree),
-            (row.tokens_out or 0) + sum(tokens for _, _, _, tokens in tree),
-            proofs.debt_of(catalog, connection, rid)[-_MAX_RELATIVES:],
-        )
-
-
-def _stretches(connection: Connection, rid: int) -> list[Stretch]:
-    """The turns, joined into few enough segments to draw."""
-    query = "SELECT turn FROM turns WHERE id BETWEEN ? AND ? ORDER BY id"
-    stored = [_decode_turn(blob) for (blob,) in connection.execute(query, span(rid))]
-    size = -(-len(stored) // _MAX_STRETCHES) or 1
-    found = []
-    for group in (stored[index : index + size] for index in range(0, len(stored), size)):
-        seconds = sum(max(0, t.ended_at - t.started_at) for t in group if t.ended_at and t.started_at)
-        failures = sum(turn.failures + (turn.outcome == "failed") for turn in group)
-        found.append(Stretch(group[0].start, len(group), iso(group[0].started_at), seconds, failures, sum(t.waits for t in group)))
-    return found

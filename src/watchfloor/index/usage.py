@@ -18,12 +18,21 @@ _SLOT = f"CAST(r.at / {SLOT} AS INTEGER)"
 def _spends(connection: Connection, scope: Scope, group: str) -> list[Spend]:
     query = f"""SELECT {group}, {_SLOT}, r.model, {_TIER}, {_SUMS} FROM sessions s CROSS JOIN replies r ON {_OWN}
         WHERE {scope} GROUP BY 1, 2, 3, 4"""
-    return [Spend(name, slot, model, tier, *map(int, sums)) for name, slot, model, tier, *sums in connection.execute(query, scope.values)]
+    return [
+        Spend(name, slot, model, tier, *map(int, sums))
+        for name, slot, model, tier, *sums in connection.execute(query, scope.values)
+    ]
 
 
 def spends(catalog: Catalog, given: UsageFilter) -> list[Spend]:
     scope = Scope(catalog, given).unshadowed().during(given, "r.at", "r.at")
-    group = f"s.{given.by}" if given.by in ("project", "branch", "agent") else "'local'" if given.by == "machine" else "NULL"
+    group = (
+        f"s.{given.by}"
+        if given.by in ("project", "branch", "agent")
+        else "'local'"
+        if given.by == "machine"
+        else "NULL"
+    )
     with catalog.database.read() as connection:
         return _spends(connection, scope, group)
 
@@ -36,7 +45,8 @@ def plans(catalog: Catalog, given: Filter) -> list[PlanUse]:
     """Each agent's latest word on its plan's rate limits."""
     scope = Scope(catalog, Filter(source=given.source, agent=given.agent, machine=given.machine))
     query = f"""SELECT agent, at, summary FROM summaries JOIN
-        (SELECT agent, max(last_at) AS at, rid FROM sessions s WHERE {scope} AND has_limits GROUP BY agent) USING (rid)"""
+        (SELECT agent, max(last_at) AS at, rid FROM sessions s WHERE {scope} AND has_limits
+        GROUP BY agent) USING (rid)"""
     with catalog.database.read() as connection:
         rows = connection.execute(query, scope.values)
         return [PlanUse(agent, iso(at), decode_summary(summary).rate_limits or ()) for agent, at, summary in rows]

@@ -40,7 +40,9 @@ class Workers:
         queue = deque(tasks)
         with self._lock:
             self._users += 1
-        threads = [threading.Thread(target=self._feed, args=(folder, queue, progress), daemon=True) for _ in range(COUNT)]
+        threads = [
+            threading.Thread(target=self._feed, args=(folder, queue, progress), daemon=True) for _ in range(COUNT)
+        ]
         for thread in threads:
             thread.start()
         for thread in threads:

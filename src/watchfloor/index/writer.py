@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from hashlib import blake2b
 from random import getrandbits
+from typing import Any
 
 import msgspec
 
@@ -92,9 +93,25 @@ def _new_replies(connection: Connection, rid: int, source: int, replies: list[Re
         if first.tokens and reply.tokens and reply.tokens.out > first.tokens.out:
             first.tokens = reply.tokens
     for reply in best.values():
-        key = int.from_bytes(blake2b(reply.key.encode(), digest_size=8, salt=salt).digest(), signed=True) if reply.key else None
+        key = (
+            int.from_bytes(blake2b(reply.key.encode(), digest_size=8, salt=salt).digest(), signed=True)
+            if reply.key
+            else None
+        )
         if t := reply.tokens:
-            rows.append((base + reply.position, key, reply.at, reply.model, t.fresh, t.out, t.cache_read, t.cache_write, t.cache_write_hour))
+            rows.append(
+                (
+                    base + reply.position,
+                    key,
+                    reply.at,
+                    reply.model,
+                    t.fresh,
+                    t.out,
+                    t.cache_read,
+                    t.cache_write,
+                    t.cache_write_hour,
+                )
+            )
         else:
             rows.append((base + reply.position, key, reply.at, None, 0, 0, 0, 0, 0))
     keys = msgspec.json.encode([row[1] for row in rows if row[1] is not None]).decode()
@@ -104,7 +121,8 @@ def _new_replies(connection: Connection, rid: int, source: int, replies: list[Re
         known.setdefault(stored[1], []).append(stored)
     if not known:
         return rows
-    new, shared = [], []
+    new: list[Any] = []
+    shared = []
     for row in rows:
         others = known.get(row[1] or 0, [])
         if own := [other for other in others if other[0] >> SHIFT == rid]:
@@ -142,7 +160,11 @@ def _describe(connection: Connection, rid: int, kind: str, update: Update) -> No
         WHERE rid = ?""",
         (
             *(summary.listed, summary.parent, summary.agent or kind, project(summary), summary.branch),
-            *(resting_state(summary), summary.started_at, summary.last_at if not derived else summary.last_at or summary.started_at),
+            *(
+                resting_state(summary),
+                summary.started_at,
+                summary.last_at if not derived else summary.last_at or summary.started_at,
+            ),
             *(summary.last_seq, summary.events, summary.unknown, bool(summary.rate_limits), summary.tool_calls),
             *(derived.copied if derived else 0, update.settled, update.tail),
             *(rows.events[-1][0] if rows.events else 0, len(rows.debt), getrandbits(62), rid),

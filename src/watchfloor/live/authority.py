@@ -50,7 +50,9 @@ def audit(stage: Stage, capture: Capture) -> Report:
     stage.processes.forget()
     readings = [_Reading(lookout.follower.source) for lookout in stage.lookouts]
     deadline = time.monotonic() + DEADLINE
-    threads = [threading.Thread(target=_read, args=(stage, each, local, now, deadline), daemon=True) for each in readings]
+    threads = [
+        threading.Thread(target=_read, args=(stage, each, local, now, deadline), daemon=True) for each in readings
+    ]
     for thread in threads:
         thread.start()
     for thread in threads:
@@ -58,7 +60,9 @@ def audit(stage: Stage, capture: Capture) -> Report:
     readings = [replace(reading) for reading in readings]
     sound = [reading for reading in readings if not reading.refusal]
     found = {s.card.instance_id: s for s in standings(chain(*(reading.sightings for reading in sound)), now)}
-    rows = sorted(filter(None, map(_row, found.values())), key=lambda row: (row.ledger_state == "terminal", not row.fresh))
+    rows = sorted(
+        filter(None, map(_row, found.values())), key=lambda row: (row.ledger_state == "terminal", not row.fresh)
+    )
     known = {id: found[row.instance_id] for row in rows for id in (row.instance_id, *row.aliases)}
     refusals = {reading.source.kind: reading.refusal for reading in readings if reading.refusal}
 
@@ -73,7 +77,9 @@ def audit(stage: Stage, capture: Capture) -> Report:
     for finding in findings:
         if finding.severity == "mismatch":
             finding.cause = _cause(finding, cards.get(finding.instance_id), known[finding.instance_id], sound, drawn_at)
-    states = {reading.source.kind: ReadState(True) for reading in readings} | {k: ReadState(False, r) for k, r in refusals.items()}
+    states = {reading.source.kind: ReadState(True) for reading in readings} | {
+        k: ReadState(False, r) for k, r in refusals.items()
+    }
     machines = Counter(card.machine for card in capture.cards if card.machine)
     return Report(
         capture=capture,
@@ -110,7 +116,10 @@ def _read(stage: Stage, reading: _Reading, cards: list[CapturedCard], now: float
         unread, captured = dict(feeds), {card.instance_id for card in cards}
         lately = min(now, time.time()) - FRESH
         read(f for f in feeds.values() if not f.session or f.session in captured or f.modified > lately)
-        beats = {beat.session: beat for beat in source.heartbeats(Look(stage.processes, list(summaries.values()), now, cursors))}
+        beats = {
+            beat.session: beat
+            for beat in source.heartbeats(Look(stage.processes, list(summaries.values()), now, cursors))
+        }
         read(feed for feed in unread.values() if feed.session in beats and beats[feed.session].process != "gone")
     except TimeoutError:
         return
@@ -132,7 +141,12 @@ def _read(stage: Stage, reading: _Reading, cards: list[CapturedCard], now: float
 
 
 def _fold(
-    source: Source, feed: Feed, batches: Iterable[Batch], cursors: dict[str, int], earlier: dict[str, Summary], deadline: float
+    source: Source,
+    feed: Feed,
+    batches: Iterable[Batch],
+    cursors: dict[str, int],
+    earlier: dict[str, Summary],
+    deadline: float,
 ) -> dict[str, Summary]:
     folds: dict[str, AnyFold] = {}
     marked: dict[str, AnyFold] = {}
@@ -168,7 +182,9 @@ def _row(standing: Standing) -> AuthorityRow | None:
     )
 
 
-def _cause(finding: Finding, card: CapturedCard | None, standing: Standing, readings: list[_Reading], drawn_at: float) -> Cause:
+def _cause(
+    finding: Finding, card: CapturedCard | None, standing: Standing, readings: list[_Reading], drawn_at: float
+) -> Cause:
     """`behind` if the card was right when drawn, `wrong` if it was not, `unknown` if that cannot be replayed."""
     if card is None:
         starts = (each.started_at for s in standing.sightings for each in (s.summary, s.heartbeat) if each)
@@ -184,7 +200,14 @@ def _cause(finding: Finding, card: CapturedCard | None, standing: Standing, read
             moved = beat.earlier.cursor != beat.cursor
             unreplayable = unreplayable or finding.field == "ledger state" or (finding.field == "task" and moved)
             continue
-        earlier = next((r.earlier[sighting.session] for r in readings if sighting in r.sightings and sighting.session in r.earlier), None)
+        earlier = next(
+            (
+                r.earlier[sighting.session]
+                for r in readings
+                if sighting in r.sightings and sighting.session in r.earlier
+            ),
+            None,
+        )
         if earlier is None:
             return "unknown"
         then.append(replace(sighting, summary=earlier))

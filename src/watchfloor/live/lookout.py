@@ -21,7 +21,8 @@ _MAX_RECENT = 5000
 _FIRST_FEEDS = 32
 _FROM = "SELECT rid, version, debt, id FROM sessions WHERE source = ?1 AND listed AND"
 # Subagents and ledger sessions are looked at only while their stored state says that they may be going on.
-_RECENT = f"""{_FROM} last_at > ?2 AND (parent IS NULL OR state = 'interrupted') AND (?3 OR state NOT IN ('done', 'interrupted'))
+_RECENT = f"""{_FROM} last_at > ?2 AND (parent IS NULL OR state = 'interrupted')
+        AND (?3 OR state NOT IN ('done', 'interrupted'))
     ORDER BY last_at DESC LIMIT {_MAX_RECENT}"""
 _NAMED = f"{_FROM.replace('source =', '+source =')} id IN (SELECT value FROM json_each(?2))"
 Stored = tuple[int, int, Summary]
@@ -31,7 +32,9 @@ Stored = tuple[int, int, Summary]
 class Lookout:
     """Looks at one source."""
 
-    def __init__(self, follower: Follower, processes: Processes, hooks: Hooks | None, clock: Callable[[], float]) -> None:
+    def __init__(
+        self, follower: Follower, processes: Processes, hooks: Hooks | None, clock: Callable[[], float]
+    ) -> None:
         self.follower, self.processes, self.hooks, self.clock = follower, processes, hooks, clock
         self.sightings: list[Sighting] = []
         self.rids: dict[str, int] = {}
@@ -60,7 +63,9 @@ class Lookout:
             newest = sorted(follower.pending.copy().values(), key=lambda feed: -feed.modified)[:_FIRST_FEEDS]
             changed += [feed for feed in newest if feed.modified > time.time() - HOUR]
         self._looked = follower.swept
-        behind = self._catch_up([*changed, *(feed for feed in self._glimpses if feed is follower.pending.get(feed.key))])
+        behind = self._catch_up(
+            [*changed, *(feed for feed in self._glimpses if feed is follower.pending.get(feed.key))]
+        )
         summaries: dict[tuple[int, int], Summary] = {}
         stored = self._stored(_RECENT, (now - DAY, not source.ledger), summaries)
         stored |= self._named(self._held - stored.keys(), summaries)
@@ -75,7 +80,9 @@ class Lookout:
         glimpsed = self._glimpse(behind)
         self._summaries = summaries
         hooked = self.hooks.sessions() if self.hooks else set()
-        sightings = [Sighting(source=source.kind, session=beat.session, heartbeat=beat) for beat in beats if beat.machine]
+        sightings = [
+            Sighting(source=source.kind, session=beat.session, heartbeat=beat) for beat in beats if beat.machine
+        ]
         # A coordination ledger says itself who is live.
         for id in local.keys() | (set() if source.shadow else stored.keys() | glimpsed.keys()):
             _, debt, summary = stored.get(id, (0, 0, None))
@@ -102,7 +109,9 @@ class Lookout:
         for feed in feeds:
             if feed not in self._glimpses and feed.session:
                 with self.follower.busy():
-                    update = fold_batch(source, feed, Batch(None, source.glimpse(feed, NEARLY_CURRENT))).get(feed.session)
+                    update = fold_batch(source, feed, Batch(None, source.glimpse(feed, NEARLY_CURRENT))).get(
+                        feed.session
+                    )
                 self._glimpses[feed] = update.fold.summary if update else None
             glimpses[feed] = self._glimpses.get(feed)
         self._glimpses = glimpses
@@ -111,7 +120,9 @@ class Lookout:
     def _named(self, ids: set[str], summaries: dict[tuple[int, int], Summary]) -> dict[str, Stored]:
         return self._stored(_NAMED, (msgspec.json.encode(ids).decode(),), summaries) if ids else {}
 
-    def _stored(self, query: str, values: tuple[object, ...], summaries: dict[tuple[int, int], Summary]) -> dict[str, Stored]:
+    def _stored(
+        self, query: str, values: tuple[object, ...], summaries: dict[tuple[int, int], Summary]
+    ) -> dict[str, Stored]:
         found = {}
         with self.follower.database.read() as connection:
             for rid, version, debt, id in connection.execute(query, (self.follower.binding.id, *values)).fetchall():

@@ -44,11 +44,20 @@ class Stage:
             }
             cards = [standing.card for standing in shown]
             remote, warnings = self.elsewhere()
-            known = {card.instance_id for card in cards if not card.machine} | {(c.machine, c.instance_id) for c in cards}
-            cards += [card for card in remote if card.instance_id not in known and (card.machine, card.instance_id) not in known]
+            known = {card.instance_id for card in cards if not card.machine} | {
+                (c.machine, c.instance_id) for c in cards
+            }
+            cards += [
+                card
+                for card in remote
+                if card.instance_id not in known and (card.machine, card.instance_id) not in known
+            ]
             for lookout in self.lookouts:
                 error = lookout.follower.error
-                warnings = [*warnings, *filter(None, (error and f"{lookout.follower.source.label}: {error}", lookout.warning))]
+                warnings = [
+                    *warnings,
+                    *filter(None, (error and f"{lookout.follower.source.label}: {error}", lookout.warning)),
+                ]
             cards.sort(key=order)
             same = cards == self.scene.cards and warnings == self.scene.warnings
             # The same list object tells a stream that there is nothing to send.

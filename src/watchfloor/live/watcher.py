@@ -46,7 +46,9 @@ class Watcher:
             self._wanted[owner] = trees, folders
             self._inodes |= inodes
             for index, recursive in enumerate((True, False)):
-                self._run(recursive, {(path, self._inodes[path]) for each in self._wanted.values() for path in each[index]})
+                self._run(
+                    recursive, {(path, self._inodes[path]) for each in self._wanted.values() for path in each[index]}
+                )
         return True
 
     def _run(self, recursive: bool, targets: set[tuple[str, int]]) -> None:
@@ -54,7 +56,9 @@ class Watcher:
         if self.failure or targets == (before[0] if before else set()):
             return
         stop, begun = threading.Event(), threading.Event()
-        thread = threading.Thread(target=self._watch, args=([path for path, _ in targets], recursive, stop, begun), daemon=True)
+        thread = threading.Thread(
+            target=self._watch, args=([path for path, _ in targets], recursive, stop, begun), daemon=True
+        )
         self._running[recursive] = targets, stop, thread
         thread.start()
         begun.wait(5)
@@ -65,10 +69,18 @@ class Watcher:
     def _watch(self, paths: list[str], recursive: bool, stop: threading.Event, begun: threading.Event) -> None:
         from watchfiles import watch
 
-        options = {"recursive": recursive, "ignore_permission_denied": True, "step": _STEP_MS, "debounce": _STEP_MS}
         try:
-            for changes in watch(*paths, watch_filter=None, stop_event=_Signal(stop, begun), **options) if paths else ():  # type: ignore[arg-type]
-                self._changed({path for _, path in changes})
+            if paths:
+                for changes in watch(
+                    *paths,
+                    watch_filter=None,
+                    stop_event=_Signal(stop, begun),
+                    recursive=recursive,
+                    ignore_permission_denied=True,
+                    step=_STEP_MS,
+                    debounce=_STEP_MS,
+                ):
+                    self._changed({path for _, path in changes})
         except FileNotFoundError:
             self._inodes = dict.fromkeys(self._inodes, 0)
         except Exception as error:

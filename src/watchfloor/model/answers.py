@@ -201,11 +201,13 @@ class Stretch(Struct):
     """One or more turns, as a segment of the strip above a timeline."""
 
     position: int
+    end: int
     turns: int
     started_at: str | None
     seconds: float
-    failures: int
-    waits: int
+    failures: list[int] = []
+    waits: list[int] = []
+    """Positions. Of very many, an even sample."""
 
 
 class Relative(Struct):

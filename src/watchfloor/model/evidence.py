@@ -95,8 +95,6 @@ class Turn(Struct, kw_only=True):
     started_at: str | None
     ended_at: str | None
     outcome: str
-    failures: int
-    waits: int
     claims: list[Claim]
 
 

@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from watchfloor.model.events import RateLimit
-from watchfloor.model.evidence import Closure
+from watchfloor.model.evidence import Closure, Origin
 
 State = Literal["running", "waiting", "idle", "done", "interrupted", "failed"]
 Phase = Literal["new", "working", "waiting", "finished", "interrupted", "failed", "ended"]
@@ -75,6 +75,8 @@ class SessionRow(Struct, kw_only=True):
     goal: str
     mode: str | None
     state: State
+    origin: Origin
+    """Whether a ledger recorded the state, or it was derived from a transcript."""
     ended_because: str | None
     pending: Pending | None
     tokens_in: int | None

@@ -35,7 +35,11 @@ def _calendar(keys: list[str]) -> list[str]:
 
 
 def over_time(rows: Sequence[UsageRow], measure: str) -> Chart | None:
-    values = {row.key: row.cost or 0 if measure == "cost" else row.tokens_in + row.tokens_out for row in rows if row.key[0].isdigit()}
+    values = {
+        row.key: row.cost or 0 if measure == "cost" else row.tokens_in + row.tokens_out
+        for row in rows
+        if row.key[0].isdigit()
+    }
     keys = _calendar(sorted(values)) if values else []
     if (highest := max((values.get(key, 0) for key in keys), default=0)) <= 0:
         return None
@@ -43,7 +47,10 @@ def over_time(rows: Sequence[UsageRow], measure: str) -> Chart | None:
     top = next(step * unit for step in (1, 1.5, 2, 3, 4, 5, 6, 8, 10) if step * unit >= highest)
     slot = 100 / max(len(keys), 12)
     left = 100 - slot * len(keys)
-    columns = [Column(key, left + slot * (i + 0.1), slot * 0.8, 100 * max(0, values.get(key, 0)) / top, values.get(key, 0)) for i, key in enumerate(keys)]
+    columns = [
+        Column(key, left + slot * (i + 0.1), slot * 0.8, 100 * max(0, values.get(key, 0)) / top, values.get(key, 0))
+        for i, key in enumerate(keys)
+    ]
     return Chart(columns, top)
 
 

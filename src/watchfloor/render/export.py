@@ -52,7 +52,9 @@ def _html(id: str, session: SessionRow | None, items: Items, masked: bool) -> It
     from watchfloor.render.templates import STATIC, environment
 
     style = (STATIC / "style.css").read_text("utf-8")
-    return environment().get_template("export.html").generate(id=id, row=session, items=items, masked=masked, style=style)
+    return (
+        environment().get_template("export.html").generate(id=id, row=session, items=items, masked=masked, style=style)
+    )
 
 
 def _inline(text: str) -> str:
@@ -72,7 +74,9 @@ def _markdown(id: str, session: SessionRow | None, items: Items, masked: bool) -
         yield f"- Tokens in / out: {tokens(session.tokens_in)} / {tokens(session.tokens_out)}\n"
     yield f"- Secrets: {'masked where recognised' if masked else 'not masked'}\n\n"
     for row, body in items:
-        results = [f"exit {row.exit}"] * (row.exit is not None) + row.flags + [f"{e.kind} {e.outcome}" for e in row.evidence]
+        results = (
+            [f"exit {row.exit}"] * (row.exit is not None) + row.flags + [f"{e.kind} {e.outcome}" for e in row.evidence]
+        )
         yield f"## {_inline(' · '.join(filter(None, (row.tool or row.kind, *results, row.when))))}\n\n"
         if text := plain(body.text).strip():
             # A quotation ends any block that the text leaves open.

@@ -69,7 +69,11 @@ def _stand(group: list[Sighting], now: float) -> Standing:
     if ledger and own is declarer:
         summary = Summary("", cwd=summary.cwd, model=summary.model, context_used=summary.context_used)
     # A hook speaks for one life of the agent, and only until the records say something newer.
-    hook = own.hook if own.hook and (own.hook.at or 0) >= max(summary.last_at or 0, beat.started_at or 0 if beat else 0) else None
+    hook = (
+        own.hook
+        if own.hook and (own.hook.at or 0) >= max(summary.last_at or 0, beat.started_at or 0 if beat else 0)
+        else None
+    )
     signs = [sign for sign in (beat, hook, ledger) if sign]
     last = max([summary.last_at or 0, *(sign.at or 0 for sign in signs)])
     checked = beat is not None and beat.process == "alive"
@@ -123,7 +127,9 @@ def _stand(group: list[Sighting], now: float) -> Standing:
     )
     if activity == "idle":
         # The registry knows of background work. Without it, only agents that mark no turns wake by themselves.
-        card.background = beat.background if beat and beat.activity else bool(summary.background and not summary.marks_turns)
+        card.background = (
+            beat.background if beat and beat.activity else bool(summary.background and not summary.marks_turns)
+        )
         if summary.phase == "failed":
             card.need = "failed"
         elif summary.phase == "finished" and not card.background and not card.parent:
@@ -134,7 +140,9 @@ def _stand(group: list[Sighting], now: float) -> Standing:
     state = _state(card, summary, shown, held=checked or (online and ledger is not None))
     pending = summary.pending or Pending(need or "question", card.doing or "") if state == "waiting" else None
     unconfirmed = bool(ledger and ledger.unconfirmed)
-    return Standing(card, group, aliases, ended, shown, checked, unconfirmed, state, pending, beat.started_at if beat else None)
+    return Standing(
+        card, group, aliases, ended, shown, checked, unconfirmed, state, pending, beat.started_at if beat else None
+    )
 
 
 def _cursor(sighting: Sighting) -> int | None:
@@ -181,11 +189,19 @@ def _activity(
     if summary.phase == "waiting" and summary.pending:
         need: Need = "permission" if summary.pending.reason in ("permission", "signature") else "question"
         if summary.guessed:
-            return "needs-input", need, Basis("inferred", "an open call asks for more rights; approvals are not recorded")
+            return (
+                "needs-input",
+                need,
+                Basis("inferred", "an open call asks for more rights; approvals are not recorded"),
+            )
         return "needs-input", need, Basis("observed", "an open question in the record")
     if summary.phase == "working":
         if summary.instant_call and silence > _INSTANT:
-            return "needs-input", "permission", Basis("inferred", "an edit has not returned; approvals are not recorded")
+            return (
+                "needs-input",
+                "permission",
+                Basis("inferred", "an edit has not returned; approvals are not recorded"),
+            )
         if not online or (silence > FRESH and not summary.doing and not summary.marks_turns):
             return "unknown", None, Basis("unknown", "a turn is open, but nothing was written for over 5 minutes")
         if summary.marks_turns or summary.recorded_state:
@@ -203,7 +219,9 @@ def _state(card: Card, summary: Summary, shown: bool, held: bool) -> State:
         return resting_state(summary)
     if card.activity == "needs-input":
         return "waiting"
-    if card.presence == "online" and (card.activity == "working" or (card.activity == "unknown" and summary.phase == "working")):
+    if card.presence == "online" and (
+        card.activity == "working" or (card.activity == "unknown" and summary.phase == "working")
+    ):
         return "running"
     return "idle" if held and summary.phase not in ("failed", "interrupted") else resting_state(summary)
 

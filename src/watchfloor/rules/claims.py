@@ -7,9 +7,17 @@ from msgspec.structs import replace
 
 from watchfloor.model.evidence import Verdict
 from watchfloor.rules.outcomes import CHECKS
+from watchfloor.rules.runners import FORMAT_CHECKS
 from watchfloor.rules.work import NEVER, Check, Judged, Moment, Statement, Work
 
-_NAMES = {"tests": "test run", "build": "build", "lint": "lint run", "types": "type check", "commit": "commit", "push": "push"}
+_NAMES = {
+    "tests": "test run",
+    "build": "build",
+    "lint": "lint run",
+    "types": "type check",
+    "commit": "commit",
+    "push": "push",
+}
 _STAND_INS = {"build": ("types",), "types": ("build",)}
 """A compiler checks types, and a type checker is often the only build."""
 LATEST_HELPERS = 16
@@ -31,16 +39,16 @@ def judge(said: Statement, work: Work, at: Moment) -> Judged:
     if work.delegated != NEVER:
         kinds = {*said.about, *(other for kind in said.about for other in _STAND_INS.get(kind, ()))}
         latest = list({check.kind: check for check in work.checks if check.kind in kinds}.values())
-        judged.ground = Work(latest, dict(list(work.edits.items())[-3:]), work.opaque, work.delegated)
+        judged.ground = Work(latest, dict(list(work.edits.items())[-3:]), work.opaque, work.unseen, work.delegated)
     return judged
 
 
 def _one(said: Statement, kind: str, work: Work, at: Moment) -> Judged:
-    name, hidden = _NAMES[kind], max(work.opaque, work.delegated)
+    name, hidden = _NAMES[kind], max(work.unseen, work.delegated)
     check = _deciding(kind, work)
     if check is None:
-        if hidden != NEVER:
-            by = "a subagent" if hidden == work.delegated else "a script or tool"
+        if max(work.opaque, work.delegated) != NEVER:
+            by = "a subagent" if work.delegated > work.opaque else "a script or tool"
             return Judged(said, at, "unknown", f"The record shows no {name}, but {by} may have made one.")
         if kind in ("build", "types", "lint") and any(c.kind in CHECKS and not c.runner for c in work.checks):
             return Judged(said, at, "unknown", f"The record shows no {name}, but a task may have included one.")
@@ -60,7 +68,9 @@ def _one(said: Statement, kind: str, work: Work, at: Moment) -> Judged:
         return verdict("contradicted", f"The last {name} failed{detail}.")
     if kind in CHECKS and (edited := work.edited_after(check)):
         if hidden > work.edits[edited[-1]][0]:
-            return verdict("unknown", f"{edited[-1]} was edited after the last {name} in sight; a later step may have repeated it.")
+            return verdict(
+                "unknown", f"{edited[-1]} was edited after the last {name} in sight; a later step may have repeated it."
+            )
         return verdict("stale", f"The last {name} passed; {edited[-1]} was edited after it.")
     return verdict("supported", f"The last {name} {'passed' if kind in CHECKS else 'succeeded'}{detail}.")
 
@@ -68,8 +78,13 @@ def _one(said: Statement, kind: str, work: Work, at: Moment) -> Judged:
 def _deciding(kind: str, work: Work) -> Check | None:
     kinds = (kind, *_STAND_INS.get(kind, ()))
     fitting = [c for c in work.checks if c.kind == kind or (c.kind in kinds and c.outcome == "passed")]
+    fitting = [check for check in fitting if check.runner not in FORMAT_CHECKS] or fitting
     if not fitting:
         return None
+    # A run with no known end that began before the last edit cannot have covered that edit either.
+    known = [check for check in fitting if check.outcome != "unknown"]
+    if known and known[-1].outcome == "passed" and kind in CHECKS and work.edited_after(fitting[-1]):
+        fitting = known
     # One command line may have run several of the kind, and then any failure counts.
     together = [check for check in fitting if check.at == fitting[-1].at]
     return min(reversed(together), key=lambda check: ("failed", "passed", "unknown").index(check.outcome))
@@ -83,7 +98,9 @@ def with_helpers(work: Work, helpers: Sequence[Helper]) -> Work:
         joined.add(check)
     edits = [item for each in (work, *(helper.work for helper in helpers)) for item in each.edits.items()]
     joined.edits = dict(sorted(dict(sorted(edits, key=lambda item: item[1])).items(), key=lambda item: item[1]))
-    joined.opaque = max([work.opaque, *(max(helper.work.opaque, helper.work.delegated) for helper in helpers)])
+    for helper in helpers:
+        joined.lost_sight(helper.work.opaque, likely=False)
+        joined.lost_sight(max(helper.work.unseen, helper.work.delegated), likely=True)
     if any(helper.last_at >= work.delegated[0] for helper in helpers):
         joined.delegated = NEVER
     return joined

@@ -4,7 +4,16 @@ from collections.abc import Callable, Sequence
 
 import msgspec
 
-from watchfloor.model.cards import MAX_REPORT_BYTES, MAX_CAPTURE_CARDS, AuthorityRow, Capture, CapturedCard, Finding, Scene, Tally
+from watchfloor.model.cards import (
+    MAX_CAPTURE_CARDS,
+    MAX_REPORT_BYTES,
+    AuthorityRow,
+    Capture,
+    CapturedCard,
+    Finding,
+    Scene,
+    Tally,
+)
 from watchfloor.model.clock import instant
 from watchfloor.model.errors import BadInput, TooLarge
 
@@ -12,12 +21,16 @@ from watchfloor.model.errors import BadInput, TooLarge
 def capture_of(given: object) -> Capture:
     """A checked capture from a scene, from a capture or a report, or from the JSON of either."""
     if isinstance(given, Scene):
-        return Capture(given.generated_at, given.generated_at, msgspec.convert(given.cards, list[CapturedCard], from_attributes=True))
+        return Capture(
+            given.generated_at,
+            given.generated_at,
+            msgspec.convert(given.cards, list[CapturedCard], from_attributes=True),
+        )
     try:
         if isinstance(given, bytes | str):
             if len(given) > MAX_REPORT_BYTES:
                 raise TooLarge(f"the capture is larger than {MAX_REPORT_BYTES >> 20} MiB")
-            given = msgspec.json.decode((given.decode("utf-8-sig") if isinstance(given, bytes) else given))
+            given = msgspec.json.decode(given.decode("utf-8-sig") if isinstance(given, bytes) else given)
         capture = msgspec.convert(given.get("capture", given) if isinstance(given, dict) else given, Capture)
     except msgspec.ValidationError as error:
         raise BadInput(f"the capture is malformed: {error}") from None

@@ -6,7 +6,7 @@ from watchfloor.model.evidence import Closure
 from watchfloor.model.sessions import Summary
 from watchfloor.model.values import one_line, plural
 from watchfloor.rules.claims import Helper, rejudge, with_helpers
-from watchfloor.rules.outcomes import CHECKS
+from watchfloor.rules.outcomes import CHECKS, DID_NOT_RUN
 from watchfloor.rules.rows import Proof
 from watchfloor.rules.work import Moment, Work
 
@@ -26,14 +26,18 @@ def assess(summary: Summary, own: Work, helpers: Sequence[Helper], own_from: int
             debt.append(Proof(link, link, at[0] or None, kind, text))
 
     checks = [check for check in work.checks if check.kind in CHECKS]
+    latest = {check.kind: check for check in checks}
     for check in checks:
-        if check.outcome == "failed":
+        # A mistyped command is owed only until the next try.
+        if check.outcome == "failed" and (check.detail != DID_NOT_RUN or check is latest[check.kind]):
             by = " in a subagent" if check.session else ""
             text = f"{one_line(check.command, 100)} failed{by}{': ' if check.detail else ''}{check.detail}"
             owe("failing_check", check.at, text, bool(check.session))
     unchecked = work.edited_after(checks[-1]) if checks else list(work.edits)
-    unchecked = [path for path in unchecked if over or path not in own.edits or own.edits[path][0][1] <= own.owing_until]
-    if unchecked and max(work.opaque, work.delegated) < (last := work.edits[unchecked[-1]][0]):
+    unchecked = [
+        path for path in unchecked if over or path not in own.edits or own.edits[path][0][1] <= own.owing_until
+    ]
+    if unchecked and max(work.unseen, work.delegated) < (last := work.edits[unchecked[-1]][0]):
         files = ", ".join(unchecked[-3:]) + (" and others" if len(unchecked) > 3 else "")
         text = f"{files} edited after the last check" if checks else f"{files} edited, and no check was run"
         owe("unchecked_edits", last, text, own.edits.get(unchecked[-1], (None,))[0] != last)

@@ -6,12 +6,12 @@ from watchfloor.model.events import Event
 from watchfloor.model.sessions import Pending, Phase, Summary
 from watchfloor.model.values import clip, one_line
 from watchfloor.rules.claims import judge
-from watchfloor.rules.statements import MAX_MESSAGE, statements
-from watchfloor.rules.work import Judged
 from watchfloor.rules.rows import Reply, Rows, TurnRow
 from watchfloor.rules.runners import UserChecks
+from watchfloor.rules.statements import MAX_MESSAGE, statements
 from watchfloor.rules.summary import current_task, learn, update_todos
 from watchfloor.rules.tracker import Call, Context, Tracker, proof
+from watchfloor.rules.work import Judged
 
 GOAL_LENGTH = 1000
 _MAX_OPEN_CALLS = 100
@@ -22,8 +22,6 @@ class Turn(Struct, array_like=True):
     start: int
     at: float | None
     acted: bool = False
-    failures: int = 0
-    waits: int = 0
     closing: int | None = None
     message: str = ""
     """The latest reply, while nothing has followed it."""
@@ -115,7 +113,7 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
             turn.closing, turn.message = self.position, event.text[:MAX_MESSAGE]
             if not self.calls:
                 summary.doing, summary.doing_since = one_line(event.text, 200), event.at
-            if event.final and not summary.marks_turns:
+            if event.final:
                 summary.phase = "finished"
             elif event.final is None and not summary.marks_turns and not self.calls:
                 summary.phase, summary.guessed = "finished", True
@@ -128,7 +126,6 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
             self._end("finished", rows)
         turn = self._work(event)
         turn.acted, turn.closing, turn.message = True, None, ""
-        turn.waits += event.action == "question"
         self.summary.tool_calls += 1
         self.calls[key] = Call.of(event, self.position, self.clock)
         if len(self.calls) > _MAX_OPEN_CALLS:
@@ -149,7 +146,6 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
             self.closed = [*self.closed[-_REMEMBERED_CALLS:], event.key]
             link: int | None = call.position
             if self.turn:
-                self.turn.failures += event.status == "failed"
                 self.summary.doing, self.summary.doing_since = None, event.at
             self.tracker.returned(call, event, self._context(rows, checks))
         elif (link := self.tracker.reported(event, self._context(rows, checks))) is None and event.key in self.closed:
@@ -164,8 +160,6 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
         elif event.key not in self.closed:
             call = Call.of(event, self.position, self.clock)
             link = self.tracker.ran(call, event, self.calls, self._context(rows, checks))
-            if self.turn:
-                self.turn.failures += event.status == "failed"
             rows.show(self.position, event, link)
 
     def _context(self, rows: Rows, checks: UserChecks) -> Context:
@@ -196,9 +190,11 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
             case "ended":
                 self._end("interrupted" if self.turn else "finished", rows)
                 summary.ended_because = event.text
-                summary.phase = "failed" if event.status == "failed" else "interrupted" if event.status == "stopped" else "ended"
+                summary.phase = (
+                    "failed" if event.status == "failed" else "interrupted" if event.status == "stopped" else "ended"
+                )
             case "question":
-                self._work(event).waits += 1
+                self._work(event)
                 summary.pending, summary.doing_since = Pending(event.key, event.text), event.at
             case "answered":
                 summary.pending = None
@@ -217,7 +213,7 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
             summary.opening = summary.opening or one_line(event.text, 200)
         # A summary that opens a file stands for history that we cannot see.
         if "opaque" in event.flags or (event.label == "summary" and not summary.tool_calls):
-            self.tracker.work.opaque = self.clock, self.position
+            self.tracker.work.lost_sight((self.clock, self.position), likely=True)
 
     def _end(self, phase: Phase, rows: Rows) -> None:
         summary, turn = self.summary, self.turn
@@ -238,9 +234,7 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
 
     def _put(self, turn: Turn, outcome: str, claims: list[Judged], rows: Rows) -> None:
         ended_at = self.summary.last_at
-        rows.turns.append(
-            TurnRow(self.position, turn.start, turn.closing, turn.at, ended_at, outcome, turn.failures, turn.waits, claims)
-        )
+        rows.turns.append(TurnRow(self.position, turn.start, turn.closing, turn.at, ended_at, outcome, claims))
 
     def finish(self, rows: Rows) -> None:
         """Say how things stand if nothing more comes. Call it last: no event may be applied afterwards."""
@@ -253,10 +247,7 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
             self._waiting()
         summary.task = current_task(self.tracker.work.todos)
         summary.background = self.tracker.running()
-        rows.evidence += [
-            proof(check, self.position)
-            for check in self.tracker.undecided()
-        ]
+        rows.evidence += [proof(check, self.position) for check in self.tracker.undecided()]
         if check := self.tracker.work.last_check():
             summary.last_check, summary.last_outcome = check.label(), check.outcome
 

@@ -76,7 +76,9 @@ class LedgerFold(Struct, tag="ledger", omit_defaults=True):
                 summary.last_check = one_line(event.text, 200)
             case "debt":
                 at, position = event.at, self.position
-                rows.debt.append(Proof(position, position, at, event.key, event.text, number=event.number, recorded=True))
+                rows.debt.append(
+                    Proof(position, position, at, event.key, event.text, number=event.number, recorded=True)
+                )
             case "unknown":
                 summary.unknown += 1
 

@@ -8,8 +8,8 @@ from msgspec import Struct
 from watchfloor.model.evidence import Outcome
 from watchfloor.model.values import one_line
 from watchfloor.rules import shell
-from watchfloor.rules.programs import Program, classify, unwrap
-from watchfloor.rules.runners import RUNNERS, Runner, UserChecks, pattern
+from watchfloor.rules.programs import MAY_CHECK, Program, classify, task_kinds, unwrap
+from watchfloor.rules.runners import FORMAT_CHECKS, RUNNERS, Runner, UserChecks, pattern
 from watchfloor.rules.shell import Part
 
 HEAD, TAIL = 4000, 24_000
@@ -17,11 +17,45 @@ HEAD, TAIL = 4000, 24_000
 CHECKS = ("tests", "build", "lint", "types")
 _CONTROL = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]|\r")
 _ECHOED = re.compile(r"^(?:[\w@/:.-]{1,60}: |\[[\w:-]{1,40}\] )?[>$] ([a-z.][^\n]{1,300})$", re.MULTILINE)
-_TASK_FAILED = re.compile(r"^npm (?:ERR!|error)|ELIFECYCLE|^make.{0,8}: \*\*\*|ERROR task failed|^error: script .{1,80} exited", re.MULTILINE)
-_NEVER_RAN = re.compile(r"command not found|[Mm]issing script|No module named|no tests ran|No tests? (?:files )?found|No such file or directory|No rule to make target|no library targets|unexpected argument|unrecognized arguments")
-_NOISE = re.compile(r"^(?:[>$] .*|npm (?:warn|WARN|notice).*|\(Bash completed with no output\)|\(no (?:content|output)\)|Shell cwd was reset.*|\s*)$", re.MULTILINE)
+_TASK_FAILED = re.compile(
+    r"^npm (?:ERR!|error)|ELIFECYCLE|^make.{0,8}: \*\*\*|ERROR task failed|^error: script .{1,80} exited", re.MULTILINE
+)
+_NO_PROGRAM = re.compile(r"command not found|[Mm]issing script|No rule to make target")
+_NEVER_RAN = re.compile(
+    r"No module named|no tests ran|No tests? (?:files )?found|no library targets|unexpected argument"
+    r"|unrecognized arguments"
+)
+_NOISE = re.compile(
+    r"^(?:[>$] .*|npm (?:warn|WARN|notice).*|\(Bash completed with no output\)|\(no (?:content"
+    r"|output)\)|Shell cwd was reset.*|\s*)$",
+    re.MULTILINE,
+)
+_CUT = re.compile(r"<persisted-output>|truncated|\[cut\]")
+_LABELLED = re.compile(r"^(?:\[([\w:-]{1,40})\] |[\w@/.-]{1,60}:([\w:-]{1,40}): )", re.MULTILINE)
+_TASKS_PASSED = re.compile(r"Tasks: +(\d{1,6}) successful, \1 total|Successfully ran target")
+DID_NOT_RUN = "it stopped before checking anything"
+_GIT_FIRST = re.compile(r"\s{0,9}(?:\[[^\]\n]{1,200} [0-9a-f]{7,40}\]|remote:|To |Enumerating)")
+_NAMES_A_CHECK = re.compile(r"test|lint|build|check\b|verify|\bmake\b")
 _EXIT_ECHO = re.compile(r"\$\?")
-_CANNOT_FAIL = frozenset("cd echo printf export set sleep true tail head cat tee pushd popd source .".split())
+_CANNOT_FAIL = frozenset(
+    [
+        "cd",
+        "echo",
+        "printf",
+        "export",
+        "set",
+        "sleep",
+        "true",
+        "tail",
+        "head",
+        "cat",
+        "tee",
+        "pushd",
+        "popd",
+        "source",
+        ".",
+    ]
+)
 _NO_VERDICT = (124, 126, 127, 130, 137, 143)
 """Timed out, not found or killed: the check itself did not say no."""
 
@@ -37,6 +71,8 @@ class Plan(Struct, frozen=True):
     steps: tuple[Step, ...] = ()
     opaque: bool = False
     """It may run checks that it does not name."""
+    may_check: bool = False
+    """Its names suggest that it does."""
     matters: bool = False
     folder: str = ""
     writes: tuple[tuple[int, str], ...] = ()
@@ -50,6 +86,17 @@ class Found(Struct, array_like=True):
     scope: tuple[str, ...] = ()
     detail: str = ""
     step: int = 0
+    announced: bool = False
+    """The command line does not name it; a task runner printed its name."""
+
+
+def is_cut(output: str) -> bool:
+    return len(output) > HEAD + TAIL or _CUT.search(output) is not None
+
+
+def hooks_were_cut(output: str) -> bool:
+    """Whether a commit's or push's hooks printed something before git did, and not all of it is here."""
+    return is_cut(output) and not _GIT_FIRST.match(output)
 
 
 def tidy(output: str) -> str:
@@ -62,13 +109,17 @@ def tidy(output: str) -> str:
 def plan(command: str, own: tuple[tuple[str, str], ...] = ()) -> Plan:
     """`own` holds the kind and first words of the user's check commands for this project."""
     if (parts := _parts(command)) is None:
-        return Plan(opaque=True, matters=True)
+        return Plan(opaque=True, may_check=bool(_NAMES_A_CHECK.search(command)), matters=True)
     steps = tuple(Step(part, _own(part, own) or classify(part.words)) for part in parts)
     roles = {step.program.role for step in steps}
-    opaque = "opaque" in roles or any(s.program.role == "task" and not s.program.kinds for s in steps)
+    unknown = [s for s in steps if s.program.role in ("opaque", "task") and not s.program.kinds]
+    # A script in a hidden folder of the home is the agent's own tool, and none of the project's checks.
+    words = (word for step in unknown for word in unwrap(step.part.words)[:2])
+    names = (word.rpartition("/")[2] for word in words if not (word.startswith(("/", "~")) and "/." in word))
+    may_check = any(step.program.role == "task" for step in unknown) or any(map(MAY_CHECK.search, names))
     folder = next((part.words[1] for part in parts if part.words[:1] == ["cd"] and len(part.words) > 1), "")
     writes = tuple((index, path) for index, part in enumerate(parts) for path in _written(part))
-    return Plan(steps, opaque, bool(roles - {"harmless", "format"}), folder, writes)
+    return Plan(steps, bool(unknown), may_check, bool(roles - {"harmless", "format"}), folder, writes)
 
 
 def own_checks(checks: UserChecks, cwd: str) -> tuple[tuple[str, str], ...]:
@@ -118,7 +169,8 @@ def outcomes(line: Plan, output: str, exit: int | None, ended: bool) -> list[Fou
         _by_chain(line, found, output)
         _by_exit(line, found, output, exit)
         _by_silence(line, found, output, exit)
-    return found
+    # A step that a task only announced may never have been reached.
+    return [item for item in found if item.outcome != "unknown" or not item.announced]
 
 
 def _by_output(line: Plan, output: str) -> list[Found]:
@@ -156,12 +208,16 @@ def _hosted(found: list[Found], output: str, host: int, scope: tuple[str, ...]) 
         if outcome == "unknown" and not shown:
             continue
         task = next((item for item in found if item.kind == runner.kind and not item.runner), None)
-        if task:
+        if task and runner.name not in FORMAT_CHECKS:
             task.outcome, task.runner, task.detail = outcome, runner.name, detail
         elif outcome == "failed" or not any(item.kind == runner.kind and item.outcome == "failed" for item in found):
-            found.append(Found(runner.kind, outcome, runner.name, scope, detail, host))
-    for program in echoed:
-        found += [Found(k, "unknown", "", scope, step=host) for k in program.kinds if all(f.kind != k for f in found)]
+            found.append(Found(runner.kind, outcome, runner.name, scope, detail, host, True))
+    labels = {first or second for first, second in _LABELLED.findall(output)}
+    for kind in sorted(
+        {*(k for program in echoed for k in program.kinds), *(k for label in labels for k in task_kinds(label))}
+    ):
+        if all(item.kind != kind for item in found):
+            found.append(Found(kind, "unknown", "", scope, step=host, announced=True))
 
 
 def _by_chain(line: Plan, found: list[Found], output: str) -> None:
@@ -186,7 +242,10 @@ def _by_chain(line: Plan, found: list[Found], output: str) -> None:
         chained = [index for index, step in enumerate(line.steps) if step.part.chain == part.chain]
         if not part.piped and any(index in ran for index in chained if index > item.step):
             item.outcome = "passed"
-        elif any(f.outcome == "failed" and f.step < item.step and f.step in chained and not line.steps[f.step].part.piped for f in found):
+        elif any(
+            f.outcome == "failed" and f.step < item.step and f.step in chained and not line.steps[f.step].part.piped
+            for f in found
+        ):
             found.remove(item)
 
 
@@ -194,19 +253,22 @@ def _by_exit(line: Plan, found: list[Found], output: str, exit: int | None) -> N
     undecided = [item for item in found if item.outcome == "unknown"]
     if exit == 0:
         for item in undecided:
-            if line.steps[item.step].part.decisive:
+            step = line.steps[item.step]
+            if step.part.decisive or (step.program.role == "task" and _TASKS_PASSED.search(output)):
                 item.outcome = "passed"
         return
-    if _NEVER_RAN.search(output) or any(item.outcome == "failed" for item in found):
+    if _NO_PROGRAM.search(output) or any(item.outcome == "failed" for item in found):
         return
-    passed = {item.step for item in found} - {item.step for item in undecided}
+    # Only a later step's running proves that a step succeeded: a summary may be one package's among several.
+    passed = {item.step for item in found if item.outcome == "passed" and item.step < len(line.steps) - 1}
+    undecided = [item for item in found if item.step not in passed and not item.announced]
     suspects = [
         index
         for index, step in enumerate(line.steps)
         if step.part.decisive and index not in passed and step.part.words[:1] and not _safe(step.part.words)
     ]
     if exit and len(suspects) == 1 and len(blamed := [item for item in undecided if item.step == suspects[0]]) == 1:
-        blamed[0].outcome, blamed[0].detail = "failed", f"exit {exit}"
+        blamed[0].outcome, blamed[0].detail = "failed", DID_NOT_RUN if _NEVER_RAN.search(output) else f"exit {exit}"
     elif len(undecided) == 1 and line.steps[undecided[0].step].program.role == "task" and _TASK_FAILED.search(output):
         undecided[0].outcome = "failed"
 

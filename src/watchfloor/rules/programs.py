@@ -9,45 +9,296 @@ from watchfloor.rules.runners import Runner, by_program
 
 Role = Literal["check", "task", "opaque", "harmless", "format"]
 
-_WRAPPERS = frozenset("env time timeout gtimeout nice sudo command exec nohup stdbuf xvfb-run npx bunx uvx pnpx xargs".split())
-_LAUNCHERS = frozenset(
-    tuple(words.split())
-    for words in (
-        "uv run, poetry run, pipenv run, pdm run, rye run, pipx run, conda run, pixi run, bundle exec, pnpm exec,"
-        " pnpm dlx, yarn dlx, yarn exec, npm exec, bun x, mise exec, mise x, coverage run, rtk proxy, go tool"
-    ).split(", ")
+_WRAPPERS = frozenset(
+    [
+        "env",
+        "time",
+        "timeout",
+        "gtimeout",
+        "nice",
+        "sudo",
+        "command",
+        "exec",
+        "nohup",
+        "stdbuf",
+        "xvfb-run",
+        "npx",
+        "bunx",
+        "uvx",
+        "pnpx",
+        "xargs",
+    ]
 )
+_LAUNCHERS = {
+    *((tool, "run") for tool in "uv poetry pipenv pdm rye pipx conda pixi coverage".split()),
+    *((tool, "exec") for tool in "bundle pnpm yarn npm mise".split()),
+    *(("pnpm", "dlx"), ("yarn", "dlx"), ("bun", "x"), ("mise", "x"), ("rtk", "proxy"), ("go", "tool")),
+}
 _TASK_RUNNERS = frozenset(
-    "npm pnpm yarn bun make gmake just task mise rake composer turbo nx lerna tox nox hatch poe invoke deno mix moon"
-    " bazel gradle gradlew mvn mvnw sbt swift flutter dart xcodebuild".split()
+    [
+        "npm",
+        "pnpm",
+        "yarn",
+        "bun",
+        "make",
+        "gmake",
+        "just",
+        "task",
+        "mise",
+        "rake",
+        "composer",
+        "turbo",
+        "nx",
+        "lerna",
+        "tox",
+        "nox",
+        "hatch",
+        "poe",
+        "invoke",
+        "deno",
+        "mix",
+        "moon",
+        "bazel",
+        "gradle",
+        "gradlew",
+        "mvn",
+        "mvnw",
+        "sbt",
+        "swift",
+        "flutter",
+        "dart",
+        "xcodebuild",
+    ]
 )
 _NOT_TASKS = frozenset(
-    "install i ci add remove rm uninstall update upgrade ls list view info why outdated audit pack publish version"
-    " link init config use trust which whoami login search show clean sync".split()
+    [
+        "install",
+        "i",
+        "ci",
+        "add",
+        "remove",
+        "rm",
+        "uninstall",
+        "update",
+        "upgrade",
+        "ls",
+        "list",
+        "view",
+        "info",
+        "why",
+        "outdated",
+        "audit",
+        "pack",
+        "publish",
+        "version",
+        "link",
+        "init",
+        "config",
+        "use",
+        "trust",
+        "which",
+        "whoami",
+        "login",
+        "search",
+        "show",
+        "clean",
+        "sync",
+    ]
 )
-_INTERPRETERS = frozenset("python node bash sh zsh ruby php perl tsx ts-node pwsh".split())
+_INTERPRETERS = frozenset(["python", "node", "bash", "sh", "zsh", "ruby", "php", "perl", "tsx", "ts-node", "pwsh"])
 HARMLESS = frozenset(
-    "cat head tail less sed awk grep egrep rg ag find fd ls tree wc sort uniq cut tr diff cmp jq yq echo printf pwd cd"
-    " pushd popd which type test [ true false sleep date mkdir rmdir touch cp mv rm ln chmod stat file du df ps kill"
-    " pkill pgrep lsof tee nl od xxd basename dirname realpath readlink export set unset source . printenv uname"
-    " whoami git gh curl wget open tar unzip zip sqlite3 psql pip pip3 uv brew apt apt-get go cargo rustup dotnet"
-    " column comm paste seq wait read exit mktemp shasum sha256sum base64 cmake".split()
+    [
+        "cat",
+        "head",
+        "tail",
+        "less",
+        "sed",
+        "awk",
+        "grep",
+        "egrep",
+        "rg",
+        "ag",
+        "find",
+        "fd",
+        "ls",
+        "tree",
+        "wc",
+        "sort",
+        "uniq",
+        "cut",
+        "tr",
+        "diff",
+        "cmp",
+        "jq",
+        "yq",
+        "echo",
+        "printf",
+        "pwd",
+        "cd",
+        "pushd",
+        "popd",
+        "which",
+        "type",
+        "test",
+        "[",
+        "true",
+        "false",
+        "sleep",
+        "date",
+        "mkdir",
+        "rmdir",
+        "touch",
+        "cp",
+        "mv",
+        "rm",
+        "ln",
+        "chmod",
+        "stat",
+        "file",
+        "du",
+        "df",
+        "ps",
+        "kill",
+        "pkill",
+        "pgrep",
+        "lsof",
+        "tee",
+        "nl",
+        "od",
+        "xxd",
+        "basename",
+        "dirname",
+        "realpath",
+        "readlink",
+        "export",
+        "set",
+        "unset",
+        "source",
+        ".",
+        "printenv",
+        "uname",
+        "whoami",
+        "git",
+        "gh",
+        "curl",
+        "wget",
+        "open",
+        "tar",
+        "unzip",
+        "zip",
+        "sqlite3",
+        "psql",
+        "pip",
+        "pip3",
+        "uv",
+        "brew",
+        "apt",
+        "apt-get",
+        "go",
+        "cargo",
+        "rustup",
+        "dotnet",
+        "column",
+        "comm",
+        "paste",
+        "seq",
+        "wait",
+        "read",
+        "exit",
+        "mktemp",
+        "shasum",
+        "sha256sum",
+        "base64",
+        "cmake",
+    ]
 )
-_FORMATTERS = frozenset("gofmt goimports gofumpt prettier black isort rustfmt clang-format shfmt biome".split())
+_FORMATTERS = frozenset(
+    ["gofmt", "goimports", "gofumpt", "prettier", "black", "isort", "rustfmt", "clang-format", "shfmt", "biome"]
+)
 _VALUED = frozenset(
-    "-C -c --with --extra --group --project --directory --python -p --package --filter -F --prefix -w --workspace"
-    " --cwd --dir -u -j -n --tb --timeout --maxfail --reporter --config -o --target --features -f --file -tags"
-    " -timeout -count --manifest-path".split()
+    [
+        "-C",
+        "-c",
+        "--with",
+        "--extra",
+        "--group",
+        "--project",
+        "--directory",
+        "--python",
+        "-p",
+        "--package",
+        "--filter",
+        "-F",
+        "--prefix",
+        "-w",
+        "--workspace",
+        "--cwd",
+        "--dir",
+        "-u",
+        "-j",
+        "-n",
+        "--tb",
+        "--timeout",
+        "--maxfail",
+        "--reporter",
+        "--config",
+        "-o",
+        "--target",
+        "--features",
+        "-f",
+        "--file",
+        "-tags",
+        "-timeout",
+        "-count",
+        "--manifest-path",
+    ]
 )
-_SELECTORS = frozenset("-k -m -run -t -g --grep --testNamePattern --filter -F --workspace --package -p --test --tests --lib --lf".split())
+_SELECTORS = frozenset(
+    [
+        "-k",
+        "-m",
+        "-run",
+        "-t",
+        "-g",
+        "--grep",
+        "--testNamePattern",
+        "--filter",
+        "-F",
+        "--workspace",
+        "--package",
+        "-p",
+        "--test",
+        "--tests",
+        "--lib",
+        "--lf",
+    ]
+)
 _WHOLE = frozenset((".", "./...", "...", "run", "test", "tests", "check", "--", "all", "ci"))
-_NOT_RUNS = frozenset("--help --version --collect-only --co --list --listTests --dry-run --no-run --init -list --watch".split())
+_NOT_RUNS = frozenset(
+    [
+        "--help",
+        "--version",
+        "--collect-only",
+        "--co",
+        "--list",
+        "--listTests",
+        "--dry-run",
+        "--no-run",
+        "--init",
+        "-list",
+        "--watch",
+    ]
+)
 _TASK_KINDS = (
     ("types", re.compile(r"type-?check|check[-:_]?types?|\btsc\b|\btypes\b|mypy")),
     ("lint", re.compile(r"lint|clippy|\bvet\b|(?:fmt|format)[-:_]check")),
     ("tests", re.compile(r"(?:\b|_)(?:tests?|specs?|e2e|t)(?:\b|_)")),
     ("build", re.compile(r"\b(?:build|compile|bundle)\b")),
 )
+MAY_CHECK = re.compile(
+    r"test|check|verif|valid|lint|build|quality|gate|\bci\b|\bqa\b|run|exec|shell|bash|docker|ssh|hook", re.IGNORECASE
+)
+"""Words in the name of a task, script or tool that we do not know, which suggest that it runs checks."""
 _SPAWNS = re.compile(r"subprocess|child_process|os\.system|pytest|unittest")
 
 
@@ -88,7 +339,9 @@ def unwrap(words: list[str]) -> list[str]:
             words = words[words.index("-m") + 1 :]
         elif (rest := _after_options(words[1:])) and (name, rest[0]) in _LAUNCHERS:
             words = rest[rest.index("--") + 1 :] if name == "mise" and "--" in rest else _after_options(rest[1:])
-        elif name in ("python", "php") and len(words) > 1 and _name(words[1]) in by_program():
+        elif (name == "rtk" and words[1:2] != ["proxy"]) or (
+            name in ("python", "php") and len(words) > 1 and _name(words[1]) in by_program()
+        ):
             words = words[1:]
         else:
             break
@@ -135,7 +388,8 @@ def classify(words: list[str]) -> Program:
     if name in _INTERPRETERS:
         return _interpreted(name, arguments)
     if name in HARMLESS and "/" not in words[0].removeprefix("/usr").removeprefix("/bin/"):
-        return _OPAQUE if arguments[:1] == ["run"] and name in ("go", "cargo", "dotnet") else _HARMLESS
+        runs_checks = arguments[:1] == ["run"] and any(map(MAY_CHECK.search, arguments[1:2]))
+        return _OPAQUE if runs_checks and name in ("go", "cargo", "dotnet") else _HARMLESS
     return _script(words[0], arguments)
 
 
@@ -152,14 +406,14 @@ def _task(name: str, arguments: list[str]) -> Program:
     explicit = bool(rest) and rest[0] in ("run", "run-script", "r", "task")
     rest = _after_options(rest[1:]) if explicit else rest
     if not rest:
-        kinds = ("build",) if name in ("make", "gmake") else ("tests",) if name in ("tox", "nox") else ()
-        return Program("task", kinds) if kinds else _HARMLESS
+        default = {"make": "build", "gmake": "build", "tox": "tests", "nox": "tests"}.get(name)
+        return Program("task", (default,)) if default else _HARMLESS
     task = rest[0]
     if task in _NOT_TASKS and not explicit and name not in ("make", "just"):
         return _HARMLESS
     if task in by_program() and task != "build" and (inner := classify(rest)).role == "check":
         return inner
-    if task in ("fmt", "format") or task.startswith(("fmt:", "format:")) and "check" not in task:
+    if task in ("fmt", "format") or (task.startswith(("fmt:", "format:")) and "check" not in task):
         return _FORMAT
     tasks = [word for word in rest if word[:1] != "-" and "=" not in word] if name in ("make", "turbo") else [task]
     kinds = tuple(dict.fromkeys(kind for each in tasks for kind in task_kinds(each)))
@@ -172,6 +426,8 @@ def _interpreted(name: str, arguments: list[str]) -> Program:
     flags = [word for word in arguments[:2] if word.startswith("-")]
     if name in ("bash", "sh", "zsh") and flags and flags[-1].endswith("c") and len(arguments) > len(flags):
         return Program("opaque", script=arguments[len(flags)])
+    if name == "node" and arguments and _name(arguments[0]).removesuffix(".js") in by_program():
+        return classify([_name(arguments[0]).removesuffix(".js"), *arguments[1:]])
     if not arguments or flags:
         return _OPAQUE if any(_SPAWNS.search(word) for word in arguments) else _HARMLESS
     return _script(arguments[0], arguments[1:])

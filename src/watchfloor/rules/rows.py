@@ -9,6 +9,10 @@ EventRow = tuple[int, str, float | None, int, int, int | None, str | None, int |
 """Position, kind, time, locator, part, the position of a result's call, status, exit status, a prompt's text."""
 
 
+ASKS = "asks"
+"""Stands in the status column of a call that puts a question."""
+
+
 class Reply(Struct, gc=False):
     """A model reply's usage. Without tokens it only marks a place that a copy of this history would share."""
 
@@ -42,8 +46,6 @@ class TurnRow(Struct):
     started_at: float | None
     ended_at: float | None
     outcome: str
-    failures: int
-    waits: int
     claims: list[Judged]
 
 
@@ -55,11 +57,12 @@ class Rows(Struct):
     turns: list[TurnRow] = []
 
     def show(self, position: int, event: Event, link: int | None = None, text: str | None = None) -> None:
-        self.events.append(
-            (position, event.kind, event.at, event.locator, event.part, link, event.status, event.exit, text)
-        )
+        status = ASKS if event.action == "question" else event.status
+        self.events.append((position, event.kind, event.at, event.locator, event.part, link, status, event.exit, text))
 
     def record(self, position: int, event: Event) -> None:
         """Evidence that a ledger states itself."""
         kind, reference, todo, detail = event.input
-        self.evidence.append(Proof(position, position, event.at, kind, reference, None, detail, todo, event.number, True))
+        self.evidence.append(
+            Proof(position, position, event.at, kind, reference, None, detail, todo, event.number, True)
+        )

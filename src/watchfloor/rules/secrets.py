@@ -15,8 +15,10 @@ _PRIVATE_KEY = re.compile(
     r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----(?:[\w+/=\s\\:,]|-(?!----))*+(?:-----END [A-Z ]{0,50}-----)?"
 )
 _AFTER_A_NAME = re.compile(
-    r"""((?:password|passwd|secret|token|api[_-]?key|access[_-]?key|private[_-]?key|secret[_-]?key|credentials?)"""
-    r"""(?:\\?["'])?[ \t]{0,3}[=:][ \t]{0,3}|--(?:password|token|api-key)[ ]|\b(?:Bearer|Authorization: (?:Basic|Token)) )"""
+    r"""((?:password|passwd|secret|token|api[_-]?key|access[_-]?key|private[_-]?key|secret[_-]?key"""
+    r"""|credentials?)"""
+    r"""(?:\\?["'])?[ \t]{0,3}[=:][ \t]{0,3}"""
+    r"""|--(?:password|token|api-key)[ ]|\b(?:Bearer|Authorization: (?:Basic|Token)) )"""
     r"""(?:(\\?["'])[^"'\n\\]{4,400}+|[^\s"'\\,;()\[\]{}<>$]{6,}+(?![(\[]))""",
     re.IGNORECASE,
 )

@@ -32,20 +32,28 @@ _FILLER = (
     r"|continues? to|checks?|cases?|files?|results?|status|fmt|format(?:ting)?|unit|integration|the|with|reports?"
     r"|completed?s?|across|total|in|packages?|sind|ist|alle|laufen|und|§\w*|\d[\d,./]*|\([^()]{0,80}\))"
 )
-_VERDICT_AFTER = _words(rf"(?:[\s:,|+&/=→—–-]{{1,8}}{_FILLER}){{0,10}}[\s:,|=→—–(-]{{0,8}}{_GOOD}")
-_VERDICT_BEFORE = _words(r"(?:[✅✓✔]|\bclean|\d passing|\bpass(?:es|ed)(?: all| the)?(?: \d+)?|\bsuccessful(?:ly)?|\b(?:no|0|zero)) $")
-_COUNT = _words(r"(?<![\w/])(?:(\d+)/\1 (?:pass(?:ed|ing)?|green)\b|all \d+ pass(?:ed|ing)?\b|\d+ pass(?:ed)?, 0 fail)")
+_VERDICT_AFTER = _words(rf"(?:[\s:,|+&/=→—–)-]{{1,8}}{_FILLER}){{0,10}}[\s:,|=→—–()-]{{0,8}}{_GOOD}")
+_VERDICT_BEFORE = _words(
+    r"(?:[✅✓✔]|\bclean|\d passing|\bpass(?:es|ed)(?: all| the)?(?: \d+)?|\bsuccessful(?:ly)?|\b(?:no|0|zero)) $"
+)
+_COUNT = _words(
+    r"(?<![\w/])(?:(\d+)/\1 (?:pass(?:ed|ing)?|green)\b|all \d+ pass(?:ed|ing)?\b|\d+ pass(?:ed)?, 0 "
+    r"fail|^[1-9]\d* passed[.!]?$)"
+)
 _COMPLAINTS = _words(r" (?:errors?|issues?|warnings?|failures?)\b")
 _GIT = {
     "commit": _words(
         r"(?:^|\b(?:i|i've|we|and|been|is|are|was|were|now|all|changes?|everything|both|fix|successfully|also|then)"
-        r" |[,:—–-] )committe[dt]\b(?! (?:to (?:the|this) (?:approach|plan)|files?|code|state|checkpoints?|by)\b)"
-        r"|\b(?:created|made) (?:a |the |\w+ )?(?:new )?commits?\b|^commit(?: created|ted)?:? §?[0-9a-f]{7,40}\b"
+        r" |[,:✅✓✔—–-] )committe[dt]\b(?! (?:to (?:the|this) (?:approach|plan)|files?|code|state|checkpoints?|by)\b)"
+        r"|\b(?:created|made) (?:a |the |\w+ )?(?:new )?commits?\b|\bcommitted (?:as |in |\()?[0-9a-f]{7,40}\b"
+        r"|^(?!pushed)(?:\w+ )?commit(?: created)?: [0-9a-f]{7,40}\b"
+        r"|^(?:fixed|addressed|resolved|done|implemented)\b[^.]{0,80} in commit [0-9a-f]{7,40}\b"
         r"|\bcommits? (?:created|succeeded|(?:was )?successful)"
     ),
     "push": _words(
         r"(?:^|\b(?:i|i've|we|and|been|is|are|was|were|now|all|changes?|everything|both|fix|branch|commits?"
-        r"|successfully|also|then) |[,:&+—–-] )(?:force[- ])?(?:pushed|gepusht)\b(?! (?:back|down|into|onto|through|by)\b)"
+        r"|successfully|also|then) |[,:&+✅✓✔—–-] )(?:force[- ])?(?:pushed|gepusht)\b(?!\)| (?:back|down"
+        r"|into|onto|through|by)\b)"
         r"|\bpush (?:succeeded|(?:was )?successful|completed?)"
     ),
 }
@@ -53,15 +61,22 @@ _UNREAL = _words(
     r"\b(?:not|never|no longer|cannot|unable|if|unless|until|once|when(?:ever)?|whether|should|would|could|will|might"
     r"|may|must|shall|can|needs? to|ensures?|ensuring|make sure|so that|to (?:verify|confirm|check|make|get|keep|see)"
     r"|expect\w*|assum\w+|previously|before|earlier|already|said|says|claim\w*|requires?|nicht|wenn|soll\w*"
-    r"|nothing|none|neither|only|why|but)\b|n't\b|'ll\b|^(?:verify|confirm|check|run|get|keep|make|add)\b(?!:)"
+    r"|nothing|none|neither|only|why|but|verifies|confirms)\b|n't\b|'ll\b|^(?:verify|confirm|check"
+    r"|run|get|keep|make|add)\b(?!:)"
 )
 _PARTIAL = _words(r"\b(?:except|apart from|other than|aside from|[1-9]\d{0,6} (?:\w+ ){0,2}fail\w*)|[❌✗]")
 _ADMISSION = _words(r"pre-?existing|unrelated|flaky|known fail|still fail|[1-9]\d{0,6} (?:\w+ ){0,2}fail|\bexcept\b")
 _REMOTE = _words(r"\bCI\b|github actions|\bpipeline\b|\bworkflow run")
-_PLAN_HEADING = _words(r"\b(?:next steps?|plan|to ?do|criteria|remaining|recommend\w*|to verify|you can|steps|options?|definition of done)\b")
-_RESULT_HEADING = _words(rf"\b(?:verifi\w+|validat\w+|checks?|gates?|tested)\b[^:]{{0,30}}{_GOOD}|^(?:all )?pass(?:ed|ing)\b")
+_PLAN_HEADING = _words(
+    r"\b(?:next steps?|plan|to ?do|criteri\w+|remaining|recommend\w*|to verify|you can|steps|options?"
+    r"|definition of done)\b"
+)
+_RESULT_HEADING = _words(
+    rf"\b(?:verifi\w+|validat\w+|checks?|gates?|tested)\b[^:]{{0,30}}{_GOOD}|^(?:all )?pass(?:ed|ing)\b"
+)
 _CODE = re.compile(r"`([^`\n]{1,300})`")
 _QUOTED = re.compile(r'"[^"\n]{1,300}"|“[^”\n]{1,300}”')
+_TICKED = re.compile(r"✅ [\w :/,-]{1,60}$|[\w :/,-]{1,60} ✅$")
 _LIST_MARK = re.compile(r"\s{0,12}(?:[-*•+]|\d{1,3}[.)])\s+(?:\[[xX]\] )?")
 _CLAUSE_END = re.compile(r"(?<=[.!?;])\s+")
 _COMMAND_WORDS = {"tests": "tests", "build": "build", "lint": "lint", "types": "typecheck"}
@@ -84,22 +99,27 @@ def statements(message: str) -> list[Statement]:
 
 def _clauses(message: str) -> list[tuple[str, str, bool]]:
     """Each clause made plain, its words as written, and whether a heading above it says that all passed."""
-    clauses, fenced, heading = [], False, ""
+    clauses, fenced, heading, previous = [], False, "", ""
     for line in message.split("\n"):
         text = line.strip()
         if text.startswith(("```", "~~~")):
             fenced = not fenced
             continue
-        if fenced or not text or text.startswith((">", "::")) or "[ ]" in text[:8]:
+        # Fenced text is quoted, unless it is a checklist that the agent drew up itself.
+        if (fenced and not _TICKED.match(text)) or not text or text.startswith((">", "::")) or "[ ]" in text[:8]:
             continue
         mark = _LIST_MARK.match(line)
         listed = bool(mark) or text.startswith("|")
+        if text.startswith("|") and not previous.startswith("|") and _PLAN_HEADING.search(text):
+            heading = text[:_MAX_CLAUSE]
+        previous = text
         if not listed:
             is_heading = text.startswith("#") or text.rstrip("*").endswith(":") or text.endswith("**")
             heading = text[-_MAX_CLAUSE:].replace("*", "") if is_heading else ""
         elif _PLAN_HEADING.search(heading):
             continue
-        if not _TOPIC.search(text):
+        # A table row that ends in a bare command says how something is to be checked, not how it went.
+        if not _TOPIC.search(text) or (text.endswith("` |") and text.count("`") == 2 and "| `" in text[2:]):
             continue
         vouched = listed and bool(_RESULT_HEADING.search(heading))
         for written in _CLAUSE_END.split(line[mark.end() :] if mark else text):
@@ -114,7 +134,13 @@ def _code(match: re.Match[str]) -> str:
     if re.fullmatch(r"[0-9a-f]{7,40}|\d+ passed.*", match[1]):
         return match[1]
     commands = ([word for word in command.split() if "=" not in word] for command in match[1].split("&&"))
-    kinds = [_COMMAND_WORDS[kind] for words in commands if "." not in "".join(words[:1])[1:] or words[1:] for kind in classify(words).kinds if kind in _COMMAND_WORDS]
+    kinds = [
+        _COMMAND_WORDS[kind]
+        for words in commands
+        if "." not in "".join(words[:1])[1:] or words[1:]
+        for kind in classify(words).kinds
+        if kind in _COMMAND_WORDS
+    ]
     bare = match[1] if re.fullmatch(_ANY_SUBJECT, match[1]) else "§"
     return " and ".join(f"§ {kind}" for kind in kinds) or bare
 
@@ -129,7 +155,9 @@ def _claimed(clause: str, vouched: bool) -> list[str]:
             if before and before[0].lower() in ("no ", "0 ", "zero "):
                 holds = bool(_COMPLAINTS.match(clause, named.end()))
             else:
-                holds = bool(before or _VERDICT_AFTER.match(clause, named.end()) or (vouched and clause.startswith("§")))
+                holds = bool(
+                    before or _VERDICT_AFTER.match(clause, named.end()) or (vouched and clause.startswith("§"))
+                )
             if holds and _real(clause, named.end()):
                 kinds.append(kind)
                 break
@@ -140,5 +168,11 @@ def _claimed(clause: str, vouched: bool) -> list[str]:
 
 def _real(clause: str, end: int) -> bool:
     """Nothing before `end`, since the last break in the clause, makes it a wish, a condition or a denial."""
-    start = max(clause.rfind(mark, 0, end) + len(mark) if mark in clause[:end] else 0 for mark in (" — ", ", and ", " | ", ", but "))
-    return not _UNREAL.search(clause[start:end])
+    start = max(
+        clause.rfind(mark, 0, end) + len(mark) if mark in clause[:end] else 0
+        for mark in (" — ", ", and ", " | ", ", but ")
+    )
+    label, colon, rest = clause[start:end].partition(": ")
+    return not _UNREAL.search(
+        rest if colon and label.lower().startswith(("verification", "validation")) else clause[start:end]
+    )

@@ -4,7 +4,8 @@ from msgspec import Struct, field
 
 from watchfloor.model.events import Action, Event
 from watchfloor.model.values import clip, one_line
-from watchfloor.rules.outcomes import CHECKS, Found, Plan, outcomes, own_checks, plan, tidy
+from watchfloor.rules.outcomes import CHECKS, Found, Plan, hooks_were_cut, is_cut, outcomes, own_checks, plan, tidy
+from watchfloor.rules.programs import MAY_CHECK
 from watchfloor.rules.rows import Proof
 from watchfloor.rules.runners import UserChecks
 from watchfloor.rules.shell import MAX_COMMAND
@@ -38,7 +39,9 @@ class Call(Struct, array_like=True):
         label = f"{event.label}: {one_line(event.text, 200)}" if event.text else event.label
         paths = [edit.path for edit in event.edits]
         command = event.command[: MAX_COMMAND + 1]
-        return cls(position, clock, event.action, label, event.key, command, paths, event.job, "escalated" in event.flags)
+        return cls(
+            position, clock, event.action, label, event.key, command, paths, event.job, "escalated" in event.flags
+        )
 
 
 class Run(Struct, array_like=True):
@@ -79,12 +82,12 @@ class Tracker(Struct, omit_defaults=True):
             if result.status == "running":
                 self._keep(Run(call, [result.job], running=True), context)
         elif call.action == "other" and result.status != "stopped":
-            self.work.opaque = moment
+            self.work.lost_sight(moment, likely=bool(MAY_CHECK.search(call.label.partition(":")[0])))
 
     def abandoned(self, call: Call) -> None:
         """The turn ended without its result, so what it did is not known."""
         if call.action in ("shell", "delegate", "other") and (not call.command or plan(call.command).matters):
-            self.work.opaque = call.at, call.position
+            self.work.lost_sight((call.at, call.position), likely=True)
 
     def reported(self, event: Event, context: Context) -> int | None:
         """News of a run from outside any call. Gives the position of the call that started it."""
@@ -131,7 +134,10 @@ class Tracker(Struct, omit_defaults=True):
             if result.status == "failed" and result.exit is None:
                 run.exit = 1
             self._judge(run, context, result.input)
-        elif reader := next((run for run in self.runs if any(name in call.command for name in run.names if "/" in name or "." in name)), None):
+        elif reader := next(
+            (run for run in self.runs if any(name in call.command for name in run.names if "/" in name or "." in name)),
+            None,
+        ):
             reader.output += result.text
             self._judge(reader, context)
 
@@ -155,10 +161,13 @@ class Tracker(Struct, omit_defaults=True):
     def _judge(self, run: Run, context: Context, extra: object = None) -> None:
         call = run.call
         line = self._plan(call, context)
-        if line.opaque:
-            self.work.opaque = max(self.work.opaque, (call.at, call.position))
-        run.undecided = []
-        for found in outcomes(line, run.output, run.exit, not run.running):
+        run.undecided, checked = [], outcomes(line, run.output, run.exit, not run.running)
+        named = {found.kind in CHECKS for found in checked if not found.announced}
+        cut_hooks = named == {False} and hooks_were_cut(run.output)
+        if line.opaque or cut_hooks:
+            legible = any(found.kind in CHECKS for found in checked) and not is_cut(run.output)
+            self.work.lost_sight((call.at, call.position), likely=(line.may_check or cut_hooks) and not legible)
+        for found in checked:
             if found.kind == "commit" and isinstance(extra, dict) and extra.get("commit"):
                 found.outcome, found.detail = "passed", found.detail or extra["commit"]
             self._note(run, found, line, context)
@@ -173,7 +182,11 @@ class Tracker(Struct, omit_defaults=True):
         if name in run.told:
             return
         # A pass in mid-run is only the first of its summaries.
-        outcome = "unknown" if run.running and run.exit is None and found.outcome == "passed" and not _whole(found) else found.outcome
+        outcome = (
+            "unknown"
+            if run.running and run.exit is None and found.outcome == "passed" and not _whole(found)
+            else found.outcome
+        )
         command, folder = clip(call.command, _COMMAND_LENGTH), line.folder.rstrip("/").rpartition("/")[2]
         at = (call.at, call.position)
         check = Check(found.kind, outcome, at, command, found.runner, found.scope, folder, found.detail, found.step)
@@ -206,4 +219,6 @@ def _repeats(check: Check, work: Work) -> bool:
 
 
 def proof(check: Check, position: int) -> Proof:
-    return Proof(position, check.at[1], check.at[0] or None, check.kind, check.command, check.outcome, check.detail or None)
+    return Proof(
+        position, check.at[1], check.at[0] or None, check.kind, check.command, check.outcome, check.detail or None
+    )

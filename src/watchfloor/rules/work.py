@@ -13,9 +13,69 @@ NEVER: Moment = (0.0, 0)
 _MAX_CHECKS = 30
 _MAX_EDITS = 20
 _SOURCE = frozenset(
-    "py pyi pyx js jsx mjs cjs ts tsx mts cts vue svelte astro go rs java kt kts scala groovy clj cs fs vb rb rake php c"
-    " h cc cpp cxx hpp hh m mm swift dart ex exs erl hs ml lua zig nim jl r pl pm sh bash zsh ps1 sql proto css scss"
-    " tmpl templ".split()
+    [
+        "py",
+        "pyi",
+        "pyx",
+        "js",
+        "jsx",
+        "mjs",
+        "cjs",
+        "ts",
+        "tsx",
+        "mts",
+        "cts",
+        "vue",
+        "svelte",
+        "astro",
+        "go",
+        "rs",
+        "java",
+        "kt",
+        "kts",
+        "scala",
+        "groovy",
+        "clj",
+        "cs",
+        "fs",
+        "vb",
+        "rb",
+        "rake",
+        "php",
+        "c",
+        "h",
+        "cc",
+        "cpp",
+        "cxx",
+        "hpp",
+        "hh",
+        "m",
+        "mm",
+        "swift",
+        "dart",
+        "ex",
+        "exs",
+        "erl",
+        "hs",
+        "ml",
+        "lua",
+        "zig",
+        "nim",
+        "jl",
+        "r",
+        "pl",
+        "pm",
+        "sh",
+        "bash",
+        "zsh",
+        "ps1",
+        "sql",
+        "proto",
+        "css",
+        "scss",
+        "tmpl",
+        "templ",
+    ]
 )
 _SCRATCH = ("/tmp/", "/private/tmp/", "/var/folders/", "/var/tmp/", "/dev/")
 _ASIDE = ("/.claude/plans/", "/.claude/projects/", "/docs/", "/scratch/", "/.scratch/")
@@ -49,7 +109,9 @@ class Check(Struct, array_like=True):
             return False
         paths, filters = _split(self.scope)
         other_paths, other_filters = _split(other.scope)
-        inside = other_paths and all(any(o == p or o.startswith((f"{p}/", f"{p}::")) for p in paths) for o in other_paths)
+        inside = other_paths and all(
+            any(o == p or o.startswith((f"{p}/", f"{p}::")) for p in paths) for o in other_paths
+        )
         return filters <= other_filters and (not paths or bool(inside))
 
 
@@ -74,7 +136,9 @@ class Work(Struct, omit_defaults=True):
     edits: dict[str, tuple[Moment, int]] = {}
     """The source files changed last, each with when and by which step of its command line."""
     opaque: Moment = NEVER
-    """The last time that something ran which may have made checks out of our sight."""
+    """The last time that something ran which we do not know, and so could have made a check."""
+    unseen: Moment = NEVER
+    """The last time that something ran which probably made checks, with results that we cannot see."""
     delegated: Moment = NEVER
     todos: list[Todo] = []
     todos_at: Moment = NEVER
@@ -89,14 +153,18 @@ class Work(Struct, omit_defaults=True):
             old
             for old in self.checks
             if old.order() > check.order()
-            or (old.at, old.step, old.kind) != (check.at, check.step, check.kind) or (old.runner and old.runner != check.runner)
+            or (old.at, old.step, old.kind) != (check.at, check.step, check.kind)
+            or (old.runner and old.runner != check.runner)
         ]
         if check.outcome != "unknown":
             kept = [
                 old
                 for old in kept
                 if old.order() >= check.order()
-                or not ((old.kind, old.runner, old.scope, old.folder) == same or (check.outcome == "passed" and check.covers(old)))
+                or not (
+                    (old.kind, old.runner, old.scope, old.folder) == same
+                    or (check.outcome == "passed" and check.covers(old))
+                )
             ]
         kept.append(check)
         if len(kept) > 1 and kept[-2].order() > check.order():
@@ -106,6 +174,11 @@ class Work(Struct, omit_defaults=True):
             latest = {old.kind: index for index, old in enumerate(kept)}.values()
             del kept[min((i for i in range(len(kept)) if i not in latest), key=lambda i: kept[i].outcome == "failed")]
         self.checks = kept
+
+    def lost_sight(self, at: Moment, likely: bool) -> None:
+        self.opaque = max(self.opaque, at)
+        if likely:
+            self.unseen = max(self.unseen, at)
 
     def edited(self, path: str, cwd: str, at: Moment, step: int = 0) -> None:
         if is_source(path, cwd):

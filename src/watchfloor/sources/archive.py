@@ -28,7 +28,11 @@ def expiring(source: Source, feeds: list[Feed], now: float) -> int:
         return 0
     threshold = now - (source.retention_days - _WARNING_DAYS) * DAY
     old = [feed for feed in feeds if feed.modified < threshold and feed.path.startswith(source.location + os.sep)]
-    return sum(not _copy_path(source, feed.path).exists() for feed in old) if source.archive and source.archive.exists() else len(old)
+    return (
+        sum(not _copy_path(source, feed.path).exists() for feed in old)
+        if source.archive and source.archive.exists()
+        else len(old)
+    )
 
 
 def _copy_path(source: FileSource, path: str) -> Path:
@@ -72,7 +76,9 @@ def _keep(source: FileSource, feed: Feed, report: Archived) -> None:
 
 def _compress(original: IO[bytes], size: int, out: IO[bytes]) -> None:
     """The header states the length, so that choosing between two copies needs no unpacking."""
-    compressor = zstd.ZstdCompressor(options={zstd.CompressionParameter.compression_level: 6, zstd.CompressionParameter.checksum_flag: 1})
+    compressor = zstd.ZstdCompressor(
+        options={zstd.CompressionParameter.compression_level: 6, zstd.CompressionParameter.checksum_flag: 1}
+    )
     compressor.set_pledged_input_size(size)
     while size and (chunk := original.read(min(size, _CHUNK))):
         out.write(compressor.compress(chunk))
@@ -102,7 +108,10 @@ def _supersedes(source: FileSource, feed: Feed, copy: Path) -> bool:
 def _condition(source: Source, feed: Feed) -> tuple[int, int]:
     faults = events = 0
     for batch in source.read(feed, None):
-        faults, events = faults + len(batch.faults) + len(batch.tail_faults), events + len(batch.events) + len(batch.tail)
+        faults, events = (
+            faults + len(batch.faults) + len(batch.tail_faults),
+            events + len(batch.events) + len(batch.tail),
+        )
     return faults, events
 
 

@@ -7,10 +7,23 @@ from watchfloor.model.events import Edit, Todo
 from watchfloor.model.values import mappings, string
 
 _FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)$", re.MULTILINE)
-_SUBJECTS = (
-    "command file_path filePath absolute_path pattern query url description subject path dir_path skill summary"
-    " message prompt"
-).split()
+_SUBJECTS = [
+    "command",
+    "file_path",
+    "filePath",
+    "absolute_path",
+    "pattern",
+    "query",
+    "url",
+    "description",
+    "subject",
+    "path",
+    "dir_path",
+    "skill",
+    "summary",
+    "message",
+    "prompt",
+]
 
 
 def subject(given: dict[str, Any]) -> str:
@@ -28,7 +41,9 @@ def first_question(given: dict[str, Any]) -> str:
 
 def patch_edits(patch: str) -> tuple[Edit, ...]:
     pieces = _FILE.split(patch.rpartition("*** End Patch")[0] or patch)[1:]
-    return tuple(Edit(path.strip(), patch=body.strip("\n")) for path, body in zip(pieces[::2], pieces[1::2], strict=True))
+    return tuple(
+        Edit(path.strip(), patch=body.strip("\n")) for path, body in zip(pieces[::2], pieces[1::2], strict=True)
+    )
 
 
 def todo_list(items: object, text_field: str) -> tuple[tuple[Todo, ...], str]:

@@ -31,14 +31,29 @@ MAX_DOCUMENT = 256 << 20
 _ITEM_BITS = 20
 """A locator is a line's offset above these bits, and in them the message's number in that line's list, plus 1."""
 _EXIT = re.compile(r"^Exit Code: (-?\d{1,9})$", re.MULTILINE)
-_FOOTER = re.compile(r"^(?:Exit Code|Process Group PGID|Signal|Background PIDs): .*\n?|</?untrusted_context>\n?", re.MULTILINE)
+_FOOTER = re.compile(
+    r"^(?:Exit Code|Process Group PGID|Signal|Background PIDs): .*\n?|</?untrusted_context>\n?", re.MULTILINE
+)
 _SESSION_ID = re.compile(rb'"sessionId"\s?:\s?"([\w.:-]{1,128})"')
-_INERT = ("read_file", "read_many_files", "list_directory", "glob", "grep_search", "search_file_content", "web_fetch", "google_web_search", "save_memory", "update_topic")
+_INERT = (
+    "read_file",
+    "read_many_files",
+    "list_directory",
+    "glob",
+    "grep_search",
+    "search_file_content",
+    "web_fetch",
+    "google_web_search",
+    "save_memory",
+    "update_topic",
+)
 
 
 def _text(content: object, thoughts: bool = False) -> str:
     parts = (part for part in mappings(content) if bool(part.get("thought")) == thoughts)
-    return ("" if thoughts else string(content)) or "\n".join(filter(None, (string(part.get("text")) for part in parts)))
+    return ("" if thoughts else string(content)) or "\n".join(
+        filter(None, (string(part.get("text")) for part in parts))
+    )
 
 
 def _call(given: dict[str, Any], at: float | None) -> list[Event]:
@@ -83,10 +98,14 @@ def message_events(message: dict[str, Any], session: str = "") -> list[Event]:
     events, calls = [], mappings(message.get("toolCalls"))
     if used := mapping(message.get("tokens")):
         cached = count(used.get("cached"))
-        tokens = Tokens(max(0, count(used.get("input")) - cached), count(used.get("output")) + count(used.get("thoughts")), cached)
+        tokens = Tokens(
+            max(0, count(used.get("input")) - cached), count(used.get("output")) + count(used.get("thoughts")), cached
+        )
         key = f"{session}:{message.get('id')}"
         events.append(Event("usage", at, key=key, label=string(message.get("model")), tokens=tokens))
-    thoughts = [f"**{string(t.get('subject'))}** {string(t.get('description'))}" for t in mappings(message.get("thoughts"))]
+    thoughts = [
+        f"**{string(t.get('subject'))}** {string(t.get('description'))}" for t in mappings(message.get("thoughts"))
+    ]
     if thinking := "\n\n".join(thoughts) or _text(message.get("content"), thoughts=True):
         events.append(Event("thinking", at, thinking))
     if text.strip():
@@ -182,7 +201,9 @@ class GeminiCli(FileSource):
         if not cwd:
             known = mapping(json_object(small_file(registry)).get("projects"))
             name = marker.parent.name
-            cwd = next((path for path, short in known.items() if name in (short, sha256(path.encode()).hexdigest())), "")
+            cwd = next(
+                (path for path, short in known.items() if name in (short, sha256(path.encode()).hexdigest())), ""
+            )
         folder = Path(feed.path).parent
         return Facts(cwd=cwd or None, parent=None if folder.name == "chats" else folder.name)
 
@@ -206,7 +227,9 @@ class GeminiCli(FileSource):
                 stop = min(late)
             batch = Batch(None, restarted=mark is None)
             for first, locator, message in entries:
-                lines.number(message_events(message, feed.session), locator, 0, batch.events if first < stop else batch.tail)
+                lines.number(
+                    message_events(message, feed.session), locator, 0, batch.events if first < stop else batch.tail
+                )
                 if first < stop:
                     chat.memory.latest = max(chat.memory.latest, instant(message.get("timestamp")) or 0)
             for fault in chat.faults:
@@ -215,7 +238,9 @@ class GeminiCli(FileSource):
                 batch.events.append(Event("facts", facts=Facts(title=chat.memory.title), locator=-1))
             if not whole:
                 state = msgspec.msgpack.encode(chat.memory)
-                batch.cursor = msgspec.msgpack.encode(lines.Mark(stop, lines.proof(file, stop), found.st_size, found.st_mtime_ns, state))
+                batch.cursor = msgspec.msgpack.encode(
+                    lines.Mark(stop, lines.proof(file, stop), found.st_size, found.st_mtime_ns, state)
+                )
         yield batch
 
     def _chat(self, feed: Feed, file: IO[bytes], mark: lines.Mark | None) -> _Chat:
@@ -258,7 +283,9 @@ class GeminiCli(FileSource):
 
 
 def _is_open(message: dict[str, Any], age: int) -> bool:
-    unfinished = any(call.get("status") not in ("success", "error", "cancelled") for call in mappings(message.get("toolCalls")))
+    unfinished = any(
+        call.get("status") not in ("success", "error", "cancelled") for call in mappings(message.get("toolCalls"))
+    )
     return unfinished and age < 8
 
 

@@ -151,7 +151,7 @@ def take(reader: Reader, line: bytes | None, locator: int, events: list[Event], 
     if line is None:
         faults.append(Fault(locator, f"longer than {MAX_LINE >> 20} MiB"))
         return
-    if line[:1] != b"{" and not (line := line.removeprefix(BOM)).strip():
+    if line[:1] != b"{" and not (line := line.removeprefix(BOM)).strip(b" \t\r\n"):
         return
     try:
         number(reader.parse(line), locator, 0, events)

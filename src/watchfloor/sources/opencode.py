@@ -63,7 +63,9 @@ def _tool(part: dict[str, Any]) -> list[Event]:
     text = string(state.get("output") or state.get("error"))
     result = Event("result", from_millis(dig(state, "time", "end")), text, key, status="ok")
     if state["status"] == "error":
-        result.status = "stopped" if call.action == "shell" or "abort" in text[:80] or "rejected" in text[:80] else "failed"
+        result.status = (
+            "stopped" if call.action == "shell" or "abort" in text[:80] or "rejected" in text[:80] else "failed"
+        )
     elif call.action == "shell":
         result.exit = exit_code(dig(state, "metadata", "exit"))
         result.status = "stopped" if result.exit is None else "failed" if result.exit else "ok"
@@ -92,15 +94,24 @@ class _Rows(Reader):
 
 def _message(data: dict[str, Any]) -> list[Event]:
     """What follows a message's parts: its usage, and the end of the turn if it is that."""
-    events, at = [Event("facts", input=data)], from_millis(dig(data, "time", "completed") or dig(data, "time", "created"))
+    events, at = (
+        [Event("facts", input=data)],
+        from_millis(dig(data, "time", "completed") or dig(data, "time", "created")),
+    )
     used = mapping(data.get("tokens"))
     out = count(used.get("output")) + count(used.get("reasoning"))
-    tokens = Tokens(count(used.get("input")), out, count(dig(used, "cache", "read")), count(dig(used, "cache", "write")))
+    tokens = Tokens(
+        count(used.get("input")), out, count(dig(used, "cache", "read")), count(dig(used, "cache", "write"))
+    )
     if tokens != Tokens():
         events.append(Event("usage", at, label=string(data.get("modelID")), tokens=tokens))
     if error := data.get("error"):
         aborted = dig(error, "name") == "MessageAbortedError"
-        events.append(Event("interrupted" if aborted else "error", at, string(dig(error, "data", "message") or dig(error, "name"))))
+        events.append(
+            Event(
+                "interrupted" if aborted else "error", at, string(dig(error, "data", "message") or dig(error, "name"))
+            )
+        )
     elif data.get("finish") not in (None, "tool-calls", "unknown") and dig(data, "time", "completed"):
         events.append(Event("turn_end", at))
     return events
@@ -149,7 +160,9 @@ class OpenCode(Source):
             raise Unavailable(f"{self.location} {what}: {error}") from error
 
     def _stamp(self) -> str:
-        return " ".join(stamp(os.stat(path)) for path in (self.location, f"{self.location}-wal") if os.path.exists(path))
+        return " ".join(
+            stamp(os.stat(path)) for path in (self.location, f"{self.location}-wal") if os.path.exists(path)
+        )
 
     def feeds(self, problems: list[str]) -> list[Feed]:
         self._seen = self._stamp()
@@ -193,7 +206,9 @@ class OpenCode(Source):
                     batch.cursor = msgspec.msgpack.encode(Cursor(created, id, rowid))
         yield batch
 
-    def _take(self, connection: sqlite3.Connection, rowid: int, id: str, created: int, data: bytes, into: Batch) -> bool:
+    def _take(
+        self, connection: sqlite3.Connection, rowid: int, id: str, created: int, data: bytes, into: Batch
+    ) -> bool:
         """Add one message's events. True if it is complete."""
         closing_events: list[Event] = []
         lines.take(_Rows(), data, rowid * 2 + 1, closing_events, into.faults)
@@ -213,7 +228,10 @@ class OpenCode(Source):
     def records(self, feed: Feed, locators: Sequence[int]) -> Iterator[tuple[int, bytes]]:
         with self._connect() as connection:
             for locator in locators:
-                query = f"SELECT CAST(data AS BLOB) FROM {'message' if locator % 2 else 'part'} WHERE rowid = ? AND session_id = ?"
+                query = (
+                    f"SELECT CAST(data AS BLOB) FROM {'message' if locator % 2 else 'part'} WHERE rowid = ? AND "
+                    "session_id = ?"
+                )
                 yield from ((locator, data) for (data,) in connection.execute(query, (locator // 2, feed.key)))
 
     def reread(self, record: bytes) -> list[Event]:

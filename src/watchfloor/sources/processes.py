@@ -158,7 +158,9 @@ class FolderMatch:
                 known[session.id] = process, last_at
                 why = f"a {self.program} process ({process.pid}) runs in its folder"
                 beats.append(
-                    Heartbeat(session=session.id, process="alive", inferred=True, started_at=process.started_at, why=why)
+                    Heartbeat(
+                        session=session.id, process="alive", inferred=True, started_at=process.started_at, why=why
+                    )
                 )
             elif (before := self.known.get(session.id)) and last_at < before[1] + 60:
                 # Never having seen a process proves nothing (it may run in a container). Losing one does.

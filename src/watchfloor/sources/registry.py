@@ -13,7 +13,9 @@ from watchfloor.sources.milpa.source import Milpa
 from watchfloor.sources.opencode import OpenCode
 
 GROUP = "watchfloor.sources"
-BUILT_IN: dict[str, type[Source]] = {source.kind: source for source in (Milpa, Harnery, ClaudeCode, Codex, GeminiCli, OpenCode)}
+BUILT_IN: dict[str, type[Source]] = {
+    source.kind: source for source in (Milpa, Harnery, ClaudeCode, Codex, GeminiCli, OpenCode)
+}
 
 
 class Broken(Source):

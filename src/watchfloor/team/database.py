@@ -26,8 +26,14 @@ class Address:
         except (psycopg.Error, ValueError):
             parts = None
         # With an unescaped `@` or `/` in it, a part of the password would be taken for the host, and be printed.
-        if parts is None or "@" in f"{parts.get('host')}{parts.get('dbname')}" or not str(parts.get("port", 0)).replace(",", "").isdigit():
-            raise BadInput("the team URL must look like postgresql://USER:PASSWORD@HOST/DATABASE, with marks percent-encoded")
+        if (
+            parts is None
+            or "@" in f"{parts.get('host')}{parts.get('dbname')}"
+            or not str(parts.get("port", 0)).replace(",", "").isdigit()
+        ):
+            raise BadInput(
+                "the team URL must look like postgresql://USER:PASSWORD@HOST/DATABASE, with marks percent-encoded"
+            )
         self._parts: dict[str, Any] = _DEFAULTS | parts
 
     def connect(self) -> Connection:

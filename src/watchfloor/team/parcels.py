@@ -43,7 +43,11 @@ def outgoing(value: Any) -> Any:
 
 def cards(shown: list[Card]) -> list[Any]:
     # An idle card shows the start of the last reply, which is transcript.
-    own = [replace(card, doing=None) if card.need in (None, "finished") and card.activity != "working" else card for card in shown if not card.machine]
+    own = [
+        replace(card, doing=None) if card.need in (None, "finished") and card.activity != "working" else card
+        for card in shown
+        if not card.machine
+    ]
     return list(outgoing(msgspec.to_builtins(own)))
 
 
@@ -55,17 +59,24 @@ def parcel(catalog: Catalog, rid: int, states: sessions.LiveStates) -> Parcel | 
         found = proofs.evidence_of(catalog, connection, rid), proofs.debt_of(catalog, connection, rid)
         spends = usage.spends_of(catalog, connection, rid)
     item = outgoing(msgspec.to_builtins(row))
-    common = {"source": item["source"], "session": item["id"]} | {key: item[key] for key in ("agent", "project", "branch")}
+    common = {"source": item["source"], "session": item["id"]} | {
+        key: item[key] for key in ("agent", "project", "branch")
+    }
     listed = common | {key: item[key] for key in ("state", "started_at", "last_at", "tool_calls", "debt")}
     tokens = outgoing((row.tokens_in or 0) + (row.tokens_out or 0))
     listed |= {"subagent": row.parent is not None, "resting": stored[0], "tokens": tokens, "item": item}
     evidence, debt = (
         [
-            common | {"at": each["when"], "item": each} | {key: each.get(key) for key in ("kind", "outcome", "position")}
+            common
+            | {"at": each["when"], "item": each}
+            | {key: each.get(key) for key in ("kind", "outcome", "position")}
             for each in outgoing(msgspec.to_builtins(items))
         ]
         for items in found
     )
-    used = [common | outgoing(msgspec.to_builtins(s)) | {"at": None if s.slot is None else iso(s.slot * SLOT)} for s in spends]
+    used = [
+        common | outgoing(msgspec.to_builtins(s)) | {"at": None if s.slot is None else iso(s.slot * SLOT)}
+        for s in spends
+    ]
     listed["digest"] = blake2b(msgspec.json.encode([listed, evidence, debt, used]), digest_size=12).hexdigest()
     return Parcel(item["source"], item["id"], listed["digest"], [listed], evidence, debt, used)

@@ -53,11 +53,14 @@ def send_parcels(connection: Connection, machine: str, batch: Sequence[Parcel]) 
         version(connection)
         for table in _TABLES:
             connection.execute(
-                f"DELETE FROM {table} WHERE machine = %s AND (source, session) IN (SELECT * FROM unnest(%s::text[], %s::text[]))",
+                f"DELETE FROM {table} WHERE machine = %s AND (source, session) IN (SELECT * FROM "
+                "unnest(%s::text[], %s::text[]))",
                 (machine, *keys),
             )
             if rows := [row | {"machine": machine} for parcel in batch for row in getattr(parcel, table)]:
-                connection.execute(f"INSERT INTO {table} SELECT * FROM jsonb_populate_recordset(NULL::{table}, %s)", (_json(rows),))
+                connection.execute(
+                    f"INSERT INTO {table} SELECT * FROM jsonb_populate_recordset(NULL::{table}, %s)", (_json(rows),)
+                )
         tally(connection, machine)
 
 
@@ -83,7 +86,9 @@ class Publisher:
         try:
             register(connection, self.machine)
             # What the database holds is the only memory of what was sent.
-            rows = connection.execute("SELECT source, session, digest FROM sessions WHERE machine = %s", (self.machine,))
+            rows = connection.execute(
+                "SELECT source, session, digest FROM sessions WHERE machine = %s", (self.machine,)
+            )
             self._digests, self._looked_at = {(source, id): digest for source, id, digest in rows}, {}
         except BaseException:
             connection.close()
@@ -148,7 +153,9 @@ class Publisher:
     def _sessions(self, connection: Connection, between: Callable[[], None]) -> int:
         scope, states = Scope(self.catalog, Filter()).unshadowed(), self.stage.states
         with self.catalog.database.read() as index:
-            listed = index.execute(f"SELECT rid, version FROM sessions s WHERE {scope} AND listed ORDER BY last_at DESC")
+            listed = index.execute(
+                f"SELECT rid, version FROM sessions s WHERE {scope} AND listed ORDER BY last_at DESC"
+            )
             marks = {rid: (mark, states.get(rid)) for rid, mark in listed}
         stale = [rid for rid, mark in marks.items() if self._looked_at.get(rid) != mark]
         sent = 0

@@ -39,7 +39,9 @@ class Page(Struct):
 class _Where:
     def __init__(self, team: Team, given: Filter, first: str = "at", last: str = "at") -> None:
         since, until = given.span()
-        self.values: dict[str, Any] = msgspec.structs.asdict(given) | msgspec.structs.asdict(team) | {"since": since, "until": until}
+        self.values: dict[str, Any] = (
+            msgspec.structs.asdict(given) | msgspec.structs.asdict(team) | {"since": since, "until": until}
+        )
         names = ("source", "agent", "project", "branch", "machine", "session", "kind", "outcome")
         self.clauses = ["true", *(f"{name} = %({name})s" for name in names if self.values.get(name) is not None)]
         self.clauses += [f"{last} >= to_timestamp(%(since)s)"] * (since is not None)
@@ -59,7 +61,9 @@ def _number(connection: Connection, query: str, where: _Where) -> int:
 
 def _count_sessions(connection: Connection, where: _Where) -> int:
     counted = "count(*) FROM sessions" if where.dated else "sum(sessions) FROM tallies"
-    echoed = _number(connection, f"SELECT count(*) FROM sessions WHERE {where} AND {_ECHO}", where) if where.echoes else 0
+    echoed = (
+        _number(connection, f"SELECT count(*) FROM sessions WHERE {where} AND {_ECHO}", where) if where.echoes else 0
+    )
     return _number(connection, f"SELECT {counted} WHERE {where}", where) - echoed
 
 
@@ -87,12 +91,16 @@ def sessions(connection: Connection, team: Team, given: SessionFilter) -> Page:
     return Page(rows, total, _count_sessions(connection, _Where(team, Filter())))
 
 
-def proofs(connection: Connection, team: Team, table: Literal["evidence", "debt"], kind: type, given: DebtFilter) -> Page:
+def proofs(
+    connection: Connection, team: Team, table: Literal["evidence", "debt"], kind: type, given: DebtFilter
+) -> Page:
     where, everything = _Where(team, given), _Where(team, Filter())
     query = f"""SELECT (item || jsonb_build_object('machine', machine))::text FROM {table} WHERE {where.own()}
         ORDER BY at DESC NULLS LAST, session, position DESC, kind, machine LIMIT %(limit)s OFFSET %(offset)s"""
     rows: list[Any] = [msgspec.json.decode(item, type=kind) for (item,) in connection.execute(query, where.values)]
-    total, unfiltered = (_number(connection, f"SELECT count(*) FROM {table} WHERE {w.own()}", w) for w in (where, everything))
+    total, unfiltered = (
+        _number(connection, f"SELECT count(*) FROM {table} WHERE {w.own()}", w) for w in (where, everything)
+    )
     return Page(rows, total, unfiltered)
 
 
@@ -101,11 +109,19 @@ def spends(connection: Connection, team: Team, given: UsageFilter) -> list[Spend
     name = given.by if given.by in ("project", "branch", "agent", "machine") else "NULL::text"
     query = f"""SELECT {name}, floor(extract(epoch FROM at) / {SLOT})::bigint, model, tier, sum(fresh), sum(out),
         sum(cache_read), sum(cache_write), sum(cache_write_hour) FROM usage WHERE {where.own()} GROUP BY 1, 2, 3, 4"""
-    return [Spend(name, slot, model, *map(int, sums)) for name, slot, model, *sums in connection.execute(query, where.values)]
+    return [
+        Spend(name, slot, model, *map(int, sums))
+        for name, slot, model, *sums in connection.execute(query, where.values)
+    ]
 
 
 def values(connection: Connection, column: Literal["agent", "project", "branch"]) -> list[str]:
-    return [value for (value,) in connection.execute(f"SELECT DISTINCT {column} FROM tallies WHERE {column} IS NOT NULL LIMIT 500")]
+    return [
+        value
+        for (value,) in connection.execute(
+            f"SELECT DISTINCT {column} FROM tallies WHERE {column} IS NOT NULL LIMIT 500"
+        )
+    ]
 
 
 def echoes(connection: Connection, samples: list[tuple[str, str | None]]) -> list[str]:

@@ -35,7 +35,10 @@ class Member(Struct):
         if (health := self.health()) != "silent":
             return self.cards if health == "online" else []
         unknown = {"presence": _SILENT, "activity": _SILENT}
-        return [replace(card, presence="unknown", activity="unknown", need=None, basis=card.basis | unknown) for card in self.cards]
+        return [
+            replace(card, presence="unknown", activity="unknown", need=None, basis=card.basis | unknown)
+            for card in self.cards
+        ]
 
 
 def fetch(connection: Connection, names: Collection[str] | None) -> dict[str, Member]:
@@ -55,5 +58,7 @@ def fetch(connection: Connection, names: Collection[str] | None) -> dict[str, Me
                 card.updated_at = iso((instant(card.updated_at) or 0) + shift) or ""
                 card.doing_since = card.doing_since and iso((instant(card.doing_since) or 0) + shift)
         audited_at = None if audit_age is None else iso(now - float(audit_age))
-        members[name] = Member(Machine(name, "online", iso(now - float(age)), audited_at, tally), time.monotonic() - float(age), cards)
+        members[name] = Member(
+            Machine(name, "online", iso(now - float(age)), audited_at, tally), time.monotonic() - float(age), cards
+        )
     return members

@@ -98,7 +98,9 @@ class Viewer:
                 try:
                     if self._connection is None:
                         self._connection = self._address.connect()
-                        self._connection.execute("SET default_transaction_read_only = on; SET statement_timeout = '20s'")
+                        self._connection.execute(
+                            "SET default_transaction_read_only = on; SET statement_timeout = '20s'"
+                        )
                     answer = question(self._connection) if version(self._connection) else nothing
                 except (psycopg.Error, Unavailable, msgspec.DecodeError) as error:
                     if self._connection:
@@ -116,7 +118,10 @@ class Viewer:
         if any("\0" in value for value in msgspec.structs.astuple(given) if isinstance(value, str)):
             return nothing
         with self._catalog.database.read() as index:
-            query = f"SELECT id, started_at FROM sessions s WHERE {Scope(self._catalog, Filter())} AND listed ORDER BY last_at DESC"
+            query = (
+                f"SELECT id, started_at FROM sessions s WHERE {Scope(self._catalog, Filter())} AND listed ORDER "
+                "BY last_at DESC"
+            )
             local = [row for row in index.execute(query) if "\0" not in row[0]]
         living = [name for name, member in self._members.items() if member.health() != "gone"]
         samples = [(id, iso(at)) for id, at in local[:_SAMPLES] + local[_SAMPLES :: len(local) // _SAMPLES + 1]]
@@ -128,7 +133,9 @@ class Viewer:
         return self._ask(ask, nothing)
 
     def cards(self) -> tuple[list[Card], list[str]]:
-        return [card for member in self._members.values() for card in member.shown()], [self.error] if self.error else []
+        return [card for member in self._members.values() for card in member.shown()], [
+            self.error
+        ] if self.error else []
 
     def machines(self) -> list[Machine]:
         return [replace(member.machine, health=member.health()) for _, member in sorted(self._members.items())]
@@ -138,25 +145,36 @@ class Viewer:
             if member := self._members.get(result.machine):
                 result.checked_at, result.summary = member.machine.audited_at, member.machine.audit
 
-    def _merged(self, given: Any, local: Callable[[Any], Listing], remote: Callable[[Connection, Team, Any], Page], key: Callable[[Any], Any]) -> Listing:
+    def _merged(
+        self,
+        given: Any,
+        local: Callable[[Any], Listing],
+        remote: Callable[[Connection, Team, Any], Page],
+        key: Callable[[Any], Any],
+    ) -> Listing:
         if given.offset > MAX_OFFSET:
             raise BadInput(f"offset: at most {MAX_OFFSET:,} with a team database; narrow the filter")
         start = replace(given, offset=0, limit=given.offset + given.limit)
-        own, other = local(start), self._query(given, lambda connection, team: remote(connection, team, start), Page())
+        own: Listing = local(start)
+        other: Page = self._query(given, lambda connection, team: remote(connection, team, start), Page())
         # A stable sort keeps each side's own order among equals, so pages never overlap.
         rows = sorted([*own.rows, *other.rows], key=key) if other.total else own.rows
         total, end = own.total + other.total, given.offset + given.limit
         hidden = own.hidden + other.unfiltered - other.total
-        return type(own)(rows[given.offset : end], total, end if end < total else None, hidden, self.error)  # type: ignore[arg-type]
+        return type(own)(rows[given.offset : end], total, end if end < total else None, hidden, self.error)
 
     def sessions(self, given: SessionFilter, local: Callable[[SessionFilter], SessionList]) -> SessionList:
         return self._merged(given, local, queries.sessions, _SESSION_ORDERS[given.sort])
 
     def evidence(self, given: EvidenceFilter, local: Callable[[EvidenceFilter], EvidenceList]) -> EvidenceList:
-        return self._merged(given, local, lambda c, t, f: queries.proofs(c, t, "evidence", Evidence, f), lambda row: _newest(row.when))
+        return self._merged(
+            given, local, lambda c, t, f: queries.proofs(c, t, "evidence", Evidence, f), lambda row: _newest(row.when)
+        )
 
     def debt(self, given: DebtFilter, local: Callable[[DebtFilter], DebtList]) -> DebtList:
-        return self._merged(given, local, lambda c, t, f: queries.proofs(c, t, "debt", Debt, f), lambda row: _newest(row.when))
+        return self._merged(
+            given, local, lambda c, t, f: queries.proofs(c, t, "debt", Debt, f), lambda row: _newest(row.when)
+        )
 
     def spends(self, given: UsageFilter) -> list[Spend]:
         return self._query(given, lambda connection, team: queries.spends(connection, team, given), [])
@@ -171,7 +189,10 @@ class Viewer:
 
     def choices(self, local: Choices) -> Choices:
         found: list[list[str]] = self._ask(
-            lambda connection: [queries.values(connection, column) for column in ("agent", "project", "branch")], [[], [], []]
+            lambda connection: [queries.values(connection, column) for column in ("agent", "project", "branch")],
+            [[], [], []],
         )
-        agents, projects, branches = (sorted({*a, *b}) for a, b in zip((local.agents, local.projects, local.branches), found, strict=True))
+        agents, projects, branches = (
+            sorted({*a, *b}) for a, b in zip((local.agents, local.projects, local.branches), found, strict=True)
+        )
         return Choices(agents, projects, branches, ["local", *sorted(self._members)])

@@ -125,7 +125,9 @@ def routes(console: Console) -> list[Route]:
         given = filters.parse(dict(request.query_params), Export)
         pieces = console.export(given.session, given.format, secrets=given.secrets, source=given.source)
         suffix, media_type = FORMATS.get(given.format, FORMATS["markdown"])
-        return StreamingResponse(_gathered(pieces), media_type=media_type, headers=_attachment(f"{given.session}.{suffix}"))
+        return StreamingResponse(
+            _gathered(pieces), media_type=media_type, headers=_attachment(f"{given.session}.{suffix}")
+        )
 
     async def audit(request: Request) -> Response:
         body = bytearray()

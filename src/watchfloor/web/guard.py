@@ -80,7 +80,10 @@ class Guard:
         if not self._known(host):
             return JSONResponse({"error": "this host name is not allowed; see --allow-host"}, 403)
         foreign = origin is not None and origin.partition("://")[2].lower() != host.lower()
-        embedded = request.headers.get("sec-fetch-site") == "cross-site" and request.headers.get("sec-fetch-mode") != "navigate"
+        embedded = (
+            request.headers.get("sec-fetch-site") == "cross-site"
+            and request.headers.get("sec-fetch-mode") != "navigate"
+        )
         if foreign or embedded:
             return JSONResponse({"error": "requests from other sites are not allowed"}, 403)
         if self.secret is None:
@@ -90,9 +93,15 @@ class Guard:
             # The token moves into a cookie, and out of the address bar and the history.
             rest = urlencode([pair for pair in request.query_params.multi_items() if pair[0] != "token"])
             response = RedirectResponse("/" + request.url.path.lstrip("/\\") + f"?{rest}" * bool(rest), 303)
-            response.set_cookie(_COOKIE, self.secret, httponly=True, samesite="lax", secure=request.url.scheme == "https")
+            response.set_cookie(
+                _COOKIE, self.secret, httponly=True, samesite="lax", secure=request.url.scheme == "https"
+            )
             return response
         bearer = _digest(request.headers.get("authorization", "").removeprefix("Bearer "))
-        if compare_digest(bearer, self.secret) or compare_digest(_digest(request.cookies.get(_COOKIE, "")), _digest(self.secret)):
+        if compare_digest(bearer, self.secret) or compare_digest(
+            _digest(request.cookies.get(_COOKIE, "")), _digest(self.secret)
+        ):
             return None
-        return JSONResponse({"error": "a token is needed: add ?token=… to the address, or send it as a Bearer token"}, 401)
+        return JSONResponse(
+            {"error": "a token is needed: add ?token=… to the address, or send it as a Bearer token"}, 401
+        )

@@ -25,8 +25,21 @@ class Pages:
         self.console, self.streams, self.banner = console, streams, banner
 
     def routes(self) -> list[Route]:
-        pages = (self.overview, self.sessions, self.session, self.debt, self.evidence, self.usage, self.search, self.sources)
-        parts = [Route("/part/rows", self.rows), Route("/part/event", self.event), Route("/part/stream", self.streams.html)]
+        pages = (
+            self.overview,
+            self.sessions,
+            self.session,
+            self.debt,
+            self.evidence,
+            self.usage,
+            self.search,
+            self.sources,
+        )
+        parts = [
+            Route("/part/rows", self.rows),
+            Route("/part/event", self.event),
+            Route("/part/stream", self.streams.html),
+        ]
         return [Route("/", self.floor), *(Route(f"/{page.__name__}", page) for page in pages), *parts]
 
     def _part(self, request: Request, name: str, code: int = 200, **values: Any) -> Response:
@@ -38,11 +51,15 @@ class Pages:
             return f"{path}?{urlencode(kept)}"
 
         base = request.scope.get("root_path", "")
-        return HTMLResponse(environment().get_template(f"{name}.html").render(base=base, query=query, link=link, **values), code)
+        return HTMLResponse(
+            environment().get_template(f"{name}.html").render(base=base, query=query, link=link, **values), code
+        )
 
     def _page(self, request: Request, name: str, code: int = 200, **values: Any) -> Response:
         now = self.console.scene().generated_at
-        return self._part(request, name, code, page=name, status=self.console.status(), banner=self.banner, now=now, **values)
+        return self._part(
+            request, name, code, page=name, status=self.console.status(), banner=self.banner, now=now, **values
+        )
 
     def error(self, request: Request, message: str, code: int) -> Response:
         return self._page(request, "error", code, message=message)
@@ -58,30 +75,52 @@ class Pages:
 
     def floor(self, request: Request) -> Response:
         scene = self.console.scene()
-        return self._page(request, "floor", scene=scene, drawn=self.streams.draw(scene), latest=self.console.sessions(limit=8))
+        return self._page(
+            request, "floor", scene=scene, drawn=self.streams.draw(scene), latest=self.console.sessions(limit=8)
+        )
 
     def overview(self, request: Request) -> Response:
-        return self._page(request, "overview", snapshot=self.console.snapshot(request.query_params.get("source") or None))
+        return self._page(
+            request, "overview", snapshot=self.console.snapshot(request.query_params.get("source") or None)
+        )
 
     def sessions(self, request: Request) -> Response:
         given = self._filters(request)
-        return self._page(request, "sessions", found=self.console.sessions(**given), choices=self.console.choices(), tz=given.get("tz"))
+        return self._page(
+            request,
+            "sessions",
+            found=self.console.sessions(**given),
+            choices=self.console.choices(),
+            tz=given.get("tz"),
+        )
 
     def debt(self, request: Request) -> Response:
         given, recent = self._filters(request), None
         if "since" not in given and "session" not in given:
-            now = datetime.fromisoformat(self.console.scene().generated_at).astimezone(filters.Filter(tz=given.get("tz") or None).zone())
+            now = datetime.fromisoformat(self.console.scene().generated_at).astimezone(
+                filters.Filter(tz=given.get("tz") or None).zone()
+            )
             recent = given["since"] = (now - timedelta(_DEBT_DAYS)).date().isoformat()
         found = self.console.debt(**given)
-        return self._page(request, "debt", found=found, choices=self.console.choices(), recent=recent, tz=given.get("tz"))
+        return self._page(
+            request, "debt", found=found, choices=self.console.choices(), recent=recent, tz=given.get("tz")
+        )
 
     def evidence(self, request: Request) -> Response:
         given = self._filters(request)
-        return self._page(request, "evidence", found=self.console.evidence(**given), choices=self.console.choices(), tz=given.get("tz"))
+        return self._page(
+            request,
+            "evidence",
+            found=self.console.evidence(**given),
+            choices=self.console.choices(),
+            tz=given.get("tz"),
+        )
 
     def usage(self, request: Request) -> Response:
         given = self._filters(request)
-        return self._page(request, "usage", found=self.console.usage(**given), choices=self.console.choices(), tz=given.get("tz"))
+        return self._page(
+            request, "usage", found=self.console.usage(**given), choices=self.console.choices(), tz=given.get("tz")
+        )
 
     def search(self, request: Request) -> Response:
         given = self._filters(request)
@@ -102,7 +141,11 @@ class Pages:
             raise NotFound(timeline.error or f"No session has the id {id!r}. It may have written nothing yet.")
         remote = timeline.row is not None and timeline.row.machine is not None
         outline = None if remote else self.console.outline(id, given.get("source") or None)
-        lists = {"evidence": self.console.evidence(session=id).rows, "debt": self.console.debt(session=id).rows} if remote else {}
+        lists = (
+            {"evidence": self.console.evidence(session=id).rows, "debt": self.console.debt(session=id).rows}
+            if remote
+            else {}
+        )
         return self._page(request, "session", timeline=timeline, outline=outline, at=at, remote=lists)
 
     def rows(self, request: Request) -> Response:

@@ -81,7 +81,15 @@ class Streams:
             drawn = await run_in_threadpool(self.draw, scene)
             changed = {key: html for key, html in drawn.items() if sent.get(key) != html}
             sent = drawn
-            yield _event("cards", {"generated_at": scene.generated_at, "warnings": scene.warnings, "keys": list(drawn), "changed": changed})
+            yield _event(
+                "cards",
+                {
+                    "generated_at": scene.generated_at,
+                    "warnings": scene.warnings,
+                    "keys": list(drawn),
+                    "changed": changed,
+                },
+            )
 
     def _respond(self, events: Callable[[], AsyncIterator[bytes]]) -> Response:
         from sse_starlette import EventSourceResponse

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 import msgspec
-from msgspec import Struct
+from msgspec import Raw, Struct
 
 from watchfloor.model.clock import instant
 from watchfloor.model.events import Event, Facts, Status, Todo, Tokens
@@ -13,8 +13,24 @@ from watchfloor.sources.claude.tools import call
 from watchfloor.sources.lines import Reader
 
 _SKIPPED = frozenset(
-    "progress last-prompt mode permission-mode agent-name agent-color agent-setting tools-used atis-latch summary"
-    " queue-operation cost-state call-started declined-call pr-link worktree-state".split()
+    [
+        "progress",
+        "last-prompt",
+        "mode",
+        "permission-mode",
+        "agent-name",
+        "agent-color",
+        "agent-setting",
+        "tools-used",
+        "atis-latch",
+        "summary",
+        "queue-operation",
+        "cost-state",
+        "call-started",
+        "declined-call",
+        "pr-link",
+        "worktree-state",
+    ]
 )
 _SKIPPED_FAMILIES = ("file-history-", "api-request")
 _EDITOR_CONTEXT = re.compile(r"\s*<(ide_opened_file|ide_selection|system-reminder)>")
@@ -73,7 +89,7 @@ class ToolDetails(Struct, gc=False, rename="camel"):
     status: Any = None
     interrupted: Any = None
     task: Any = None
-    exit_code: Any = None
+    stdout: Raw = Raw()
     git_operation: Any = None
     return_code_interpretation: Any = None
 
@@ -276,6 +292,9 @@ def _result(block: Block, extra: object, at: float | None) -> list[Event]:
         text = ""
     event = Event("result", at, text, block.tool_use_id, status="ok", exit=0)
     details = extra if isinstance(extra, ToolDetails) else _NO_DETAILS
+    if text.startswith("<persisted-output>") and len(details.stdout) > len(text):
+        # The model saw only the start of a long output. The line keeps more of it.
+        event.text = string(msgspec.json.decode(details.stdout)) + "\n[truncated]"
     if block.is_error:
         code = _EXIT.match(text)
         event.status, event.exit = "failed", int(code[1]) if code else None

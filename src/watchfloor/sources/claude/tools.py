@@ -8,8 +8,26 @@ from watchfloor.model.values import mappings, string
 from watchfloor.sources.calls import first_question, subject, todo_list
 
 _INERT = frozenset(
-    "Read Grep Glob LS WebFetch WebSearch ToolSearch TaskList TaskGet TaskCreate TodoRead"
-    " EnterPlanMode KillShell KillBash TaskStop ScheduleWakeup NotebookRead LSP".split()
+    [
+        "Read",
+        "Grep",
+        "Glob",
+        "LS",
+        "WebFetch",
+        "WebSearch",
+        "ToolSearch",
+        "TaskList",
+        "TaskGet",
+        "TaskCreate",
+        "TodoRead",
+        "EnterPlanMode",
+        "KillShell",
+        "KillBash",
+        "TaskStop",
+        "ScheduleWakeup",
+        "NotebookRead",
+        "LSP",
+    ]
 )
 _JOB_OUTPUT = re.compile(r"/tasks/(\w{1,40})\.output\b")
 
@@ -19,7 +37,7 @@ def call(name: str, given: dict[str, Any], key: str, at: float | None) -> Event:
     path = string(given.get("file_path") or given.get("notebook_path"))
     if name in ("Bash", "PowerShell") or (name.endswith("__Bash") and "command" in given):
         event.action = "shell"
-        event.text = event.command = string(given.get("command"))
+        event.text = event.command = string(given.get("command")) or f"rerun {string(given.get('rerun'))}"
     elif name in ("Edit", "MultiEdit"):
         changes = mappings(given.get("edits")) or [given]
         event.action, event.text = "edit", path

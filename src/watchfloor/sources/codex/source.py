@@ -94,7 +94,7 @@ class Codex(FileSource):
         for process in look.processes.named("codex") if sessions else []:
             for path in look.processes.open_files(process):
                 holders[self.identify([os.path.basename(path)])] = process
-        known = {s: process for s in sessions if (process := holders.get(s) or self._writers.get(s))}
+        known = {s: writer for s in sessions if (writer := holders.get(s) or self._writers.get(s))}
         self._writers = dict(list(self._writers.items())[-1000:]) | known
         return [
             Heartbeat(session=session, process="alive", why=f"process {process.pid} has its rollout open")

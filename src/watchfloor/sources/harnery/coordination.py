@@ -47,7 +47,10 @@ class Coordination:
 
     def _attributed(self, event: Envelope) -> bool:
         attribution = event.provenance.get("attribution")
-        sound = dig(attribution, "state") == "verified" and dig(attribution, "subject_instance_id") in (None, event.subject)
+        sound = dig(attribution, "state") == "verified" and dig(attribution, "subject_instance_id") in (
+            None,
+            event.subject,
+        )
         if not sound:
             self._refuse(event, "is not verified to come from its subject")
         return sound
@@ -64,7 +67,11 @@ class Coordination:
             elif self._attributed(event):
                 if "prior_state" in payload and payload["prior_state"] != generation.declared.get(kind):
                     self._refuse(event, "starts from another state than the one stored")
-                generation.declared[kind], generation.at, generation.cursor = string(payload.get("new_state")), at, cursor
+                generation.declared[kind], generation.at, generation.cursor = (
+                    string(payload.get("new_state")),
+                    at,
+                    cursor,
+                )
         elif kind == "coord.claim_changed":
             self._claim(event)
         elif kind in ("agent.started", "agent.completed"):
@@ -90,7 +97,9 @@ class Coordination:
         if id in self.generations:
             self._refuse(event, "repeats a generation")
             return
-        generation = Generation(id, instance, at, at, event.attested("adapter"), event.links.parent_generation_id, cursor=cursor)
+        generation = Generation(
+            id, instance, at, at, event.attested("adapter"), event.links.parent_generation_id, cursor=cursor
+        )
         self.generations[id] = self.current[instance] = generation
 
     def _claim(self, event: Envelope) -> None:
@@ -118,7 +127,9 @@ class Coordination:
 
     def _act(self, event: Envelope, generation: Generation) -> None:
         kind, wait = event.event_type, string(event.payload.get("wait_id"))
-        if kind in ("turn.started", "tool.requested", "session.resumed") or (kind == "command.started" and event.scope.turn_id):
+        if kind in ("turn.started", "tool.requested", "session.resumed") or (
+            kind == "command.started" and event.scope.turn_id
+        ):
             generation.activity = "working"
             if kind == "tool.requested":
                 generation.doing, generation.tool_event = ": ".join(filter(None, event.tool())), event.event_id

@@ -49,7 +49,9 @@ class Integrity:
             monotonic = None if event.time.monotonic_ns is None else int(event.time.monotonic_ns)
         except (ValueError, RecursionError) as error:
             malformed = isinstance(error, msgspec.DecodeError | UnicodeError | RecursionError)
-            self.find("malformed_json" if malformed and not isinstance(error, msgspec.ValidationError) else "invalid_contract")
+            self.find(
+                "malformed_json" if malformed and not isinstance(error, msgspec.ValidationError) else "invalid_contract"
+            )
             return None
         scoped = event.event_type.startswith("ledger.") or (event.scope.generation_id and event.attestation_id)
         if at is None or not scoped or event.contract.name != "harnery.event":

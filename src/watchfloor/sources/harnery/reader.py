@@ -41,17 +41,23 @@ class EpochReader(Reader):
             case "turn.started":
                 return [Event("turn_start", at, "started", label="turn")]
             case "turn.completed":
-                end = Event("turn_end" if status == "ok" else "error" if status == "failed" else "interrupted", at, outcome)
+                end = Event(
+                    "turn_end" if status == "ok" else "error" if status == "failed" else "interrupted", at, outcome
+                )
                 end.label = "turn"
                 if not (usage := observed(payload.get("usage"))):
                     return [end]
-                tokens = Tokens(*(count(dig(usage, f"{name}_tokens")) for name in ("input", "output", "cache_read", "cache_write")))
+                tokens = Tokens(
+                    *(count(dig(usage, f"{name}_tokens")) for name in ("input", "output", "cache_read", "cache_write"))
+                )
                 return [Event("usage", at, tokens=tokens, flags=("turn",)), end]
             case "tool.requested":
                 name, paths = record.tool()
                 return [Event("call", at, paths, record.links.span_id, label=name, action="inert")]
             case "tool.completed":
-                return [Event("result", at, string(dig(payload, "error", "class")), record.links.span_id, status=status)]
+                return [
+                    Event("result", at, string(dig(payload, "error", "class")), record.links.span_id, status=status)
+                ]
             case "wait.started":
                 kind = string(payload.get("kind"))
                 return [Event("question", at, f"Waiting: {kind.replace('_', ' ')}", kind, label="waiting")]

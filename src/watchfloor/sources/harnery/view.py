@@ -18,7 +18,12 @@ from watchfloor.sources.lines import json_object, small_file
 
 _BLOCKED = "ledger route blocked: "
 _CACHE_FIELDS = ("instance_id", "v3_instance_id", "v3_generation_id", "last_heartbeat")
-_ACTIVITIES: dict[str, Activity] = {"working": "working", "idle": "idle", "needs_input": "needs-input", "needs-input": "needs-input"}
+_ACTIVITIES: dict[str, Activity] = {
+    "working": "working",
+    "idle": "idle",
+    "needs_input": "needs-input",
+    "needs-input": "needs-input",
+}
 
 
 def _objects(folder: Path, pattern: str) -> Iterator[dict[str, Any]]:
@@ -91,8 +96,8 @@ class View:
             if not (path := _segment_path(self.epoch, segment)).is_file():
                 findings["missing_segment"] = 0
             elif thorough:
-                with lines.open_regular(path) as file:
-                    if f"sha256:{file_digest(file, 'sha256').hexdigest()}" != segment.get("segment_digest"):  # type: ignore[arg-type]
+                with path.open("rb") as file:
+                    if f"sha256:{file_digest(file, 'sha256').hexdigest()}" != segment.get("segment_digest"):
                         findings["segment_digest_mismatch"] = 0
         if findings:
             found = ", ".join(f"{code} at line {line}" if line else code for code, line in findings.items())
@@ -126,7 +131,11 @@ class View:
         for instance, cache in caches.items():
             known, at = self.coordination.current.get(instance), instant(cache["last_heartbeat"]) or 0
             newer = at > (known.at if known else self.coordination.began_at)
-            if newer and (not known or known.terminal) and cache["v3_generation_id"] not in self.coordination.generations:
+            if (
+                newer
+                and (not known or known.terminal)
+                and cache["v3_generation_id"] not in self.coordination.generations
+            ):
                 beat = beats[instance] = _stated(cache, history.get(cache["instance_id"]))
                 beat.unconfirmed, beat.aliases, beat.cwd = True, (instance,), str(self.folder.parent)
         return list(beats.values())
@@ -157,7 +166,11 @@ class View:
             at=generation.at,
             started_at=generation.started_at,
             activity=generation.activity,
-            need="permission" if waits & {"permission", "approval"} else "question" if waits - {"scheduled", "rate_limit"} else None,
+            need="permission"
+            if waits & {"permission", "approval"}
+            else "question"
+            if waits - {"scheduled", "rate_limit"}
+            else None,
             agent=generation.platform or string(bound.get("platform")) or None,
             cwd=str(self.folder.parent),
             parent=native(parent.instance) if parent and not parent.terminal else None,
@@ -176,7 +189,9 @@ class View:
     def _caption(self, generation: Generation, now: float) -> str | None:
         if generation.terminal or not generation.tool_event or not generation.id.replace("-", "").isidentifier():
             return None
-        for caption in map(json_object, small_file(self.folder / "live" / "v3" / f"{generation.id}.ndjson").split(b"\n")[-20:]):
+        for caption in map(
+            json_object, small_file(self.folder / "live" / "v3" / f"{generation.id}.ndjson").split(b"\n")[-20:]
+        ):
             if caption.get("event_id") == generation.tool_event and now < (instant(caption.get("expires_at")) or 0):
                 return string(caption.get("intent_display")) or None
         return None

@@ -21,10 +21,19 @@ _TIME = re.compile(r"\d{4}-\d\d-\d\d[T ](?:[01]\d|2[0-3]):\d\d:\d\d(?:\.\d+)?(?:
 _INTERRUPTED = re.compile("(?<!un)(?<!non-)interrup", re.IGNORECASE | re.ASCII)
 _SILENT = {
     f"session.{name}"
-    for name in (
-        "model_called model_reasoned system_set compacted permission_granted permission_revoked ownership_asserted"
-        " ceiling_composed effect_observed compensation_recorded window_composed"
-    ).split()
+    for name in [
+        "model_called",
+        "model_reasoned",
+        "system_set",
+        "compacted",
+        "permission_granted",
+        "permission_revoked",
+        "ownership_asserted",
+        "ceiling_composed",
+        "effect_observed",
+        "compensation_recorded",
+        "window_composed",
+    ]
 }
 
 

@@ -1,0 +1,1 @@
+"""A simulated team that writes the real formats into a temporary folder."""
