@@ -32,13 +32,13 @@ def span(rid: int, after: int = -1) -> tuple[int, int]:
 
 
 class Database:
-    def __init__(self, folder: Path | None, *, heals: bool = True) -> None:
-        """In memory without a folder. A worker passes `heals=False` and leaves repairs to its parent."""
+    def __init__(self, folder: Path | None, *, worker: bool = False) -> None:
+        """In memory without a folder. A worker writes in bulk, and leaves repairs to its parent."""
         self.path = folder / "index.sqlite" if folder else None
         self.warning: str | None = None
         self.epoch = 0
         """Counts the times that the content was lost."""
-        self._heals = heals
+        self._heals = not worker
         self._writing = threading.RLock()
         self._idle: list[tuple[int, Connection]] = []
         self._open()
@@ -62,6 +62,8 @@ class Database:
                 self._inode = self.path.stat().st_ino
             self._writer = self._connect()
             self._prepare(self._writer)
+            if not self._heals:
+                self._writer.executescript("PRAGMA cache_size = -16000; PRAGMA wal_autocheckpoint = 8000")
         except (OSError, sqlite3.DatabaseError) as error:
             if not self._heals or not self.path:
                 raise

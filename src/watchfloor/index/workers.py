@@ -104,7 +104,7 @@ def _serve() -> None:
     with suppress(Exception):
         while True:
             folder, function, arguments = pickle.load(sys.stdin.buffer)
-            database = database or Database(folder, heals=False)
+            database = database or Database(folder, worker=True)
             function(database, *arguments, say)
             say(b"\n")
 

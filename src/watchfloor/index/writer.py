@@ -69,7 +69,11 @@ def _take_back(connection: Connection, rid: int, settled: int, own_from: int, ha
 
 def _add_rows(connection: Connection, rid: int, source: int, own_from: int, update: Update) -> None:
     base, rows = rid << SHIFT, update.rows
-    connection.executemany(f"INSERT INTO events VALUES ({base} + ?, ?, ?, ?, ?, {base} + ?, ?, ?, ?)", rows.events)
+    blank = "nullif(?, '')"
+    query = (
+        f"INSERT INTO events VALUES ({base} + ?, ?, {blank}, ?, ?, {base} + nullif(?, 0), {blank}, {blank}, {blank})"
+    )
+    connection.executemany(query, rows.events)
     if rows.turns:
         connection.executemany("INSERT INTO turns VALUES (?, ?)", [(base + t.position, encode(t)) for t in rows.turns])
     insert_proofs(connection, "evidence", rid, rows.evidence)

@@ -40,6 +40,8 @@ def clip(text: str, length: int) -> str:
 
 
 def one_line(text: str, length: int) -> str:
+    if len(text) <= length and text.isprintable() and "  " not in text:
+        return text.strip()
     return clip(" ".join(text[: length * 4].split()), length)
 
 

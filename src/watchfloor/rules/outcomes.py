@@ -9,14 +9,14 @@ from watchfloor.model.evidence import Outcome
 from watchfloor.model.values import one_line
 from watchfloor.rules import shell
 from watchfloor.rules.programs import MAY_CHECK, Program, classify, task_kinds, unwrap
-from watchfloor.rules.runners import FORMAT_CHECKS, RUNNERS, Runner, UserChecks, pattern
+from watchfloor.rules.runners import FORMAT_CHECKS, RUNNERS, SIGNS, Runner, UserChecks, patterns
 from watchfloor.rules.shell import Part
 
 HEAD, TAIL = 4000, 24_000
 """Of longer output only so much is read. Summaries stand at the end."""
 CHECKS = ("tests", "build", "lint", "types")
 _CONTROL = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]|\r")
-_ECHOED = re.compile(r"^(?:[\w@/:.-]{1,60}: |\[[\w:-]{1,40}\] )?[>$] ([a-z.][^\n]{1,300})$", re.MULTILINE)
+_ECHOED = re.compile(r"\n(?:[\w@/:.-]{1,60}: |\[[\w:-]{1,40}\] )?[>$] ([a-z.][^\n]{1,300})$", re.MULTILINE)
 _TASK_FAILED = re.compile(
     r"^npm (?:ERR!|error)|ELIFECYCLE|^make.{0,8}: \*\*\*|ERROR task failed|^error: script .{1,80} exited", re.MULTILINE
 )
@@ -31,7 +31,7 @@ _NOISE = re.compile(
     re.MULTILINE,
 )
 _CUT = re.compile(r"<persisted-output>|truncated|\[cut\]")
-_LABELLED = re.compile(r"^(?:\[([\w:-]{1,40})\] |[\w@/.-]{1,60}:([\w:-]{1,40}): )", re.MULTILINE)
+_LABELLED = re.compile(r"\n(?:\[([\w:-]{1,40}+)\] |[\w@/.-]{1,60}+:([a-z][\w:-]{0,40}): )")
 _TASKS_PASSED = re.compile(r"Tasks: +(\d{1,6}) successful, \1 total|Successfully ran target")
 DID_NOT_RUN = "it stopped before checking anything"
 _GIT_FIRST = re.compile(r"\s{0,9}(?:\[[^\]\n]{1,200} [0-9a-f]{7,40}\]|remote:|To |Enumerating)")
@@ -79,6 +79,9 @@ class Plan(Struct, frozen=True):
     """Files that it changes, each with the number of its step."""
 
 
+_NOTHING = Plan()
+
+
 class Found(Struct, array_like=True):
     kind: str
     outcome: Outcome
@@ -109,8 +112,13 @@ def tidy(output: str) -> str:
 def plan(command: str, own: tuple[tuple[str, str], ...] = ()) -> Plan:
     """`own` holds the kind and first words of the user's check commands for this project."""
     if (parts := _parts(command)) is None:
-        return Plan(opaque=True, may_check=bool(_NAMES_A_CHECK.search(command)), matters=True)
-    steps = tuple(Step(part, _own(part, own) or classify(part.words)) for part in parts)
+        # It cannot be judged, but whatever check it seems to start with is listed, as unknown.
+        first = Part(command[:200].split()[:3], False, 0, piped=True, writes=["?"])
+        named = tuple(Step(first, Program("check", (kind,))) for kind in classify(first.words).kinds)
+        return Plan(named, opaque=True, may_check=bool(_NAMES_A_CHECK.search(command)), matters=True)
+    steps = tuple([Step(part, (own and _own(part, own)) or classify(part.words)) for part in parts])
+    if len(steps) == 1 and steps[0].program.role == "harmless" and not _written(parts[0]):
+        return _NOTHING
     roles = {step.program.role for step in steps}
     unknown = [s for s in steps if s.program.role in ("opaque", "task") and not s.program.kinds]
     # A script in a hidden folder of the home is the agent's own tool, and none of the project's checks.
@@ -154,18 +162,19 @@ def _written(part: Part) -> list[str]:
 
 def read(runner: Runner, output: str) -> tuple[Outcome, str]:
     """The runner's own verdict, and the words that give it. One failure among several summaries is a failure."""
-    for outcome, text in (("failed", runner.failed), ("passed", runner.passed)):
-        if text and (matches := pattern(text).findall(output)):
-            counted = [match for match in matches if " in " in match or "passed" in match] or matches
-            return outcome, one_line(counted[-1].strip("=[] "), 120)  # type: ignore[return-value]
+    verdicts: tuple[tuple[Outcome, str], ...] = (("failed", runner.failed), ("passed", runner.passed))
+    for outcome, text in verdicts:
+        for pattern in patterns(text):
+            if matches := pattern.findall(output):
+                return outcome, one_line(matches[-1].strip("=[] \n"), 120)
     return "unknown", ""
 
 
 def outcomes(line: Plan, output: str, exit: int | None, ended: bool) -> list[Found]:
     """Judge each part by its own output first, and by the exit status only where that is its own."""
-    output = tidy(output)
+    output = "\n" + tidy(output)
     found = _by_output(line, output)
-    if ended and exit not in _NO_VERDICT:
+    if ended and exit not in _NO_VERDICT and (exit or any(item.outcome == "unknown" for item in found)):
         _by_chain(line, found, output)
         _by_exit(line, found, output, exit)
         _by_silence(line, found, output, exit)
@@ -184,35 +193,36 @@ def _by_output(line: Plan, output: str) -> list[Found]:
         else:
             found += [Found(kind, "unknown", "", program.scope, step=index) for kind in program.kinds]
         # Tasks, scripts and git's hooks run checks of their own.
-        if program.role in ("task", "opaque") or (runner and runner.kind not in CHECKS):
+        if program.role in ("task", "opaque") or (
+            runner and runner.kind not in CHECKS and not _GIT_FIRST.match(output)
+        ):
             host = index
     for item in found:
         twins = [other for other in found if other.runner == item.runner and other.kind == item.kind]
         if item.outcome == "failed" and len(twins) > 1 and item.kind in CHECKS and item is not twins[-1]:
             item.outcome, item.detail = "unknown", ""  # Whose failure it is, the output does not say.
     if host is not None:
-        _hosted(found, output, host, line.steps[host].program.scope)
+        _hosted(found, output, host, line.steps[host].program)
     return found
 
 
-def _hosted(found: list[Found], output: str, host: int, scope: tuple[str, ...]) -> None:
+def _hosted(found: list[Found], output: str, host: int, program: Program) -> None:
+    scope, is_task = program.scope, program.role == "task"
     named = {item.runner for item in found}
     echoed = [classify(part.words) for text in _ECHOED.findall(output)[:40] for part in shell.parse(text) or []]
-    for runner in RUNNERS:
-        shown = any(program.runner is runner for program in echoed)
-        if runner.name in named or runner.kind not in CHECKS:
-            continue
-        if not shown and not any(sign in output for sign in runner.signs):
-            continue
+    shown = {program.runner.name for program in echoed if program.runner}
+    candidates = (shown | {name for sign, name in SIGNS if sign in output}) - named
+    for runner in [runner for runner in RUNNERS if runner.name in candidates and runner.kind in CHECKS]:
         outcome, detail = read(runner, output)
-        if outcome == "unknown" and not shown:
+        if outcome == "unknown" and runner.name not in shown:
             continue
         task = next((item for item in found if item.kind == runner.kind and not item.runner), None)
         if task and runner.name not in FORMAT_CHECKS:
             task.outcome, task.runner, task.detail = outcome, runner.name, detail
         elif outcome == "failed" or not any(item.kind == runner.kind and item.outcome == "failed" for item in found):
             found.append(Found(runner.kind, outcome, runner.name, scope, detail, host, True))
-    labels = {first or second for first, second in _LABELLED.findall(output)}
+    # Task runners put a task's name before each line of its output. A hook's tasks are known only by their runners.
+    labels = {first or second for first, second in _LABELLED.findall(output)} if is_task else ()
     for kind in sorted(
         {*(k for program in echoed for k in program.kinds), *(k for label in labels for k in task_kinds(label))}
     ):

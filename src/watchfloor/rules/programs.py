@@ -212,6 +212,7 @@ HARMLESS = frozenset(
         "cmake",
     ]
 )
+_ALSO_RUN_CHECKS = frozenset("git uv go cargo dotnet cmake".split())
 _FORMATTERS = frozenset(
     ["gofmt", "goimports", "gofumpt", "prettier", "black", "isort", "rustfmt", "clang-format", "shfmt", "biome"]
 )
@@ -370,6 +371,8 @@ def task_kinds(name: str) -> tuple[str, ...]:
 
 
 def classify(words: list[str]) -> Program:
+    if words and words[0] in HARMLESS and words[0] not in _ALSO_RUN_CHECKS:
+        return _HARMLESS
     words = unwrap(words)
     if not words or not _NOT_RUNS.isdisjoint(words):
         return _HARMLESS

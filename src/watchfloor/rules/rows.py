@@ -5,8 +5,11 @@ from msgspec import Struct
 from watchfloor.model.events import Event, Tokens
 from watchfloor.rules.work import Judged
 
-EventRow = tuple[int, str, float | None, int, int, int | None, str | None, int | None, str | None]
-"""Position, kind, time, locator, part, the position of a result's call, status, exit status, a prompt's text."""
+EventRow = tuple[int, str, float | str, int, int, int, str, int | str, str]
+"""Position, kind, time, locator, part, the position of a result's call, status, exit status, a prompt's text.
+
+What is absent is empty or 0, because binding None costs sqlite3 several times as much as any other value.
+"""
 
 
 ASKS = "asks"
@@ -58,7 +61,19 @@ class Rows(Struct):
 
     def show(self, position: int, event: Event, link: int | None = None, text: str | None = None) -> None:
         status = ASKS if event.action == "question" else event.status
-        self.events.append((position, event.kind, event.at, event.locator, event.part, link, status, event.exit, text))
+        self.events.append(
+            (
+                position,
+                event.kind,
+                event.at or "",
+                event.locator,
+                event.part,
+                link or 0,
+                status or "",
+                "" if event.exit is None else event.exit,
+                text or "",
+            )
+        )
 
     def record(self, position: int, event: Event) -> None:
         """Evidence that a ledger states itself."""

@@ -383,8 +383,19 @@ RUNNERS = (
 
 
 @cache
-def pattern(text: str) -> re.Pattern[str]:
-    return re.compile(text, re.MULTILINE)
+def patterns(text: str) -> list[re.Pattern[str]]:
+    """A pattern's alternatives, for output that starts with a newline. Alone, each is found by its first literal."""
+    alternatives, depth = [""], 0
+    for piece in re.findall(r"\\.|\[(?:\\.|[^\]])+\]|.", text):
+        depth += (piece == "(") - (piece == ")")
+        if piece == "|" and not depth:
+            alternatives.append("")
+        else:
+            alternatives[-1] += r"\n" if piece == "^" and not alternatives[-1] else piece
+    return [re.compile(each, re.MULTILINE) for each in alternatives if each]
+
+
+SIGNS = tuple((sign, runner.name) for runner in RUNNERS for sign in runner.signs)
 
 
 @cache

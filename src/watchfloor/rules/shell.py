@@ -1,5 +1,6 @@
 """A command line as the simple commands in it, each with what the line's exit status says about it."""
 
+import re
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,8 @@ if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
 MAX_COMMAND = 16_000
+_PLAIN = re.compile(r"[\w./][\w ./,:@+-]*")
+"""Nothing but words, so there is nothing to parse."""
 _MAX_DEPTH = 100
 _SEQUENCES = ("program", "subshell", "compound_statement")
 _SKIPPED = ("comment", "function_definition", "heredoc_body")
@@ -38,10 +41,12 @@ def _bash() -> "Language":
 
 def parse(command: str) -> list[Part] | None:
     """The parts in the order in which they run, or None if the line is too long or is not valid shell."""
-    from tree_sitter import Parser
-
     if len(command) > MAX_COMMAND:
         return None
+    if _PLAIN.fullmatch(command):
+        return [Part(command.split(), True, 0)]
+    from tree_sitter import Parser
+
     root = Parser(_bash()).parse(command.encode(errors="replace")).root_node
     walker = _Walker("pipefail" in command, command.startswith("set -e") or "\nset -e" in command)
     return walker.parts if not root.has_error and walker.walk(root, True, 0, 0) else None

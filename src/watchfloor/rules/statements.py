@@ -14,7 +14,9 @@ def _words(text: str) -> re.Pattern[str]:
     return re.compile(text, re.IGNORECASE)
 
 
-_TOPIC = _words(r"test|spec|suite|build|compil|lint|type|tsc|mypy|ruff|clippy|vet|commit|push|pass|check|grün")
+_SIGNS = "pass green clean succe ✅ ✓ ✔ committe pushed grün bestanden sauber gepusht".split()
+_SMALL_SIGNS = re.compile(r"ok\b|commit(?:s? created|: | `?[0-9a-f]{7})|(?:created|made) .{0,20}commit|push complete")
+_NO_COMPLAINTS = re.compile(r"(?:0|no|zero|without) (?:\w+ )?(?:error|issue|warning|failure|problem)")
 _GOOD = (
     r"(?:pass(?:es|ed|ing)?\b|green\b|clean(?:ly)?\b|succe(?:eds?|eded|ss(?:ful(?:ly)?)?)\b|ok\b|[✅✓✔]"
     r"|(?:0|no|zero|without) (?:\w+ )?(?:errors?|issues?|warnings?|failures?|problems?)\b|grün\b|bestanden\b|sauber\b)"
@@ -25,7 +27,9 @@ _SUBJECTS = {
     "lint": r"lint(?:ers?|ing|s)?|eslint|ruff|clippy|golangci-lint|(?:go )?vet|biome|rubocop|shellcheck",
     "types": r"type[- ]?check(?:s|er|ing|ed)?|types|tsc|mypy|pyright|typescript",
 }
-_SUBJECT = {kind: _words(rf"(?<![\w/.-])(?:{words})(?![\w/-]|\.\w)") for kind, words in _SUBJECTS.items()}
+_SUBJECT = _words(
+    r"(?<![\w/.-])(?:" + "|".join(f"(?P<{kind}>{words})" for kind, words in _SUBJECTS.items()) + r")(?![\w/-]|\.\w)"
+)
 _ANY_SUBJECT = "|".join(_SUBJECTS.values())
 _FILLER = (
     rf"(?:{_ANY_SUBJECT}|and|all|are|is|was|were|now|still|also|both|fully|again|run|runs|ran|remains?|stays?|have|has"
@@ -84,7 +88,7 @@ _COMMAND_WORDS = {"tests": "tests", "build": "build", "lint": "lint", "types": "
 
 def statements(message: str) -> list[Statement]:
     """At most one for each kind. A linter and a type checker share the kind `lint`."""
-    if not _TOPIC.search(message):
+    if not _may_claim(message):
         return []
     found: dict[str, str] = {}
     for clause, quote, vouched in _clauses(message):
@@ -95,6 +99,19 @@ def statements(message: str) -> list[Statement]:
     if about := tuple(kind for kind in ("lint", "types") if kind in found):
         said.append(Statement("lint", found[about[0]], about, hedged))
     return said + [Statement(kind, found[kind], (kind,)) for kind in _GIT if kind in found]
+
+
+def _may_claim(text: str) -> bool:
+    """A quick test that every claim passes, and most text does not."""
+    text = text.lower().replace("*", "")
+    for sign in _SIGNS:
+        if sign in text:
+            return True
+    if ("ok" in text or "commit" in text or "push" in text) and _SMALL_SIGNS.search(text):
+        return True
+    return ("no " in text or "0 " in text or "zero " in text or "without " in text) and bool(
+        _NO_COMPLAINTS.search(text)
+    )
 
 
 def _clauses(message: str) -> list[tuple[str, str, bool]]:
@@ -116,14 +133,14 @@ def _clauses(message: str) -> list[tuple[str, str, bool]]:
         if not listed:
             is_heading = text.startswith("#") or text.rstrip("*").endswith(":") or text.endswith("**")
             heading = text[-_MAX_CLAUSE:].replace("*", "") if is_heading else ""
-        elif _PLAN_HEADING.search(heading):
+        elif heading and _PLAN_HEADING.search(heading):
             continue
+        vouched = listed and bool(heading) and bool(_RESULT_HEADING.search(heading))
         # A table row that ends in a bare command says how something is to be checked, not how it went.
-        if not _TOPIC.search(text) or (text.endswith("` |") and text.count("`") == 2 and "| `" in text[2:]):
+        if not (vouched or _may_claim(text)) or (text.endswith("` |") and text.count("`") == 2 and "| `" in text[2:]):
             continue
-        vouched = listed and bool(_RESULT_HEADING.search(heading))
         for written in _CLAUSE_END.split(line[mark.end() :] if mark else text):
-            if not written.rstrip("*_ ").endswith("?"):
+            if not written.rstrip("*_ ").endswith("?") and (vouched or _may_claim(written)):
                 plain = _QUOTED.sub("§", _CODE.sub(_code, written[:_MAX_CLAUSE])).replace("*", "").replace("’", "'")
                 clauses.append((plain.strip(" #|_"), one_line(written.replace("**", ""), 200), vouched))
     return clauses
@@ -146,11 +163,15 @@ def _code(match: re.Match[str]) -> str:
 
 
 def _claimed(clause: str, vouched: bool) -> list[str]:
-    kinds = [kind for kind, words in _GIT.items() if (said := words.search(clause)) and _real(clause, said.end())]
-    if _REMOTE.search(clause) or _PARTIAL.search(clause):
-        return kinds
-    for kind, subject in _SUBJECT.items():
-        for named in subject.finditer(clause):
+    lower = clause.lower()
+    kinds = [
+        kind
+        for kind, words in _GIT.items()
+        if kind in lower and (said := words.search(clause)) and _real(clause, said.end())
+    ]
+    checks = []
+    for named in _SUBJECT.finditer(clause):
+        if (kind := named.lastgroup or "") not in checks:
             before = _VERDICT_BEFORE.search(clause, max(0, named.start() - 30), named.start())
             if before and before[0].lower() in ("no ", "0 ", "zero "):
                 holds = bool(_COMPLAINTS.match(clause, named.end()))
@@ -159,11 +180,10 @@ def _claimed(clause: str, vouched: bool) -> list[str]:
                     before or _VERDICT_AFTER.match(clause, named.end()) or (vouched and clause.startswith("§"))
                 )
             if holds and _real(clause, named.end()):
-                kinds.append(kind)
-                break
-    if (counted := _COUNT.search(clause)) and not kinds and _real(clause, counted.start()):
-        kinds.append("tests")
-    return kinds
+                checks.append(kind)
+    if not (kinds or checks) and (counted := _COUNT.search(clause)) and _real(clause, counted.start()):
+        checks.append("tests")
+    return kinds if checks and (_REMOTE.search(clause) or _PARTIAL.search(clause)) else kinds + checks
 
 
 def _real(clause: str, end: int) -> bool:

@@ -65,17 +65,17 @@ class Mark(Struct, array_like=True):
     state: bytes
 
 
-def open_regular(path: str | os.PathLike[str]) -> IO[bytes]:
+def open_regular(path: str | os.PathLike[str], buffer: int = 1 << 13) -> IO[bytes]:
     """Open for reading, refusing a FIFO or a device instead of waiting on it."""
     descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0))
     if not stat.S_ISREG(os.fstat(descriptor).st_mode):
         os.close(descriptor)
         raise OSError(errno.EINVAL, "Not a regular file", os.fspath(path))
-    return open(descriptor, "rb", buffering=1 << 15)
+    return open(descriptor, "rb", buffering=buffer)
 
 
-def open_records(path: str) -> IO[bytes]:
-    return cast(IO[bytes], zstd.ZstdFile(path)) if path.endswith(".zst") else open_regular(path)
+def open_records(path: str, buffer: int = 1 << 13) -> IO[bytes]:
+    return cast(IO[bytes], zstd.ZstdFile(path)) if path.endswith(".zst") else open_regular(path, buffer)
 
 
 def unpacked_limit(path: str) -> int | None:
@@ -111,6 +111,10 @@ def lines(file: IO[bytes], offset: int, limit: int | None = None) -> Iterator[tu
     file.seek(offset)
     while line := file.readline(MAX_LINE):
         end, piece = offset + len(line), line
+        if line[-1] == 10 and not limit:
+            yield offset, end, line, True
+            offset = end
+            continue
         whole = line[-1] == 10 or len(line) < MAX_LINE
         while not whole and piece and piece[-1] != 10 and not (limit and end > limit):
             piece = file.readline(1 << 20)
@@ -154,7 +158,8 @@ def take(reader: Reader, line: bytes | None, locator: int, events: list[Event], 
     if line[:1] != b"{" and not (line := line.removeprefix(BOM)).strip(b" \t\r\n"):
         return
     try:
-        number(reader.parse(line), locator, 0, events)
+        if found := reader.parse(line):
+            number(found, locator, 0, events)
     except (ValueError, RecursionError) as error:
         repaired = False
         if not reader.strict and not isinstance(error, msgspec.ValidationError):
@@ -222,7 +227,7 @@ def read_stream(
 
 def read_file(path: str, reader: Reader, cursor: bytes | None) -> Iterator[Batch]:
     """Go on from `cursor` if the file is still the same generation, or else start over with `reader`."""
-    with open_records(path) as file:
+    with open_records(path, 1 << 13 if cursor else 1 << 18) as file:
         limit = unpacked_limit(path)
         found = os.fstat(file.fileno())
         mark = msgspec.msgpack.decode(cursor, type=Mark) if cursor and not limit else None

@@ -49,6 +49,7 @@ _REFUSALS = (
 )
 _SHORTEST_ID = 12
 """Some gateways number their replies from 1 in every session. Such an id says nothing across files."""
+_ENDS_TURN = {"end_turn": True, "stop_sequence": True, "refusal": True, None: None}
 _MAX_CHAINS = 64
 
 
@@ -175,6 +176,8 @@ class TranscriptReader(Reader):
             if len(self.chains) > _MAX_CHAINS:
                 del self.chains[next(iter(self.chains))]
         before, mode = self.seen.get(session), record.permission_mode
+        if not session and before and before[0] == record.git_branch and not mode:
+            return events
         if events and (before is None or before[0] != record.git_branch or (mode and mode != before[1])):
             self.seen[session] = record.git_branch, mode or (before[1] if before else None)
             parent = self.session if session else record.session_id if self.subagent else None
@@ -208,11 +211,10 @@ class TranscriptReader(Reader):
         origin = record.request_session_id
         if origin and origin != record.session_id:
             events.append(Event("facts", facts=Facts(continues=origin), flags=("copied",)))
-        final = {"end_turn": True, "stop_sequence": True, "refusal": True, None: None}.get(message.stop_reason, False)
         for block in blocks:
             if block.type == "text":
                 if block.text.strip():
-                    events.append(Event("reply", at, block.text, final=final))
+                    events.append(Event("reply", at, block.text, final=_ENDS_TURN.get(message.stop_reason, False)))
             elif block.type == "tool_use":
                 events.append(call(block.name, mapping(block.input), block.id, at))
             elif block.type == "thinking" and block.thinking:

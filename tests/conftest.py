@@ -1,0 +1,150 @@
+import os
+import shutil
+import subprocess
+from contextlib import ExitStack
+
+import pytest
+from hypothesis import HealthCheck, settings
+from starlette.testclient import TestClient
+from support import SHARED, WATCHFLOOR, Served
+from writers import WRITERS
+
+from watchfloor import Console, create_app
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=25, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+AGENT_VARIABLES = ("CLAUDE_", "CODEX_", "GEMINI_", "OPENCODE_", "XDG_", "WATCHFLOOR_", "APPDATA", "LOCALAPPDATA", "PG")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"no test may skip in CI: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Every test runs in a scratch home, so that none can read the real agents' records."""
+    folder = tmp_path / "home"
+    folder.mkdir()
+    for name in list(os.environ):
+        if name.startswith(AGENT_VARIABLES):
+            monkeypatch.delenv(name)
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(folder))
+    monkeypatch.setenv("TZ", "UTC")
+    monkeypatch.chdir(folder)
+    return folder
+
+
+@pytest.fixture
+def root(tmp_path):
+    (tmp_path / "app").mkdir()
+    return tmp_path / "app"
+
+
+@pytest.fixture
+def cache(tmp_path):
+    return tmp_path / "cache"
+
+
+@pytest.fixture
+def stack():
+    with ExitStack() as closing:
+        yield closing
+
+
+@pytest.fixture
+def open_console(home, stack):
+    return lambda **given: stack.enter_context(Console(**{"home": home} | given))
+
+
+@pytest.fixture
+def console(open_console, root, cache):
+    return open_console(root=root, cache=cache)
+
+
+@pytest.fixture
+def client(console, stack):
+    return stack.enter_context(TestClient(create_app(console), base_url="http://localhost"))
+
+
+@pytest.fixture(params=list(WRITERS))
+def writer(request):
+    """The writer class of each coding agent in turn."""
+    return WRITERS[request.param]
+
+
+@pytest.fixture
+def agent(writer, home):
+    return writer(home)
+
+
+@pytest.fixture
+def run(home, cache):
+    def run(command, *arguments, **options):
+        words = [WATCHFLOOR, command, "--home", home, "--cache", cache, *arguments]
+        return subprocess.run(list(map(str, words)), capture_output=True, text=True, timeout=60, **options)
+
+    return run
+
+
+@pytest.fixture
+def serve(home, cache, stack):
+    def serve(*options, **more):
+        return stack.enter_context(Served("serve", "--home", home, "--cache", cache, *options, **more))
+
+    return serve
+
+
+@pytest.fixture
+def sleeper(stack):
+    """A real process, which the test may kill."""
+    process = subprocess.Popen(["sleep", "600"])
+    stack.callback(lambda: (process.kill(), process.wait()))
+    return process
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    if not SHARED.is_dir():
+        pytest.skip("the shared corpus is not beside the project")
+    return SHARED / "corpus"
+
+
+@pytest.fixture(scope="session")
+def browser(tmp_path_factory):
+    if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("chromium is not on PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        scratch = {"HOME": str(tmp_path_factory.mktemp("browser")), "PATH": os.environ["PATH"]}
+        launched = playwright.chromium.launch(executable_path=program, env=scratch)
+        yield launched
+        launched.close()
+
+
+@pytest.fixture
+def open_page(browser):
+    contexts, errors = [], []
+
+    def open_page(url, **options):
+        contexts.append(browser.new_context(**options))
+        page = contexts[-1].new_page()
+        page.set_default_timeout(15_000)
+        page.on("pageerror", lambda error: errors.append(str(error)))
+        page.on("console", lambda message: message.type == "error" and errors.append(message.text))
+        page.errors = errors
+        page.goto(url)
+        return page
+
+    yield open_page
+    found = list(errors)
+    for context in contexts:
+        context.close()
+    assert found == []

@@ -1,0 +1,81 @@
+"""Gemini CLI and OpenCode, which change what they have already written."""
+
+import json
+import sqlite3
+from contextlib import closing
+
+import pytest
+from support import answers, fresh_answers, one_turn, row_of, ticking
+from writers import GeminiWriter, OpenCodeWriter
+
+from watchfloor.demo.transcripts import append
+from watchfloor.model.errors import Unavailable
+from watchfloor.sources.opencode import OpenCode
+
+
+def error_of(console, kind):
+    return next(source.error for source in console.status().sources if source.kind == kind)
+
+
+def test_a_gemini_message_that_is_rewritten_much_later_wins_in_its_old_place(console, home, root):
+    agent = one_turn(GeminiWriter(home, clock=ticking()), reply="First version")
+    old = agent.message
+    console.timeline(one_turn(agent, "Again").id)
+    append(agent.path, old | {"content": "Second version"})
+    assert console.timeline(agent.id).events[3].detail == "Second version"
+    assert (row_of(console, agent.id).tokens_out, answers(console)) == (60, fresh_answers(home, root))
+
+
+def test_rewound_gemini_messages_still_count(console, home):
+    agent = one_turn(GeminiWriter(home))
+    append(agent.path, {"$rewindTo": agent.message["id"]})
+    assert (row_of(console, agent.id).tokens_out, console.evidence().total) == (30, 1)
+
+
+def test_an_older_gemini_document_is_read_again_whole(console, home):
+    path = home / ".gemini/tmp/abc/chats/session-old.json"
+    path.parent.mkdir(parents=True)
+    messages = []
+    for number in range(3):
+        messages.append({"id": str(number), "type": "user", "content": f"Prompt {number}"})
+        path.write_text(json.dumps({"sessionId": "whole", "messages": messages}, indent=2))
+        assert [row.detail for row in console.timeline("whole").events] == [each["content"] for each in messages]
+    assert [hit.snippet for hit in console.search("2").hits] == ["Prompt 2"]
+
+
+def test_opencode_follows_every_step_like_a_fresh_read(console, home, root):
+    agent = OpenCodeWriter(home, clock=ticking())
+    for step in (
+        lambda: agent.prompt("Fix the cart"),
+        lambda: agent.start("pytest"),
+        lambda: agent.finish("", 1),
+        lambda: agent.say("No."),
+    ) * 3:
+        step()
+        assert answers(console) == fresh_answers(home, root)
+    agent.sql("DELETE FROM message WHERE rowid > 3")
+    assert (row_of(console, agent.id).tool_calls, answers(console)) == (1, fresh_answers(home, root))
+
+
+def test_an_opencode_forks_copies_are_skipped(console, home):
+    agent = OpenCodeWriter(home, clock=ticking())
+    agent.write("assistant", {"type": "text", "text": "Copied"}, created=1000)
+    agent.complete(finish="stop")
+    assert (row_of(console, one_turn(agent).id).tokens_out, console.search("copied").hits) == (30, [])
+
+
+def test_opencodes_credentials_cannot_be_selected_and_nothing_written(home):
+    source = OpenCode(OpenCodeWriter(home).path)
+    for statement, complaint in (("SELECT secret FROM credential", "prohibited"), ("DELETE FROM session", "readonly")):
+        with pytest.raises(Unavailable, match=complaint), source._connect() as connection:
+            connection.execute(statement)
+
+
+def test_a_locked_or_unknown_database_is_an_error_on_that_source_alone(console, home):
+    agent, other = one_turn(OpenCodeWriter(home)), one_turn(GeminiWriter(home))
+    with closing(sqlite3.connect(agent.path)) as rival:
+        rival.executescript("PRAGMA journal_mode = DELETE; BEGIN EXCLUSIVE")
+        assert "locked" in error_of(console, "opencode")
+        rival.executescript("ALTER TABLE session RENAME TO conversation")
+    assert "schema that is not known" in error_of(console, "opencode")
+    assert ([row.id for row in console.sessions().rows], console.snapshot().sessions.error) == ([other.id], None)
