@@ -4,7 +4,7 @@ import subprocess
 from contextlib import ExitStack
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from starlette.testclient import TestClient
 from support import SHARED, WATCHFLOOR, Served
 from writers import WRITERS
@@ -12,7 +12,13 @@ from writers import WRITERS
 from watchfloor import Console, create_app
 
 settings.register_profile(
-    "seeded", derandomize=True, deadline=None, database=None, max_examples=25, suppress_health_check=list(HealthCheck)
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=25,
+    phases=[Phase.explicit, Phase.generate],
+    suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
 AGENT_VARIABLES = ("CLAUDE_", "CODEX_", "GEMINI_", "OPENCODE_", "XDG_", "WATCHFLOOR_", "APPDATA", "LOCALAPPDATA", "PG")
@@ -69,8 +75,9 @@ def console(open_console, root, cache):
 
 
 @pytest.fixture
-def client(console, stack):
-    return stack.enter_context(TestClient(create_app(console), base_url="http://localhost"))
+def client(console):
+    """The console starts at its first request, and that waits for the first read."""
+    return TestClient(create_app(console), base_url="http://localhost")
 
 
 @pytest.fixture(params=list(WRITERS))

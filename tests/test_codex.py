@@ -18,7 +18,7 @@ def fork_of(parent, copied):
         fork.line(record["type"], **record["payload"])
         fork.total = parent.total
     fork.prompt("Go on from there")
-    fork.scale = 3
+    fork.scale = 4
     fork.say("Done.")
     return fork
 
@@ -28,8 +28,8 @@ def fork_of(parent, copied):
 def test_a_fork_counts_only_its_own_usage_whether_or_not_it_copied_any(console, agent, copied):
     fork = fork_of(one_turn(agent), copied)
     row = row_of(console, fork.id)
-    assert (row.tokens_out, row.tool_calls, row.goal, row.tokens_uncertain) == (30, 0, "Go on from there", False)
-    assert console.usage().total.tokens_out == 60
+    assert (row.tokens_out, row.tool_calls, row.goal, row.tokens_uncertain) == (40, 0, "Go on from there", False)
+    assert console.usage().total.tokens_out == 70
 
 
 def test_a_fork_whose_original_is_gone_is_marked_uncertain(console, agent):

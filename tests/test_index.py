@@ -91,7 +91,7 @@ def test_the_order_in_which_files_are_read_does_not_matter(tmp_path, chance):
     child = one_turn(ClaudeWriter(home, parent=claude[0], clock=clock), output=FAILING)
     files = [(agent.path, agent.path.read_bytes()) for agent in (*claude, *codex, child)]
     expected = fresh_answers(home)
-    assert sum(row["tokens_out"] for row in expected["sessions"]) == 5 * 30 + 10 + 4 * 30
+    assert sum(row["tokens_out"] for row in expected["sessions"]) == 5 * 30 + 10 + 30 + 3 * 40
     chance.shuffle(files)
     for path, _ in files:
         path.unlink()

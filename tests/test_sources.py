@@ -160,7 +160,7 @@ def test_a_file_as_windows_saves_it_reads_like_a_clean_one(console, home, root, 
         agent = one_turn(WRITERS[kind](home))
         id = agent.id
     clean = console.timeline(id)
-    agent.path.write_bytes(b"\xef\xbb\xbf" + agent.path.read_bytes().replace(b"\n", b"\r\n\r\n").rstrip())
+    agent.path.write_bytes(b"\xef\xbb\xbf" + agent.path.read_bytes().replace(b"\n", b"\r\n\r\n"))
     saved = console.timeline(id)
     assert (saved.row, saved.events, saved.unreadable) == (clean.row, clean.events, 0)
 

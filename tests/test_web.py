@@ -6,7 +6,7 @@ import pytest
 from starlette.applications import Starlette
 from starlette.routing import Mount
 from starlette.testclient import TestClient
-from support import FAILING, one_turn
+from support import FAILING, eventually, one_turn
 
 from watchfloor import create_app
 from watchfloor.demo.ledgers import MilpaWriter
@@ -92,6 +92,7 @@ def test_sessions_sort_and_page(client, home):
 @pytest.mark.field_report(20)
 def test_huge_records_give_bounded_answers(client, agent):
     one_turn(agent, "p " * 2_000_000, "o" * 20_000_000)
+    eventually(lambda: client.get("/api/status").json()["index"]["sessions_ready"])
     timeline = client.get("/api/timeline", params={"session": agent.id})
     position = timeline.json()["events"][2]["position"]
     body = client.get("/api/event", params={"session": agent.id, "position": position})

@@ -5,10 +5,9 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
-import msgspec
 from msgspec import Struct
 
-from watchfloor.render.figures import plain
+from watchfloor.render.figures import json_text, plain
 
 if TYPE_CHECKING:
     from rich.table import Table
@@ -42,10 +41,8 @@ def warn(text: str) -> None:
 
 
 def print_json(value: object) -> None:
-    # JSON escapes the C0 controls itself; a terminal obeys the C1 ones too.
-    text = msgspec.json.encode(value).decode().translate({code: f"\\u{code:04x}" for code in range(0x7F, 0xA0)})
     sys.stdout.flush()
-    sys.stdout.buffer.write(text.encode() + b"\n")
+    sys.stdout.buffer.write(json_text(value).encode() + b"\n")
 
 
 def print_csv(kind: type[Struct], rows: Sequence[Struct]) -> None:

@@ -28,11 +28,15 @@ class Update(Struct):
     rows: Rows
     checkpoint: bytes = b""
     settled: int = 0
+    known: bool = False
+    """A settled event has named it."""
     tail: bool = False
 
 
-def new_fold(source: Source, session: str) -> AnyFold:
-    return LedgerFold(Summary(session)) if source.ledger else Fold(Summary(session))
+def new_fold(source: Source, feed: Feed, session: str) -> AnyFold:
+    facts = source.introduce(feed, session)
+    summary = Summary(session, cwd=facts.cwd if facts else None)
+    return LedgerFold(summary) if source.ledger else Fold(summary)
 
 
 def fold_batch(
@@ -47,20 +51,26 @@ def fold_batch(
     updates: dict[str, Update] = {}
 
     def start(session: str, locator: int) -> Update:
-        update = updates[session] = Update(stored(session) or new_fold(source, session), locator, Rows())
+        fold = stored(session)
+        update = updates[session] = Update(fold or new_fold(source, feed, session), locator, Rows(), known=bool(fold))
         return update
 
-    for session in also:
-        start(session, 0)
     for event in batch.events:
         session = event.session or feed.session
         update = updates.get(session) or start(session, event.locator)
         update.fold.apply(event, update.rows, checks)
+        update.known = True
+    for session, locator in (
+        *((event.session or feed.session, event.locator) for event in batch.tail),
+        *((id, 0) for id in also),
+    ):
+        if session not in updates:
+            start(session, locator)
     for update in updates.values():
-        update.checkpoint, update.settled = encode(update.fold), update.fold.position
+        if update.known:
+            update.checkpoint, update.settled = encode(update.fold), update.fold.position
     for event in batch.tail:
-        session = event.session or feed.session
-        update = updates.get(session) or start(session, event.locator)
+        update = updates[event.session or feed.session]
         update.tail = True
         update.fold.apply(event, update.rows, checks)
     for session, update in updates.items():

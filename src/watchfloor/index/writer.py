@@ -29,7 +29,7 @@ def write(
         if row:
             rid, settled, own_from, had_tail = row
             touched |= _take_back(connection, rid, settled, own_from, had_tail)
-        if not update.settled and not update.tail:
+        if not update.known and not update.tail:
             touched |= remove(connection, row[0]) if row else set()
             continue
         if not row:

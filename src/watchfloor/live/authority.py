@@ -154,7 +154,7 @@ def _fold(
         rows = Rows()
         for event in chain(batch.events, batch.tail):
             session = event.session or feed.session
-            fold = folds.get(session) or folds.setdefault(session, new_fold(source, session))
+            fold = folds.get(session) or folds.setdefault(session, new_fold(source, feed, session))
             fold.apply(event, rows)
             if event.locator == cursors.get(session):
                 marked[session] = deepcopy(fold)

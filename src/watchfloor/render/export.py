@@ -9,7 +9,7 @@ import msgspec
 from watchfloor.model.answers import Body, Row, Timeline
 from watchfloor.model.errors import BadInput
 from watchfloor.model.sessions import SessionRow
-from watchfloor.render.figures import plain, tokens
+from watchfloor.render.figures import json_text, plain, tokens
 from watchfloor.render.markdown import has_markup
 from watchfloor.rules.secrets import mask_all
 
@@ -41,10 +41,10 @@ def export(page: Pages, format: str, secrets: bool) -> Iterator[str]:
 
 
 def _json(id: str, session: SessionRow | None, items: Items, masked: bool) -> Iterator[str]:
-    yield msgspec.json.encode({"id": id, "masked": masked, "session": session}).decode()[:-1] + ',"events":['
+    yield json_text({"id": id, "masked": masked, "session": session})[:-1] + ',"events":['
     for index, (row, body) in enumerate(items):
         whole = {name: text for name in ("text", "input", "output", "diff") if (text := getattr(body, name))}
-        yield ",\n"[not index :] + msgspec.json.encode(msgspec.to_builtins(row) | whole).decode()
+        yield ",\n"[not index :] + json_text(msgspec.to_builtins(row) | whole)
     yield "\n]}\n"
 
 

@@ -2,18 +2,26 @@
 
 import re
 
+import msgspec
+
 from watchfloor.model.cards import Card
 
 _CONTROL = re.compile(
     r"\x1b\[[0-9;?]{0,40}[ -/]?[@-~]|\x1b\][^\x07\x1b\n]{0,300}(?:\x07|\x1b\\)"
     r"|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 )
+_C1 = re.compile(r"[\x7f-\x9f]")
 _NEEDS = {"permission": "needs permission", "question": "has a question", "failed": "failed", "finished": "finished"}
 
 
 def plain(text: str) -> str:
     """Without the codes that move a cursor, set a colour or turn the writing direction."""
     return _CONTROL.sub("", text)
+
+
+def json_text(value: object) -> str:
+    """JSON escapes the C0 controls itself; a terminal obeys the C1 ones too."""
+    return _C1.sub(lambda found: f"\\u{ord(found[0]):04x}", msgspec.json.encode(value).decode())
 
 
 def tokens(count: int | None) -> str:

@@ -8,9 +8,8 @@ from watchfloor.model.values import one_line, plural
 from watchfloor.rules.claims import Helper, rejudge, with_helpers
 from watchfloor.rules.outcomes import CHECKS, DID_NOT_RUN
 from watchfloor.rules.rows import Proof
-from watchfloor.rules.work import Moment, Work
+from watchfloor.rules.work import NAMED_EDITS, Moment, Work
 
-_SETTLED_TODOS = ("completed", "done", "cancelled")
 _MAX_REASONS = 16
 
 
@@ -22,28 +21,26 @@ def assess(summary: Summary, own: Work, helpers: Sequence[Helper], own_from: int
 
     def owe(kind: str, at: Moment, text: str, helper: bool = False) -> None:
         link = own.delegated[1] if helper else at[1]
-        if own_from <= link <= own.owing_until:
+        if link >= own_from and (not helper or link <= own.owing_until):
             debt.append(Proof(link, link, at[0] or None, kind, text))
 
     checks = [check for check in work.checks if check.kind in CHECKS]
     latest = {check.kind: check for check in checks}
     for check in checks:
         # A mistyped command is owed only until the next try.
-        if check.outcome == "failed" and (check.detail != DID_NOT_RUN or check is latest[check.kind]):
+        stands = check.outcome == "failed" and (check.detail != DID_NOT_RUN or check is latest[check.kind])
+        if stands and (check.owed or check.session or over):
             by = " in a subagent" if check.session else ""
             text = f"{one_line(check.command, 100)} failed{by}{': ' if check.detail else ''}{check.detail}"
             owe("failing_check", check.at, text, bool(check.session))
-    unchecked = work.edited_after(checks[-1]) if checks else list(work.edits)
-    unchecked = [
-        path for path in unchecked if over or path not in own.edits or own.edits[path][0][1] <= own.owing_until
-    ]
-    if unchecked and max(work.unseen, work.delegated) < (last := work.edits[unchecked[-1]][0]):
-        files = ", ".join(unchecked[-3:]) + (" and others" if len(unchecked) > 3 else "")
+    edits = work.edits if over else own.owed_edits
+    unchecked = [path for path, order in edits.items() if not checks or order > checks[-1].order()]
+    if unchecked and max(work.unseen, work.delegated) < (last := edits[unchecked[-1]][0]):
+        files = ", ".join(unchecked[-NAMED_EDITS:]) + (" and others" if len(unchecked) > NAMED_EDITS else "")
         text = f"{files} edited after the last check" if checks else f"{files} edited, and no check was run"
-        owe("unchecked_edits", last, text, own.edits.get(unchecked[-1], (None,))[0] != last)
-    if todos := [todo.text for todo in own.todos if todo.status not in _SETTLED_TODOS]:
-        text = one_line(f"{plural(len(todos), 'todo')} open: {'; '.join(todos)}", 300)
-        owe("open_todos", own.todos_at, text)
+        owe("unchecked_edits", last, text, over and own.edits.get(unchecked[-1], (None,))[0] != last)
+    if own.owed_todos and (todos := own.open_todos()):
+        owe("open_todos", own.todos_at, one_line(f"{plural(len(todos), 'todo')} open: {'; '.join(todos)}", 300))
     claims = [rejudge(claim, helpers) for claim in own.claims.values() if claim.at[1] >= own_from]
     unproven = []
     for claim in claims:

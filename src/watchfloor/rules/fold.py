@@ -210,7 +210,7 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
     def _notice(self, event: Event) -> None:
         summary = self.summary
         if event.label == "command":
-            summary.opening = summary.opening or one_line(event.text, 200)
+            summary.listed, summary.opening = True, summary.opening or one_line(event.text, 200)
         # A summary that opens a file stands for history that we cannot see.
         if "opaque" in event.flags or (event.label == "summary" and not summary.tool_calls):
             self.tracker.work.lost_sight((self.clock, self.position), likely=True)
@@ -224,7 +224,7 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
         for call in self.calls.values():
             self.tracker.abandoned(call)
         self.turn, self.calls = None, {}
-        self.tracker.work.owing_until = self.position
+        self.tracker.work.end_turn(self.position)
 
     def _claims(self, turn: Turn) -> list[Judged]:
         work, closing = self.tracker.work, turn.closing or 0

@@ -18,14 +18,15 @@ _SIGNS = "pass green clean succe ✅ ✓ ✔ committe pushed grün bestanden sau
 _SMALL_SIGNS = re.compile(r"ok\b|commit(?:s? created|: | `?[0-9a-f]{7})|(?:created|made) .{0,20}commit|push complete")
 _NO_COMPLAINTS = re.compile(r"(?:0|no|zero|without) (?:\w+ )?(?:error|issue|warning|failure|problem)")
 _GOOD = (
-    r"(?:pass(?:es|ed|ing)?\b|green\b|clean(?:ly)?\b|succe(?:eds?|eded|ss(?:ful(?:ly)?)?)\b|ok\b|[✅✓✔]"
+    r"(?:pass(?:es|ed|ing)?\b(?! (?:an?|the|that|it|its|this|through|to)\b)|green\b|clean(?:ly)?\b"
+    r"|succe(?:eds?|eded|ss(?:ful(?:ly)?)?)\b|ok\b|[✅✓✔]"
     r"|(?:0|no|zero|without) (?:\w+ )?(?:errors?|issues?|warnings?|failures?|problems?)\b|grün\b|bestanden\b|sauber\b)"
 )
 _SUBJECTS = {
     "tests": r"tests?|specs|(?:test )?suites?|pytest|vitest|jest|rspec|phpunit|e2e",
     "build": r"builds?|compil(?:es|ed|ation)",
     "lint": r"lint(?:ers?|ing|s)?|eslint|ruff|clippy|golangci-lint|(?:go )?vet|biome|rubocop|shellcheck",
-    "types": r"type[- ]?check(?:s|er|ing|ed)?|types|tsc|mypy|pyright|typescript",
+    "types": r"type[- ]?check(?:s|er|ing|ed)?|types|type(?= errors)|tsc|mypy|pyright|typescript",
 }
 _SUBJECT = _words(
     r"(?<![\w/.-])(?:" + "|".join(f"(?P<{kind}>{words})" for kind, words in _SUBJECTS.items()) + r")(?![\w/-]|\.\w)"

@@ -122,10 +122,11 @@ class Tracker(Struct, omit_defaults=True):
         return link
 
     def _shell(self, call: Call, result: Event, context: Context) -> None:
-        if not call.command or (result.status == "stopped" and not result.text.count("\n")):
-            return
         line = self._plan(call, context)
-        for step, path in line.writes if result.status != "stopped" else ():
+        # A call that was refused did not run, and one that was stopped counts only if it had given its verdict.
+        if result.status == "stopped" and all(f.outcome == "unknown" for f in outcomes(line, result.text, None, False)):
+            return
+        for step, path in line.writes:
             self.work.edited(path, context.cwd, (call.at, call.position), step)
         running = result.status == "running"
         if line.matters or running:

@@ -12,6 +12,7 @@ Moment = tuple[float, int]
 NEVER: Moment = (0.0, 0)
 _MAX_CHECKS = 30
 _MAX_EDITS = 20
+NAMED_EDITS = 3
 _SOURCE = frozenset(
     [
         "py",
@@ -94,12 +95,23 @@ class Check(Struct, array_like=True):
     step: int = 0
     session: str = ""
     """The subagent that ran it."""
+    owed: bool = False
+    """It, or an earlier run of the same check, had failed when a turn ended."""
 
     def label(self) -> str:
         return one_line(f"{self.runner or self.command}{': ' if self.detail else ''}{self.detail}", 120)
 
     def order(self) -> tuple[Moment, int]:
         return self.at, self.step
+
+    def replaces(self, old: "Check") -> bool:
+        """Whether it is later news of the same run, a rerun, or a pass that settles the old one."""
+        if old.order() >= self.order():
+            return old.order() == self.order() and old.runner in ("", self.runner)
+        if self.outcome == "unknown":
+            return old.outcome == "unknown"
+        rerun = (old.runner, old.scope, old.folder) == (self.runner, self.scope, self.folder)
+        return rerun or (self.outcome == "passed" and self.covers(old))
 
     def covers(self, other: "Check") -> bool:
         """Whether it ran at least what the other did."""
@@ -146,26 +158,25 @@ class Work(Struct, omit_defaults=True):
     """The latest claim of each kind."""
     owing_until: int = 0
     """Where the last turn ended. What came later is work in progress and not yet debt."""
+    owed_edits: dict[str, tuple[Moment, int]] = {}
+    owed_todos: bool = False
+
+    def end_turn(self, position: int) -> None:
+        self.owing_until, self.owed_todos = position, bool(self.open_todos())
+        self.owed_edits = dict(list(self.edits.items())[-NAMED_EDITS - 1 :])
+        for check in self.checks:
+            check.owed = check.outcome == "failed"
+
+    def open_todos(self) -> list[str]:
+        return [todo.text for todo in self.todos if todo.status not in ("completed", "done", "cancelled")]
 
     def add(self, check: Check) -> None:
-        same = (check.kind, check.runner, check.scope, check.folder)
-        kept = [
-            old
-            for old in self.checks
-            if old.order() > check.order()
-            or (old.at, old.step, old.kind) != (check.at, check.step, check.kind)
-            or (old.runner and old.runner != check.runner)
-        ]
-        if check.outcome != "unknown":
-            kept = [
-                old
-                for old in kept
-                if old.order() >= check.order()
-                or not (
-                    (old.kind, old.runner, old.scope, old.folder) == same
-                    or (check.outcome == "passed" and check.covers(old))
-                )
-            ]
+        kept = []
+        for old in self.checks:
+            if old.kind == check.kind and check.replaces(old):
+                check.owed = check.owed or (old.owed and check.outcome == "failed")
+            else:
+                kept.append(old)
         kept.append(check)
         if len(kept) > 1 and kept[-2].order() > check.order():
             kept.sort(key=Check.order)

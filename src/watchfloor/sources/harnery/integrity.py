@@ -38,7 +38,10 @@ class Integrity:
     def admit(self, line: bytes | None) -> Envelope | None:
         """The line's event, or None if the line must be skipped."""
         self.lines += 1
+        blank = line is not None and line.isspace()  # An editor's doing, which hides no event.
         line = (line or b"").removeprefix(b"\xef\xbb\xbf").removesuffix(b"\n").removesuffix(b"\r")
+        if blank:
+            return None
         try:
             value = _decode_exactly(line)
             if dig(value, "contract", "major") not in (3, None):
