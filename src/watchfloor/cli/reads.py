@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -190,15 +190,14 @@ def sessions(console: "Console", as_json: bool, as_csv: bool, **given: Any) -> N
 def timeline(console: "Console", id: str, as_json: bool, **given: Any) -> int:
     """One session, row by row. The start of its id is enough."""
     catch_up(console)
-    try:
+    with suppress(NotFound):  # It may be another machine's.
         id = console.resolve(id, given["source"])
-    except NotFound:
-        if not as_json:
-            raise
     found = console.timeline(id, **given)
     if as_json:
         print_json(found)
         return int(not found.found)
+    if not found.found:
+        raise NotFound(found.error or f"no session has the id {id!r}")
     if row := found.row:
         say(f"{row.title}\n{row.id} · {row.agent} · {row.state} · tokens {_spent(row)}")
     say(f"Read: {found.location}\n{found.error or ''}")

@@ -77,7 +77,8 @@ function start() {
     scrollBy(0, first.getBoundingClientRect().top - top);
   });
   $("#later").addEventListener("click", () => later(position($$(".row", list).at(-1))).catch((error) => list.append(failure(error))));
-  if (!query.has("at") && !location.hash) $("#stream").scrollIntoView({ block: "nearest" });
+  if (query.has("at")) $(".linked")?.scrollIntoView();
+  else $("#stream").scrollIntoView({ block: "nearest" });
 
   let live = false;
   follow(
