@@ -27,7 +27,7 @@ AGENTS, STREAMS, SECONDS = 50, 500, 20
 
 
 def delays(server, agents):
-    """Each agent ends one command and starts another every second. A start is seen when it, or a later one, is on its card."""
+    """Each agent starts a new command every second. One is seen when it, or a later one, is on its card."""
     written, taken, chance = {}, [], random.Random(1)
 
     def heard(event, data):

@@ -130,7 +130,7 @@ def ours(home, cache, *options):
 
 
 def ready(server, stage="sessions_ready"):
-    return server.until("/api/status", lambda status: status["index"][stage], every=0.2)
+    return server.until("/api/status", lambda status: status["index"][stage], every=0.5)
 
 
 def folder_size(folder):

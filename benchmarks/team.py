@@ -19,7 +19,8 @@ from watchfloor.team.publisher import send_cards, tally
 
 MACHINES, CARDS, SESSIONS, CHANGES_A_SECOND, SECONDS = 200, 10, 5000, 20, 30
 COPY = """INSERT INTO sessions SELECT name, source, md5(name || n), agent, 'project-' || (hashtext(name) & 63) + n %% 5,
-    'branch-' || n %% 10, n %% 4 = 0, state, state, at, at, (random() * 1e7)::int, n %% 300, (n %% 9 = 0)::int, digest, item
+    'branch-' || n %% 10, n %% 4 = 0, state, state, at, at, (random() * 1e7)::int, n %% 300, (n %% 9 = 0)::int,
+    digest, item
     FROM (SELECT source, agent, digest, item FROM sessions) template, machines, LATERAL (SELECT n,
         now() - random() * interval '1 year' AS at, CASE WHEN n %% 50 = 1 THEN 'failed' ELSE 'done' END AS state
         FROM generate_series(1, %s) n WHERE name <> 'template') made"""

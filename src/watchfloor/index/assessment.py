@@ -20,8 +20,8 @@ def insert_proofs(
     connection: Connection, table: Literal["evidence", "debt"], rid: int, proofs: Sequence[Proof]
 ) -> None:
     if proofs:
-        query = f"INSERT INTO {table} VALUES ({rid}, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
-        connection.executemany(query, map(msgspec.structs.astuple, proofs))
+        query = f"INSERT INTO {table} VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+        connection.executemany(query, [(rid, *msgspec.structs.astuple(proof)) for proof in proofs])
 
 
 def helpers(connection: Connection, source: int, parent: str, first: float = inf, last: float = inf) -> list[Helper]:
@@ -38,7 +38,7 @@ def assess_family(connection: Connection, rids: set[int]) -> None:
     heads = set()
     for rid in rids:
         query = """SELECT s.parent, p.rid FROM sessions s LEFT JOIN sessions p ON p.id = s.parent
-        AND p.source = s.source
+        AND +p.source = s.source
             WHERE s.rid = ?"""
         heads |= {head if parent else rid for parent, head in connection.execute(query, (rid,))}
     for rid in heads - {None}:

@@ -39,7 +39,8 @@ def origin(catalog: Catalog, connection: Connection, rid: int) -> Origin:
 def reread(source: Source, feed: Feed, locators: Iterable[int]) -> Iterator[tuple[Address, Event, bytes]]:
     for locator, record in source.records(feed, sorted(set(locators))):
         for event in source.reread(record):
-            yield (locator, event.part), event, record
+            if event.part >= 0:
+                yield (locator, event.part), event, record
 
 
 def load(origin: Origin, locators: Iterable[int]) -> dict[Address, tuple[Event, bytes]]:

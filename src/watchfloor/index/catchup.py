@@ -1,18 +1,22 @@
 """Bringing one feed's rows up to date. Cursor and rows commit together, and only if nobody else got there first."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from functools import partial
 from random import getrandbits
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from watchfloor.index import writer
 from watchfloor.index.database import Connection, Database
-from watchfloor.index.folding import AnyFold, decode_fold, fold_batch, in_order
+from watchfloor.index.folding import AnyFold, Update, decode_fold, fold_batch, in_order
 from watchfloor.rules.ledger_fold import OutOfOrder
 from watchfloor.rules.runners import UserChecks
 from watchfloor.sources.base import Batch, Feed, Source
 
 MAX_LISTED_FAULTS = 1000
+Write = Callable[[Connection], None]
 
 
 class Binding(Struct, frozen=True):
@@ -37,6 +41,20 @@ def catch_up(database: Database, binding: Binding, feed: Feed, progress: Callabl
             return
 
 
+def catch_up_all(database: Database, binding: Binding, feeds: Sequence[Feed], progress: Callable[[], None]) -> None:
+    """A worker's task. Small feeds share a commit. What fails is left for the follower to meet and report."""
+    postponed: list[Write] = []
+    for feed in feeds:
+        with suppress(Exception):
+            _Pass(database, binding, feed, progress, postponed).run()
+        progress()
+    with database.write() as connection:
+        for write in postponed:
+            with suppress(_Overtaken):
+                write(connection)
+    progress()
+
+
 def forget(connection: Connection, source: int, key: str) -> None:
     for (feed,) in connection.execute("SELECT id FROM feeds WHERE source = ? AND key = ?", (source, key)).fetchall():
         writer.clear_feed(connection, feed, for_good=True)
@@ -44,7 +62,15 @@ def forget(connection: Connection, source: int, key: str) -> None:
 
 
 class _Pass:
-    def __init__(self, database: Database, binding: Binding, feed: Feed, progress: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        database: Database,
+        binding: Binding,
+        feed: Feed,
+        progress: Callable[[], None],
+        postponed: list[Write] | None = None,
+    ) -> None:
+        self.postponed = postponed
         self.database, self.binding, self.feed, self.progress = database, binding, feed, progress
         self.id: int | None = None
         self.revision: int | None = None
@@ -75,14 +101,20 @@ class _Pass:
             updates = fold_batch(source, feed, batch, self.binding.checks, stored, also)
             for session, place in places.items():
                 updates[session].place = place
+            if self.postponed is not None and batch.done is None:
+                self.postponed.append(partial(self._write, replace(batch, events=[], tail=[]), updates))
+                return
             with self.database.write() as connection:
-                id = self._claim(connection, batch)
-                if batch.restarted and self.id is not None:
-                    self.rids |= writer.clear_feed(connection, id, for_good=False)
-                self._faults(connection, id, batch)
-                writer.write(connection, self.binding.id, source.kind, id, updates, self.rids)
-            self.id = id
+                self._write(batch, updates, connection)
             self.progress()
+
+    def _write(self, batch: Batch, updates: dict[str, Update], connection: Connection) -> None:
+        id = self._claim(connection, batch)
+        if batch.restarted and self.id is not None:
+            self.rids |= writer.clear_feed(connection, id, for_good=False)
+        self._faults(connection, id, batch)
+        writer.write(connection, self.binding.id, self.binding.source.kind, id, updates, self.rids)
+        self.id = id
 
     def _with_tail(self) -> list[str]:
         with self.database.read() as connection:

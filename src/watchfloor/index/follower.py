@@ -2,10 +2,10 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from watchfloor.index.catchup import Binding, catch_up, forget
+from watchfloor.index.catchup import Binding, catch_up, catch_up_all, forget
 from watchfloor.index.database import Database, IndexLost
 from watchfloor.index.workers import Stopped, Workers
 from watchfloor.model.errors import explain
@@ -16,16 +16,9 @@ from watchfloor.sources.base import Feed
 STALLED_AFTER = 10.0
 """Seconds without progress after which a source is reported as not answering, and nothing waits for it."""
 NEARLY_CURRENT = 4 << 20
-_TASK_BYTES = 8 << 20
+_TASK_BYTES, _TASK_FEEDS = 16 << 20, 100
 _WORTH_WORKERS = 24 << 20
 _FIRST_RETRY, _LAST_RETRY = 5.0, 600.0
-
-
-def catch_up_all(database: Database, binding: Binding, feeds: Sequence[Feed], progress: Callable[[], None]) -> None:
-    """A worker's task."""
-    for feed in feeds:
-        with suppress(Exception):
-            catch_up(database, binding, feed, progress)
 
 
 class Follower:
@@ -187,7 +180,8 @@ class Follower:
             size = 0
             for feed in feeds:
                 groups[-1].append(feed)
-                if (size := size + feed.size) > _TASK_BYTES:
+                # The first tasks are small, so that the newest sessions are on screen soon.
+                if (size := size + feed.size) > min(_TASK_BYTES, len(groups) << 20) or len(groups[-1]) >= _TASK_FEEDS:
                     groups.append([])
                     size = 0
             with self.busy() as progress:
@@ -197,6 +191,10 @@ class Follower:
                     progress()
 
                 self.workers.run(path.parent, [(catch_up_all, (self.binding, group)) for group in groups], advanced)
+            stored = self._stored()
+            for feed in feeds:
+                if stored.get(feed.key) == (feed.stamp, feed.path) and self.pending.get(feed.key) is feed:
+                    self.pending.pop(feed.key, None)
         for feed in feeds:
             if newest := self.pending.get(feed.key):
                 self.read(newest)

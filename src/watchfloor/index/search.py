@@ -22,7 +22,7 @@ from watchfloor.sources.base import Feed, Source
 
 _COMMIT_CHARACTERS = 6 << 20
 _SMALL = 2000
-_TASK_ROWS = 40_000
+_TASK_ROWS = 60_000
 _WORTH_WORKERS = 20_000
 _CONFIRM_SECONDS = 2.0
 """A phrase of common words has many candidates. After this long the hits so far are given, with `next`."""

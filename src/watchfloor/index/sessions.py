@@ -37,7 +37,7 @@ def build(catalog: Catalog, connection: Connection, stored: tuple[Any, ...], liv
     summary, goal, closure, exact = decode_summary(stored[14]), *stored[15:18]
     goal = summary.goal if goal is None else goal
     state, pending = live.get(rid) or (state, summary.pending if state == "waiting" else None)
-    original = "SELECT 1 FROM sessions WHERE id = ? AND source = ?"
+    original = "SELECT 1 FROM sessions WHERE id = ? AND +source = ?"
     uncertain = (
         summary.continues and not exact and not connection.execute(original, (summary.continues, source)).fetchone()
     )

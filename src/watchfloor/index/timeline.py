@@ -2,7 +2,6 @@
 
 import shlex
 from collections.abc import Iterator
-from difflib import unified_diff
 from typing import Any
 
 import msgspec
@@ -16,17 +15,17 @@ from watchfloor.index.folding import decode_summary
 from watchfloor.model.answers import Badge, Body, Row, Timeline
 from watchfloor.model.clock import iso
 from watchfloor.model.errors import NotFound, Unavailable
-from watchfloor.model.events import Edit, Event
+from watchfloor.model.events import Event
 from watchfloor.model.evidence import Claim, Turn
 from watchfloor.model.filters import Window
 from watchfloor.model.values import clip, string
+from watchfloor.rules import diffs
 from watchfloor.rules.claims import rejudge
 from watchfloor.rules.rows import ASKS, TurnRow
 
 TEXT_LENGTH = 4000
 LINE_LENGTH = 300
 BODY_LENGTH = 500_000
-_MAX_DIFFED_LINES = 2000
 _SPOKEN = ("prompt", "reply", "error", "compaction")
 _ROW_KINDS = {"call": "tool", "run": "tool", "result": "tool"}
 _FAILED = """(status = 'failed' OR kind IN ('error', 'interrupted')
@@ -124,20 +123,10 @@ def _row(origin: Origin, position: int, kind: str, at: float | None, event: Even
         if kind == "run":
             row.detail = event.command or ", ".join(edit.path for edit in event.edits)
         if event.edits:
-            changes = [line[:1] for edit in event.edits for line in _changes(edit)]
-            row.added, row.removed = changes.count("+"), changes.count("-")
+            row.added, row.removed = map(sum, zip(*map(diffs.counts, event.edits), strict=True))
     length = TEXT_LENGTH if kind in _SPOKEN else LINE_LENGTH
     row.detail, row.clipped = clip(row.detail, length), len(row.detail) > length
     return row
-
-
-def _changes(edit: Edit) -> list[str]:
-    if edit.patch:
-        return edit.patch.rstrip("\n").split("\n")
-    old, new = (text.removesuffix("\n").split("\n") if text else [] for text in (edit.old, edit.new))
-    if set(old).isdisjoint(new) or len(old) + len(new) > _MAX_DIFFED_LINES:
-        return [f"-{line}" for line in old] + [f"+{line}" for line in new]
-    return list(unified_diff(old, new, lineterm=""))[3:]
 
 
 def bodies_of(catalog: Catalog, rid: int, positions: list[int], whole: bool = False) -> Iterator[Body]:
@@ -163,7 +152,7 @@ def bodies_of(catalog: Catalog, rid: int, positions: list[int], whole: bool = Fa
             "" if event.kind in _ROW_KINDS and event.number is None else event.text,
             given if event.kind != "result" and not event.edits else "",
             "\n".join(filter(None, outputs)),
-            "\n".join(line for edit in event.edits for line in (f"@@ {edit.path}", *_changes(edit))),
+            "\n".join(line for edit in event.edits for line in (f"@@ {edit.path}", *diffs.lines(edit))),
         ]
         records = [_pretty(record) for record in dict.fromkeys(record for _, record in found if not whole)][:10]
         text, given, output, diff = (_shorten(each, length) for each in texts)

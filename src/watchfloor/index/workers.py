@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -15,7 +16,9 @@ from typing import Any
 
 from watchfloor.index.database import Database
 
-COUNT = min(4, os.cpu_count() or 1)
+COUNT = max(1, min(4, (os.cpu_count() or 1) - 1))
+"""One core is left to the server, and to the agents."""
+_PATIENCE = 8.0
 Task = tuple[Callable[..., None], tuple[Any, ...]]
 """A module-level function, and its arguments between the database and the progress callback."""
 
@@ -33,6 +36,7 @@ class Workers:
         self._all: list[subprocess.Popen[bytes]] = []
         self._idle: list[subprocess.Popen[bytes]] = []
         self._users = 0
+        self._heard_at = 0.0
         self._closed = False
 
     def run(self, folder: Path, tasks: Iterable[Task], progress: Callable[[], None]) -> None:
@@ -55,17 +59,27 @@ class Workers:
     def _feed(self, folder: Path, queue: deque[Task], progress: Callable[[], None]) -> None:
         with suppress(Exception, Stopped):
             while not self._closed:
-                with self._slots:
-                    message = pickle.dumps((folder, *queue.popleft()))
-                    process = self._take()
-                    assert process.stdin and process.stdout
-                    process.stdin.write(message)
-                    process.stdin.flush()
-                    while (sign := process.stdout.read(1)) == b".":
-                        progress()
-                    if not sign:
-                        return
-                    self._idle.append(process)
+                while not self._slots.acquire(timeout=0.5):
+                    if not queue or time.monotonic() - self._heard_at > _PATIENCE:
+                        return  # The workers hang on another source.
+                    progress()
+                try:
+                    self._do(pickle.dumps((folder, *queue.popleft())), progress)
+                finally:
+                    self._slots.release()
+                time.sleep(0.001)  # Lets another source have its turn.
+
+    def _do(self, message: bytes, progress: Callable[[], None]) -> None:
+        self._heard_at, process = time.monotonic(), self._take()
+        assert process.stdin and process.stdout
+        process.stdin.write(message)
+        process.stdin.flush()
+        while (sign := process.stdout.read(1)) == b".":
+            self._heard_at = time.monotonic()
+            progress()
+        if not sign:
+            raise ChildProcessError
+        self._idle.append(process)
 
     def _take(self) -> subprocess.Popen[bytes]:
         with self._lock:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from hashlib import blake2b
+from itertools import chain
 from random import getrandbits
 from typing import Any
 
@@ -12,7 +13,7 @@ from watchfloor.index.assessment import assess_family, insert_proofs
 from watchfloor.index.database import POSITION, SHIFT, Connection, span
 from watchfloor.index.folding import Update, encode
 from watchfloor.rules.fold import Fold
-from watchfloor.rules.rows import Reply
+from watchfloor.rules.rows import EventRow, Reply
 from watchfloor.rules.summary import project, resting_state
 
 ReplyRow = tuple[int, int | None, float | None, str | None, int, int, int, int, int]
@@ -69,11 +70,7 @@ def _take_back(connection: Connection, rid: int, settled: int, own_from: int, ha
 
 def _add_rows(connection: Connection, rid: int, source: int, own_from: int, update: Update) -> None:
     base, rows = rid << SHIFT, update.rows
-    blank = "nullif(?, '')"
-    query = (
-        f"INSERT INTO events VALUES ({base} + ?, ?, {blank}, ?, ?, {base} + nullif(?, 0), {blank}, {blank}, {blank})"
-    )
-    connection.executemany(query, rows.events)
+    _insert_events(connection, base, rows.events)
     if rows.turns:
         connection.executemany("INSERT INTO turns VALUES (?, ?)", [(base + t.position, encode(t)) for t in rows.turns])
     insert_proofs(connection, "evidence", rid, rows.evidence)
@@ -85,6 +82,17 @@ def _add_rows(connection: Connection, rid: int, source: int, own_from: int, upda
             new = _new_replies(connection, rid, source, replies)
             connection.executemany("INSERT INTO replies VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", new)
             _count(connection, rid, own_from, new, 1)
+
+
+def _insert_events(connection: Connection, base: int, events: list[EventRow]) -> None:
+    """Many rows to a statement, which is prepared once for all sessions."""
+    one = "(?1 + ?, ?, nullif(?, ''), ?, ?, ?1 + nullif(?, 0), nullif(?, ''), nullif(?, ''), nullif(?, ''))"
+    start = 0
+    for size in (64, 8, 1):
+        query = f"INSERT INTO events VALUES {', '.join([one] * size)}"
+        while len(events) - start >= size:
+            connection.execute(query, [base, *chain.from_iterable(events[start : start + size])])
+            start += size
 
 
 def _new_replies(connection: Connection, rid: int, source: int, replies: list[Reply]) -> list[ReplyRow]:
@@ -186,7 +194,7 @@ def _describe(connection: Connection, rid: int, kind: str, update: Update) -> No
 def remove(connection: Connection, rid: int) -> set[int]:
     """Delete a session. Gives the sessions that it had a bearing on."""
     affected = ownership.drop_overlaps(connection, rid)
-    query = "SELECT p.rid FROM sessions s JOIN sessions p ON p.id = s.parent AND p.source = s.source WHERE s.rid = ?"
+    query = "SELECT p.rid FROM sessions s JOIN sessions p ON p.id = s.parent AND +p.source = s.source WHERE s.rid = ?"
     affected |= {parent for (parent,) in connection.execute(query, (rid,))}
     for table in ("events", "replies", "turns"):
         connection.execute(f"DELETE FROM {table} WHERE id BETWEEN ? AND ?", span(rid))

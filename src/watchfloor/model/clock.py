@@ -5,20 +5,19 @@ from datetime import UTC, datetime, timedelta
 MINUTE = 60
 HOUR = 3600
 DAY = 86400
-_EPOCH = datetime(1970, 1, 1)
+_parse = datetime.fromisoformat
+_EPOCH, _UTC_EPOCH = datetime(1970, 1, 1), datetime(1970, 1, 1, tzinfo=UTC)
 # Two days short of the calendar's ends, so that every time can be shown in every zone.
 _EARLIEST, _LATEST = -62135424000, 253402128000
 
 
 def instant(text: object) -> float | None:
     """The time that an ISO 8601 string names (UTC if it has no zone), or None for anything else."""
-    if not isinstance(text, str):
-        return None
     try:
-        moment = datetime.fromisoformat(text)
-    except ValueError:
+        moment = _parse(text)  # type: ignore[arg-type]
+    except (ValueError, TypeError):
         return None
-    at = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    at = ((moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - _UTC_EPOCH).total_seconds()
     return at if _EARLIEST < at < _LATEST else None
 
 
@@ -27,4 +26,4 @@ def from_millis(value: object) -> float | None:
 
 
 def iso(at: float | None) -> str | None:
-    return None if at is None else (_EPOCH + timedelta(0, at // 1)).isoformat() + "Z"
+    return None if at is None else f"{(_EPOCH + timedelta(0, int(at // 1))).isoformat()}Z"

@@ -9,6 +9,7 @@ from markupsafe import Markup
 from watchfloor.render.figures import plain
 
 _MAX_MARKDOWN = 50_000
+_MAX_REMEMBERED = 4000
 _MAX_HIGHLIGHTED = 10_000
 
 
@@ -36,6 +37,16 @@ def _parser() -> MarkdownIt:
 
 
 def to_html(text: str) -> Markup:
+    # A tab that follows a session asks for its last rows again at every change.
+    return _remembered(text) if len(text) <= _MAX_REMEMBERED else _render(text)
+
+
+@lru_cache(maxsize=256)
+def _remembered(text: str) -> Markup:
+    return _render(text)
+
+
+def _render(text: str) -> Markup:
     text = plain(text)
     if len(text) > _MAX_MARKDOWN:
         return Markup("<pre>{}</pre>").format(text)

@@ -112,7 +112,7 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
             summary.opening = summary.opening or ("" if summary.goal else one_line(event.text, 200))
             turn.closing, turn.message = self.position, event.text[:MAX_MESSAGE]
             if not self.calls:
-                summary.doing, summary.doing_since = one_line(event.text, 200), event.at
+                summary.doing, summary.doing_since = event.text[:400], event.at
             if event.final:
                 summary.phase = "finished"
             elif event.final is None and not summary.marks_turns and not self.calls:
@@ -143,11 +143,13 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
             # News of a background task. The closing message before it is judged by what was known then.
             self._end("finished", rows)
         if call := self.calls.pop(event.key, None):
-            self.closed = [*self.closed[-_REMEMBERED_CALLS:], event.key]
+            self.closed.append(event.key)
+            del self.closed[:-_REMEMBERED_CALLS]
             link: int | None = call.position
             if self.turn:
                 self.summary.doing, self.summary.doing_since = None, event.at
-            self.tracker.returned(call, event, self._context(rows, checks))
+            if call.action != "inert" or call.paths:
+                self.tracker.returned(call, event, self._context(rows, checks))
         elif (link := self.tracker.reported(event, self._context(rows, checks))) is None and event.key in self.closed:
             return
         rows.show(self.position, event, link)
@@ -245,6 +247,7 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
         elif self.turn:
             self._put(self.turn, "open", [], rows)
             self._waiting()
+        summary.doing = summary.doing and one_line(summary.doing, 200)
         summary.task = current_task(self.tracker.work.todos)
         summary.background = self.tracker.running()
         rows.evidence += [proof(check, self.position) for check in self.tracker.undecided()]
@@ -260,7 +263,7 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
                 break
             summary.instant_call = call.action == "edit"
             if call.escalated:
-                summary.pending, summary.guessed = Pending("permission", call.label), True
+                summary.pending, summary.guessed = Pending("permission", one_line(call.label, 200)), True
                 break
         if summary.pending:
             summary.phase = "waiting"

@@ -30,7 +30,6 @@ _NOISE = re.compile(
     r"|output)\)|Shell cwd was reset.*|\s*)$",
     re.MULTILINE,
 )
-_CUT = re.compile(r"<persisted-output>|truncated|\[cut\]")
 _LABELLED = re.compile(r"\n(?:\[([\w:-]{1,40}+)\] |[\w@/.-]{1,60}+:([a-z][\w:-]{0,40}): )")
 _TASKS_PASSED = re.compile(r"Tasks: +(\d{1,6}) successful, \1 total|Successfully ran target")
 DID_NOT_RUN = "it stopped before checking anything"
@@ -94,7 +93,7 @@ class Found(Struct, array_like=True):
 
 
 def is_cut(output: str) -> bool:
-    return len(output) > HEAD + TAIL or _CUT.search(output) is not None
+    return len(output) > HEAD + TAIL or "truncated" in output or "[cut]" in output or "<persisted-output>" in output
 
 
 def hooks_were_cut(output: str) -> bool:
@@ -206,12 +205,18 @@ def _by_output(line: Plan, output: str) -> list[Found]:
     return found
 
 
+def _signed(output: str) -> set[str]:
+    """The runners whose signs the output has. Of a sign's characters, one that is missing rules it out at once."""
+    return {name for rare, signs in SIGNS if rare in output for sign, name in signs if sign in output}
+
+
 def _hosted(found: list[Found], output: str, host: int, program: Program) -> None:
     scope, is_task = program.scope, program.role == "task"
     named = {item.runner for item in found}
-    echoed = [classify(part.words) for text in _ECHOED.findall(output)[:40] for part in shell.parse(text) or []]
+    announced = _ECHOED.findall(output)[:40] if "> " in output or "$ " in output else ()
+    echoed = [classify(part.words) for text in announced for part in shell.parse(text) or []]
     shown = {program.runner.name for program in echoed if program.runner}
-    candidates = (shown | {name for sign, name in SIGNS if sign in output}) - named
+    candidates = (shown | _signed(output)) - named
     for runner in [runner for runner in RUNNERS if runner.name in candidates and runner.kind in CHECKS]:
         outcome, detail = read(runner, output)
         if outcome == "unknown" and runner.name not in shown:
@@ -267,7 +272,7 @@ def _by_exit(line: Plan, found: list[Found], output: str, exit: int | None) -> N
             if step.part.decisive or (step.program.role == "task" and _TASKS_PASSED.search(output)):
                 item.outcome = "passed"
         return
-    if _NO_PROGRAM.search(output) or any(item.outcome == "failed" for item in found):
+    if any(item.outcome == "failed" for item in found) or _NO_PROGRAM.search(output[-2000:]):
         return
     # Only a later step's running proves that a step succeeded: a summary may be one package's among several.
     passed = {item.step for item in found if item.outcome == "passed" and item.step < len(line.steps) - 1}
@@ -278,7 +283,10 @@ def _by_exit(line: Plan, found: list[Found], output: str, exit: int | None) -> N
         if step.part.decisive and index not in passed and step.part.words[:1] and not _safe(step.part.words)
     ]
     if exit and len(suspects) == 1 and len(blamed := [item for item in undecided if item.step == suspects[0]]) == 1:
-        blamed[0].outcome, blamed[0].detail = "failed", DID_NOT_RUN if _NEVER_RAN.search(output) else f"exit {exit}"
+        blamed[0].outcome, blamed[0].detail = (
+            "failed",
+            DID_NOT_RUN if _NEVER_RAN.search(output[-2000:]) else f"exit {exit}",
+        )
     elif len(undecided) == 1 and line.steps[undecided[0].step].program.role == "task" and _TASK_FAILED.search(output):
         undecided[0].outcome = "failed"
 

@@ -395,7 +395,16 @@ def patterns(text: str) -> list[re.Pattern[str]]:
     return [re.compile(each, re.MULTILINE) for each in alternatives if each]
 
 
-SIGNS = tuple((sign, runner.name) for runner in RUNNERS for sign in runner.signs)
+def _by_rare_character() -> list[tuple[str, list[tuple[str, str]]]]:
+    groups: dict[str, list[tuple[str, str]]] = {}
+    for runner in RUNNERS:
+        for sign in runner.signs:
+            rare = next((each for each in sign if each.isupper() or not each.isascii()), "")
+            groups.setdefault(rare, []).append((sign, runner.name))
+    return list(groups.items())
+
+
+SIGNS = _by_rare_character()
 
 
 @cache

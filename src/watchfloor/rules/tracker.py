@@ -3,7 +3,7 @@
 from msgspec import Struct, field
 
 from watchfloor.model.events import Action, Event
-from watchfloor.model.values import clip, one_line
+from watchfloor.model.values import clip
 from watchfloor.rules.outcomes import CHECKS, Found, Plan, hooks_were_cut, is_cut, outcomes, own_checks, plan, tidy
 from watchfloor.rules.programs import MAY_CHECK
 from watchfloor.rules.rows import Proof
@@ -36,8 +36,8 @@ class Call(Struct, array_like=True):
 
     @classmethod
     def of(cls, event: Event, position: int, clock: float) -> "Call":
-        label = f"{event.label}: {one_line(event.text, 200)}" if event.text else event.label
-        paths = [edit.path for edit in event.edits]
+        label = f"{event.label}: {event.text[:400]}" if event.text else event.label
+        paths = [edit.path for edit in event.edits] if event.edits else []
         command = event.command[: MAX_COMMAND + 1]
         return cls(
             position, clock, event.action, label, event.key, command, paths, event.job, "escalated" in event.flags
@@ -123,6 +123,8 @@ class Tracker(Struct, omit_defaults=True):
 
     def _shell(self, call: Call, result: Event, context: Context) -> None:
         line = self._plan(call, context)
+        if not (line.matters or line.writes or self.runs or result.status == "running"):
+            return
         # A call that was refused did not run, and one that was stopped counts only if it had given its verdict.
         if result.status == "stopped" and all(f.outcome == "unknown" for f in outcomes(line, result.text, None, False)):
             return
@@ -163,8 +165,8 @@ class Tracker(Struct, omit_defaults=True):
         call = run.call
         line = self._plan(call, context)
         run.undecided, checked = [], outcomes(line, run.output, run.exit, not run.running)
-        named = {found.kind in CHECKS for found in checked if not found.announced}
-        cut_hooks = named == {False} and hooks_were_cut(run.output)
+        only_git = checked and all(found.kind not in CHECKS or found.announced for found in checked)
+        cut_hooks = bool(only_git) and not line.opaque and hooks_were_cut(run.output)
         if line.opaque or cut_hooks:
             legible = any(found.kind in CHECKS for found in checked) and not is_cut(run.output)
             self.work.lost_sight((call.at, call.position), likely=(line.may_check or cut_hooks) and not legible)

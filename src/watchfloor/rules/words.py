@@ -12,6 +12,7 @@ _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\u
 """Scripts written without spaces. Each of their characters is indexed as a word."""
 _CHARACTER = re.compile(f"[{_UNSPACED}]")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+_ASCII = bytes(range(128))
 _TOKEN = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
 _TERM = re.compile(r'"([^"]*)"|(\S+)')
 _COLOUR = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]")
@@ -55,11 +56,15 @@ def composed(text: str) -> str:
 
 def for_index(text: str) -> str:
     """The text with every word as the query will spell it. The index itself splits at ASCII punctuation."""
-    return text if text.isascii() else _NOT_ASCII.sub(_spaced, composed(text))
-
-
-def _spaced(run: re.Match[str]) -> str:
-    return "".join(map(_indexed, run[0]))
+    if text.isascii():
+        return text
+    # Most texts have only a few kinds of other character, and this finds them many times faster than a pattern.
+    others = set(text.encode().translate(None, _ASCII).decode())
+    if len(others) > 20 or any(map(unicodedata.combining, others)):
+        return _NOT_ASCII.sub(lambda run: "".join(map(_indexed, run[0])), composed(text))
+    for character in others:
+        text = text.replace(character, _indexed(composed(character)[0]))
+    return text
 
 
 @cache

@@ -6,7 +6,7 @@ from typing import Any
 from watchfloor.model.events import Edit, Todo
 from watchfloor.model.values import mappings, string
 
-_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)$", re.MULTILINE)
+_FILE = re.compile(r"\n\*\*\* (?:Add|Update|Delete) File: (.+)")
 _SUBJECTS = [
     "command",
     "file_path",

@@ -227,7 +227,7 @@ def read_stream(
 
 def read_file(path: str, reader: Reader, cursor: bytes | None) -> Iterator[Batch]:
     """Go on from `cursor` if the file is still the same generation, or else start over with `reader`."""
-    with open_records(path, 1 << 13 if cursor else 1 << 18) as file:
+    with open_records(path, 1 << 13 if cursor else 1 << 16) as file:
         limit = unpacked_limit(path)
         found = os.fstat(file.fileno())
         mark = msgspec.msgpack.decode(cursor, type=Mark) if cursor and not limit else None

@@ -203,7 +203,7 @@ class TranscriptReader(Reader):
             return [Event("error" if record.is_api_error_message else "notice", at, text)]
         events = []
         if usage := message.usage:
-            hour = count(dig(usage.cache_creation, "ephemeral_1h_input_tokens"))
+            hour = count(mapping(usage.cache_creation).get("ephemeral_1h_input_tokens"))
             written = count(usage.cache_creation_input_tokens)
             fresh, read = count(usage.input_tokens), count(usage.cache_read_input_tokens)
             tokens = Tokens(fresh, count(usage.output_tokens), read, written, min(hour, written))
@@ -315,9 +315,9 @@ def _result(block: Block, extra: object, at: float | None) -> list[Event]:
         code = _ENDED.search(text[:600])
         event.exit = int(code[2]) if code and code[2] else None
         event.flags = ("job_ended",) if event.exit is not None else ()
-    if sha := string(dig(details.git_operation, "commit", "sha")):
+    if details.git_operation and (sha := string(dig(details.git_operation, "commit", "sha"))):
         event.input = {"commit": sha}
-    if (id := dig(details.task, "id")) is not None and (name := string(dig(details.task, "subject"))):
+    if details.task and (id := dig(details.task, "id")) is not None and (name := string(dig(details.task, "subject"))):
         return [event, Event("todos", todos=(Todo(name, string(dig(details.task, "status")), str(id)),))]
     return [event]
 

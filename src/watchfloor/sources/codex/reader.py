@@ -1,17 +1,19 @@
 """One rollout line to events, in the bare, legacy and paginated layouts."""
 
+import re
 from typing import Any
 from zlib import crc32
 
 import msgspec
-from msgspec import Struct
+from msgspec import Raw, Struct
 
 from watchfloor.model.clock import from_millis, instant, iso
 from watchfloor.model.events import Event, Facts, Kind, RateLimit, Tokens
 from watchfloor.model.values import count, dig, exit_code, mapping, mappings, string
 from watchfloor.sources.codex import tools
-from watchfloor.sources.lines import Reader
+from watchfloor.sources.lines import Reader, json_object
 
+_SHARE = re.compile(rb'"used_percent": ?[\d.]+')
 _INJECTED = ("<environment_context>", "# AGENTS.md", "<user_instructions>", "<turn_aborted>", "<user_shell_command>")
 _SKIPPED = frozenset(
     [
@@ -55,7 +57,7 @@ class Payload(Struct, gc=False):
     item: Any = None
     error: Any = None
     info: Any = None
-    rate_limits: Any = None
+    rate_limits: Raw = Raw()
     usage: Any = None
     thread_token_usage: Any = None
     thread_id: Any = None
@@ -97,7 +99,8 @@ def _text(parts: object) -> str:
 
 
 def _totals(usage: object) -> str:
-    return ":".join(str(dig(usage, name)) for name in ("input_tokens", "cached_input_tokens", "output_tokens"))
+    get = mapping(usage).get
+    return f"{get('input_tokens')}:{get('cached_input_tokens')}:{get('output_tokens')}"
 
 
 def _tokens(usage: object) -> Tokens:
@@ -276,10 +279,11 @@ class RolloutReader(Reader):
             if totals != repeated and not self.itemises and not self.counters_inherited:
                 tokens = _tokens(info.get("last_token_usage"))
                 events.append(Event("usage", at, key=f"{self.family}:{totals}", label=self.model, tokens=tokens))
-        windows = [w for name in ("primary", "secondary") if (w := mapping(dig(event.rate_limits, name)))]
         window = count(info.get("model_context_window"))
-        if (checksum := crc32(repr((window, [w.get("used_percent") for w in windows])).encode())) != self.limits:
-            self.limits = checksum
+        # They are repeated with every count, and are decoded only when the shares in them have changed.
+        if (checksum := crc32(b"".join(_SHARE.findall(event.rate_limits)), window & 0xFFFFFFFF)) != self.limits:
+            self.limits, given = checksum, json_object(bytes(event.rate_limits))
+            windows = [w for name in ("primary", "secondary") if (w := mapping(given.get(name)))]
             limits = tuple(_limit(w) for w in windows if isinstance(w.get("used_percent"), int | float))
             events.append(Event("facts", facts=Facts(context_limit=window or None, rate_limits=limits or None)))
         return events
