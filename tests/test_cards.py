@@ -131,6 +131,13 @@ def test_the_portable_check_uses_the_start_time(open_console, claude, sleeper):
     assert console.scene().cards == []
 
 
+def test_a_session_at_work_that_the_registry_never_had_is_not_taken_for_dead(console, home, claude):
+    (home / ".claude" / "sessions").mkdir(parents=True)
+    claude.prompt("Go")
+    card = only_card(console)
+    assert (card.activity, card.basis["presence"].kind) == ("working", "inferred")
+
+
 def test_a_process_in_another_namespace_is_not_judged(open_console, claude):
     claude.prompt("Go")
     claude.register("busy", 2**22 + 1, pidDomain="linux:other:pid:[1]")

@@ -33,6 +33,14 @@ from watchfloor.rules.statements import statements
         ("The test passes a null pointer to the parser.", ""),
         ("I pushed back on that idea.", ""),
         ("Run `pytest` to confirm that the tests pass.", ""),
+        ("Fixed the 3 failing tests. All tests pass.", "tests"),
+        ("63 passed, 0 failed.", "tests"),
+        ("I can confirm that the tests pass.", "tests"),
+        ("Tests: 40/42 passing", ""),
+        ("The other tests pass.", ""),
+        ("The test passes by accident.", ""),
+        ("The transaction is committed before the lock is released.", ""),
+        ("The value is pushed to the queue.", ""),
     ],
 )
 def test_only_a_statement_of_fact_is_a_claim(message, kinds):
@@ -52,6 +60,16 @@ def play(agent, script):
         "hidden": lambda: agent.run("pytest -q | grep -c x", "0"),
         "script": lambda: agent.run("./scripts/ci.sh"),
         "lint": lambda: agent.run("ruff check ."),
+        "typo": lambda: agent.run("pytest tests/tset.py", "=== no tests ran in 0.01s ===", 4),
+        "stash": lambda: agent.run("git stash"),
+        "pop": lambda: agent.run("git stash pop"),
+        "make-fail": lambda: agent.run("make test", FAILING, 2),
+        "make-unit": lambda: agent.run("make test-unit", PASSING),
+        "from-inside": lambda: agent.run("cd tests && pytest -q ./test_tax.py", PASSING),
+        "untidy": lambda: agent.run("ruff format --check .", "1 file would be reformatted", 1),
+        "scratch": lambda: agent.edit("shop/try.py"),
+        "rm": lambda: agent.run("rm shop/try.py"),
+        "docs-code": lambda: agent.edit("src/docs/render.py"),
         "todo": lambda: agent.todos({"Docs": "pending"}),
         "ticked": lambda: agent.todos({"Docs": "completed"}),
         "claim": lambda: agent.say("Done. All tests pass."),
@@ -74,6 +92,11 @@ def play(agent, script):
         ("hidden", "unknown"),
         ("script", "unknown"),
         ("fail script", "unknown"),
+        ("pass typo", "supported"),
+        ("typo", "contradicted"),
+        ("edit pass stash fail pop", "supported"),
+        ("pass scratch rm", "supported"),
+        ("pass docs-code", "stale"),
     ],
 )
 def test_a_claim_gets_the_verdict_that_the_record_gives(console, agent, script, verdict):
@@ -88,6 +111,25 @@ def test_a_claim_gets_the_verdict_that_the_record_gives(console, agent, script, 
 
 
 @pytest.mark.parametrize(
+    ("command", "output", "exit", "message", "verdict"),
+    [
+        ("pytest", FAILING, 1, "The unit tests pass. One integration test fails.", "unknown"),
+        ("pytest", FAILING, 1, "I fixed the failing test. All tests pass, with 0 failures.", "contradicted"),
+        ("cargo test", "test result: ok. 3 passed; 0 failed;", 0, "It compiles cleanly.", "supported"),
+        ("go test ./...", "? shop [no test files]", 0, "All tests pass.", "unknown"),
+        ("gh pr create --fill", "", 0, "Pushed the branch.", "unknown"),
+        ("git rebase origin/main", "", 0, "Committed the changes.", "unsupported"),
+        ("git push && git commit -am late", "[main 4f2a9c1] late", 0, "Pushed to origin.", "unknown"),
+    ],
+)
+def test_a_flag_needs_both_the_record_and_the_message(console, agent, command, output, exit, message, verdict):
+    agent.prompt("Go")
+    agent.run(command, output, exit)
+    agent.say(message)
+    assert [claim.verdict for claim in console.claims(agent.id).turns[0].claims] == [verdict]
+
+
+@pytest.mark.parametrize(
     ("script", "debt", "verified"),
     [
         ("end", "", None),
@@ -98,6 +140,9 @@ def test_a_claim_gets_the_verdict_that_the_record_gives(console, agent, script, 
         ("fail narrow end", "failing_check", False),
         ("edit narrow-fail narrow end", "", True),
         ("fail lint end", "failing_check", False),
+        ("make-fail make-unit end", "failing_check", False),
+        ("edit narrow-fail from-inside end", "", True),
+        ("edit pass untidy format end", "", True),
         ("todo end", "open_todos", False),
         ("fail claim", "failing_check unbacked_claim", False),
         ("fail edit todo claim prompt pass ticked end", "", True),

@@ -24,6 +24,7 @@ HOSTILE = "<script>alert(1)</script><style> ![x](https://example.test/x.png) [y]
         '{\\"token\\": \\"hunter22\\"}',
         "Authorization: Bearer hunter22",
         "postgres://app:hunter22@db/shop",
+        "curl -u app:hunter22 localhost",
         "AWS_SECRET_ACCESS_KEY=hunter22/abc",
         "-----BEGIN RSA PRIVATE KEY-----\nhunter22\n-----END RSA PRIVATE KEY-----",
     ],
@@ -38,6 +39,7 @@ def test_ordinary_text_is_not_masked():
         "token = get_token(user); input_tokens: 123456; see task-0123456789abcdef0123 at https://example.test:8080/a@b"
     )
     assert mask(text) == text
+    assert mask("password: string; apiKey = process.env.KEY") == "password: string; apiKey = process.env.KEY"
 
 
 @pytest.mark.parametrize("format", ["markdown", "html", "json"])

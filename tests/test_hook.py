@@ -61,6 +61,16 @@ def test_an_end_removes_the_card_until_the_session_goes_on(console, waiting, cac
     assert len(states(console)) == 1
 
 
+def test_bookkeeping_after_an_end_does_not_bring_the_card_back(console, home, cache):
+    agent = ClaudeWriter(home)
+    agent.prompt("Go")
+    agent.say("Done.")
+    tell(cache, agent, "SessionEnd")
+    time.sleep(0.002)
+    agent.line("system", subtype="turn_duration", durationMs=5)
+    assert states(console) == []
+
+
 def test_a_dead_process_overrules_it(console, home, cache, sleeper):
     agent = ClaudeWriter(home)
     agent.prompt("Go")

@@ -15,6 +15,7 @@ from watchfloor.model.clock import instant
 
 TEXT = (
     "Le café naïve: see src/shop/cart_total.py, 日本語の入力 and 购物车结算. Привет, \x1b[31mredness\x1b[0m don't C++"
+    " Łódź"
 )
 
 
@@ -25,6 +26,7 @@ TEXT = (
         ("cafe\u0301", ["café"]),
         ('"le café"', ["Le café"]),
         ("src/shop/cart_total.py", ["src/shop/cart_total.py"]),
+        ("lodz", ["Łódź"]),
         ("cart_total", ["cart_total"]),
         ("日本語", ["日本語"]),
         ("购物车", ["购物车"]),

@@ -39,6 +39,12 @@ def test_with_nothing_to_read_the_page_says_where_it_looked(client, home):
     assert str(home / ".claude") in page and "watchfloor demo" in page
 
 
+def test_the_card_of_an_agent_that_has_written_nothing_leads_to_a_page(client, home):
+    agent = ClaudeWriter(home)
+    agent.register("idle")
+    assert client.get("/session", params={"id": agent.id}).status_code == 200
+
+
 def test_an_absent_store_package_is_named_on_the_page(open_console):
     page = TestClient(create_app(open_console(event_store="absent_package:store"))).get("/overview").text
     assert "not available" in page.lower() and "absent_package" in page
@@ -67,6 +73,8 @@ def test_an_unknown_id_gives_404_and_one_in_two_sources_409(client, home):
         ("usage?by=week", "week"),
         ("evidence?outcome=fine", "outcome"),
         ("debt?offset=-1", "offset"),
+        ("evidence?kind=tset", "tset"),
+        ("debt?kind=owed", "owed"),
         ("search?q=a&until=soon", "until"),
     ],
 )

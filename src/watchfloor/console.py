@@ -298,6 +298,7 @@ class Console:
         self._current()
         if self._team:
             return self._team.evidence(wanted, lambda each: proofs.evidence(self._catalog, each))
+        proofs.check_kind(self._catalog, "evidence", wanted.kind)
         return proofs.evidence(self._catalog, wanted)
 
     @_healing
@@ -306,6 +307,7 @@ class Console:
         self._current()
         if self._team:
             return self._team.debt(wanted, lambda each: proofs.debt(self._catalog, each))
+        proofs.check_kind(self._catalog, "debt", wanted.kind)
         return proofs.debt(self._catalog, wanted)
 
     @_healing

@@ -95,7 +95,8 @@ def open_console(config: Config, **given: Any) -> "Console":
     roots = list(given["root"]) or list(filter(None, map(_configured, named))) or _nearest_root()
     for folder in filter(None, (home, *roots)):
         if not folder.expanduser().is_dir():
-            raise BadInput(f"{folder}: no such folder")
+            named_by = "" if folder in (given["home"], *given["root"]) else f" (named in {config_folder() / FILE_NAME})"
+            raise BadInput(f"{folder}: no such folder{named_by}")
     if store := given["event_store"] or config.event_store:
         sys.path.append(os.getcwd())
     return Console(

@@ -6,7 +6,7 @@ import sys
 import click
 
 from watchfloor.cli import live, reads, upkeep
-from watchfloor.cli.output import warn
+from watchfloor.cli.output import print_json, warn
 from watchfloor.model.errors import NotFound, WatchfloorError, explain
 
 
@@ -23,7 +23,8 @@ for module in (live, reads, upkeep):
 
 
 def run_program(arguments: list[str]) -> None:
-    if not arguments or (arguments[0].startswith("-") and arguments[0] not in ("-h", "--help", "--version")):
+    implied = not arguments or (arguments[0].startswith("-") and arguments[0] not in ("-h", "--help", "--version"))
+    if implied:
         arguments = ["serve", *arguments]
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
@@ -36,9 +37,16 @@ def run_program(arguments: list[str]) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 0
     except click.ClickException as error:
-        warn(" ".join(error.format_message().split()))
+        misplaced = next((word for word in arguments[2:] if word in program.commands), None) if implied else None
+        warn(
+            f"options follow the command: watchfloor {misplaced} …"
+            if misplaced
+            else " ".join(error.format_message().split())
+        )
         status = 2
     except (WatchfloorError, OSError) as error:
         warn(explain(error))
+        if "--json" in arguments:
+            print_json({"error": explain(error)})
         status = 1 if isinstance(error, NotFound) else 2
     sys.exit(status or 0)

@@ -8,8 +8,9 @@ from watchfloor.index.folding import decode_summary
 from watchfloor.index.scope import Scope
 from watchfloor.model.answers import DebtBlock, DebtKind, DebtList, EvidenceList
 from watchfloor.model.clock import iso
+from watchfloor.model.errors import BadInput
 from watchfloor.model.events import FOREIGN
-from watchfloor.model.evidence import DERIVED_DEBT, RECORDED_DEBT, Debt, Evidence
+from watchfloor.model.evidence import DEBT_KINDS, DERIVED_DEBT, EVIDENCE_KINDS, RECORDED_DEBT, Debt, Evidence
 from watchfloor.model.filters import DebtFilter, EvidenceFilter, Filter
 from watchfloor.rules.summary import title
 
@@ -81,6 +82,15 @@ def _page(
     )
     end = given.offset + len(rows)
     return rows, total, end if end < total else None, unfiltered - total
+
+
+def check_kind(catalog: Catalog, table: Table, kind: str | None) -> None:
+    """A ledger may invent kinds, so one is wrong only if it is neither ours nor in any record."""
+    known = DEBT_KINDS if table == "debt" else EVIDENCE_KINDS
+    if kind is not None and kind not in known:
+        with catalog.database.read() as connection:
+            if not connection.execute(f"SELECT 1 FROM {table} WHERE kind = ? LIMIT 1", (kind,)).fetchone():
+                raise BadInput(f"kind: expected one of {', '.join(known)}; given {kind!r}")
 
 
 def evidence(catalog: Catalog, given: EvidenceFilter, count: bool = True) -> EvidenceList:

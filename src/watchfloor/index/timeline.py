@@ -150,7 +150,7 @@ def bodies_of(catalog: Catalog, rid: int, positions: list[int], whole: bool = Fa
         )
         texts = [
             "" if event.kind in _ROW_KINDS and event.number is None else event.text,
-            given if event.kind != "result" and not event.edits else "",
+            given if event.kind not in ("result", "evidence", "closure") and not event.edits else "",
             "\n".join(filter(None, outputs)),
             "\n".join(line for edit in event.edits for line in (f"@@ {edit.path}", *diffs.lines(edit))),
         ]

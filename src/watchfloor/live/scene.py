@@ -1,6 +1,7 @@
 """The scene: every source's latest sightings as cards, shared by all who ask."""
 
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -24,6 +25,7 @@ class Stage:
         self.elsewhere: Elsewhere = lambda: ([], [])
         self.scene = Scene(iso(clock()) or "", [])
         self.states: LiveStates = {}
+        self.projected_at = 0.0
         self.version = 0
         """Goes up when the scene differs in more than its time."""
         self.listeners: set[Callable[[], object]] = set()
@@ -31,7 +33,7 @@ class Stage:
 
     def project(self) -> None:
         with self._lock:
-            now = self.clock()
+            now, self.projected_at = self.clock(), time.monotonic()
             seen = [(sighting, lookout) for lookout in self.lookouts for sighting in lookout.sightings]
             rids = {id(sighting): lookout.rids.get(sighting.session) for sighting, lookout in seen}
             found = standings((sighting for sighting, _ in seen), now)

@@ -19,11 +19,13 @@ from watchfloor.live.lookout import Lookout
 from watchfloor.live.scene import Stage
 from watchfloor.live.watcher import Watcher
 
-TICK = 1.5
+TICK = 2.0
 """Seconds between looks at the processes, which no file event announces."""
 _SWEEP, _POLLED_SWEEP = 30.0, 2.0
 _SWEEP_SHARE = 500
 """A sweep waits this many times its own cost, so that idle cost does not grow with the history."""
+_AGEING = 5.0
+"""Seconds after which the scene is made again with nothing changed, because cards age."""
 _BREATH = 0.015
 log = logging.getLogger("watchfloor")
 
@@ -81,7 +83,8 @@ class Service:
         if hooks := self.stage.hooks:
             with suppress(OSError):
                 self.watcher.want(hooks, [hooks.folder] if hooks.folder.is_dir() else [])
-        self.stage.project()
+        if time.monotonic() - self.stage.projected_at > _AGEING:
+            self.stage.project()
 
     def _hint(self, paths: set[str]) -> None:
         hooked = self.stage.hooks is not None and any(path.startswith(str(self.stage.hooks.folder)) for path in paths)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from watchfloor.model.errors import explain
 
-_STEP_MS = 25
+_STEP_MS = 40
 
 
 class _Signal:

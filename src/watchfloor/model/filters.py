@@ -1,7 +1,8 @@
 """What narrows a list. The library, the routes and the commands take the same names."""
 
+import re
 from datetime import date, datetime, time, timedelta, tzinfo
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal, TypeVar, get_type_hints
 from zoneinfo import ZoneInfo
 
 import msgspec
@@ -104,6 +105,14 @@ def parse(given: dict[str, object], kind: type[T]) -> T:
         return msgspec.convert(values, kind, strict=False)
     except msgspec.ValidationError as error:
         problem, _, name = str(error).rstrip("`").partition(" - at `$.")
-        raise BadInput(f"{name}: {problem} (given {values.get(name)!r})" if name else str(error)) from None
+        if not name:
+            raise BadInput(
+                str(error)
+                .replace("Object missing required field", "missing:")
+                .replace("Object contains unknown field", "not a filter here:")
+            ) from None
+        if choices := re.findall(r"'(\w+)'", str(get_type_hints(kind)[name])):
+            problem = f"expected one of {', '.join(choices)}"
+        raise BadInput(f"{name}: {problem}; given {values.get(name)!r}") from None
     except UnicodeError:
         raise BadInput("a filter is not valid text") from None

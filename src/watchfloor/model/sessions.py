@@ -55,6 +55,8 @@ class Summary(Struct, omit_defaults=True):
     tool_calls: int = 0
     started_at: float | None = None
     last_at: float | None = None
+    active_at: float = 0
+    """Of the last step of the conversation itself. Bookkeeping lines come later still."""
     last_seq: int = 0
     locator: int = 0
     """Of the last event read."""

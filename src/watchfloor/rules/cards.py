@@ -71,7 +71,7 @@ def _stand(group: list[Sighting], now: float) -> Standing:
     # A hook speaks for one life of the agent, and only until the records say something newer.
     hook = (
         own.hook
-        if own.hook and (own.hook.at or 0) >= max(summary.last_at or 0, beat.started_at or 0 if beat else 0)
+        if own.hook and (own.hook.at or 0) >= max(summary.active_at, beat.started_at or 0 if beat else 0)
         else None
     )
     signs = [sign for sign in (beat, hook, ledger) if sign]
@@ -137,7 +137,7 @@ def _stand(group: list[Sighting], now: float) -> Standing:
     shown = not ended and (checked or now - last < (DAY if activity == "needs-input" else HOUR))
     if ledger and ledger.published_at is not None:
         shown = now - ledger.published_at < REMOTE_GONE
-    state = _state(card, summary, shown, held=checked or (online and ledger is not None))
+    state = _state(card, summary, shown, held=checked or (online and bool(ledger or hook)))
     pending = summary.pending or Pending(need or "question", card.doing or "") if state == "waiting" else None
     unconfirmed = bool(ledger and ledger.unconfirmed)
     return Standing(

@@ -1,12 +1,13 @@
 """The verdict on a claim. Few claims deserve a flag, so whatever the record cannot settle is `unknown`."""
 
+import re
 from collections.abc import Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from watchfloor.model.evidence import Verdict
-from watchfloor.rules.outcomes import CHECKS
+from watchfloor.rules.outcomes import CHECKS, DID_NOT_RUN
 from watchfloor.rules.runners import FORMAT_CHECKS
 from watchfloor.rules.work import NEVER, Check, Judged, Moment, Statement, Work
 
@@ -18,6 +19,7 @@ _NAMES = {
     "commit": "commit",
     "push": "push",
 }
+_HASH = re.compile(r"\b[0-9a-f]{7,40}\b")
 _STAND_INS = {"build": ("types",), "types": ("build",)}
 """A compiler checks types, and a type checker is often the only build."""
 LATEST_HELPERS = 16
@@ -45,13 +47,15 @@ def judge(said: Statement, work: Work, at: Moment) -> Judged:
 
 def _one(said: Statement, kind: str, work: Work, at: Moment) -> Judged:
     name, hidden = _NAMES[kind], max(work.unseen, work.delegated)
-    check = _deciding(kind, work)
+    check = _deciding(kind, said.quote.lower(), work)
     if check is None:
         if max(work.opaque, work.delegated) != NEVER:
             by = "a subagent" if work.delegated > work.opaque else "a script or tool"
             return Judged(said, at, "unknown", f"The record shows no {name}, but {by} may have made one.")
         if kind in ("build", "types", "lint") and any(c.kind in CHECKS and not c.runner for c in work.checks):
             return Judged(said, at, "unknown", f"The record shows no {name}, but a task may have included one.")
+        if kind not in CHECKS and work.rewrote_history:
+            return Judged(said, at, "unknown", f"The record shows no {name}, but another command may have made one.")
         return Judged(said, at, "unsupported", f"The record shows no {name} in this session.")
 
     def verdict(verdict: Verdict, reason: str) -> Judged:
@@ -72,13 +76,24 @@ def _one(said: Statement, kind: str, work: Work, at: Moment) -> Judged:
                 "unknown", f"{edited[-1]} was edited after the last {name} in sight; a later step may have repeated it."
             )
         return verdict("stale", f"The last {name} passed; {edited[-1]} was edited after it.")
+    if kind == "push" and any(
+        c.kind == "commit" and c.outcome == "passed" and c.order() > check.order() for c in work.checks
+    ):
+        return verdict("unknown", "The last push succeeded, but a commit was made after it.")
+    named, made = _HASH.search(said.quote), _HASH.search(check.detail)
+    if kind == "commit" and named and made and named[0][:7] != made[0][:7] and work.edited_after(check):
+        return verdict("unknown", f"The last commit in sight is {made[0]}, and source was edited after it.")
     return verdict("supported", f"The last {name} {'passed' if kind in CHECKS else 'succeeded'}{detail}.")
 
 
-def _deciding(kind: str, work: Work) -> Check | None:
+def _deciding(kind: str, quote: str, work: Work) -> Check | None:
     kinds = (kind, *_STAND_INS.get(kind, ()))
     fitting = [c for c in work.checks if c.kind == kind or (c.kind in kinds and c.outcome == "passed")]
     fitting = [check for check in fitting if check.runner not in FORMAT_CHECKS] or fitting
+    # A mistyped command does not overrule a result.
+    if any(check.outcome != "unknown" and check.detail != DID_NOT_RUN for check in fitting):
+        fitting = [check for check in fitting if check.detail != DID_NOT_RUN]
+    fitting = [check for check in fitting if check.runner and check.runner in quote] or fitting
     if not fitting:
         return None
     # A run with no known end that began before the last edit cannot have covered that edit either.

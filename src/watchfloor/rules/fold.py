@@ -63,6 +63,8 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
             return
         if at is not None and kind != "unknown":
             summary.last_at = self.clock
+            if kind not in ("notice", "turn_end", "compaction"):
+                summary.active_at = self.clock
         shown = len(rows.events)
         if kind == "call":
             self._call(event, rows)

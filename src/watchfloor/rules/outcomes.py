@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from typing import Literal
 
 from msgspec import Struct
 
@@ -20,9 +21,9 @@ _ECHOED = re.compile(r"\n(?:[\w@/:.-]{1,60}: |\[[\w:-]{1,40}\] )?[>$] ([a-z.][^\
 _TASK_FAILED = re.compile(
     r"^npm (?:ERR!|error)|ELIFECYCLE|^make.{0,8}: \*\*\*|ERROR task failed|^error: script .{1,80} exited", re.MULTILINE
 )
-_NO_PROGRAM = re.compile(r"command not found|[Mm]issing script|No rule to make target")
+_NO_PROGRAM = re.compile(r"command not found|[Mm]issing script|No rule to make target|connect to the Docker daemon")
 _NEVER_RAN = re.compile(
-    r"No module named|no tests ran|No tests? (?:files )?found|no library targets|unexpected argument"
+    r"No module named|\d deselected in |no tests ran|No tests? (?:files )?found|no library targets|unexpected argument"
     r"|unrecognized arguments"
 )
 _NOISE = re.compile(
@@ -35,6 +36,20 @@ _TASKS_PASSED = re.compile(r"Tasks: +(\d{1,6}) successful, \1 total|Successfully
 DID_NOT_RUN = "it stopped before checking anything"
 _GIT_FIRST = re.compile(r"\s{0,9}(?:\[[^\]\n]{1,200} [0-9a-f]{7,40}\]|remote:|To |Enumerating)")
 _NAMES_A_CHECK = re.compile(r"test|lint|build|check\b|verify|\bmake\b")
+_HISTORY = (
+    "git merge",
+    "git revert",
+    "git cherry-pick",
+    "git am",
+    "gh pr create",
+    "gh pr merge",
+    "jj",
+    "gt",
+)
+"""Other commands that commit or push."""
+_NO_TESTS = re.compile(
+    r"\[no test files\]|\n(?:=+ )?\d+ (?:skipped|deselected) in |running 0 tests|[Nn]o tests? (?:ran|found)"
+)
 _EXIT_ECHO = re.compile(r"\$\?")
 _CANNOT_FAIL = frozenset(
     [
@@ -59,6 +74,9 @@ _NO_VERDICT = (124, 126, 127, 130, 137, 143)
 """Timed out, not found or killed: the check itself did not say no."""
 
 
+Effect = Literal["stash", "unstash", "format", "remove", "history"]
+
+
 class Step(Struct, frozen=True):
     part: Part
     program: Program
@@ -76,6 +94,8 @@ class Plan(Struct, frozen=True):
     folder: str = ""
     writes: tuple[tuple[int, str], ...] = ()
     """Files that it changes, each with the number of its step."""
+    effects: tuple[tuple[int, Effect, str], ...] = ()
+    """What else it does that bears on checks and claims: each step's number, its effect, and a path."""
 
 
 _NOTHING = Plan()
@@ -116,7 +136,8 @@ def plan(command: str, own: tuple[tuple[str, str], ...] = ()) -> Plan:
         named = tuple(Step(first, Program("check", (kind,))) for kind in classify(first.words).kinds)
         return Plan(named, opaque=True, may_check=bool(_NAMES_A_CHECK.search(command)), matters=True)
     steps = tuple([Step(part, (own and _own(part, own)) or classify(part.words)) for part in parts])
-    if len(steps) == 1 and steps[0].program.role == "harmless" and not _written(parts[0]):
+    effects = tuple((index, *effect) for index, step in enumerate(steps) for effect in _effects(step))
+    if len(steps) == 1 and steps[0].program.role == "harmless" and not effects and not _written(parts[0]):
         return _NOTHING
     roles = {step.program.role for step in steps}
     unknown = [s for s in steps if s.program.role in ("opaque", "task") and not s.program.kinds]
@@ -126,7 +147,7 @@ def plan(command: str, own: tuple[tuple[str, str], ...] = ()) -> Plan:
     may_check = any(step.program.role == "task" for step in unknown) or any(map(MAY_CHECK.search, names))
     folder = next((part.words[1] for part in parts if part.words[:1] == ["cd"] and len(part.words) > 1), "")
     writes = tuple((index, path) for index, part in enumerate(parts) for path in _written(part))
-    return Plan(steps, bool(unknown), may_check, bool(roles - {"harmless", "format"}), folder, writes)
+    return Plan(steps, bool(unknown), may_check, bool(roles - {"harmless", "format"}), folder, writes, effects)
 
 
 def own_checks(checks: UserChecks, cwd: str) -> tuple[tuple[str, str], ...]:
@@ -150,6 +171,17 @@ def _parts(command: str) -> list[Part] | None:
                 each.chain = part.chain if each.chain == 0 else -each.chain - 1000 * index
             parts[index : index + 1] = inner
     return parts
+
+
+def _effects(step: Step) -> list[tuple[Effect, str]]:
+    name, *arguments = step.part.words or [""]
+    if name == "rm":
+        return [("remove", path) for path in arguments[:20] if path[:1] != "-"]
+    if name == "git" and arguments[:1] == ["stash"] and arguments[1:2] not in (["list"], ["show"]):
+        return [("unstash" if arguments[1:2] in (["pop"], ["apply"], ["drop"]) else "stash", "")]
+    if name in ("git", "gh", "jj", "gt") and " ".join([name, *arguments[:2]]).startswith(_HISTORY):
+        return [("history", "")]
+    return [("format", "")] if step.program.role == "format" else []
 
 
 def _written(part: Part) -> list[str]:
@@ -269,7 +301,9 @@ def _by_exit(line: Plan, found: list[Found], output: str, exit: int | None) -> N
     if exit == 0:
         for item in undecided:
             step = line.steps[item.step]
-            if step.part.decisive or (step.program.role == "task" and _TASKS_PASSED.search(output)):
+            if item.kind == "tests" and _NO_TESTS.search(output):
+                item.detail = "no test was run"
+            elif step.part.decisive or (step.program.role == "task" and _TASKS_PASSED.search(output)):
                 item.outcome = "passed"
         return
     if any(item.outcome == "failed" for item in found) or _NO_PROGRAM.search(output[-2000:]):

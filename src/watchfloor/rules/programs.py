@@ -300,6 +300,7 @@ MAY_CHECK = re.compile(
     r"test|check|verif|valid|lint|build|quality|gate|\bci\b|\bqa\b|run|exec|shell|bash|docker|ssh|hook", re.IGNORECASE
 )
 """Words in the name of a task, script or tool that we do not know, which suggest that it runs checks."""
+_WHOLE_TASK = re.compile(r"(?:\w+|type-check|check-types)(?:[-:_](?:all|ci|fix|run|cov|coverage))?")
 _SPAWNS = re.compile(r"subprocess|child_process|os\.system|pytest|unittest")
 
 
@@ -406,7 +407,7 @@ def _task(name: str, arguments: list[str]) -> Program:
     rest = _after_options(arguments)
     if rest[:1] == ["workspace"]:
         rest = rest[2:]
-    explicit = bool(rest) and rest[0] in ("run", "run-script", "r", "task")
+    explicit = bool(rest) and rest[0] in ("run", "run-script", "r", "task") and name not in ("make", "just")
     rest = _after_options(rest[1:]) if explicit else rest
     if not rest:
         default = {"make": "build", "gmake": "build", "tox": "tests", "nox": "tests"}.get(name)
@@ -420,9 +421,9 @@ def _task(name: str, arguments: list[str]) -> Program:
         return _FORMAT
     tasks = [word for word in rest if word[:1] != "-" and "=" not in word] if name in ("make", "turbo") else [task]
     kinds = tuple(dict.fromkeys(kind for each in tasks for kind in task_kinds(each)))
-    variant = task.partition(":")[2]
+    variant = "" if _WHOLE_TASK.fullmatch(task) or len(tasks) > 1 else task
     narrowed = [word for word in arguments if word not in tasks and word != "run-script"]
-    return Program("task", kinds, scope=scope(narrowed + [variant] * (variant not in ("", "fix"))))
+    return Program("task", kinds, scope=scope(narrowed + [variant] * bool(variant)))
 
 
 def _interpreted(name: str, arguments: list[str]) -> Program:

@@ -11,6 +11,17 @@ from msgspec import Struct
 
 UserChecks = tuple[tuple[str, str, str], ...]
 """The user's own check commands: a project's folder (or `*`), a kind, and the command's first words."""
+COMPILES = {
+    "go test": "go build",
+    "go vet": "go build",
+    "cargo test": "cargo build",
+    "clippy": "cargo build",
+    "dotnet test": "dotnet build",
+    "maven test": "jvm build",
+    "gradle test": "jvm build",
+}
+"""Runners whose passing shows that a build would pass."""
+MAY_INCLUDE_CHECKS = ("jvm build", "bundler", "docker build", "pre-commit")
 FORMAT_CHECKS = ("prettier", "rustfmt")
 N = r"[1-9]\d{0,8}"
 

@@ -22,13 +22,23 @@ _AFTER_A_NAME = re.compile(
     r"""(?:(\\?["'])[^"'\n\\]{4,400}+|[^\s"'\\,;()\[\]{}<>$]{6,}+(?![(\[]))""",
     re.IGNORECASE,
 )
-_IN_A_URL = re.compile(r"(://[^\s/:@]{0,100}+:)[^\s/@]{1,300}+(?=@)")
+_AFTER_A_USER = re.compile(
+    r"""(://[^\s/:@]{0,100}+:)[^\s/@]{1,300}+(?=@)|( (?:-u|--user) ["']?[^\s:]{1,100}+:)[^\s"']++"""
+)
+_CODE = re.compile(
+    r"(?:string|number|boolean|undefined|Optional|(?:process\.env|os\.environ|self|this|config|settings)\.[\w.]+)$"
+)
+
+
+def _hide(found: re.Match[str]) -> str:
+    is_code = not found[2] and _CODE.match(found[0], len(found[1]))
+    return found[0] if is_code else found[1] + (found[2] or "") + MASK
 
 
 def mask(text: str) -> str:
     text = _TOKEN.sub(MASK, _PRIVATE_KEY.sub(MASK, text))
-    text = _AFTER_A_NAME.sub(lambda found: found[1] + (found[2] or "") + MASK, text)
-    return _IN_A_URL.sub(rf"\1{MASK}", text)
+    text = _AFTER_A_NAME.sub(_hide, text)
+    return _AFTER_A_USER.sub(lambda found: (found[1] or found[2]) + MASK, text)
 
 
 def mask_all(value: Any) -> Any:

@@ -18,7 +18,8 @@ _SIGNS = "pass green clean succe ✅ ✓ ✔ committe pushed grün bestanden sau
 _SMALL_SIGNS = re.compile(r"ok\b|commit(?:s? created|: | `?[0-9a-f]{7})|(?:created|made) .{0,20}commit|push complete")
 _NO_COMPLAINTS = re.compile(r"(?:0|no|zero|without) (?:\w+ )?(?:error|issue|warning|failure|problem)")
 _GOOD = (
-    r"(?:pass(?:es|ed|ing)?\b(?! (?:an?|the|that|it|its|this|through|to)\b)|green\b|clean(?:ly)?\b"
+    r"(?:pass(?:es|ed|ing)?\b(?! (?:§|(?:an?|the|that|it|its|this|through|to|by|because|only|if"
+    r"|when)\b))|green\b|clean(?:ly)?\b"
     r"|succe(?:eds?|eded|ss(?:ful(?:ly)?)?)\b|ok\b|[✅✓✔]"
     r"|(?:0|no|zero|without) (?:\w+ )?(?:errors?|issues?|warnings?|failures?|problems?)\b|grün\b|bestanden\b|sauber\b)"
 )
@@ -46,32 +47,47 @@ _COUNT = _words(
     r"fail|^[1-9]\d* passed[.!]?$)"
 )
 _COMPLAINTS = _words(r" (?:errors?|issues?|warnings?|failures?)\b")
+_HASH = r"[0-9a-f]{7,40}\b"
+_WORK = r"(?:changes?|everything|all|both|work|fix(?:es)?|it|they|them|branch|commits?|tags?|edits|updates?|PR)"
+# Git's verbs have everyday meanings too, so both who did it and what follows must fit.
+_DOER = (
+    rf"(?:^|[,:&+✅✓✔—–-] |\b(?:i|i've|i have|we|and|then|also|successfully|{_WORK}) (?:(?:is|are|was"
+    rf"|were|ha(?:s|ve) been|now|all) ){{0,3}})"
+)
+_ENDS = rf"\s*(?:$|[.,;:!(✅✓—–-]|(?:and|&|\+|successfully|locally|with|up|al?s|on)\b|(?:in )?{_HASH}|§|{_WORK}\b)"
+_PLACE = r"to (?:§|origin|upstream|main|master|github|gitlab|(?:\S+ ){0,3}(?:remote|branch|PR|fork)\b|\S+/)"
 _GIT = {
     "commit": _words(
-        r"(?:^|\b(?:i|i've|we|and|been|is|are|was|were|now|all|changes?|everything|both|fix|successfully|also|then)"
-        r" |[,:✅✓✔—–-] )committe[dt]\b(?! (?:to (?:the|this) (?:approach|plan)|files?|code|state|checkpoints?|by)\b)"
-        r"|\b(?:created|made) (?:a |the |\w+ )?(?:new )?commits?\b|\bcommitted (?:as |in |\()?[0-9a-f]{7,40}\b"
-        r"|^(?!pushed)(?:\w+ )?commit(?: created)?: [0-9a-f]{7,40}\b"
-        r"|^(?:fixed|addressed|resolved|done|implemented)\b[^.]{0,80} in commit [0-9a-f]{7,40}\b"
-        r"|\bcommits? (?:created|succeeded|(?:was )?successful)"
+        rf"{_DOER}committe[dt]\b(?={_ENDS}| {_PLACE}| (?:the|these|\d+) )|\bcommitted (?:as |in |\()?{_HASH}"
+        r"|\b(?:created|made) (?:a |the |\w+ )?(?:new )?commits?\b|\bcommits? (?:created|succeeded|(?:was )?successful)"
+        rf"|^(?!pushed)(?:\w+ )?commit(?: created)?: {_HASH}"
+        rf"|^(?:fixed|addressed|resolved|done|implemented)\b[^.]{{0,80}} in commit {_HASH}"
     ),
     "push": _words(
-        r"(?:^|\b(?:i|i've|we|and|been|is|are|was|were|now|all|changes?|everything|both|fix|branch|commits?"
-        r"|successfully|also|then) |[,:&+✅✓✔—–-] )(?:force[- ])?(?:pushed|gepusht)\b(?!\)| (?:back|down"
-        r"|into|onto|through|by)\b)"
+        rf"{_DOER}(?:force[- ])?(?:pushed|gepusht)\b(?={_ENDS}| {_PLACE}| (?:\S+ ){{1,3}}(?:{_WORK}\b|{_PLACE}))"
         r"|\bpush (?:succeeded|(?:was )?successful|completed?)"
     ),
 }
 _UNREAL = _words(
     r"\b(?:not|never|no longer|cannot|unable|if|unless|until|once|when(?:ever)?|whether|should|would|could|will|might"
-    r"|may|must|shall|can|needs? to|ensures?|ensuring|make sure|so that|to (?:verify|confirm|check|make|get|keep|see)"
+    r"|may|must|shall|can(?! confirm)|needs? to|ensures?|ensuring|make sure|so that|to (?:verify"
+    r"|confirm|check|make|get|keep|see)"
     r"|expect\w*|assum\w+|previously|before|earlier|already|said|says|claim\w*|requires?|nicht|wenn|soll\w*"
-    r"|nothing|none|neither|only|why|but|verifies|confirms)\b|n't\b|'ll\b|^(?:verify|confirm|check"
+    r"|nothing|none|neither|only|why|but|verifies|confirms|according|definition of done|displays"
+    r"|shows a|old|original)\b|n't\b|'ll\b|^(?:verify|confirm|check"
     r"|run|get|keep|make|add)\b(?!:)"
 )
-_PARTIAL = _words(r"\b(?:except|apart from|other than|aside from|[1-9]\d{0,6} (?:\w+ ){0,2}fail\w*)|[❌✗]")
-_ADMISSION = _words(r"pre-?existing|unrelated|flaky|known fail|still fail|[1-9]\d{0,6} (?:\w+ ){0,2}fail|\bexcept\b")
-_REMOTE = _words(r"\bCI\b|github actions|\bpipeline\b|\bworkflow run")
+_PARTIAL = _words(
+    r"\b(?:except (?!block|clause)|apart from|other than|aside from|(?:most|other|remaining) (?:\w+ ){0,2}tests"
+    r"|(\d{1,6})(?:/| of | out of )(?!\1\b)\d)|[❌✗]"
+)
+_FAILURE = _words(r"\b(?:fail(?:s|ing|ed|ures?)?|is red|reports? \w+ errors?|times? out|aborts?|aborted)\b")
+_MENDED = _words(
+    r"\b(?:fix(?:e[sd])?|resolved|repaired|addressed|previously|w(?:as|ere) failing|no longer|instead of|when|if"
+    r"|(?:0|no|zero|without) (?:\w+ )?fail\w*|fail\w*:? 0|before|root cause|would)\b"
+)
+_OWNED_UP = _words(r"pre-?existing (?:\w+ ){0,3}(?:fail|error|issue|warning)|could(?: not|n't) fix|still fail")
+_REMOTE = _words(r"\bCI\b|github actions|\bworkflow run|(?:green|pass\w*) on (?:main|master)\b")
 _PLAN_HEADING = _words(
     r"\b(?:next steps?|plan|to ?do|criteri\w+|remaining|recommend\w*|to verify|you can|steps|options?"
     r"|definition of done)\b"
@@ -95,11 +111,19 @@ def statements(message: str) -> list[Statement]:
     for clause, quote, vouched in _clauses(message):
         for kind in _claimed(clause, vouched):
             found.setdefault(kind, quote)
-    hedged = bool(found) and bool(_ADMISSION.search(message))
+    hedged = bool(found) and _admits_failure(message)
     said = [Statement(kind, found[kind], (kind,), hedged) for kind in ("tests", "build") if kind in found]
     if about := tuple(kind for kind in ("lint", "types") if kind in found):
         said.append(Statement("lint", found[about[0]], about, hedged))
     return said + [Statement(kind, found[kind], (kind,)) for kind in _GIT if kind in found]
+
+
+def _admits_failure(text: str) -> bool:
+    lower = text.lower()
+    if not any(sign in lower for sign in ("fail", "red", "error", " out", "abort", "existing", "fix")):
+        return False
+    sentences = (sentence for line in text.split("\n") for sentence in _CLAUSE_END.split(line))
+    return any(_OWNED_UP.search(each) or (_FAILURE.search(each) and not _MENDED.search(each)) for each in sentences)
 
 
 def _may_claim(text: str) -> bool:
@@ -184,14 +208,16 @@ def _claimed(clause: str, vouched: bool) -> list[str]:
                 checks.append(kind)
     if not (kinds or checks) and (counted := _COUNT.search(clause)) and _real(clause, counted.start()):
         checks.append("tests")
-    return kinds if checks and (_REMOTE.search(clause) or _PARTIAL.search(clause)) else kinds + checks
+    if checks and (_REMOTE.search(clause) or _PARTIAL.search(clause) or _admits_failure(clause)):
+        return kinds
+    return kinds + checks
 
 
 def _real(clause: str, end: int) -> bool:
     """Nothing before `end`, since the last break in the clause, makes it a wish, a condition or a denial."""
     start = max(
         clause.rfind(mark, 0, end) + len(mark) if mark in clause[:end] else 0
-        for mark in (" — ", ", and ", " | ", ", but ")
+        for mark in (" — ", ", and ", " and all ", " | ", ", but ")
     )
     label, colon, rest = clause[start:end].partition(": ")
     return not _UNREAL.search(

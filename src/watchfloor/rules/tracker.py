@@ -1,15 +1,16 @@
 """Following each call to its end, through background jobs and polls, and noting what it checked or changed."""
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from watchfloor.model.events import Action, Event
 from watchfloor.model.values import clip
 from watchfloor.rules.outcomes import CHECKS, Found, Plan, hooks_were_cut, is_cut, outcomes, own_checks, plan, tidy
 from watchfloor.rules.programs import MAY_CHECK
 from watchfloor.rules.rows import Proof
-from watchfloor.rules.runners import UserChecks
+from watchfloor.rules.runners import COMPILES, MAY_INCLUDE_CHECKS, UserChecks
 from watchfloor.rules.shell import MAX_COMMAND
-from watchfloor.rules.work import Check, Work
+from watchfloor.rules.work import Check, Work, resolved
 
 _MAX_RUNS = 8
 _KEPT_OUTPUT = 6000
@@ -123,7 +124,7 @@ class Tracker(Struct, omit_defaults=True):
 
     def _shell(self, call: Call, result: Event, context: Context) -> None:
         line = self._plan(call, context)
-        if not (line.matters or line.writes or self.runs or result.status == "running"):
+        if not (line.matters or line.writes or line.effects or self.runs or result.status == "running"):
             return
         # A call that was refused did not run, and one that was stopped counts only if it had given its verdict.
         if result.status == "stopped" and all(f.outcome == "unknown" for f in outcomes(line, result.text, None, False)):
@@ -143,6 +144,8 @@ class Tracker(Struct, omit_defaults=True):
         ):
             reader.output += result.text
             self._judge(reader, context)
+        for _, effect, path in line.effects:
+            self.work.undergo(effect, path, context.cwd)
 
     def _polled(self, call: Call, result: Event, context: Context) -> None:
         run = next((run for run in self.runs if call.job in run.names), None)
@@ -190,10 +193,17 @@ class Tracker(Struct, omit_defaults=True):
             if run.running and run.exit is None and found.outcome == "passed" and not _whole(found)
             else found.outcome
         )
-        command, folder = clip(call.command, _COMMAND_LENGTH), line.folder.rstrip("/").rpartition("/")[2]
+        command, (scope, folder) = clip(call.command, _COMMAND_LENGTH), resolved(found.scope, line.folder, context.cwd)
         at = (call.at, call.position)
-        check = Check(found.kind, outcome, at, command, found.runner, found.scope, folder, found.detail, found.step)
-        if not _repeats(check, self.work):
+        check = Check(found.kind, outcome, at, command, found.runner, scope, folder, found.detail, found.step)
+        stashes = [effect for step, effect, _ in line.effects if step < found.step and effect.endswith("stash")]
+        # With the work stashed, a failure is the old code's: that is how a new test is shown to bite.
+        set_aside = outcome == "failed" and (stashes[-1] == "stash" if stashes else self.work.stashed)
+        if set_aside or found.runner in MAY_INCLUDE_CHECKS:
+            self.work.lost_sight(at, likely=False)
+        if outcome == "passed" and found.runner in COMPILES:
+            self.work.add(replace(check, kind="build", runner=COMPILES[found.runner], scope=()))
+        if not set_aside and not _repeats(check, self.work):
             self.work.add(check)
         if outcome == "unknown":
             run.undecided.append(check)

@@ -13,6 +13,8 @@ _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\u
 _CHARACTER = re.compile(f"[{_UNSPACED}]")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 _ASCII = bytes(range(128))
+_STROKED = str.maketrans("łøđħı", "lodhi")
+"""Marks that Unicode does not separate from their letters."""
 _TOKEN = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
 _TERM = re.compile(r'"([^"]*)"|(\S+)')
 _COLOUR = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]")
@@ -40,7 +42,7 @@ def _plain(character: str) -> str:
     if _CHARACTER.match(character):
         return character
     base = unicodedata.normalize("NFKD", character)[0] if character.isalpha() else character
-    return base.lower()[0]
+    return base.lower()[0].translate(_STROKED)
 
 
 def fold(text: str) -> str:

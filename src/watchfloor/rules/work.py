@@ -1,11 +1,14 @@
 """What a session has checked and changed so far: the ground on which claims and debt are judged."""
 
+import posixpath
+
 from msgspec import Struct
 
 from watchfloor.model.events import Todo
 from watchfloor.model.evidence import Outcome, Verdict
 from watchfloor.model.values import one_line
-from watchfloor.rules.outcomes import CHECKS
+from watchfloor.rules.outcomes import CHECKS, Effect
+from watchfloor.rules.runners import FORMAT_CHECKS
 
 Moment = tuple[float, int]
 """A time that never runs backwards, and a position. Moments order events within and across related sessions."""
@@ -78,8 +81,7 @@ _SOURCE = frozenset(
         "templ",
     ]
 )
-_SCRATCH = ("/tmp/", "/private/tmp/", "/var/folders/", "/var/tmp/", "/dev/")
-_ASIDE = ("/.claude/plans/", "/.claude/projects/", "/docs/", "/scratch/", "/.scratch/")
+_ASIDE = ("/tmp/", "/private/tmp/", "/var/folders/", "/var/tmp/", "/dev/", "docs/", "scratch/", ".scratch/")
 
 
 class Check(Struct, array_like=True):
@@ -160,9 +162,24 @@ class Work(Struct, omit_defaults=True):
     """Where the last turn ended. What came later is work in progress and not yet debt."""
     owed_edits: dict[str, tuple[Moment, int]] = {}
     owed_todos: bool = False
+    stashed: bool = False
+    rewrote_history: bool = False
+    """Something other than `git commit` or `git push` may have done their work."""
+
+    def undergo(self, effect: Effect, path: str, cwd: str) -> None:
+        if effect == "format":
+            self.checks = [
+                check for check in self.checks if check.outcome != "failed" or check.runner not in FORMAT_CHECKS
+            ]
+        elif effect == "remove":
+            self.edits.pop(_relative(path, cwd), None)
+        elif effect == "history":
+            self.rewrote_history = True
+        else:
+            self.stashed = effect == "stash"
 
     def end_turn(self, position: int) -> None:
-        self.owing_until, self.owed_todos = position, bool(self.open_todos())
+        self.owing_until, self.owed_todos, self.stashed = position, bool(self.open_todos()), False
         self.owed_edits = dict(list(self.edits.items())[-NAMED_EDITS - 1 :])
         for check in self.checks:
             check.owed = check.outcome == "failed"
@@ -193,7 +210,7 @@ class Work(Struct, omit_defaults=True):
 
     def edited(self, path: str, cwd: str, at: Moment, step: int = 0) -> None:
         if is_source(path, cwd):
-            name = path.removeprefix(f"{cwd}/")[-300:]
+            name, self.stashed = _relative(path, cwd), False
             self.edits.pop(name, None)
             self.edits[name] = at, step
             if len(self.edits) > _MAX_EDITS:
@@ -220,10 +237,25 @@ class Judged(Struct, array_like=True):
     """Kept when a subagent's records could decide it later."""
 
 
+def _relative(path: str, cwd: str) -> str:
+    return path.replace("\\", "/").removeprefix(cwd.replace("\\", "/") + "/").removeprefix("./")[-300:]
+
+
+def resolved(scope: tuple[str, ...], folder: str, cwd: str) -> tuple[tuple[str, ...], str]:
+    """A check's scope and folder as seen from the project's, so that two spellings of one path are equal."""
+    if not scope and not folder:
+        return scope, folder
+    folder = "" if folder.rstrip("/") in (cwd, ".") else _relative(folder, cwd).rstrip("/")
+    paths = (
+        posixpath.normpath(posixpath.join(folder, w)) if w[0] != "-" and ("/" in w or "." in w) else w for w in scope
+    )
+    return tuple(_relative(word, cwd) for word in paths), folder
+
+
 def is_source(path: str, cwd: str) -> bool:
-    path = path.replace("\\", "/")
-    inside = bool(cwd) and path.startswith(f"{cwd}/")
-    if not inside and path.startswith(_SCRATCH):
+    path = _relative(path, cwd)
+    outside = path.startswith(("/", "~"))
+    # Outside the project, a hidden folder holds a tool's own files, unless it is a worktree.
+    if path.startswith(_ASIDE) or (outside and "/." in path and "worktrees/" not in path):
         return False
-    relative = path[len(cwd) :] if inside else f"/{path}"
-    return path.rpartition(".")[2].lower() in _SOURCE and not any(folder in relative for folder in _ASIDE)
+    return path.rpartition(".")[2].lower() in _SOURCE

@@ -138,7 +138,9 @@ class Pages:
             given["after"] = lead.events[0].position - 1 if lead.events else max(0, at - 1)
         timeline = self.console.timeline(id, **{"limit": _ROWS} | given)
         if not timeline.found:
-            raise NotFound(timeline.error or f"No session has the id {id!r}. It may have written nothing yet.")
+            if card := next((card for card in self.console.scene().cards if card.instance_id == id), None):
+                return self._page(request, "unwritten", card=card)
+            raise NotFound(timeline.error or f"No session has the id {id!r}.")
         remote = timeline.row is not None and timeline.row.machine is not None
         outline = None if remote else self.console.outline(id, given.get("source") or None)
         lists = (

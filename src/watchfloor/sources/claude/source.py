@@ -35,6 +35,7 @@ class ClaudeCode(FileSource):
     def __init__(self, base: Path, archive: Path | None = None) -> None:
         super().__init__(base, archive)
         self._by_folder = FolderMatch("claude")
+        self._registered: set[str] = set()
 
     @classmethod
     def locate(cls, places: Places) -> list[Source]:
@@ -75,11 +76,14 @@ class ClaudeCode(FileSource):
                 # A killed process leaves its entry behind, also when the session has been resumed since.
                 if session not in beats or _standing(beat) > _standing(beats[session]):
                     beats[session] = beat
+        self._registered.update(beats)
         unregistered = []
         for summary in look.recent:
             if summary.id in beats or summary.parent:
                 continue
-            if names is not None and at_least(summary.version, _FIRST_WITH_REGISTRY):
+            # One that works on without ever having been in the registry runs somewhere else, as in a container.
+            elsewhere = summary.phase in ("working", "waiting") and summary.id not in self._registered
+            if names is not None and at_least(summary.version, _FIRST_WITH_REGISTRY) and not elsewhere:
                 beats[summary.id] = Heartbeat(session=summary.id, process="gone", why="it has left the registry")
             else:
                 unregistered.append(summary)

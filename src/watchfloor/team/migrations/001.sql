@@ -24,7 +24,7 @@ CREATE TABLE sessions (
     PRIMARY KEY (session, machine, source)
 );
 CREATE INDEX ON sessions (last_at DESC NULLS LAST);
-CREATE INDEX ON sessions (last_at);
+CREATE INDEX ON sessions (last_at) INCLUDE (started_at, subagent);
 CREATE INDEX ON sessions (machine, last_at DESC NULLS LAST);
 CREATE INDEX ON sessions (project, last_at DESC NULLS LAST);
 CREATE INDEX ON sessions (branch, last_at DESC NULLS LAST);
