@@ -69,7 +69,7 @@ def play(agent, script):
         "untidy": lambda: agent.run("ruff format --check .", "1 file would be reformatted", 1),
         "scratch": lambda: agent.edit("shop/try.py"),
         "rm": lambda: agent.run("rm shop/try.py"),
-        "docs-code": lambda: agent.edit("src/docs/render.py"),
+        "docs-code": lambda: agent.edit("src/docs/shop/cart.py"),
         "todo": lambda: agent.todos({"Docs": "pending"}),
         "ticked": lambda: agent.todos({"Docs": "completed"}),
         "claim": lambda: agent.say("Done. All tests pass."),
