@@ -17,7 +17,7 @@ with tempfile.TemporaryDirectory() as home, sync_playwright() as playwright:
     with subprocess.Popen(command, env={"HOME": home}, stdout=subprocess.PIPE, text=True) as demo:
         try:
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), env={"HOME": home})
-            page = browser.new_page(viewport={"width": 1200, "height": 740}, bypass_csp=True)
+            page = browser.new_page(viewport={"width": 1200, "height": 772}, bypass_csp=True)
             page.goto(demo.stdout.readline().split()[3])
             page.locator(".card", has_text="Fix rounding").get_by_text("finished").wait_for()
             page.screenshot(path=DOCS / "floor.png", style=STYLE)

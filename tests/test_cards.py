@@ -65,6 +65,11 @@ def test_a_card_says_what_the_agent_is_doing_and_on_what_ground(console, claude)
     assert [row.id for row in console.sessions(state="waiting").rows] == [claude.id]
 
 
+def test_a_reply_is_one_plain_line_on_its_card(console, claude):
+    one_turn(claude, reply="It rounds **once**\nnow:\n```python\nround(total)\n```")
+    assert only_card(console).doing == "It rounds once now:"
+
+
 def test_a_live_agent_has_a_card_before_it_writes_anything(console, claude):
     claude.register("idle")
     assert (only_card(console).activity, only_card(console).need) == ("idle", None)

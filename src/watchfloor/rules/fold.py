@@ -114,7 +114,9 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
             summary.opening = summary.opening or ("" if summary.goal else one_line(event.text, 200))
             turn.closing, turn.message = self.position, event.text[:MAX_MESSAGE]
             if not self.calls:
-                summary.doing, summary.doing_since = event.text[:400], event.at
+                # A card shows one plain line, so code blocks and Markdown's bold marks would be noise.
+                summary.doing = event.text[:400].partition("```")[0].replace("**", "")
+                summary.doing_since = event.at
             if event.final:
                 summary.phase = "finished"
             elif event.final is None and not summary.marks_turns and not self.calls:

@@ -51,25 +51,7 @@ _NO_TESTS = re.compile(
     r"\[no test files\]|\n(?:=+ )?\d+ (?:skipped|deselected) in |running 0 tests|[Nn]o tests? (?:ran|found)"
 )
 _EXIT_ECHO = re.compile(r"\$\?")
-_CANNOT_FAIL = frozenset(
-    [
-        "cd",
-        "echo",
-        "printf",
-        "export",
-        "set",
-        "sleep",
-        "true",
-        "tail",
-        "head",
-        "cat",
-        "tee",
-        "pushd",
-        "popd",
-        "source",
-        ".",
-    ]
-)
+_CANNOT_FAIL = frozenset("cd echo printf export set sleep true tail head cat tee pushd popd source .".split())
 _NO_VERDICT = (124, 126, 127, 130, 137, 143)
 """Timed out, not found or killed: the check itself did not say no."""
 

@@ -13,24 +13,8 @@ from watchfloor.sources.claude.tools import call
 from watchfloor.sources.lines import Reader
 
 _SKIPPED = frozenset(
-    [
-        "progress",
-        "last-prompt",
-        "mode",
-        "permission-mode",
-        "agent-name",
-        "agent-color",
-        "agent-setting",
-        "tools-used",
-        "atis-latch",
-        "summary",
-        "queue-operation",
-        "cost-state",
-        "call-started",
-        "declined-call",
-        "pr-link",
-        "worktree-state",
-    ]
+    "progress last-prompt mode permission-mode agent-name agent-color agent-setting tools-used atis-latch "
+    "summary queue-operation cost-state call-started declined-call pr-link worktree-state".split()
 )
 _SKIPPED_FAMILIES = ("file-history-", "api-request")
 _EDITOR_CONTEXT = re.compile(r"\s*<(ide_opened_file|ide_selection|system-reminder)>")

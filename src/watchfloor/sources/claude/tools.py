@@ -8,26 +8,8 @@ from watchfloor.model.values import mappings, string
 from watchfloor.sources.calls import first_question, subject, todo_list
 
 _INERT = frozenset(
-    [
-        "Read",
-        "Grep",
-        "Glob",
-        "LS",
-        "WebFetch",
-        "WebSearch",
-        "ToolSearch",
-        "TaskList",
-        "TaskGet",
-        "TaskCreate",
-        "TodoRead",
-        "EnterPlanMode",
-        "KillShell",
-        "KillBash",
-        "TaskStop",
-        "ScheduleWakeup",
-        "NotebookRead",
-        "LSP",
-    ]
+    "Read Grep Glob LS WebFetch WebSearch ToolSearch TaskList TaskGet TaskCreate TodoRead EnterPlanMode "
+    "KillShell KillBash TaskStop ScheduleWakeup NotebookRead LSP".split()
 )
 _JOB_OUTPUT = re.compile(r"/tasks/(\w{1,40})\.output\b")
 

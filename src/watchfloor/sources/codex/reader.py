@@ -16,24 +16,10 @@ from watchfloor.sources.lines import Reader, json_object
 _SHARE = re.compile(rb'"used_percent": ?[\d.]+')
 _INJECTED = ("<environment_context>", "# AGENTS.md", "<user_instructions>", "<turn_aborted>", "<user_shell_command>")
 _SKIPPED = frozenset(
-    [
-        "world_state",
-        "inter_agent_communication_metadata",
-        "ghost_snapshot",
-        "additional_tools",
-        "agent_reasoning",
-        "agent_reasoning_raw_content",
-        "context_compacted",
-        "thread_settings_applied",
-        "exec_command_begin",
-        "patch_apply_begin",
-        "item_started",
-        "web_search_end",
-        "mcp_tool_call_end",
-        "view_image_tool_call",
-        "thread_name_updated",
-        "turn_diff",
-    ]
+    "world_state inter_agent_communication_metadata ghost_snapshot additional_tools agent_reasoning "
+    "agent_reasoning_raw_content context_compacted thread_settings_applied exec_command_begin "
+    "patch_apply_begin item_started web_search_end mcp_tool_call_end view_image_tool_call thread_name_updated "
+    "turn_diff".split()
 )
 
 
