@@ -80,29 +80,28 @@ def tenfold(name, small, large, cache):
 
 def opencode_change(home, sessions):
     """The CPU time of one more message in a session, in a database with half a megabyte in each of the others."""
-    if not home.exists():
-        template = OpenCodeWriter(home, clock=count(1_700_000_000).__next__)
-        for _ in range(25):
-            template.run("cat big.txt", "word " * 4000)
-        with closing(sqlite3.connect(template.path)) as database, database:
-            for n in range(sessions):
-                copy = {"n": f"-{n}", "id": template.id}
-                database.execute(
-                    "INSERT INTO session SELECT id || :n, parent_id, directory, title, version, 1, 1 FROM session "
-                    "WHERE id = :id",
-                    copy,
-                )
-                database.execute("INSERT INTO event_sequence VALUES (:id || :n, 1)", copy)
-                database.execute(
-                    "INSERT INTO message SELECT id || :n, session_id || :n, 2, 2, data FROM message WHERE session_id "
-                    "= :id",
-                    copy,
-                )
-                database.execute(
-                    "INSERT INTO part SELECT part.id || :n, message_id || :n, part.session_id || :n, 2, 2, part.data "
-                    "FROM message JOIN part ON message_id = message.id WHERE message.session_id = :id",
-                    copy,
-                )
+    shutil.rmtree(home, ignore_errors=True)
+    template = OpenCodeWriter(home, clock=count(1_700_000_000).__next__)
+    for _ in range(25):
+        template.run("cat big.txt", "word " * 4000)
+    with closing(sqlite3.connect(template.path)) as database, database:
+        for n in range(sessions):
+            copy = {"n": f"-{n}", "id": template.id}
+            database.execute(
+                "INSERT INTO session SELECT id || :n, parent_id, directory, title, version, 1, 1 FROM session "
+                "WHERE id = :id",
+                copy,
+            )
+            database.execute("INSERT INTO event_sequence VALUES (:id || :n, 1)", copy)
+            database.execute(
+                "INSERT INTO message SELECT id || :n, session_id || :n, 2, 2, data FROM message WHERE session_id = :id",
+                copy,
+            )
+            database.execute(
+                "INSERT INTO part SELECT part.id || :n, message_id || :n, part.session_id || :n, 2, 2, part.data "
+                "FROM message JOIN part ON message_id = message.id WHERE message.session_id = :id",
+                copy,
+            )
     agent = OpenCodeWriter(home)
     with ours(home, home / "cache") as server:
         ready(server, "search_ready")

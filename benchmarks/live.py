@@ -97,6 +97,9 @@ def main():
     parser.add_argument("--megabytes", type=int, default=1000)
     given = parser.parse_args()
     home = generate("gen_transcripts.py", given.work.resolve() / f"home-{given.megabytes}", given.megabytes)
+    with ours(home, given.work.resolve() / "cache") as server:
+        ready(server, "search_ready")
+        empty = idle_share(server)
     agents = [ClaudeWriter(home, "/live") for _ in range(AGENTS)]
     try:
         for agent in agents:
@@ -124,6 +127,7 @@ def main():
             "150 ms",
         ],
         ["Streams that end on the final state", f"{reached} of {STREAMS}", "all"],
+        ["Idle, with a tab open", f"{empty:.2%} of a core", "1%"],
         [f"Idle, with {AGENTS} cards and a tab open", f"{idle:.2%} of a core", "1%"],
         [
             f"The hook, against a bare Python start of {bare * 1e3:.0f} ms: as printed, without `--cache`",

@@ -40,6 +40,8 @@ def _run_server(console: "Console", banner: str | None, allow_host: tuple[str, .
     port = next(each for each in (given["port"], config.port, DEFAULT_PORT) if each is not None)
     console.start()
 
+    import asyncio
+
     import uvicorn
 
     from watchfloor.web.app import create_app
@@ -68,13 +70,20 @@ def _run_server(console: "Console", banner: str | None, allow_host: tuple[str, .
     app = create_app(
         console, hosts=[*allow_host, *([host, socket.gethostname()] if token else [])], token=token, banner=banner
     )
+
+    class Server(uvicorn.Server):
+        async def main_loop(self) -> None:
+            # Uvicorn's own loop wakes ten times a second, which is a quarter of an idle console's CPU time.
+            while not await self.on_tick(0):
+                await asyncio.sleep(0.5)
+
     settings = uvicorn.Config(
         app, log_level="warning", access_log=False, ws="none", timeout_graceful_shutdown=2, server_header=False
     )
     # Uvicorn repeats the signal that stopped it. Both kinds should unwind, so that workers and folders are cleared up.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
-        uvicorn.Server(settings).run([listener])
+        Server(settings).run([listener])
 
 
 @click.command()

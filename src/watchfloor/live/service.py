@@ -19,12 +19,12 @@ from watchfloor.live.lookout import Lookout
 from watchfloor.live.scene import Stage
 from watchfloor.live.watcher import Watcher
 
-TICK = 2.0
+TICK = 2.5
 """Seconds between looks at the processes, which no file event announces."""
 _SWEEP, _POLLED_SWEEP = 30.0, 2.0
-_SWEEP_SHARE = 500
+_SWEEP_SHARE = 2000
 """A sweep waits this many times its own cost, so that idle cost does not grow with the history."""
-_AGEING = 5.0
+_AGEING = 10.0
 """Seconds after which the scene is made again with nothing changed, because cards age."""
 _BREATH = 0.015
 log = logging.getLogger("watchfloor")
@@ -126,7 +126,7 @@ class Service:
                 # What was written before the watch began has sent no event.
                 duty.swept_at = -float("inf")
         polled = self.watcher.failure or not duty.prefixes
-        rest = max(_POLLED_SWEEP if polled else _SWEEP, follower.sweep_seconds * _SWEEP_SHARE / (10 if polled else 1))
+        rest = max(_POLLED_SWEEP if polled else _SWEEP, follower.sweep_seconds * _SWEEP_SHARE / (40 if polled else 1))
         if not follower.swept or time.monotonic() - duty.swept_at > rest:
             follower.sweep()
             duty.swept_at = time.monotonic()

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from watchfloor.model.errors import explain
 
-_STEP_MS = 40
+_STEP_MS = 50
 
 
 class _Signal:
