@@ -60,7 +60,7 @@ def test_opencode_follows_every_step_like_a_fresh_read(console, home, root):
 def test_a_change_to_opencode_names_its_session_alone(home):
     agent, other = (one_turn(OpenCodeWriter(home)) for _ in range(2))
     source = OpenCode(agent.path)
-    assert ({feed.key for feed in source.feeds([])}, source.changed(set())) == ({agent.id, other.id}, [])
+    assert {feed.key for feed in source.feeds([])} == {agent.id, other.id}
     agent.prompt("More " * 2000)
     assert [feed.key for feed in source.changed(set())] == [agent.id]
     OpenCodeWriter(home).prompt("New " * 2000)

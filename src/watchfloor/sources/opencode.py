@@ -31,12 +31,18 @@ _INERT = ("read", "glob", "grep", "list", "webfetch", "websearch", "todoread", "
 _SILENT = ("step-start", "step-finish", "snapshot", "patch", "agent", "retry")
 _MESSAGES = """SELECT rowid, id, time_created, CAST(data AS BLOB) FROM message
     WHERE session_id = ? AND (time_created, id) > (?, ?) ORDER BY time_created, id"""
-_SEQUENCE = "(SELECT seq FROM event_sequence WHERE aggregate_id = session.id)"
-_CHANGED_AT = """max(coalesce((SELECT max(time_updated) FROM message WHERE session_id = session.id), 0),
-    coalesce((SELECT max(time_updated) FROM part WHERE session_id = session.id), 0))"""
+_CHANGED_AT = """SELECT max(coalesce((SELECT max(time_updated) FROM message WHERE session_id = ?1), 0),
+    coalesce((SELECT max(time_updated) FROM part WHERE session_id = ?1), 0))"""
 
-Mark = tuple[Any, Any, Any]
-"""A session's id, its time of update, and a number that moves when its rows change."""
+Numbers = dict[str, Any]
+
+
+def _numbers(connection: sqlite3.Connection) -> Numbers:
+    """Each session's latest event number, where the database keeps one. As one value, they are read far faster."""
+    if not connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'event_sequence'").fetchone():
+        return {}
+    (text,) = connection.execute("SELECT json_group_object(aggregate_id, seq) FROM event_sequence").fetchone()
+    return msgspec.json.decode(text, type=Numbers)
 
 
 def _authorise(action: int, table: str | None, *_: object) -> int:
@@ -137,7 +143,7 @@ class OpenCode(Source):
         super().__init__(str(path))
         self._by_folder = FolderMatch("opencode")
         self._seen = ""
-        self._listed: set[Mark] = set()
+        self._listed: Numbers = {}
 
     @classmethod
     def locate(cls, places: Places) -> list[Source]:
@@ -169,32 +175,33 @@ class OpenCode(Source):
             stamp(os.stat(path)) for path in (self.location, f"{self.location}-wal") if os.path.exists(path)
         )
 
-    def _marks(self) -> set[Mark]:
-        with self._connect() as connection:
-            counted = connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'event_sequence'").fetchone()
-            number = f"coalesce({_SEQUENCE}, {_CHANGED_AT})" if counted else _CHANGED_AT
-            return set(connection.execute(f"SELECT id, time_updated, {number} FROM session"))
-
-    def _feeds(self, marks: set[Mark]) -> list[Feed]:
-        return [
-            Feed(str(id), self.location, f"{number}:{updated}", 1, from_millis(updated) or 0, str(id))
-            for id, updated, number in marks
-        ]
+    def _feed(self, connection: sqlite3.Connection, numbers: Numbers, id: str, updated: object) -> Feed:
+        number = numbers[id] if id in numbers else connection.execute(_CHANGED_AT, (id,)).fetchone()[0]
+        return Feed(str(id), self.location, f"{number}:{updated}", 1, from_millis(updated) or 0, str(id))
 
     def feeds(self, problems: list[str]) -> list[Feed]:
         # Emptied first, so that after a failure the next change calls for a new list.
-        self._seen, self._listed = self._stamp(), set()
-        if self.present():
-            self._listed = self._marks()
-        return sorted(self._feeds(self._listed), key=lambda feed: feed.key)
+        self._seen, self._listed = self._stamp(), {}
+        if not self.present():
+            return []
+        with self._connect() as connection:
+            numbers = _numbers(connection)
+            rows = connection.execute("SELECT id, time_updated FROM session").fetchall()
+            feeds = [self._feed(connection, numbers, *row) for row in rows]
+        self._listed = numbers
+        return feeds
 
     def changed(self, paths: set[str]) -> list[Feed] | None:
+        """The sessions whose number has moved since the last list. Any other change calls for a new list."""
         if self._stamp() == self._seen:
             return []
-        listed, marks = self._listed, self._marks()
-        new, old = marks - listed, listed - marks
-        # A session that came or went calls for a new list.
-        return self._feeds(new) if {mark[0] for mark in new} == {mark[0] for mark in old} else None
+        with self._connect() as connection:
+            listed, numbers = self._listed, _numbers(connection)
+            if numbers.keys() != listed.keys():
+                return None
+            query = "SELECT id, time_updated FROM session WHERE id = ?"
+            rows = [connection.execute(query, (id,)).fetchone() for id, n in numbers.items() if n != listed[id]]
+            return [self._feed(connection, numbers, *row) for row in rows] if rows and all(rows) else None
 
     def read(self, feed: Feed, cursor: bytes | None) -> Iterator[Batch]:
         with self._connect() as connection:
