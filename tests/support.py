@@ -9,6 +9,7 @@ import httpx2
 import msgspec
 
 from watchfloor import Console
+from watchfloor.demo.ledgers import HarneryWriter
 from watchfloor.sources.processes import Process, Processes
 
 PROJECT = Path(__file__).resolve().parent.parent
@@ -45,6 +46,14 @@ def one_turn(agent, prompt="Fix the cart", output=PASSING, exit=0, reply="Done. 
     agent.run("pytest -q", output, exit)
     agent.say(reply)
     return agent
+
+
+def harnery_at_work(root):
+    writer = HarneryWriter(root)
+    writer.start("a", "Reviewer")
+    writer.write("a", "turn.started")
+    writer.task("a", "Review the cart")
+    return writer
 
 
 def row_of(console, id):

@@ -4,9 +4,8 @@ from contextlib import closing
 
 import msgspec
 import pytest
-from support import PROJECT, append_bytes, fingerprint, one_turn
+from support import PROJECT, append_bytes, fingerprint, harnery_at_work, one_turn
 
-from watchfloor.demo.ledgers import HarneryWriter
 from watchfloor.demo.transcripts import ClaudeWriter
 from watchfloor.index.folding import decode_summary, encode
 from watchfloor.live import authority
@@ -15,10 +14,7 @@ from watchfloor.rules.compare import capture_of
 
 @pytest.fixture
 def ledger(root):
-    writer = HarneryWriter(root)
-    writer.start("a", "Reviewer")
-    writer.write("a", "turn.started")
-    writer.task("a", "Review the cart")
+    writer = harnery_at_work(root)
     writer.write("a", "coord.lifecycle_changed", subject_instance_id="inst_a", new_state="active")
     return writer
 

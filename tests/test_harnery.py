@@ -3,19 +3,14 @@ import time
 from hashlib import sha256
 
 import pytest
-from support import append_bytes, one_turn, row_of
+from support import append_bytes, harnery_at_work, one_turn, row_of
 
-from watchfloor.demo.ledgers import HarneryWriter
 from watchfloor.demo.transcripts import ClaudeWriter, stamp
 
 
 @pytest.fixture
 def ledger(root):
-    writer = HarneryWriter(root)
-    writer.start("a", "Reviewer")
-    writer.write("a", "turn.started")
-    writer.task("a", "Review the cart")
-    return writer
+    return harnery_at_work(root)
 
 
 def cards(console):
