@@ -13,22 +13,13 @@ from contextlib import closing
 from itertools import count
 from pathlib import Path
 
-from measure import HERE, generate, machine, ours, ready, table
+from measure import HERE, generate, in_turn, machine, ours, ready, table
 
 from watchfloor import Console
 from watchfloor.demo.transcripts import ClaudeWriter
 
 sys.path.append(str(HERE.parent / "tests"))
 from writers import OpenCodeWriter
-
-
-def timed(step, times=1):
-    taken = []
-    for _ in range(times):
-        began = time.perf_counter()
-        step()
-        taken.append(time.perf_counter() - began)
-    return statistics.median(taken)
 
 
 def milpa(work):
@@ -45,7 +36,7 @@ def milpa(work):
         with Console(root=root, cache=cache) as console:
             assert console.snapshot().sessions.total
 
-    plain, cold, warm = timed(parse, 5), timed(lambda: snapshot(True), 5), timed(lambda: snapshot(False), 21)
+    plain, cold, warm = in_turn(11, parse, lambda: snapshot(True), lambda: snapshot(False))
     return [
         [
             f"100 MB Milpa ledger, cold snapshot, against a `json.loads` pass of {plain:.2f} s",
@@ -69,12 +60,13 @@ def many_sessions(home, sessions):
 
 
 def tenfold(name, small, large, cache):
-    costs = []
-    for home in (small, large):
+    def costs(home):
         shutil.rmtree(cache, ignore_errors=True)
         with ours(home, cache) as server:
-            costs.append((ready(server, "search_ready"), server.cpu(), server.peak))
-    wall, cpu, memory = (big / little for little, big in zip(*costs, strict=True))
+            return ready(server, "search_ready"), server.cpu(), server.peak
+
+    rounds = [[big / little for little, big in zip(costs(small), costs(large), strict=True)] for _ in range(3)]
+    wall, cpu, memory = map(statistics.median, zip(*rounds, strict=True))
     return [name, f"time {wall:.1f}, CPU {cpu:.1f}, peak memory {memory:.1f} times", "10; far less"]
 
 

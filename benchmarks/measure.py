@@ -11,6 +11,7 @@ import sys
 import threading
 import time
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -38,6 +39,17 @@ def free_port():
 
 def percentile(values, share):
     return sorted(values)[min(len(values) - 1, int(len(values) * share))]
+
+
+def in_turn(times, *steps):
+    """Each step's median time. They take turns, so that a machine whose speed drifts treats them alike."""
+    taken = [[] for _ in steps]
+    for _ in range(times):
+        for step, seconds in zip(steps, taken, strict=True):
+            began = time.perf_counter()
+            step()
+            seconds.append(time.perf_counter() - began)
+    return [statistics.median(seconds) for seconds in taken]
 
 
 class Server:
@@ -87,13 +99,9 @@ class Server:
             time.sleep(every)
         raise SystemExit(f"the server ended with status {self.process.returncode}")
 
-    def median(self, route, times=41):
-        connection, taken = self.connect(), []
-        for _ in range(times):
-            began = time.perf_counter()
-            self.get(route, connection)
-            taken.append(time.perf_counter() - began)
-        return statistics.median(taken)
+    def asker(self, route):
+        """A function that gets the route, always over the same connection."""
+        return partial(self.get, route, self.connect())
 
     def listen(self, route, heard):
         """Call `heard(event, data)` from a thread for each event of a stream. Gives the function that closes it."""
@@ -130,7 +138,16 @@ def ours(home, cache, *options):
 
 
 def ready(server, stage="sessions_ready"):
-    return server.until("/api/status", lambda status: status["index"][stage], every=0.5)
+    """Seconds from the start. Asking costs the server CPU time, so it is asked less often as the wait grows long."""
+
+    def reached(status):
+        index, waited = status["index"], time.perf_counter() - server.began
+        if not index[stage]:
+            share = index["bytes_done"] / (index["bytes_total"] or 1)
+            time.sleep(min(2, waited * (1 - share) / 3) if stage == "sessions_ready" else waited / 100)
+        return index[stage]
+
+    return server.until("/api/status", reached, every=0.03)
 
 
 def folder_size(folder):

@@ -1,6 +1,6 @@
 """watchfloor and agentsview on the same generated home, in one run. Linux only.
 
-    python benchmarks/peer.py WORK_FOLDER [--megabytes 1000] [--alone]
+    python benchmarks/peer.py WORK_FOLDER [--megabytes 1000] [--rounds 3] [--alone]
 
 It installs the peer into the work folder, then goes on in a network namespace that has only loopback.
 """
@@ -15,9 +15,10 @@ import sys
 import threading
 import time
 import uuid
+from contextlib import ExitStack
 from pathlib import Path
 
-from measure import Server, folder_size, generate, machine, ours, ready, table
+from measure import Server, folder_size, generate, in_turn, machine, ours, ready, table
 
 from watchfloor.demo.transcripts import append, stamp
 
@@ -84,39 +85,75 @@ def appends(server, path, session, stream, signal, latest):
         os.utime(path, ns=(size.st_atime_ns, size.st_mtime_ns))
 
 
-def warm_restart(start, route, key):
-    taken = []
-    for _ in range(5):
-        with start() as server:
-            taken.append(server.until(route, lambda found: found[key]))
-    return statistics.median(taken)
+class Product:
+    """What differs between the two: how each is started, and its routes."""
+
+    def __init__(self, home, truth, data):
+        self.home, self.data, self.largest = home, data, truth["largest"]
+        self.path = home / next(row["path"] for row in truth["sessions"] if row["id"] == self.largest)
+        self.rare = truth["needles"]["claude:prompt"]["word"]
+
+    def first_list(self, server):
+        return server.until(f"{self.api}/sessions?limit=50", lambda found: found[self.rows])
+
+    def cold(self):
+        shutil.rmtree(self.data, ignore_errors=True)
+        with self.start() as server:
+            first, cpu = self.first_list(server), self.index(server)
+            time.sleep(20)
+            return first, *cpu, folder_size(self.data), server.peak, server.memory()
+
+    def restart(self):
+        with self.start() as server:
+            return self.first_list(server)
+
+    def reads(self):
+        searches = (f"{self.api}/search?q={word}&limit=20" for word in (self.rare, "the"))
+        return f"{self.api}/sessions?limit=50", self.last(100), *searches
+
+    def live(self):
+        with self.start() as server:
+            self.index(server)
+            time.sleep(10)
+            return appends(server, self.path, self.largest, *self.tab())
 
 
-def measure_ours(home, truth, path, cache):
-    shutil.rmtree(cache, ignore_errors=True)
-    largest, rare = truth["largest"], truth["needles"]["claude:prompt"]["word"]
-    with ours(home, cache) as server:
-        first = server.until("/api/sessions?limit=50", lambda found: found["rows"])
-        ready(server)
-        rows_cpu = server.cpu()
-        ready(server, "search_ready")
-        all_cpu = server.cpu()
-        time.sleep(20)
-        sizes = folder_size(cache), server.peak, server.memory()
-        timeline = f"/api/timeline?session={largest}&limit="
-        routes = (
-            "/api/sessions?limit=50",
-            f"{timeline}100",
-            f"/api/search?q={rare}&limit=20",
-            "/api/search?q=the&limit=20",
-        )
-        reads = [server.median(route) for route in routes]
-        check_truth(server, truth)
-    warm = warm_restart(lambda: ours(home, cache), "/api/sessions?limit=50", "rows")
-    with ours(home, cache) as server:
-        ready(server)
-        live = appends(server, path, largest, "/part/stream", "cards", f"/part/rows?id={largest}&limit=30")
-    return [first, rows_cpu, all_cpu, *sizes, warm, *live, *reads]
+class Watchfloor(Product):
+    api, rows = "/api", "rows"
+
+    def start(self):
+        return ours(self.home, self.data)
+
+    def index(self, server):
+        return [(ready(server, stage), server.cpu())[1] for stage in ("sessions_ready", "search_ready")]
+
+    def last(self, events):
+        return f"/api/timeline?session={self.largest}&limit={events}"
+
+    def tab(self):
+        return "/part/stream", "cards", f"/part/rows?id={self.largest}&limit=30"
+
+
+class Agentsview(Product):
+    api, rows = "/api/v1", "sessions"
+
+    def __init__(self, home, truth, program):
+        super().__init__(home, truth, home / ".agentsview")
+        self.program = program
+
+    def start(self):
+        command = [self.program, "serve", "--no-browser", "--no-update-check"]
+        return Server(command, self.home, 8080, AGENTSVIEW_TELEMETRY_ENABLED="0", AGENTSVIEW_DISABLE_UPDATE_CHECK="1")
+
+    def index(self, server):
+        server.until("/api/v1/sync/status", lambda status: status["last_sync"] and not status["startup_pending"], 0.5)
+        return [server.cpu()] * 2
+
+    def last(self, events):
+        return f"/api/v1/sessions/{self.largest}/messages?direction=desc&limit={events}"
+
+    def tab(self):
+        return f"/api/v1/sessions/{self.largest}/watch", "session_updated", self.last(50)
 
 
 def check_truth(server, truth):
@@ -138,43 +175,35 @@ def check_truth(server, truth):
     print("Token totals equal truth.json, and every planted word is found.")
 
 
-def measure_peer(home, truth, path, program):
-    data = home / ".agentsview"
-    shutil.rmtree(data, ignore_errors=True)
-    largest, rare = truth["largest"], truth["needles"]["claude:prompt"]["word"]
+def medians(rounds):
+    """From rounds of each product's figures, to each product's medians."""
+    return [list(map(statistics.median, zip(*figures, strict=True))) for figures in zip(*rounds, strict=True)]
 
-    def start():
-        command = [program, "serve", "--no-browser", "--no-update-check"]
-        return Server(command, home, 8080, AGENTSVIEW_TELEMETRY_ENABLED="0", AGENTSVIEW_DISABLE_UPDATE_CHECK="1")
 
-    messages = f"/api/v1/sessions/{largest}/messages?direction=desc&limit="
-    with start() as server:
-        first = server.until("/api/v1/sessions?limit=50", lambda found: found["sessions"])
-        server.until(
-            "/api/v1/sync/status", lambda status: status["last_sync"] and not status["startup_pending"], every=0.2
-        )
-        cpu = server.cpu()
-        time.sleep(20)
-        sizes = folder_size(data), server.peak, server.memory()
-        routes = (
-            "/api/v1/sessions?limit=50",
-            f"{messages}100",
-            f"/api/v1/search?q={rare}&limit=20",
-            "/api/v1/search?q=the&limit=20",
-        )
-        reads = [server.median(route) for route in routes]
-    warm = warm_restart(start, "/api/v1/sessions?limit=50", "sessions")
-    with start() as server:
-        server.until("/api/v1/sync/status", lambda status: not status["startup_pending"], every=0.2)
+def compare(products, truth, rounds):
+    """Each product's figures, in the order of `MEASURES`. They take turns, since a machine's speed drifts."""
+    cold = medians([[product.cold() for product in products] for _ in range(rounds)])
+    warm = medians([[[product.restart()] for product in products] for _ in range(7)])
+    with ExitStack() as stack:
+        servers = [stack.enter_context(product.start()) for product in products]
+        for product, server in zip(products, servers, strict=True):
+            product.first_list(server)
+            product.index(server)
+        check_truth(servers[0], truth)
         time.sleep(10)
-        live = appends(server, path, largest, f"/api/v1/sessions/{largest}/watch", "session_updated", f"{messages}50")
-    return [first, cpu, cpu, *sizes, warm, *live, *reads]
+        routes = zip(*(product.reads() for product in products), strict=True)
+        reads = [in_turn(101, *map(Server.asker, servers, pair)) for pair in routes]
+    return [
+        [*cold[index], *warm[index], *product.live(), *(pair[index] for pair in reads)]
+        for index, product in enumerate(products)
+    ]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("work", type=Path)
     parser.add_argument("--megabytes", type=int, default=1000)
+    parser.add_argument("--rounds", type=int, default=3, help="cold starts of each")
     parser.add_argument("--alone", action="store_true", help="leave the peer out")
     parser.add_argument("--confined", action="store_true", help=argparse.SUPPRESS)
     given = parser.parse_args()
@@ -190,11 +219,11 @@ def main():
         os.execvp("unshare", ["unshare", "--net", "--map-root-user", sys.executable, *sys.argv, "--confined"])
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
     truth = json.loads((home / "truth.json").read_text())
-    path = home / next(row["path"] for row in truth["sessions"] if row["id"] == truth["largest"])
     for each in home.rglob("*.jsonl"):
         each.read_bytes()  # Both start with the files in the page cache.
-    own = measure_ours(home, truth, path, work / "cache")
-    peer = [float("nan")] * len(own) if given.alone else measure_peer(home, truth, path, program)
+    products = [Watchfloor(home, truth, work / "cache"), Agentsview(home, truth, program)]
+    own, *others = compare(products[: 1 if given.alone else 2], truth, given.rounds)
+    peer = others[0] if others else [float("nan")] * len(own)
     print(f"{given.megabytes} MB in {len(truth['sessions'])} files; {machine()}")
     table(
         ["Measure", "agentsview", "watchfloor", "Ratio", "Aim"],

@@ -9,7 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from measure import machine, ours, percentile, ready, table
+from measure import in_turn, machine, ours, percentile, ready, table
 from postgres import Postgres
 
 from watchfloor import Console
@@ -89,7 +89,7 @@ def main():
             ready(server)
             taken = delays(server, connection, cards)
             week = time.strftime("%Y-%m-%d", time.gmtime(time.time() - 7 * 86400))
-            lists = {query: server.median(f"/api/sessions?{query.format(week=week)}", 11) for query in LISTS}
+            lists = {query: in_turn(11, server.asker(f"/api/sessions?{query.format(week=week)}"))[0] for query in LISTS}
         (rows,) = connection.execute("SELECT count(*) FROM sessions").fetchone()
     print(f"{rows:,} session rows; {machine()}, shared with the database")
     delay = f"{percentile(taken, 0.5) * 1e3:.0f} ms, {percentile(taken, 0.95) * 1e3:.0f} ms"
