@@ -101,9 +101,10 @@ class Service:
 
     def _quick(self, duty: _Duty) -> None:
         follower, lookout = duty.follower, duty.lookout
-        if not follower.swept:
-            return
         ready, before = follower.ready, lookout.sightings
+        # Most people use only some of the agents, and an absent one should cost nothing.
+        if not follower.swept or (duty.looked and not (follower.present or follower.feeds or before or duty.hints)):
+            return
         hints = {duty.hints.pop() for _ in range(len(duty.hints))}
         if not hints and duty.prefixes:
             # Some file systems send no events, so what is on screen is checked at every tick.

@@ -37,7 +37,7 @@ class Watcher:
     def want(self, owner: object, paths: list[Path]) -> bool:
         """Watch those of these paths that can be watched now. True if that is news."""
         trees = {str(path) for path in paths if path.is_dir()}
-        folders = {str(path.parent) for path in paths if str(path) not in trees and path.parent.is_dir()}
+        folders = {str(path.parent) for path in paths if path.is_file()}
         # A folder that was replaced has lost its watch.
         inodes = {folder: os.stat(folder).st_ino for folder in trees | folders}
         with self._lock:

@@ -60,8 +60,8 @@ class Processes:
         """The living process with this id."""
         if sys.platform == "linux":
             try:
-                with open(f"/proc/{pid}/stat", "rb") as file:
-                    fields = file.read().rpartition(b")")[2].split()
+                with open(f"/proc/{pid}/stat", "rb", buffering=0) as file:
+                    fields = file.read(4096).rpartition(b")")[2].split()
             except OSError:
                 return None
             started_at = self._boot + int(fields[19]) / os.sysconf("SC_CLK_TCK")
