@@ -6,7 +6,7 @@ from typing import Literal
 
 import msgspec
 
-from watchfloor.index.database import Connection
+from watchfloor.index.database import Connection, insert
 from watchfloor.index.folding import decode_summary, encode
 from watchfloor.rules.claims import LATEST_HELPERS, Helper
 from watchfloor.rules.debt import assess
@@ -19,9 +19,7 @@ _decode_work = msgspec.msgpack.Decoder(Work).decode
 def insert_proofs(
     connection: Connection, table: Literal["evidence", "debt"], rid: int, proofs: Sequence[Proof]
 ) -> None:
-    if proofs:
-        query = f"INSERT INTO {table} VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
-        connection.executemany(query, [(rid, *msgspec.structs.astuple(proof)) for proof in proofs])
+    insert(connection, table, "?1, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?", rid, list(map(msgspec.structs.astuple, proofs)))
 
 
 def helpers(connection: Connection, source: int, parent: str, first: float = inf, last: float = inf) -> list[Helper]:

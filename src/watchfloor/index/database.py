@@ -4,15 +4,17 @@ import os
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cache
+from itertools import chain
 from pathlib import Path
 
 import msgspec
 
 from watchfloor.model.errors import explain
 
-VERSION = 1
+VERSION = 2
 """Raise it whenever the schema, a reader or a rule changes what the index would hold."""
 SHIFT = 28
 POSITION = (1 << SHIFT) - 1
@@ -29,6 +31,23 @@ class IndexLost(Exception):
 def span(rid: int, after: int = -1) -> tuple[int, int]:
     """The first and last id of a session's rows past a position."""
     return (rid << SHIFT) + after + 1, (rid << SHIFT) + POSITION
+
+
+def insert(connection: Connection, table: str, values: str, shared: int, rows: Sequence[Sequence[object]]) -> None:
+    """Add rows in bulk. `values` is the SQL of one row, and starts with `?1`, which stands for `shared`."""
+    start = 0
+    # Few sizes, so that each statement is prepared once.
+    for size in (64, 8, 1):
+        while len(rows) - start >= size:
+            bound = [shared, *chain.from_iterable(rows[start : start + size])]
+            connection.execute(_inserting(table, values, size), bound)
+            start += size
+
+
+@cache
+def _inserting(table: str, values: str, size: int) -> str:
+    # A failure undoes the whole transaction anyway. Saying OR FAIL spares SQLite a journal for each statement.
+    return f"INSERT OR FAIL INTO {table} VALUES {', '.join([f'({values})'] * size)}"
 
 
 class Database:
@@ -48,7 +67,8 @@ class Database:
             self.path or ":memory:", _BUSY_SECONDS, isolation_level=None, check_same_thread=False, cached_statements=256
         )
         connection.executescript(
-            "PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 4000000"
+            "PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 4000000;"
+            "PRAGMA wal_autocheckpoint = 250"
         )
         return connection
 
@@ -63,7 +83,7 @@ class Database:
             self._writer = self._connect()
             self._prepare(self._writer)
             if not self._heals:
-                self._writer.executescript("PRAGMA cache_size = -16000; PRAGMA wal_autocheckpoint = 8000")
+                self._writer.executescript("PRAGMA cache_size = -16000; PRAGMA wal_autocheckpoint = 2000")
         except (OSError, sqlite3.DatabaseError) as error:
             if not self._heals or not self.path:
                 raise
@@ -73,6 +93,7 @@ class Database:
     def _prepare(self, connection: Connection) -> None:
         if connection.execute("PRAGMA user_version").fetchone()[0] == VERSION:
             return
+        connection.execute("PRAGMA page_size = 16384")
         for _ in range(100):
             try:
                 connection.execute("PRAGMA journal_mode = WAL")

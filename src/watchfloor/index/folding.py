@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 import msgspec
 from msgspec import Struct
 
-from watchfloor.model.events import Event
+from watchfloor.model.events import Event, Facts
 from watchfloor.model.sessions import Summary
 from watchfloor.rules.fold import Fold
 from watchfloor.rules.ledger_fold import LedgerFold
@@ -31,10 +31,11 @@ class Update(Struct):
     known: bool = False
     """A settled event has named it."""
     tail: bool = False
+    facts: Facts | None = None
+    """What files beside the records say."""
 
 
-def new_fold(source: Source, feed: Feed, session: str) -> AnyFold:
-    facts = source.introduce(feed, session)
+def new_fold(source: Source, session: str, facts: Facts | None) -> AnyFold:
     summary = Summary(session, cwd=facts.cwd if facts else None)
     return LedgerFold(summary) if source.ledger else Fold(summary)
 
@@ -51,15 +52,18 @@ def fold_batch(
     updates: dict[str, Update] = {}
 
     def start(session: str, locator: int) -> Update:
-        fold = stored(session)
-        update = updates[session] = Update(fold or new_fold(source, feed, session), locator, Rows(), known=bool(fold))
+        fold, facts = stored(session), source.introduce(feed, session)
+        update = Update(fold or new_fold(source, session, facts), locator, Rows(), known=bool(fold), facts=facts)
+        updates[session] = update
         return update
 
+    named = None
     for event in batch.events:
-        session = event.session or feed.session
-        update = updates.get(session) or start(session, event.locator)
-        update.fold.apply(event, update.rows, checks)
-        update.known = True
+        if event.session != named:
+            named, session = event.session, event.session or feed.session
+            update = updates.get(session) or start(session, event.locator)
+            update.known, fold, rows = True, update.fold, update.rows
+        fold.apply(event, rows, checks)
     for session, locator in (
         *((event.session or feed.session, event.locator) for event in batch.tail),
         *((id, 0) for id in also),
@@ -73,13 +77,13 @@ def fold_batch(
         update = updates[event.session or feed.session]
         update.tail = True
         update.fold.apply(event, update.rows, checks)
-    for session, update in updates.items():
-        finish(source, feed, session, update.fold, update.rows)
+    for update in updates.values():
+        finish(update.fold, update.facts, update.rows)
     return updates
 
 
-def finish(source: Source, feed: Feed, session: str, fold: AnyFold, rows: Rows) -> None:
-    if facts := source.introduce(feed, session):
+def finish(fold: AnyFold, facts: Facts | None, rows: Rows) -> None:
+    if facts:
         learn(fold.summary, facts)
     fold.finish(rows)
 

@@ -21,6 +21,7 @@ LiveStates = Mapping[int, tuple[State, Pending | None]]
 
 COLUMNS = """s.rid, s.source, s.agent, s.project, s.state, s.started_at, s.last_at, s.tool_calls, s.debt, s.replies,
     s.fresh, s.out, s.cache_read, s.cache_write, summary, goal, closure, exact"""
+_ROWS = f"SELECT {COLUMNS} FROM sessions s JOIN summaries USING (rid)"
 _ORDERS = {
     "recent": "s.last_at DESC",
     "oldest": "s.last_at NULLS LAST",
@@ -74,8 +75,7 @@ def build(catalog: Catalog, connection: Connection, stored: tuple[Any, ...], liv
 
 
 def one(catalog: Catalog, connection: Connection, rid: int, live: LiveStates) -> SessionRow:
-    query = f"SELECT {COLUMNS} FROM sessions s JOIN summaries USING (rid) WHERE rid = ?"
-    return build(catalog, connection, connection.execute(query, (rid,)).fetchone(), live)
+    return build(catalog, connection, connection.execute(f"{_ROWS} WHERE rid = ?", (rid,)).fetchone(), live)
 
 
 def sessions(catalog: Catalog, given: SessionFilter, live: LiveStates) -> SessionList:
@@ -92,8 +92,9 @@ def sessions(catalog: Catalog, given: SessionFilter, live: LiveStates) -> Sessio
     with catalog.database.read() as connection:
         order = "s.last_seq DESC" if given.sort == "recent" and scope.one_ledger(connection) else _ORDERS[given.sort]
         page = f"SELECT rid FROM sessions s WHERE {scope} ORDER BY {order}, s.id LIMIT ? OFFSET ?"
-        rids = connection.execute(page, (*scope.values, given.limit, given.offset)).fetchall()
-        rows = [one(catalog, connection, rid, live) for (rid,) in rids]
+        query = f"{_ROWS} WHERE rid IN ({page}) ORDER BY {order}, s.id"
+        stored = connection.execute(query, (*scope.values, given.limit, given.offset)).fetchall()
+        rows = [build(catalog, connection, row, live) for row in stored]
         total, unfiltered = (
             connection.execute(f"SELECT count(*) FROM sessions s WHERE {each}", each.values).fetchone()[0]
             for each in (scope, everything)

@@ -117,15 +117,17 @@ def _row(origin: Origin, position: int, kind: str, at: float | None, event: Even
     if event.number is not None:
         return Row(event.number, iso(at), event.label or kind, event.text, list(event.flags), position)
     row = Row(position, iso(at), _ROW_KINDS.get(kind) or event.label or kind, event.text, flags, position)
-    row.flags += [flag for flag in event.flags if flag == "queued"]
+    if "queued" in event.flags:
+        row.flags.append("queued")
     if row.kind == "tool":
         row.tool = event.label or "result"
         if kind == "run":
             row.detail = event.command or ", ".join(edit.path for edit in event.edits)
-        if event.edits:
-            row.added, row.removed = map(sum, zip(*map(diffs.counts, event.edits), strict=True))
+        for added, removed in map(diffs.counts, event.edits):
+            row.added, row.removed = (row.added or 0) + added, (row.removed or 0) + removed
     length = TEXT_LENGTH if kind in _SPOKEN else LINE_LENGTH
-    row.detail, row.clipped = clip(row.detail, length), len(row.detail) > length
+    if len(row.detail) > length:
+        row.detail, row.clipped = clip(row.detail, length), True
     return row
 
 

@@ -105,7 +105,7 @@ class Workers:
 
 def _serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    gc.set_threshold(50_000)
+    gc.disable()  # Indexing makes almost no cycles, so they are looked for once after each task.
     signs, sys.stdout = sys.stdout.fileno(), sys.stderr
     database = None
 
@@ -121,6 +121,7 @@ def _serve() -> None:
             database = database or Database(folder, worker=True)
             function(database, *arguments, say)
             say(b"\n")
+            gc.collect(0)
 
 
 if __name__ == "__main__":

@@ -2,22 +2,23 @@
 
 from collections.abc import Iterable
 from hashlib import blake2b
-from itertools import chain
 from random import getrandbits
 from typing import Any
 
 import msgspec
+from msgspec.structs import astuple
 
 from watchfloor.index import ownership
 from watchfloor.index.assessment import assess_family, insert_proofs
-from watchfloor.index.database import POSITION, SHIFT, Connection, span
+from watchfloor.index.database import POSITION, SHIFT, Connection, insert, span
 from watchfloor.index.folding import Update, encode
 from watchfloor.rules.fold import Fold
-from watchfloor.rules.rows import EventRow, Reply
+from watchfloor.rules.rows import ABSENT, Reply
 from watchfloor.rules.summary import project, resting_state
 
 ReplyRow = tuple[int, int | None, float | None, str | None, int, int, int, int, int]
 _LARGEST = 2**63 - 1
+_EVENT = "?1 + ?, ?, {0}, ?, ?, ?1 + {0}, {0}, {0}, {0}".format(f"nullif(?, {ABSENT})")
 
 
 def write(
@@ -70,9 +71,8 @@ def _take_back(connection: Connection, rid: int, settled: int, own_from: int, ha
 
 def _add_rows(connection: Connection, rid: int, source: int, own_from: int, update: Update) -> None:
     base, rows = rid << SHIFT, update.rows
-    _insert_events(connection, base, rows.events)
-    if rows.turns:
-        connection.executemany("INSERT INTO turns VALUES (?, ?)", [(base + t.position, encode(t)) for t in rows.turns])
+    insert(connection, "events", _EVENT, base, rows.events)
+    insert(connection, "turns", "?1 + ?, ?", base, [(turn.position, encode(turn)) for turn in rows.turns])
     insert_proofs(connection, "evidence", rid, rows.evidence)
     insert_proofs(connection, "debt", rid, rows.debt)
     if rows.replies:
@@ -80,52 +80,25 @@ def _add_rows(connection: Connection, rid: int, source: int, own_from: int, upda
         # Apart, so that a provisional count never alters a settled row.
         for replies in filter(None, (settled, rows.replies[len(settled) :])):
             new = _new_replies(connection, rid, source, replies)
-            connection.executemany("INSERT INTO replies VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", new)
+            insert(connection, "replies", "?1 + ?, ?, ?, ?, ?, ?, ?, ?, ?", 0, new)
             _count(connection, rid, own_from, new, 1)
-
-
-def _insert_events(connection: Connection, base: int, events: list[EventRow]) -> None:
-    """Many rows to a statement, which is prepared once for all sessions."""
-    one = "(?1 + ?, ?, nullif(?, ''), ?, ?, ?1 + nullif(?, 0), nullif(?, ''), nullif(?, ''), nullif(?, ''))"
-    start = 0
-    for size in (64, 8, 1):
-        query = f"INSERT INTO events VALUES {', '.join([one] * size)}"
-        while len(events) - start >= size:
-            connection.execute(query, [base, *chain.from_iterable(events[start : start + size])])
-            start += size
 
 
 def _new_replies(connection: Connection, rid: int, source: int, replies: list[Reply]) -> list[ReplyRow]:
     """One row for each reply, with its largest count, less what the session's stored rows already hold of it."""
-    base, salt = rid << SHIFT, source.to_bytes(8)
-    rows: list[ReplyRow] = []
+    base, salted = rid << SHIFT, blake2b(digest_size=8, salt=source.to_bytes(8))
+    rows: list[Any] = []
     best: dict[str, Reply] = {}
     for reply in replies:
         first = best.setdefault(reply.key or f"\0{reply.position}", reply)
         if first.tokens and reply.tokens and reply.tokens.out > first.tokens.out:
             first.tokens = reply.tokens
     for reply in best.values():
-        key = (
-            int.from_bytes(blake2b(reply.key.encode(), digest_size=8, salt=salt).digest(), signed=True)
-            if reply.key
-            else None
-        )
-        if t := reply.tokens:
-            rows.append(
-                (
-                    base + reply.position,
-                    key,
-                    reply.at,
-                    reply.model,
-                    t.fresh,
-                    t.out,
-                    t.cache_read,
-                    t.cache_write,
-                    t.cache_write_hour,
-                )
-            )
-        else:
-            rows.append((base + reply.position, key, reply.at, None, 0, 0, 0, 0, 0))
+        hashed = salted.copy()
+        hashed.update(reply.key.encode())
+        key = int.from_bytes(hashed.digest(), signed=True) if reply.key else None
+        model, counts = (reply.model, astuple(reply.tokens)) if reply.tokens else (None, (0, 0, 0, 0, 0))
+        rows.append((base + reply.position, key, reply.at, model, *counts))
     keys = msgspec.json.encode([row[1] for row in rows if row[1] is not None]).decode()
     query = "SELECT replies.* FROM json_each(?) JOIN replies ON replies.key = value ORDER BY replies.id"
     known: dict[int, list[ReplyRow]] = {}
@@ -138,7 +111,7 @@ def _new_replies(connection: Connection, rid: int, source: int, replies: list[Re
     for row in rows:
         others = known.get(row[1] or 0, [])
         if own := [other for other in others if other[0] >> SHIFT == rid]:
-            rest = [row[column] - sum(other[column] for other in own) for column in range(4, 9)]  # type: ignore[operator, misc]
+            rest = [row[column] - sum(other[column] for other in own) for column in range(4, 9)]  # type: ignore[misc]
             if rest[1] > 0:
                 new.append((row[0], *own[0][1:4], *rest))
         else:

@@ -154,14 +154,15 @@ def _fold(
         rows = Rows()
         for event in chain(batch.events, batch.tail):
             session = event.session or feed.session
-            fold = folds.get(session) or folds.setdefault(session, new_fold(source, feed, session))
+            if (fold := folds.get(session)) is None:
+                fold = folds[session] = new_fold(source, session, source.introduce(feed, session))
             fold.apply(event, rows)
             if event.locator == cursors.get(session):
                 marked[session] = deepcopy(fold)
         if time.monotonic() > deadline:
             raise TimeoutError
     for session, fold in (*folds.items(), *marked.items()):
-        finish(source, feed, session, fold, Rows())
+        finish(fold, source.introduce(feed, session), Rows())
     earlier |= {session: fold.summary for session, fold in marked.items()}
     return {session: fold.summary for session, fold in folds.items() if fold.summary.listed}
 

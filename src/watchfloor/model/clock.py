@@ -2,13 +2,15 @@
 
 from datetime import UTC, datetime, timedelta
 
+from msgspec import to_builtins
+
 MINUTE = 60
 HOUR = 3600
 DAY = 86400
 _parse = datetime.fromisoformat
-_EPOCH, _UTC_EPOCH = datetime(1970, 1, 1), datetime(1970, 1, 1, tzinfo=UTC)
+_EPOCH, _SECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(seconds=1)
 # Two days short of the calendar's ends, so that every time can be shown in every zone.
-_EARLIEST, _LATEST = -62135424000, 253402128000
+_EARLIEST, _LATEST = -62135424000.0, 253402128000.0
 
 
 def instant(text: object) -> float | None:
@@ -17,7 +19,7 @@ def instant(text: object) -> float | None:
         moment = _parse(text)  # type: ignore[arg-type]
     except (ValueError, TypeError):
         return None
-    at = ((moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - _UTC_EPOCH).total_seconds()
+    at = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
     return at if _EARLIEST < at < _LATEST else None
 
 
@@ -26,4 +28,4 @@ def from_millis(value: object) -> float | None:
 
 
 def iso(at: float | None) -> str | None:
-    return None if at is None else f"{(_EPOCH + timedelta(0, int(at // 1))).isoformat()}Z"
+    return None if at is None else to_builtins(_EPOCH + _SECOND * int(at // 1))

@@ -8,9 +8,8 @@ _MAX_COMPARED = 2000
 """Comparing takes quadratic time, so a longer change is shown as all old lines out and all new lines in."""
 
 
-def _sides(edit: Edit) -> tuple[list[str], list[str]]:
-    old, new = (text.removesuffix("\n").split("\n") if text else [] for text in (edit.old, edit.new))
-    return old, new
+def _split(text: str) -> list[str]:
+    return text.removesuffix("\n").split("\n") if text else []
 
 
 def _common(old: list[str], new: list[str]) -> list[tuple[int, int, int]]:
@@ -20,15 +19,15 @@ def _common(old: list[str], new: list[str]) -> list[tuple[int, int, int]]:
     if not shared or len(old) + len(new) > _MAX_COMPARED:
         return end
     ours, theirs = ([index for index, line in enumerate(side) if line in shared] for side in (old, new))
-    if [old[index] for index in ours] == [new[index] for index in theirs]:
-        return [(left, right, 1) for left, right in zip(ours, theirs, strict=True)] + end  # The usual case.
-    return list(SequenceMatcher(None, old, new).get_matching_blocks())
+    left, right = [old[index] for index in ours], [new[index] for index in theirs]
+    blocks = [(0, 0, len(left))] if left == right else SequenceMatcher(None, left, right).get_matching_blocks()
+    return [(ours[a + step], theirs[b + step], 1) for a, b, length in blocks for step in range(length)] + end
 
 
 def lines(edit: Edit) -> list[str]:
     if edit.patch:
         return edit.patch.rstrip("\n").split("\n")
-    old, new = _sides(edit)
+    old, new = _split(edit.old), _split(edit.new)
     found, left, right = [], 0, 0
     for in_old, in_new, length in _common(old, new):
         found += [f"-{line}" for line in old[left:in_old]] + [f"+{line}" for line in new[right:in_new]]
@@ -41,6 +40,8 @@ def counts(edit: Edit) -> tuple[int, int]:
     """The lines added and removed."""
     if edit.patch:
         return f"\n{edit.patch}".count("\n+"), f"\n{edit.patch}".count("\n-")
-    old, new = _sides(edit)
+    if not edit.old:
+        return edit.new.removesuffix("\n").count("\n") + bool(edit.new), 0
+    old, new = _split(edit.old), _split(edit.new)
     kept = sum(length for _, _, length in _common(old, new))
     return len(new) - kept, len(old) - kept

@@ -94,6 +94,8 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
         if self.turn is None:
             self.turn = Turn(self.position, event.at)
             summary.doing, summary.doing_since = None, event.at
+        elif summary.phase == "working":
+            return self.turn
         summary.listed, summary.phase, summary.guessed, summary.ended_because = True, "working", False, None
         return self.turn
 
@@ -114,9 +116,7 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
             summary.opening = summary.opening or ("" if summary.goal else one_line(event.text, 200))
             turn.closing, turn.message = self.position, event.text[:MAX_MESSAGE]
             if not self.calls:
-                # A card shows one plain line, so code blocks and Markdown's bold marks would be noise.
-                summary.doing = event.text[:400].partition("```")[0].replace("**", "")
-                summary.doing_since = event.at
+                summary.doing, summary.doing_since = event.text[:400], event.at
             if event.final:
                 summary.phase = "finished"
             elif event.final is None and not summary.marks_turns and not self.calls:
@@ -246,6 +246,8 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
         """Say how things stand if nothing more comes. Call it last: no event may be applied afterwards."""
         summary = self.summary
         self.position += 1
+        # A card shows one plain line, so code blocks and Markdown's bold marks would be noise.
+        summary.doing = summary.doing and summary.doing.partition("```")[0].replace("**", "")
         if self.turn and summary.phase == "finished":
             self._end("finished", rows)
         elif self.turn:

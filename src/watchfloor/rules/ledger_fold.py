@@ -34,7 +34,8 @@ class LedgerFold(Struct, tag="ledger", omit_defaults=True):
         self.position += 1
         summary.events += 1
         summary.last_at, summary.last_seq = event.at, number
-        summary.locator = max(summary.locator, event.locator)
+        if event.locator > summary.locator:
+            summary.locator = event.locator
         if event.label or kind == "unknown":
             rows.show(self.position, event)
         if event.facts:

@@ -9,8 +9,8 @@ from msgspec import Struct
 from watchfloor.model.evidence import Outcome
 from watchfloor.model.values import one_line
 from watchfloor.rules import shell
-from watchfloor.rules.programs import MAY_CHECK, Program, classify, task_kinds, unwrap
-from watchfloor.rules.runners import FORMAT_CHECKS, RUNNERS, SIGNS, Runner, UserChecks, patterns
+from watchfloor.rules.programs import MAY_CHECK, ONLY_LOOKS, Program, classify, task_kinds, unwrap
+from watchfloor.rules.runners import FORMAT_CHECKS, RUNNERS, SIGNS, Runner, UserChecks, first_verdict, patterns
 from watchfloor.rules.shell import Part
 
 HEAD, TAIL = 4000, 24_000
@@ -109,9 +109,13 @@ def tidy(output: str) -> str:
     return _CONTROL.sub("", output) if "\x1b" in output or "\r" in output else output
 
 
-@lru_cache(maxsize=512)
 def plan(command: str, own: tuple[tuple[str, str], ...] = ()) -> Plan:
     """`own` holds the kind and first words of the user's check commands for this project."""
+    return _NOTHING if not own and ONLY_LOOKS.fullmatch(command) else _parsed(command, own)
+
+
+@lru_cache(maxsize=512)
+def _parsed(command: str, own: tuple[tuple[str, str], ...]) -> Plan:
     if (parts := _parts(command)) is None:
         # It cannot be judged, but whatever check it seems to start with is listed, as unknown.
         first = Part(command[:200].split()[:3], False, 0, piped=True, writes=["?"])
@@ -145,9 +149,11 @@ def _own(part: Part, own: tuple[tuple[str, str], ...]) -> Program | None:
 def _parts(command: str) -> list[Part] | None:
     """The line's parts, with those of a `bash -c` script in its place."""
     parts = shell.parse(command)
-    for index, part in reversed(list(enumerate(parts or []))):
+    if parts is None or ("-c" not in command and "-lc" not in command):
+        return parts
+    for index, part in reversed(list(enumerate(parts))):
         wraps = "-c" in part.words or "-lc" in part.words
-        if parts and wraps and (script := classify(part.words).script) and (inner := shell.parse(script)):
+        if wraps and (script := classify(part.words).script) and (inner := shell.parse(script)):
             for each in inner:
                 each.decisive, each.piped = each.decisive and part.decisive, each.piped or part.piped
                 each.chain = part.chain if each.chain == 0 else -each.chain - 1000 * index
@@ -175,11 +181,12 @@ def _written(part: Part) -> list[str]:
 
 def read(runner: Runner, output: str) -> tuple[Outcome, str]:
     """The runner's own verdict, and the words that give it. One failure among several summaries is a failure."""
-    verdicts: tuple[tuple[Outcome, str], ...] = (("failed", runner.failed), ("passed", runner.passed))
-    for outcome, text in verdicts:
-        for pattern in patterns(text):
-            if matches := pattern.findall(output):
-                return outcome, one_line(matches[-1].strip("=[] \n"), 120)
+    if first := first_verdict(runner.passed, runner.failed).search(output):
+        verdicts: tuple[tuple[Outcome, str], ...] = (("failed", runner.failed), ("passed", runner.passed))
+        for outcome, text in verdicts:
+            for pattern in patterns(text):
+                if matches := pattern.findall(output, first.start()):
+                    return outcome, one_line(matches[-1].strip("=[] \n"), 120)
     return "unknown", ""
 
 
@@ -188,7 +195,8 @@ def outcomes(line: Plan, output: str, exit: int | None, ended: bool) -> list[Fou
     output = "\n" + tidy(output)
     found = _by_output(line, output)
     if ended and exit not in _NO_VERDICT and (exit or any(item.outcome == "unknown" for item in found)):
-        _by_chain(line, found, output)
+        if len(line.steps) > 1:
+            _by_chain(line, found, output)
         _by_exit(line, found, output, exit)
         _by_silence(line, found, output, exit)
     # A step that a task only announced may never have been reached.
@@ -210,7 +218,7 @@ def _by_output(line: Plan, output: str) -> list[Found]:
             runner and runner.kind not in CHECKS and not _GIT_FIRST.match(output)
         ):
             host = index
-    for item in found:
+    for item in found[:-1]:
         twins = [other for other in found if other.runner == item.runner and other.kind == item.kind]
         if item.outcome == "failed" and len(twins) > 1 and item.kind in CHECKS and item is not twins[-1]:
             item.outcome, item.detail = "unknown", ""  # Whose failure it is, the output does not say.
@@ -220,17 +228,19 @@ def _by_output(line: Plan, output: str) -> list[Found]:
 
 
 def _signed(output: str) -> set[str]:
-    """The runners whose signs the output has. Of a sign's characters, one that is missing rules it out at once."""
-    return {name for rare, signs in SIGNS if rare in output for sign, name in signs if sign in output}
+    """The runners whose signs the output has."""
+    return {name for clue, signs in SIGNS if clue in output for sign, name in signs if sign in output}
 
 
 def _hosted(found: list[Found], output: str, host: int, program: Program) -> None:
     scope, is_task = program.scope, program.role == "task"
     named = {item.runner for item in found}
-    announced = _ECHOED.findall(output)[:40] if "> " in output or "$ " in output else ()
+    announced = _ECHOED.findall(output)[:40] if ">" in output or "$" in output else ()
     echoed = [classify(part.words) for text in announced for part in shell.parse(text) or []]
     shown = {program.runner.name for program in echoed if program.runner}
     candidates = (shown | _signed(output)) - named
+    if not (candidates or echoed or is_task):
+        return
     for runner in [runner for runner in RUNNERS if runner.name in candidates and runner.kind in CHECKS]:
         outcome, detail = read(runner, output)
         if outcome == "unknown" and runner.name not in shown:
@@ -252,7 +262,7 @@ def _hosted(found: list[Found], output: str, host: int, program: Program) -> Non
 def _by_chain(line: Plan, found: list[Found], output: str) -> None:
     """In `a && b`, any sign that `b` ran shows that `a` succeeded, and a failure of `a` that `b` never ran."""
     ran = {item.step for item in found if item.outcome != "unknown"}
-    lines = output.split("\n") if len(line.steps) > 1 else []
+    lines = output.split("\n")
     for index, step in enumerate(line.steps):
         words = step.part.words
         if words[:1] == ["echo"] and len(words) > 1:

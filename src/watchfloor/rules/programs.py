@@ -34,6 +34,11 @@ HARMLESS = frozenset(
     "apt apt-get go cargo rustup dotnet column comm paste seq wait read exit mktemp shasum sha256sum base64 "
     "cmake".split()
 )
+ONLY_LOOKS = re.compile(
+    r"(?:cat|head|tail|ls|rg|grep|wc|nl|git (?:status|diff|log|show)|sed -n '?[\d,]++p'?(?!.*[ '\"]-))"
+    r"""(?: (?:[\w./,:@+=*-]++|'[^'\n]*+'|"[^"\\`$\n]*+")++)*+"""
+)
+"""A whole line that is one command which only reads. Most lines are, and need not be parsed."""
 _ALSO_RUN_CHECKS = frozenset("git uv go cargo dotnet cmake".split())
 _FORMATTERS = frozenset(
     ["gofmt", "goimports", "gofumpt", "prettier", "black", "isort", "rustfmt", "clang-format", "shfmt", "biome"]

@@ -5,13 +5,10 @@ from msgspec import Struct
 from watchfloor.model.events import Event, Tokens
 from watchfloor.rules.work import Judged
 
-EventRow = tuple[int, str, float | str, int, int, int, str, int | str, str]
-"""Position, kind, time, locator, part, the position of a result's call, status, exit status, a prompt's text.
-
-What is absent is empty or 0, because binding None costs sqlite3 several times as much as any other value.
-"""
-
-
+EventRow = tuple[int, str, float, int, int, int, str | int, int, str | int]
+"""Position, kind, time, locator, part, the position of a result's call, status, exit status, a prompt's text."""
+ABSENT = -(2**41)
+"""Stands for None in an event row. Binding None costs sqlite3 several times as much as binding a number."""
 ASKS = "asks"
 """Stands in the status column of a call that puts a question."""
 
@@ -65,13 +62,13 @@ class Rows(Struct):
             (
                 position,
                 event.kind,
-                event.at or "",
+                event.at or ABSENT,
                 event.locator,
                 event.part,
-                link or 0,
-                status or "",
-                "" if event.exit is None else event.exit,
-                text or "",
+                link or ABSENT,
+                status or ABSENT,
+                ABSENT if event.exit is None else event.exit,
+                text or ABSENT,
             )
         )
 

@@ -6,6 +6,7 @@ bound its gaps, so that matching takes time in proportion to the output.
 
 import re
 from functools import cache
+from itertools import chain
 
 from msgspec import Struct
 
@@ -51,9 +52,9 @@ RUNNERS = (
         "tests",
         "pytest, py.test",
         (" passed", " failed", " error"),
-        rf"^(?:=+ )?{N} passed\b[^\n]{{0,120}} in \d[^\n]{{0,30}}",
-        rf"^(?:=+ )?(?:\d+ \w+, ){{0,6}}{N} (?:failed|errors?)\b[^\n]{{0,120}} in \d[^\n]{{0,30}}|^FAILED "
-        rf"\S{{1,300}}::",
+        rf"^(?=[=\d])(?:=+ )?{N} passed\b[^\n]{{0,120}} in \d[^\n]{{0,30}}",
+        rf"^(?=[=\d])(?:=+ )?(?:\d+ \w+, ){{0,6}}{N} (?:failed|errors?)\b[^\n]{{0,120}} in \d[^\n]{{0,30}}"
+        r"|^FAILED \S{1,300}::",
     ),
     Runner(
         "unittest",
@@ -406,16 +407,26 @@ def patterns(text: str) -> list[re.Pattern[str]]:
     return [re.compile(each, re.MULTILINE) for each in alternatives if each]
 
 
-def _by_rare_character() -> list[tuple[str, list[tuple[str, str]]]]:
+@cache
+def first_verdict(passed: str, failed: str) -> re.Pattern[str]:
+    """Finds in one scan where the first match of any alternative can be, if they all start at a line's start."""
+    texts = [pattern.pattern for pattern in (*patterns(passed), *patterns(failed))]
+    anchored = all(text.startswith(r"\n") for text in texts)
+    return re.compile(rf"\n(?:{'|'.join(text[2:] for text in texts)})" if anchored else "", re.MULTILINE)
+
+
+def _by_clue() -> list[tuple[str, list[tuple[str, str]]]]:
+    """Signs that share a piece are ruled out together. A single character is by far the quickest to look for."""
     groups: dict[str, list[tuple[str, str]]] = {}
     for runner in RUNNERS:
         for sign in runner.signs:
-            rare = next((each for each in sign if each.isupper() or not each.isascii()), "")
-            groups.setdefault(rare, []).append((sign, runner.name))
+            rare = (each for each in sign if each.isupper() or each in "\t*%" or not each.isascii())
+            shared = (word for word in (" pass", " fail", "test", " issues") if word in sign)
+            groups.setdefault(next(chain(rare, shared), ""), []).append((sign, runner.name))
     return list(groups.items())
 
 
-SIGNS = _by_rare_character()
+SIGNS = _by_clue()
 
 
 @cache

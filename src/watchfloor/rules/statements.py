@@ -82,6 +82,8 @@ _PARTIAL = _words(
     r"|(\d{1,6})(?:/| of | out of )(?!\1\b)\d)|[❌✗]"
 )
 _FAILURE = _words(r"\b(?:fail(?:s|ing|ed|ures?)?|is red|reports? \w+ errors?|times? out|aborts?|aborted)\b")
+_FAILURE_SIGNS = ("fail", "is red", "report", "time out", "times out", "abort", "existing", "t fix")
+"""A line without one of these matches neither `_FAILURE` nor `_OWNED_UP`."""
 _MENDED = _words(
     r"\b(?:fix(?:e[sd])?|resolved|repaired|addressed|previously|w(?:as|ere) failing|no longer|instead of|when|if"
     r"|(?:0|no|zero|without) (?:\w+ )?fail\w*|fail\w*:? 0|before|root cause|would)\b"
@@ -119,10 +121,8 @@ def statements(message: str) -> list[Statement]:
 
 
 def _admits_failure(text: str) -> bool:
-    lower = text.lower()
-    if not any(sign in lower for sign in ("fail", "red", "error", " out", "abort", "existing", "fix")):
-        return False
-    sentences = (sentence for line in text.split("\n") for sentence in _CLAUSE_END.split(line))
+    lines = [line for line in text.lower().split("\n") if any(sign in line for sign in _FAILURE_SIGNS)]
+    sentences = (sentence for line in lines for sentence in _CLAUSE_END.split(line))
     return any(_OWNED_UP.search(each) or (_FAILURE.search(each) and not _MENDED.search(each)) for each in sentences)
 
 

@@ -137,7 +137,7 @@ class Tracker(Struct, omit_defaults=True):
             run = Run(call, names, result.text, result.exit, running)
             if result.status == "failed" and result.exit is None:
                 run.exit = 1
-            self._judge(run, context, result.input)
+            self._judge(run, context, line, result.input)
         elif reader := next(
             (run for run in self.runs if any(name in call.command for name in run.names if "/" in name or "." in name)),
             None,
@@ -164,9 +164,8 @@ class Tracker(Struct, omit_defaults=True):
     def _plan(self, call: Call, context: Context) -> Plan:
         return plan(call.command, own_checks(context.checks, context.cwd) if context.checks else ())
 
-    def _judge(self, run: Run, context: Context, extra: object = None) -> None:
-        call = run.call
-        line = self._plan(call, context)
+    def _judge(self, run: Run, context: Context, line: Plan | None = None, extra: object = None) -> None:
+        call, line = run.call, line or self._plan(run.call, context)
         run.undecided, checked = [], outcomes(line, run.output, run.exit, not run.running)
         only_git = checked and all(found.kind not in CHECKS or found.announced for found in checked)
         cut_hooks = bool(only_git) and not line.opaque and hooks_were_cut(run.output)

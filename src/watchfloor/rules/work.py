@@ -1,6 +1,7 @@
 """What a session has checked and changed so far: the ground on which claims and debt are judged."""
 
 import posixpath
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -181,6 +182,7 @@ def _relative(path: str, cwd: str) -> str:
     return path.replace("\\", "/").removeprefix(cwd.replace("\\", "/") + "/").removeprefix("./")[-300:]
 
 
+@lru_cache(maxsize=512)
 def resolved(scope: tuple[str, ...], folder: str, cwd: str) -> tuple[tuple[str, ...], str]:
     """A check's scope and folder as seen from the project's, so that two spellings of one path are equal."""
     if not scope and not folder:

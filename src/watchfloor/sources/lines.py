@@ -86,9 +86,10 @@ def unpacked_limit(path: str) -> int | None:
 
 def small_file(path: str | os.PathLike[str]) -> bytes:
     """A heartbeat or the like. One that cannot be read is empty, since it may be in mid-replacement."""
+    path = os.fspath(path)
     try:
-        with open_records(os.fspath(path)) as file:
-            return file.read(min(MAX_SMALL_FILE, MAX_SMALL_FILE if os.fspath(path).endswith(".zst") else _size(file)))
+        with open_records(path, 0) as file:
+            return file.read(MAX_SMALL_FILE if path.endswith(".zst") else min(MAX_SMALL_FILE, _size(file)))
     except (OSError, EOFError, zstd.ZstdError):
         return b""
 
@@ -110,11 +111,10 @@ def lines(file: IO[bytes], offset: int, limit: int | None = None) -> Iterator[tu
     """Each line's start, end, bytes (None if it is too long to hold), and whether its newline has come."""
     file.seek(offset)
     while line := file.readline(MAX_LINE):
-        end, piece = offset + len(line), line
         if line[-1] == 10 and not limit:
-            yield offset, end, line, True
-            offset = end
+            yield offset, (offset := offset + len(line)), line, True
             continue
+        end, piece = offset + len(line), line
         whole = line[-1] == 10 or len(line) < MAX_LINE
         while not whole and piece and piece[-1] != 10 and not (limit and end > limit):
             piece = file.readline(1 << 20)

@@ -123,6 +123,8 @@ class TranscriptReader(Reader):
     """For subagents inside their parent's file: which one each recent line belongs to."""
     reply: tuple[str, str] = ("", "")
     """The latest reply's id, and the key under which it is counted."""
+    counted: tuple[str, int] = ("", 0)
+    """The key and output count last reported."""
 
     def parse(self, line: bytes) -> list[Event]:
         try:
@@ -187,11 +189,11 @@ class TranscriptReader(Reader):
             return [Event("error" if record.is_api_error_message else "notice", at, text)]
         events = []
         if usage := message.usage:
-            hour = count(mapping(usage.cache_creation).get("ephemeral_1h_input_tokens"))
-            written = count(usage.cache_creation_input_tokens)
-            fresh, read = count(usage.input_tokens), count(usage.cache_read_input_tokens)
-            tokens = Tokens(fresh, count(usage.output_tokens), read, written, min(hour, written))
-            events.append(Event("usage", at, key=self._key(record, message), label=message.model or "", tokens=tokens))
+            key = message.id if message.id and len(message.id) >= _SHORTEST_ID else self._own_key(record, message)
+            # Each block of a reply has a line, and each line repeats the reply's usage.
+            if (counted := (key, count(usage.output_tokens))) != self.counted:
+                self.counted = counted
+                events.append(Event("usage", at, key=key, label=message.model or "", tokens=_tokens(usage)))
         origin = record.request_session_id
         if origin and origin != record.session_id:
             events.append(Event("facts", facts=Facts(continues=origin), flags=("copied",)))
@@ -205,13 +207,18 @@ class TranscriptReader(Reader):
                 events.append(Event("thinking", at, block.thinking))
         return events
 
-    def _key(self, record: Line, message: Message) -> str:
+    def _own_key(self, record: Line, message: Message) -> str:
         id = message.id or ""
-        if len(id) >= _SHORTEST_ID:
-            return id
         if not id or id != self.reply[0]:
             self.reply = id, f"{id}:{record.uuid}" if record.uuid else f"{id}:{self.session}:{record.timestamp}"
         return self.reply[1]
+
+
+def _tokens(usage: Usage) -> Tokens:
+    fresh, read = count(usage.input_tokens), count(usage.cache_read_input_tokens)
+    written = count(usage.cache_creation_input_tokens)
+    hour = min(written, count(mapping(usage.cache_creation).get("ephemeral_1h_input_tokens")))
+    return Tokens(fresh, count(usage.output_tokens), read, written, hour)
 
 
 def _blocks(message: Message) -> list[Block]:

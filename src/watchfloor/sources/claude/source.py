@@ -55,7 +55,7 @@ class ClaudeCode(FileSource):
         return TranscriptReader(feed.session, os.path.basename(feed.path).startswith("agent-"))
 
     def companions(self, feed: Feed) -> list[Path]:
-        return [Path(feed.path.removesuffix(".zst")).with_suffix(".meta.json")]
+        return [Path(feed.path.removesuffix(".zst").removesuffix(".jsonl") + ".meta.json")]
 
     def introduce(self, feed: Feed, session: str) -> Facts | None:
         if not os.path.basename(feed.path).startswith("agent-"):
@@ -66,9 +66,9 @@ class ClaudeCode(FileSource):
         return [*super().watched(), self.base / "sessions"]
 
     def heartbeats(self, look: Look) -> list[Heartbeat]:
-        registry = self.base / "sessions"
-        names = os.listdir(registry) if registry.is_dir() else None
-        entries = (json_object(small_file(registry / name)) for name in names or [] if _ENTRY.fullmatch(name))
+        registry = os.path.join(self.base, "sessions", "")
+        names = os.listdir(registry) if os.path.isdir(registry) else None
+        entries = (json_object(small_file(registry + name)) for name in names or [] if _ENTRY.fullmatch(name))
         beats: dict[str, Heartbeat] = {}
         for entry in entries:
             if (session := string(entry.get("sessionId"))) and count(entry.get("pid")):

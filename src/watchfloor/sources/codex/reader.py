@@ -23,8 +23,28 @@ _SKIPPED = frozenset(
 )
 
 
+class Counts(Struct, gc=False):
+    input_tokens: Any = None
+    cached_input_tokens: Any = None
+    cache_write_input_tokens: Any = None
+    output_tokens: Any = None
+
+    def totals(self) -> str:
+        return f"{self.input_tokens}:{self.cached_input_tokens}:{self.output_tokens}"
+
+    def tokens(self) -> Tokens:
+        cached, written = count(self.cached_input_tokens), count(self.cache_write_input_tokens)
+        return Tokens(max(0, count(self.input_tokens) - cached - written), count(self.output_tokens), cached, written)
+
+
+class Counters(Struct, gc=False):
+    total_token_usage: Counts | None = None
+    last_token_usage: Counts | None = None
+    model_context_window: Any = None
+
+
 class Payload(Struct, gc=False):
-    """The fields of every payload that we read. Each type of line uses a few."""
+    """The fields of the payloads that come often. Each type of line uses a few."""
 
     type: Any = None
     id: Any = None
@@ -42,10 +62,10 @@ class Payload(Struct, gc=False):
     output: Any = None
     item: Any = None
     error: Any = None
-    info: Any = None
+    info: Counters | str | list[Any] | float | bool | None = None
     rate_limits: Raw = Raw()
-    usage: Any = None
-    thread_token_usage: Any = None
+    usage: Counts | str | list[Any] | float | bool | None = None
+    thread_token_usage: Counts | None = None
     thread_id: Any = None
     response_id: Any = None
     command: Any = None
@@ -53,19 +73,9 @@ class Payload(Struct, gc=False):
     exit_code: Any = None
     changes: Any = None
     success: Any = None
-    cwd: Any = None
-    git: Any = None
     model: Any = None
-    source: Any = None
-    cli_version: Any = None
     approval_policy: Any = None
     model_context_window: Any = None
-    forked_from_id: Any = None
-    parent_thread_id: Any = None
-    agent_nickname: Any = None
-    agent_path: Any = None
-    history_base: Any = None
-    subagent_history_start_ordinal: Any = None
 
 
 class Line(Struct, gc=False):
@@ -81,19 +91,9 @@ _decode_bare = msgspec.json.Decoder(Payload).decode
 
 
 def _text(parts: object) -> str:
-    return string(parts) or "\n".join(filter(None, (string(part.get("text")) for part in mappings(parts))))
-
-
-def _totals(usage: object) -> str:
-    get = mapping(usage).get
-    return f"{get('input_tokens')}:{get('cached_input_tokens')}:{get('output_tokens')}"
-
-
-def _tokens(usage: object) -> Tokens:
-    given = mapping(usage)
-    cached, written = count(given.get("cached_input_tokens")), count(given.get("cache_write_input_tokens"))
-    fresh = max(0, count(given.get("input_tokens")) - cached - written)
-    return Tokens(fresh, count(given.get("output_tokens")), cached, written)
+    if isinstance(parts, str):
+        return parts
+    return "\n".join([text for part in mappings(parts) if isinstance(text := part.get("text"), str) and text])
 
 
 class RolloutReader(Reader):
@@ -116,11 +116,11 @@ class RolloutReader(Reader):
         record = _decode(line)
         payload, at = record.payload, instant(record.timestamp)
         if payload is None:
-            return [] if record.record_type else self._bare(_decode_bare(line), at)
+            return [] if record.record_type else self._bare(line, at)
         if not isinstance(payload, Payload):
             return [Event("unknown", at, record.type or "")]
         if record.type == "session_meta":
-            return self._meta(payload, at)
+            return self._meta(mapping(json_object(line).get("payload")), at)
         if record.ordinal is not None and record.ordinal < self.own_from:
             return []
         match record.type:
@@ -137,11 +137,12 @@ class RolloutReader(Reader):
                 return [Event("compaction", at, string(payload.message))]
         return [] if record.type in _SKIPPED else [Event("unknown", at, record.type or "")]
 
-    def _bare(self, item: Payload, at: float | None) -> list[Event]:
+    def _bare(self, line: bytes, at: float | None) -> list[Event]:
+        item = _decode_bare(line)
         if item.type is None:
             if not item.id:
                 raise ValueError("not a rollout line: it has neither `type` nor `id`")
-            return self._meta(item, at)
+            return self._meta(json_object(line), at)
         if item.type != "message" or item.role != "user":
             return self._item(item, at)
         text = _text(item.content)
@@ -149,27 +150,31 @@ class RolloutReader(Reader):
             return [Event("facts", facts=Facts(cwd=cwd))]
         return [] if text.startswith(_INJECTED) else [Event("prompt", at, text)]
 
-    def _meta(self, meta: Payload, at: float | None) -> list[Event]:
-        forked = string(meta.forked_from_id)
-        self.family = forked or string(meta.id)
+    def _meta(self, meta: dict[str, Any], at: float | None) -> list[Event]:
+        forked = string(meta.get("forked_from_id"))
+        self.family = forked or string(meta.get("id"))
         if self.id:
             return []
-        self.id = string(meta.id) or "?"
-        self.own_from = count(meta.subagent_history_start_ordinal)
-        self.counters_inherited = bool(meta.history_base)
-        parent = string(meta.parent_thread_id or dig(meta.source, "subagent", "thread_spawn", "parent_thread_id"))
-        name = " · ".join(filter(None, (string(meta.agent_nickname), string(meta.agent_path).rpartition("/")[2])))
+        self.id = string(meta.get("id")) or "?"
+        self.own_from = count(meta.get("subagent_history_start_ordinal"))
+        self.counters_inherited = bool(meta.get("history_base"))
+        parent = string(
+            meta.get("parent_thread_id") or dig(meta, "source", "subagent", "thread_spawn", "parent_thread_id")
+        )
+        name = " · ".join(
+            filter(None, (string(meta.get("agent_nickname")), string(meta.get("agent_path")).rpartition("/")[2]))
+        )
         facts = Facts(
-            cwd=string(meta.cwd) or None,
-            branch=string(dig(meta.git, "branch")) or None,
-            repository=string(dig(meta.git, "repository_url")).rpartition("/")[2].removesuffix(".git") or None,
-            version=string(meta.cli_version) or None,
+            cwd=string(meta.get("cwd")) or None,
+            branch=string(dig(meta, "git", "branch")) or None,
+            repository=string(dig(meta, "git", "repository_url")).rpartition("/")[2].removesuffix(".git") or None,
+            version=string(meta.get("cli_version")) or None,
             parent=parent or None,
             title=name or None,
             continues=forked or None,
         )
         # Where the copy is marked or absent, the figures do not depend on having the original.
-        exact = self.own_from or meta.history_base
+        exact = self.own_from or meta.get("history_base")
         return [Event("facts", at, facts=facts, flags=("exact",) if exact else ())]
 
     def _say(self, kind: Kind, form: str, text: str, phase: object, at: float | None) -> list[Event]:
@@ -251,21 +256,23 @@ class RolloutReader(Reader):
     def _usage_record(self, record: Payload, at: float | None) -> list[Event]:
         if self.id and record.thread_id != self.id:
             return []
-        counted = not self.itemises and self.totals == _totals(record.thread_token_usage)
+        counted = not self.itemises and self.totals == (record.thread_token_usage or Counts()).totals()
         self.itemises = True
         key = f"{self.id}:{record.response_id}" if record.response_id else ""
         model = string(record.model) or self.model
-        return [] if counted else [Event("usage", at, key=key, label=model, tokens=_tokens(record.usage))]
+        tokens = record.usage.tokens() if isinstance(record.usage, Counts) else Tokens()
+        return [] if counted else [Event("usage", at, key=key, label=model, tokens=tokens)]
 
     def _counters(self, event: Payload, at: float | None) -> list[Event]:
         events = []
-        if info := mapping(event.info):
-            totals, repeated = _totals(info.get("total_token_usage")), self.totals
+        info = event.info if isinstance(event.info, Counters) else Counters()
+        if info.total_token_usage or info.last_token_usage:
+            totals, repeated = (info.total_token_usage or Counts()).totals(), self.totals
             self.totals = totals
             if totals != repeated and not self.itemises and not self.counters_inherited:
-                tokens = _tokens(info.get("last_token_usage"))
+                tokens = (info.last_token_usage or Counts()).tokens()
                 events.append(Event("usage", at, key=f"{self.family}:{totals}", label=self.model, tokens=tokens))
-        window = count(info.get("model_context_window"))
+        window = count(info.model_context_window)
         # They are repeated with every count, and are decoded only when the shares in them have changed.
         if (checksum := crc32(b"".join(_SHARE.findall(event.rate_limits)), window & 0xFFFFFFFF)) != self.limits:
             self.limits, given = checksum, json_object(bytes(event.rate_limits))

@@ -14,8 +14,8 @@ _SHELLS = ("exec_command", "shell_command", "shell", "local_shell", "container.e
 _DELEGATES = ("spawn_agent", "send_input", "send_message", "followup_task", "resume_agent")
 _INERT = ("view_image", "web_search", "list_agents", "wait_agent", "close_agent", "tool_search", "wait")
 _HEADER = re.compile(
-    r"Process exited with code (-?\d{1,9})|Exit code: (-?\d{1,9})"
-    r"|Process running with session ID (\w{1,40})|Script running with cell ID (\w{1,40})"
+    r"\n(?:(?:Process exited with code|Exit code:) (-?\d{1,9})"
+    r"|Process running with session ID (\w{1,40})|Script running with cell ID (\w{1,40}))"
 )
 _PRINTED_JOB = re.compile(r"^SESSION_ID=(\d{1,12})", re.MULTILINE)
 _STRING = r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`(?:[^`\\]|\\.)*+`)"""
@@ -105,32 +105,42 @@ def _script(event: Event, script: str) -> None:
 
 
 def result(output: object, key: str, at: float | None) -> Event:
-    if isinstance(output, list):
+    if isinstance(output, str):
+        text = output
+    elif isinstance(output, list):
         text = "\n".join(string(part.get("text")) or f"[{part.get('type')}]" for part in mappings(output))
     else:
-        text = string(output) or string(dig(output, "content"))
+        text = string(dig(output, "content"))
     event = Event("result", at, text, key, status="ok")
-    if text.startswith('{"output"') and (wrapped := json_object(text.encode())):
+    if text.startswith(("Chunk ID", "Exit code", "Wall time", "Process ", "Command: ")):
+        _headed(event)
+    elif text.startswith('{"output"') and (wrapped := json_object(text.encode())):
         event.text = string(wrapped.get("output"))
         set_exit(event, exit_code(dig(wrapped, "metadata", "exit_code")))
     elif text.startswith(_STOPPED):
         event.status = "stopped"
     elif text.startswith(("apply_patch verification failed", "failed to parse", "unsupported call", "error:")):
         event.status = "failed"
-    elif text.startswith(("Chunk ID", "Exit code", "Wall time", "Script ", "Process ", "Command: ")):
-        head, found, body = text.partition("Output:\n")
-        event.text = body.lstrip("\n") if found else text
-        if told := _HEADER.search(head[-400:]):
-            code, job, cell = told[1] or told[2], told[3], told[4]
-            if code:
-                set_exit(event, int(code))
-            else:
-                event.status, event.job = "running", job or f"cell {cell}"
-        elif head.startswith("Script "):
-            _script_output(event, failed=head.startswith("Script failed"))
-        if event.status != "running":
-            event.flags = ("job_ended",)
+    elif text.startswith("Script "):
+        _headed(event)
     return event
+
+
+def _headed(event: Event) -> None:
+    """Output below a header that says how the command or script stands."""
+    head, found, body = event.text.partition("Output:\n")
+    if found:
+        event.text = body.lstrip("\n")
+    if told := _HEADER.search("\n" + head[-400:]):
+        code, job, cell = told.groups()
+        if code:
+            set_exit(event, int(code))
+        else:
+            event.status, event.job = "running", job or f"cell {cell}"
+    elif head.startswith("Script "):
+        _script_output(event, failed=head.startswith("Script failed"))
+    if event.status != "running":
+        event.flags = ("job_ended",)
 
 
 def _script_output(event: Event, failed: bool) -> None:

@@ -2,17 +2,17 @@
 
 import re
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import Annotated, ClassVar
 
 import msgspec
-from msgspec import Raw, Struct
+from msgspec import Meta, Raw, Struct
 
 from watchfloor.model.clock import instant
 from watchfloor.model.events import FOREIGN, Event, Facts, Kind, Todo, Tokens
 from watchfloor.model.evidence import Closure
-from watchfloor.model.values import dig, mapping, string
+from watchfloor.model.values import mapping, string
 from watchfloor.sources.lines import Reader
-from watchfloor.sources.milpa.rows import BLANKS, Payload, entries, is_integer, painter, strings, text
+from watchfloor.sources.milpa.rows import BLANKS, PAINTERS, Payload, entries, integer, strings, text
 
 PREFIX = "agent-session:"
 MODES = ("ask", "acknowledge", "auto")
@@ -40,7 +40,7 @@ _SILENT = {
 class Line(Struct, gc=False):
     stream_id: str
     type: str
-    seq: int
+    seq: Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
     payload: Raw
     recorded_at: str | None = None
 
@@ -68,11 +68,12 @@ def _ended(event: Event, p: Payload) -> None:
 
 
 def _returned(event: Event, p: Payload) -> None:
-    sent, received, cached = (dig(p, "usage", f"{name}_tokens") for name in ("prompt", "completion", "cached"))
-    if is_integer(sent) or is_integer(received):
-        sent = sent if is_integer(sent) else 0
-        cached = cached if is_integer(cached) and 0 < cached <= sent else 0
-        event.tokens = Tokens(sent - cached, received if is_integer(received) else 0, cached)
+    usage = mapping(p.get("usage"))
+    sent, received = integer(usage.get("prompt_tokens")), integer(usage.get("completion_tokens"))
+    if sent is not None or received is not None:
+        sent, cached = sent or 0, integer(usage.get("cached_tokens")) or 0
+        cached = cached if 0 < cached <= sent else 0
+        event.tokens = Tokens(sent - cached, received or 0, cached)
         event.key = string(p.get("model"))
 
 
@@ -141,14 +142,15 @@ class LedgerReader(Reader):
     strict: ClassVar[bool] = True
 
     def parse(self, line: bytes) -> list[Event]:
-        if not (line := line.strip(_BLANKS)):
+        if (line[:1] != b"{" or line[-2:] != b"}\n") and not (line := line.strip(_BLANKS)):
             return []
         if not line.isascii():
             line.decode()  # The decoder does not look inside the strings that it skips.
         record = _decode_line(line)
-        if not is_integer(record.seq):
-            raise ValueError("`seq` does not fit 64 bits")
-        if memoryview(record.payload)[0] not in b"{[":
+        silent = record.type in _SILENT
+        # These hold whole prompts, and are not worth decoding.
+        given = None if silent else _decode_payload(record.payload)
+        if not (memoryview(record.payload)[0] in b"{[" if silent else isinstance(given, (dict, list))):
             raise ValueError("`payload` is neither an object nor an array")
         at = None
         if record.recorded_at is not None:
@@ -156,13 +158,14 @@ class LedgerReader(Reader):
             if at is None:
                 raise ValueError("`recorded_at` is not a time")
         stream = record.stream_id
-        session = stream[len(PREFIX) :] if stream.startswith(PREFIX) else FOREIGN + stream
+        if (session := stream.removeprefix(PREFIX)) == stream:
+            session = FOREIGN + stream
         event = Event("silent", at, session=session, number=record.seq)
-        if record.type in _SILENT:
+        if silent:
             return [event]
-        paint = painter(record.type)
+        paint = PAINTERS.get(record.type)
         event.kind, complete = _MEANINGS.get(record.type, ("notice" if paint else "unknown", None))
-        payload: dict[str, Any] = mapping(_decode_payload(record.payload))
+        payload = mapping(given)
         if paint:
             event.label, event.text, event.flags = paint(payload)
         elif event.kind == "unknown":

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from watchfloor.model.values import dig, string
+from watchfloor.model.values import dig, mapping, string
 
 Payload = dict[str, Any]
 Painted = tuple[str, str, tuple[str, ...]]
@@ -12,12 +12,12 @@ Painter = Callable[[Payload], Painted]
 BLANKS = " \t\n\r\0\v"
 
 
-def is_integer(value: object) -> bool:
-    return type(value) is int and -(2**63) <= value < 2**63
+def integer(value: object) -> int | None:
+    return value if type(value) is int and -(2**63) <= value < 2**63 else None
 
 
 def text(value: object) -> str:
-    return str(value) if is_integer(value) else string(value)
+    return value if isinstance(value, str) else "" if integer(value) is None else str(value)
 
 
 def entries(value: object) -> list[Any]:
@@ -56,7 +56,8 @@ def _message(p: Payload) -> Painted:
 
 
 def _plan(p: Payload) -> Painted:
-    return "plan", f"v{p['version'] if is_integer(p.get('version')) else 1}: {_clip(p.get('plan'))}", ()
+    version = integer(p.get("version"))
+    return "plan", f"v{1 if version is None else version}: {_clip(p.get('plan'))}", ()
 
 
 def _card(p: Payload) -> Painted:
@@ -77,17 +78,19 @@ def _debt(p: Payload) -> Painted:
     return "debt", text(p.get("signal")) + _led(" — ", _clip(pairs)), ()
 
 
-def _operation(p: Payload) -> Painted:
-    def party(name: str, origin: str) -> str:
-        return (text(dig(p, name, "principal")) or "—") + _led("@", text(dig(p, name, origin)))
+def _party(who: Payload, origin: str) -> str:
+    return (text(who.get("principal")) or "—") + _led("@", text(who.get(origin)))
 
-    parties = f"{party('executed_by', 'source')}/{party('authorized_by', 'provenance')}"
+
+def _operation(p: Payload) -> Painted:
+    executor, authoriser = mapping(p.get("executed_by")), mapping(p.get("authorized_by"))
+    parties = f"{_party(executor, 'source')}/{_party(authoriser, 'provenance')}"
     detail = _dots(text(p.get("operation")), parties, text(p.get("arguments_digest")))
-    return "operation", detail, _flag("verified", dig(p, "executed_by", "verified") is True)
+    return "operation", detail, _flag("verified", executor.get("verified") is True)
 
 
 def _paused(p: Payload) -> Painted:
-    step = f"{p['nextIndex']}/{len(entries(p.get('steps')))}" if is_integer(p.get("nextIndex")) else ""
+    step = "" if integer(p.get("nextIndex")) is None else f"{p['nextIndex']}/{len(entries(p.get('steps')))}"
     return "sequence-paused", _dots(text(p.get("sequenceId")), step), ()
 
 
@@ -144,7 +147,4 @@ AUDIT_EVENTS: dict[str, Painter] = {
     "session.sequence_paused": _paused,
     "session.sequence_resumed": lambda p: ("sequence-resumed", text(p.get("sequenceId")), ()),
 }
-
-
-def painter(event_type: str) -> Painter | None:
-    return PROJECTOR.get(event_type) or AUDIT_EVENTS.get(event_type)
+PAINTERS = AUDIT_EVENTS | PROJECTOR
