@@ -56,6 +56,10 @@ def harnery_at_work(root):
     return writer
 
 
+def errors(console):
+    return {source.kind: source.error for source in console.status().sources if source.error}
+
+
 def row_of(console, id):
     return console.timeline(id, 1).row
 

@@ -1,13 +1,17 @@
 import json
+import os
 import stat
 import subprocess
-import sys
+from hashlib import sha256
 
 import pytest
-from support import one_turn
+from starlette.testclient import TestClient
+from support import one_turn, ticking
 from writers import WRITERS
 
+from watchfloor import create_app
 from watchfloor.demo.ledgers import HarneryWriter, MilpaWriter
+from watchfloor.web import guard
 
 
 @pytest.mark.field_report(30, 31)
@@ -48,6 +52,15 @@ def test_a_token_is_required_everywhere_and_never_printed(serve):
     assert "s3cr" not in served.process.stdout.read()
 
 
+def test_a_token_is_compared_in_constant_time_as_digests_of_one_length(console, monkeypatch):
+    compared = []
+    monkeypatch.setattr(guard, "compare_digest", lambda *pair: compared.append(pair))
+    client = TestClient(create_app(console, token="abc"), cookies={"watchfloor_access": sha256(b"abc").hexdigest()})
+    # The right token by all three ways, and only the stand-in's answer keeps it out.
+    assert client.get("/api/status?token=abc", headers={"Authorization": "Bearer abc"}).status_code == 401
+    assert [(given == secret, len(given)) for given, secret in compared] == [(True, 64)] * 3
+
+
 def test_a_bearer_token_works_for_programs(serve):
     assert serve("--token", "abc").http.get("api/status", headers={"Authorization": "Bearer abc"}).status_code == 200
 
@@ -57,37 +70,32 @@ def test_the_index_is_readable_by_its_owner_only(console, agent, cache):
     assert {stat.S_IMODE(path.stat().st_mode) & 0o077 for path in (cache, *cache.iterdir())} == {0}
 
 
-FULL_RUN = """
+# Python runs a module of this name at every start, so the hook is in the workers too.
+SITECUSTOMIZE = """
 import json, os, sys
-home, root, own = sys.argv[1:]
-sys.dont_write_bytecode, seen = True, []
+sys.dont_write_bytecode, log = True, os.open(os.environ["SEEN"], os.O_WRONLY | os.O_APPEND | os.O_CREAT)
+def note(*entry):
+    os.write(log, (json.dumps([os.getpid(), *entry]) + "\\n").encode())
 def watch(event, arguments):
     if event == "open" and not isinstance(arguments[0], int):
-        writes = arguments[2] & (os.O_WRONLY | os.O_RDWR | os.O_CREAT)
-        seen.append(["write" if writes else "read", os.fsdecode(arguments[0])])
+        note("write" if arguments[2] & (os.O_WRONLY | os.O_RDWR | os.O_CREAT) else "read", os.fsdecode(arguments[0]))
     elif event in ("os.mkdir", "os.rename", "os.remove", "os.chmod", "os.utime", "sqlite3.connect"):
-        seen.append(["read" if "mode=ro" in str(arguments[0]) else "write", str(arguments[0])])
-    elif event.startswith(("socket.connect", "socket.send", "socket.get", "subprocess.", "os.sys", "fcntl.")):
-        seen.append(["reach", event])
-from starlette.testclient import TestClient
+        note("read" if "mode=ro" in str(arguments[0]) else "write", str(arguments[0]))
+    elif event == "subprocess.Popen":
+        note("start", arguments[1][-1])
+    elif event.startswith(("socket.connect", "socket.send", "socket.get", "os.sys", "os.exec", "fcntl.")):
+        note("reach", event)
 sys.addaudithook(watch)
-from watchfloor import Console, create_app
-with Console(home, root, cache=own + "/cache", data=own + "/data") as console:
-    console.index(), console.archive()
-    client = TestClient(create_app(console))
-    for page in ("", "overview", "sessions", "debt", "evidence", "usage", "search?q=cart", "sources"):
-        assert client.get("/" + page).status_code == 200
-    for row in console.sessions().rows:
-        assert client.get("/session", params={"id": row.id}).status_code == 200
-        assert client.get("/api/export", params={"session": row.id, "format": "html"}).status_code == 200
-    assert console.audit().summary.checked == 6
-print(json.dumps(seen))
 """
 
 
-def test_a_full_run_opens_no_key_writes_only_its_own_folders_and_connects_nowhere(home, root, tmp_path):
+def test_a_full_run_opens_no_key_writes_only_its_own_folders_and_connects_nowhere(
+    home, root, cache, tmp_path, run, serve
+):
     agents = {kind: one_turn(writer(home)) for kind, writer in WRITERS.items()}
     agents["claude-code"].register("idle")
+    for _ in range(2):
+        one_turn(WRITERS["codex"](home, clock=ticking()), output="x" * (13 << 20))  # Enough to call for a worker.
     MilpaWriter(root).write("m", "started")
     HarneryWriter(root).start("h", "Reviewer")
     secrets = [
@@ -103,11 +111,22 @@ def test_a_full_run_opens_no_key_writes_only_its_own_folders_and_connects_nowher
     for path in secrets:
         path.parent.mkdir(exist_ok=True)
         path.write_text("{}")
-    done = subprocess.run(
-        [sys.executable, "-c", FULL_RUN, home, root, tmp_path / "own"], capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stderr
-    seen = {tuple(entry) for entry in json.loads(done.stdout)}
-    assert ("read", str(agents["codex"].path)) in seen
+    (tmp_path / "sitecustomize.py").write_text(SITECUSTOMIZE)
+    log, data = tmp_path / "seen", tmp_path / "data"
+    hooked = os.environ | {"PYTHONPATH": str(tmp_path), "SEEN": str(log), "XDG_DATA_HOME": str(data)}
+    served = serve("--root", root, env=hooked).ready("search_ready")
+    for page in ("", "overview", "sessions", "debt", "evidence", "usage", "search?q=cart", "sources"):
+        assert served.http.get(page).status_code == 200
+    for row in served.get("sessions")["rows"]:
+        assert served.http.get("session", params={"id": row["id"]}).status_code == 200
+        assert served.http.get("api/export", params={"session": row["id"], "format": "json"}).status_code == 200
+    assert json.loads(run("audit", "--root", root, "--json", env=hooked).stdout)["summary"]["checked"] == 6
+    assert run("archive", env=hooked).returncode == 0
+    entries = [json.loads(line) for line in log.read_text().splitlines()]
+    seen = {(action, what) for _, action, what in entries}
+    assert len({pid for pid, *_ in entries}) > 3 and ("read", str(agents["codex"].path)) in seen
     assert not {path for _, path in seen if path in map(str, secrets) or path.endswith("/environ")}
-    assert not {entry for entry in seen if entry[0] != "read" and not entry[1].startswith(str(tmp_path / "own"))}
+    beyond = {
+        (action, what) for action, what in seen if action != "read" and not what.startswith((str(cache), str(data)))
+    }
+    assert beyond == {("start", "watchfloor.index.workers")}

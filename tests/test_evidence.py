@@ -3,6 +3,8 @@ import sys
 import tomllib
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from support import FAILING, PASSING, PROJECT
 
 from watchfloor import Config
@@ -113,3 +115,33 @@ for unit in (" ", "\\n", "1", "a", "(", "`", '"', "tests ", "1 passed, ", "Tests
     mask(text), plain(text), Query('"a a b"').snippet(text), call("exec", "update_plan" + text, "", None)
 """
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+WORDS = [
+    "a.py",
+    "-n",
+    "-i",
+    "'-i'",
+    "'1,9p'",
+    "1,9p",
+    "'a; b'",
+    '"a b"',
+    '"$(pytest)"',
+    "*.py",
+    ">",
+    "|",
+    "&&",
+    "pytest",
+    "#",
+]
+
+
+@given(
+    program=st.sampled_from(["cat", "rg", "sed", "sed -n 1,9p", "git diff", "git", "git status", "ls", "catalog"]),
+    words=st.lists(st.sampled_from(WORDS), max_size=4),
+)
+@settings(max_examples=400)
+def test_a_line_that_is_not_parsed_is_one_in_which_parsing_finds_nothing(program, words):
+    command = " ".join([program, *words])
+    own_check = (("tests", "never used"),)  # With one, every line is parsed.
+    assert plan(command) == plan(command, own_check)

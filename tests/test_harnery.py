@@ -3,8 +3,9 @@ import time
 from hashlib import sha256
 
 import pytest
-from support import append_bytes, harnery_at_work, one_turn, row_of
+from support import answers, append_bytes, errors, fresh_answers, harnery_at_work, one_turn, row_of, ticking
 
+from watchfloor.demo.ledgers import HarneryWriter
 from watchfloor.demo.transcripts import ClaudeWriter, stamp
 
 
@@ -136,3 +137,37 @@ def test_remote_presence_files_make_cards_that_age(console, ledger, age, presenc
     )
     report = console.audit()
     assert (report.summary.checked, [each.machine for each in report.remote]) == (1, ["box"] * bool(presence))
+
+
+@pytest.mark.parametrize(
+    ("fault", "sessions", "unreadable", "complaint"),
+    [
+        ("no newline", {"a", "b", "c"}, 0, None),
+        ("zeroed", {"b", "c"}, 1, None),
+        ("loop", {"b", "c"}, 0, "symbolic links"),
+        ("catalog", {"a", "b", "c"}, 0, "does not list the segments"),
+        ("lost segment", {"a", "c"}, 0, "No such file"),
+    ],
+)
+def test_damage_to_an_archived_epoch_is_told_and_costs_no_other(
+    console, home, root, fault, sessions, unreadable, complaint
+):
+    ledger = HarneryWriter(root, ticking())
+    for agent in "abc":
+        ledger.start(agent, "Reviewer")
+        ledger.rotate()
+    first, second, _ = sorted(root.glob(".harnery/ledgers/v3-archives/*/active.ndjson"))
+    (second.parent / "segments").mkdir()
+    sealed, catalog = second.rename(second.parent / "segments/1.ndjson"), second.with_name("catalog.json")
+    catalog.write_text('{"segments": [{"segment_file": "1.ndjson"}]}')
+    assert console.sessions().total == 3
+    {
+        "no newline": lambda: first.write_bytes(first.read_bytes().rstrip()),
+        "zeroed": lambda: first.write_bytes(bytes(first.stat().st_size)),
+        "loop": lambda: (first.unlink(), first.symlink_to(first.name)),
+        "catalog": lambda: catalog.write_text('{"segm'),
+        "lost segment": sealed.unlink,
+    }[fault]()
+    assert ({row.id for row in console.sessions().rows}, console.unreadable().total) == (sessions, unreadable)
+    assert complaint in errors(console)["harnery"] if complaint else not errors(console)
+    assert answers(console) == fresh_answers(home, root)

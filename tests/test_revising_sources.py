@@ -5,16 +5,12 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from support import answers, fresh_answers, one_turn, row_of, ticking
+from support import answers, errors, fresh_answers, one_turn, row_of, ticking
 from writers import GeminiWriter, OpenCodeWriter
 
 from watchfloor.demo.transcripts import append
 from watchfloor.model.errors import Unavailable
 from watchfloor.sources.opencode import OpenCode
-
-
-def error_of(console, kind):
-    return next(source.error for source in console.status().sources if source.kind == kind)
 
 
 def test_a_gemini_message_that_is_rewritten_much_later_wins_in_its_old_place(console, home, root):
@@ -57,6 +53,29 @@ def test_opencode_follows_every_step_like_a_fresh_read(console, home, root):
     assert (row_of(console, agent.id).tool_calls, answers(console)) == (1, fresh_answers(home, root))
 
 
+def test_a_message_deleted_from_the_middle_of_an_opencode_session_stops_counting(console, home, root):
+    agent = one_turn(one_turn(OpenCodeWriter(home, clock=ticking())))
+    assert row_of(console, agent.id).tokens_out == 60
+    agent.sql("DELETE FROM message WHERE rowid = 2")
+    assert (row_of(console, agent.id).tokens_out, answers(console)) == (50, fresh_answers(home, root))
+
+
+def test_a_vacuum_that_renumbers_opencodes_rows_changes_no_answer(console, home, root):
+    kept = one_turn(OpenCodeWriter(home, clock=ticking()))
+    before = console.timeline(kept.id).events
+    with closing(sqlite3.connect(kept.path)) as database:
+        # SQLite is free to renumber in a vacuum, and whether it does depends on its version.
+        database.executescript("UPDATE part SET rowid = rowid + 100; VACUUM")
+    assert (console.timeline(kept.id).events, answers(console)) == (before, fresh_answers(home, root))
+
+
+def test_a_gemini_file_that_now_holds_another_session_takes_its_id(console, home):
+    old, new = one_turn(GeminiWriter(home)), one_turn(GeminiWriter(home))
+    console.sessions()
+    new.path.replace(old.path)
+    assert [row.id for row in console.sessions().rows] == [new.id]
+
+
 def test_a_change_to_opencode_names_its_session_alone(home):
     agent, other = (one_turn(OpenCodeWriter(home)) for _ in range(2))
     source = OpenCode(agent.path)
@@ -85,7 +104,7 @@ def test_a_locked_or_unknown_database_is_an_error_on_that_source_alone(console, 
     agent, other = one_turn(OpenCodeWriter(home)), one_turn(GeminiWriter(home))
     with closing(sqlite3.connect(agent.path)) as rival:
         rival.executescript("PRAGMA journal_mode = DELETE; BEGIN EXCLUSIVE")
-        assert "locked" in error_of(console, "opencode")
+        assert "locked" in errors(console)["opencode"]
         rival.executescript("ALTER TABLE session RENAME TO conversation")
-    assert "schema that is not known" in error_of(console, "opencode")
+    assert "schema that is not known" in errors(console)["opencode"]
     assert ([row.id for row in console.sessions().rows], console.snapshot().sessions.error) == ([other.id], None)

@@ -1,6 +1,7 @@
 """What every coding agent's source must do. Each test runs once for each of them."""
 
 import json
+import re
 
 import pytest
 from support import FAILING, PASSING, append_bytes, fingerprint, one_turn, row_of, ticking
@@ -46,6 +47,14 @@ def test_a_later_title_replaces_the_prompt(console, agent):
     assert row_of(console, one_turn(agent).id).title == "Fix the cart"
     agent.title("Cart rounding")
     assert row_of(console, agent.id).title == "Cart rounding"
+
+
+@pytest.mark.parametrize("written", [rb'"\2"', rb"\2.0"])
+@each_line_format
+def test_a_count_written_as_text_or_with_a_point_is_the_same_count(console, agent, written):
+    data = one_turn(agent).path.read_bytes()
+    agent.path.write_bytes(changed := re.sub(rb'("output(?:_tokens)?": ?)(\d+)', rb"\1" + written, data))
+    assert changed != data and row_of(console, agent.id).tokens_out == 30
 
 
 def test_no_usage_is_null_and_not_zero(console, agent):
@@ -161,6 +170,8 @@ def test_a_file_as_windows_saves_it_reads_like_a_clean_one(console, home, root, 
         id = agent.id
     clean = console.timeline(id)
     agent.path.write_bytes(b"\xef\xbb\xbf" + agent.path.read_bytes().replace(b"\n", b"\r\n\r\n"))
+    for beside in (*home.glob(".gemini/tmp/*/.project_root"), *root.glob(".harnery/.name-history")):
+        beside.write_bytes(b"\xef\xbb\xbf" + beside.read_bytes().rstrip() + b"\r\n")
     saved = console.timeline(id)
     assert (saved.row, saved.events, saved.unreadable) == (clean.row, clean.events, 0)
 

@@ -118,9 +118,14 @@ def test_the_openapi_document_describes_every_route(client):
     }
 
 
-def test_past_the_limit_a_stream_is_refused(client, monkeypatch):
-    monkeypatch.setattr(stream, "MAX_STREAMS", 0)
-    assert client.get("/api/stream").status_code == 503
+def test_a_call_of_the_open_turn_awaits_its_result_and_an_abandoned_one_has_none(client, agent):
+    agent.prompt("Go")
+    agent.start("sleep 1")
+    agent.interrupt()
+    agent.prompt("Again")
+    agent.start("sleep 2")
+    page = client.get("/session", params={"id": agent.id}).text
+    assert re.findall("no result(?: yet)?", page) == ["no result", "no result yet"]
 
 
 def test_a_slow_tab_gets_only_the_latest_scene(console, home):

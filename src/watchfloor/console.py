@@ -4,11 +4,10 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from datetime import datetime
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ParamSpec, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ParamSpec, Self, TypeVar, cast
 
 from watchfloor.config import Config, declared_log
 from watchfloor.index import health, proofs, search, sessions, timeline, usage
@@ -22,7 +21,7 @@ from watchfloor.live.service import Service
 from watchfloor.model import answers, filters
 from watchfloor.model.cards import Report, Scene
 from watchfloor.model.clock import HOUR, instant
-from watchfloor.model.errors import BadInput, NotFound, Unavailable, explain
+from watchfloor.model.errors import BadInput, NotFound, Unavailable, WatchfloorError, explain
 from watchfloor.model.filters import parse
 from watchfloor.rules import costs
 from watchfloor.rules.compare import capture_of
@@ -49,8 +48,16 @@ def _healing(read: Callable[P, T]) -> Callable[P, T]:
     @wraps(read)
     def again(*arguments: P.args, **options: P.kwargs) -> T:
         for _ in range(3):
-            with suppress(IndexLost):
+            try:
                 return read(*arguments, **options)
+            except IndexLost:
+                continue
+            except WatchfloorError:
+                raise
+            except Exception:
+                # SQLite hands out some damage as odd values, without complaint.
+                if cast(Console, arguments[0])._catalog.database.check():
+                    raise
         raise Unavailable("the index keeps failing")
 
     return again
@@ -315,10 +322,10 @@ class Console:
         wanted = parse(given, filters.SearchFilter)
         self._current()
         for follower in self._catalog.of_kind(wanted.source):
-            if not follower.stalled:
-                search.fill(follower, only_if_small=self._service is not None)
+            search.fill(follower, only_if_small=self._service is not None)
         hits = search.search(self._catalog, words, wanted)
-        hits.complete = all(f.ready for f in self._catalog.of_kind(None)) and not search.backlog(self._catalog)
+        readable = all(follower.ready and not follower.down for follower in self._catalog.of_kind(wanted.source))
+        hits.complete = hits.complete and readable and not search.backlog(self._catalog)
         return hits
 
     @_healing
@@ -390,11 +397,12 @@ class Console:
 
         if rebuild:
             self._catalog.database.rebuild()
+        else:
+            self._catalog.database.check()
         self._catalog.refresh(self._catalog.of_kind(None), report)
         for follower in self._catalog.of_kind(None) if with_search else ():
             report()
-            if not follower.stalled:
-                search.fill(follower)
+            search.fill(follower)
         return health.progress(self._catalog)
 
     def push(

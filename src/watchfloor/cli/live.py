@@ -34,6 +34,16 @@ _serving = stacked(
 )
 
 
+def _allow_open_files(wanted: int) -> None:
+    """Each stream is an open file, and shells allow as few as 256. Windows has no such limit."""
+    with suppress(ImportError, OSError, ValueError):
+        import resource
+
+        allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= allowed < wanted:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted if most < 0 else min(wanted, most), most))
+
+
 def _run_server(console: "Console", banner: str | None, allow_host: tuple[str, ...], **given: Any) -> None:
     config = user_config()
     host, token = given["host"] or config.host or "127.0.0.1", given["token"] or config.token
@@ -46,7 +56,9 @@ def _run_server(console: "Console", banner: str | None, allow_host: tuple[str, .
 
     from watchfloor.web.app import create_app
     from watchfloor.web.guard import is_loopback
+    from watchfloor.web.stream import MAX_STREAMS
 
+    _allow_open_files(2 * MAX_STREAMS)
     if not token and not is_loopback(host):
         raise BadInput(
             f"{host} is not loopback, so others could read your transcripts: set --token or WATCHFLOOR_TOKEN"

@@ -306,6 +306,8 @@ def search(console: "Console", words: tuple[str, ...], session: str | None, as_j
             f"{hit.snippet}"
         )
     say(f"More: add --offset {found.next}" if found.next else f"{plural(len(found.hits), 'hit')}.")
+    if not found.complete:
+        say("There may be more: not every record could be read.")
     name_sources(console.status())
 
 

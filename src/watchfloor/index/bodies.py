@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from watchfloor.index.catalog import Catalog
 from watchfloor.index.database import Connection
-from watchfloor.index.follower import Follower
+from watchfloor.index.follower import HUNG, Follower
 from watchfloor.model.errors import Unavailable, explain
 from watchfloor.model.events import Event
 from watchfloor.sources.base import Feed, Source
@@ -44,6 +44,8 @@ def reread(source: Source, feed: Feed, locators: Iterable[int]) -> Iterator[tupl
 
 
 def load(origin: Origin, locators: Iterable[int]) -> dict[Address, tuple[Event, bytes]]:
+    if origin.follower.stalled:
+        raise Unavailable(origin.follower.error or HUNG)
     try:
         with origin.follower.busy():
             found = reread(origin.follower.source, origin.feed, locators)

@@ -18,6 +18,7 @@ from watchfloor.sources.base import Source
 from watchfloor.sources.registry import BUILT_IN
 
 _UNUSED_DAYS = 30
+_QUICKLY_CHECKED = 2 << 20
 
 
 def _id(source: Source, checks: UserChecks) -> int:
@@ -35,13 +36,21 @@ class Catalog:
         self._refreshing: dict[int, threading.Thread] = {}
         self._lock = threading.Lock()
         with suppress(IndexLost):
-            self._mark_used()
+            self._tend()
 
-    def _mark_used(self) -> None:
+    def _tend(self) -> None:
+        """Check the file, note which sources are in use, and drop those that have not been for long."""
         now = time.time()
         with self.database.read() as connection:
-            used = dict(connection.execute("SELECT id, used_at FROM sources").fetchall())
-        if all(now - used.get(id, 0) < DAY for id in self.followers):
+            used = dict(connection.execute("SELECT id, ifnull(used_at + 0, 0) FROM sources").fetchall())
+            (size,) = connection.execute(
+                "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+            ).fetchone()
+        marked = all(now - used.get(id, 0) < DAY for id in self.followers)
+        # A check takes time in proportion to the size, so a large index gets one a day.
+        if size <= _QUICKLY_CHECKED or not marked:
+            marked = self.database.check() and marked
+        if marked:
             return
         with self.database.write() as connection:
             connection.executemany("INSERT OR REPLACE INTO sources VALUES (?, ?)", [(id, now) for id in self.followers])

@@ -18,14 +18,26 @@ VERSION = 2
 """Raise it whenever the schema, a reader or a rule changes what the index would hold."""
 SHIFT = 28
 POSITION = (1 << SHIFT) - 1
-_BUSY_SECONDS = 60
+_BUSY_SECONDS = 30
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
-_NO_ROOM = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM", "SQLITE_PROTOCOL")
+_UNUSABLE = (
+    "SQLITE_FULL",
+    "SQLITE_IOERR",
+    "SQLITE_READONLY",
+    "SQLITE_CANTOPEN",
+    "SQLITE_PERM",
+    "SQLITE_PROTOCOL",
+    "SQLITE_BUSY",
+)
 Connection = sqlite3.Connection
 
 
 class IndexLost(Exception):
     """The index was replaced by an empty one. What was being done with it must start again."""
+
+
+class _Damaged(sqlite3.DatabaseError):
+    sqlite_errorname = "SQLITE_CORRUPT"
 
 
 def span(rid: int, after: int = -1) -> tuple[int, int]:
@@ -57,6 +69,8 @@ class Database:
         self.warning: str | None = None
         self.epoch = 0
         """Counts the times that the content was lost."""
+        self.waiting = False
+        """Another process is writing, and this one waits for its turn."""
         self._heals = not worker
         self._writing = threading.RLock()
         self._idle: list[tuple[int, Connection]] = []
@@ -114,7 +128,7 @@ class Database:
         connection.execute("COMMIT")
 
     def _give_up(self, error: Exception, may_rebuild: bool) -> None:
-        if may_rebuild and not isinstance(error, OSError) and not _named(error, _NO_ROOM):
+        if may_rebuild and not isinstance(error, OSError) and not _named(error, _UNUSABLE):
             with suppress(OSError):
                 self._delete()
                 self.warning = f"The index at {self.path} was rebuilt: {error}."
@@ -136,6 +150,16 @@ class Database:
             self.close()
             self._delete()
             self._reopen()
+
+    def check(self) -> bool:
+        """Read the whole file, and rebuild it if its structure is damaged. True if it was sound."""
+        try:
+            with self.read() as connection:
+                if connection.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",):
+                    raise _Damaged("it fails SQLite's check")
+        except IndexLost:
+            return False
+        return True
 
     def verify(self) -> None:
         """Follow another process that has replaced the file."""
@@ -163,7 +187,7 @@ class Database:
         except BaseException as error:
             with suppress(sqlite3.Error):
                 connection.execute("ROLLBACK")
-            broken = _named(error, _DAMAGE + _NO_ROOM) or isinstance(error, msgspec.DecodeError)
+            broken = _named(error, _DAMAGE + _UNUSABLE) or isinstance(error, msgspec.DecodeError)
             if not self._heals or not (broken or "no such table" in str(error)[:20]):
                 raise
             assert isinstance(error, Exception)
@@ -175,8 +199,14 @@ class Database:
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
-        with self._writing, self._transaction(self._writer, "BEGIN IMMEDIATE", self.epoch) as connection:
-            yield connection
+        with self._writing:
+            self.waiting = True
+            try:
+                with self._transaction(self._writer, "BEGIN IMMEDIATE", self.epoch) as connection:
+                    self.waiting = False
+                    yield connection
+            finally:
+                self.waiting = False
 
     @contextmanager
     def read(self) -> Iterator[Connection]:

@@ -15,6 +15,7 @@ from watchfloor.sources.base import Feed
 
 STALLED_AFTER = 10.0
 """Seconds without progress after which a source is reported as not answering, and nothing waits for it."""
+HUNG = f"not answering: nothing has come from it for over {STALLED_AFTER:.0f} s"
 NEARLY_CURRENT = 4 << 20
 _TASK_BYTES, _TASK_FEEDS = 16 << 20, 100
 _WORTH_WORKERS = 24 << 20
@@ -56,14 +57,20 @@ class Follower:
         return any(time.monotonic() - since > STALLED_AFTER for since in list(self._busy.values()))
 
     @property
+    def down(self) -> bool:
+        """None of its records can be read now."""
+        return self._failure is not None or self.stalled
+
+    @property
     def error(self) -> str | None:
-        reasons = [self._failure, *self._problems, *(reason for _, reason, _, _ in list(self._failed.values()))]
+        failed = (reason for _, reason, _, _ in list(self._failed.values()))
+        reasons = [self._failure] if self._failure else [*self._problems, *failed]
         if self.stalled:
-            reasons.insert(0, f"not answering: nothing has come from it for over {STALLED_AFTER:.0f} s")
-        if not (found := list(filter(None, reasons))):
+            reasons.insert(0, "waiting for the index, which another process holds" if self.database.waiting else HUNG)
+        if not reasons:
             return None
         package = f"package {self.source.package}: " if self.source.package else ""
-        return package + found[0] + (f" (and {plural(len(found) - 1, 'other problem')})" if found[1:] else "")
+        return package + reasons[0] + (f" (and {plural(len(reasons) - 1, 'other problem')})" if reasons[1:] else "")
 
     @contextmanager
     def busy(self) -> Iterator[Callable[[], None]]:
@@ -83,7 +90,7 @@ class Follower:
 
     def sweep(self) -> None:
         """Look at every feed, and note which have changed or gone."""
-        with self.busy(), self._sweeping:
+        with self.busy() as progress, self._sweeping:
             began, epoch = time.thread_time(), self.database.epoch
             problems: list[str] = []
             try:
@@ -93,6 +100,7 @@ class Follower:
             except Exception as error:
                 # Rows from before stay, unless they would pass for a ledger's own word.
                 self._failure, feeds = explain(error), {} if self.source.ledger else None
+            progress()
             if feeds is not None:
                 self._compare(feeds)
                 self.last_read_at = self.last_read_at if self._failure else time.time()

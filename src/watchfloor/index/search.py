@@ -13,7 +13,7 @@ from watchfloor.index.follower import Follower
 from watchfloor.index.scope import Scope, find, ids
 from watchfloor.model.answers import Hit, Hits
 from watchfloor.model.clock import iso
-from watchfloor.model.errors import Unavailable
+from watchfloor.model.errors import Unavailable, explain
 from watchfloor.model.events import FOREIGN
 from watchfloor.model.filters import SearchFilter
 from watchfloor.rules.summary import title
@@ -29,15 +29,17 @@ _CONFIRM_SECONDS = 2.0
 
 
 def backlog(catalog: Catalog) -> bool:
-    readable = ids([follower for follower in catalog.followers.values() if not follower.stalled])
+    readable = ids([follower for follower in catalog.followers.values() if not follower.down])
     query = f"SELECT 1 FROM sessions WHERE searched < last_row AND source IN ({readable}) LIMIT 1"
     with catalog.database.read() as connection:
         return connection.execute(query).fetchone() is not None
 
 
 def fill(follower: Follower, only_if_small: bool = False) -> None:
-    """Add the words of every row that the table does not have yet."""
+    """Add the words of every row that the table does not have yet. Those that cannot be read now stay to be done."""
     database, source = follower.database, follower.source
+    if follower.down:
+        return
     _shed_waste(database)
     query = "SELECT rid, last_row - searched FROM sessions WHERE searched < last_row AND source = ? ORDER BY rid"
     with database.read() as connection:
@@ -91,21 +93,23 @@ def add(database: Database, source: Source, rids: Sequence[int], progress: Calla
             feed = bodies.stored_feed(connection, rid)[1]
             query = "SELECT locator, part, id FROM events WHERE id BETWEEN ? AND ? AND kind != 'unknown'"
             wanted = {(locator, part): id for locator, part, id in connection.execute(query, span(rid, searched))}
-        for id, text in _texts(source, feed, wanted):
-            texts.append((id, text))
-            if (size := size + len(text)) > _COMMIT_CHARACTERS:
-                commit()
-        reached.append((last_row, rid, cut))
+        with suppress(Unavailable):
+            for id, text in _texts(source, feed, wanted):
+                texts.append((id, text))
+                if (size := size + len(text)) > _COMMIT_CHARACTERS:
+                    commit()
+            reached.append((last_row, rid, cut))
     if reached:
         commit()
 
 
 def _texts(source: Source, feed: Feed, wanted: dict[bodies.Address, int]) -> Iterator[tuple[int, str]]:
-    # A feed that cannot be read now has changed since it was indexed. Its follower will say so, and read it anew.
-    with suppress(Exception):
+    try:
         for address, event, _ in bodies.reread(source, feed, (locator for locator, _ in wanted)):
             if (id := wanted.get(address)) and (text := for_index(searchable(event))):
                 yield id, text
+    except Exception as error:
+        raise Unavailable(explain(error)) from error
 
 
 def search(catalog: Catalog, words: str, given: SearchFilter) -> Hits:
@@ -117,7 +121,11 @@ def search(catalog: Catalog, words: str, given: SearchFilter) -> Hits:
     deadline, taken = time.monotonic() + _CONFIRM_SECONDS, given.offset
     seen = set()
     for rid, candidates in _candidates(catalog, query, given):
-        for hit in _confirm(catalog, rid, candidates, query, given):
+        try:
+            confirmed = list(_confirm(catalog, rid, candidates, query, given))
+        except Unavailable:
+            confirmed, hits.complete = [None] * len(candidates), False
+        for hit in confirmed:
             if len(hits.hits) == given.limit:
                 hits.next = taken
                 return hits
@@ -175,8 +183,7 @@ def _confirm(
             summary = decode_summary(blob)
     events = {}
     if rows and not origin.id.startswith(FOREIGN):
-        with suppress(Unavailable):
-            events = bodies.load(origin, (row[1] for row in rows.values()))
+        events = bodies.load(origin, (row[1] for row in rows.values()))
     since, until = given.span()
     for id in candidates:
         _, locator, part, link, at = rows.get(id, (None,) * 5)

@@ -11,6 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from watchfloor.index.folding import AnyFold, finish, in_order, new_fold
+from watchfloor.index.follower import HUNG
 from watchfloor.live.lookout import hook_for
 from watchfloor.live.scene import Stage
 from watchfloor.model.cards import (
@@ -35,11 +36,12 @@ from watchfloor.sources.base import Batch, Feed, Look, Source
 
 DEADLINE = 20.0
 """Seconds. The cards of a source that has not been read by then are unverified."""
+_LATE = f"the fresh read did not finish within {DEADLINE:.0f} s"
 
 
 class _Reading(Struct):
     source: Source
-    refusal: str | None = f"the fresh read did not finish within {DEADLINE:.0f} s"
+    refusal: str | None
     sightings: list[Sighting] = []
     earlier: dict[str, Summary] = {}
     """Each captured session as it stood at its card's cursor."""
@@ -48,10 +50,13 @@ class _Reading(Struct):
 def audit(stage: Stage, capture: Capture) -> Report:
     now, local = stage.clock(), [card for card in capture.cards if not card.machine]
     stage.processes.forget()
-    readings = [_Reading(lookout.follower.source) for lookout in stage.lookouts]
+    followers = [lookout.follower for lookout in stage.lookouts]
+    readings = [_Reading(each.source, HUNG if each.stalled else _LATE) for each in followers]
     deadline = time.monotonic() + DEADLINE
     threads = [
-        threading.Thread(target=_read, args=(stage, each, local, now, deadline), daemon=True) for each in readings
+        threading.Thread(target=_read, args=(stage, each, local, now, deadline), daemon=True)
+        for each in readings
+        if each.refusal == _LATE
     ]
     for thread in threads:
         thread.start()

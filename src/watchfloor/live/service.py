@@ -130,7 +130,7 @@ class Service:
         rest = max(_POLLED_SWEEP if polled else _SWEEP, follower.sweep_seconds * _SWEEP_SHARE / (40 if polled else 1))
         if not follower.swept or time.monotonic() - duty.swept_at > rest:
             follower.sweep()
-            duty.swept_at = time.monotonic()
+            duty.swept_at, duty.searched = time.monotonic(), -1
             duty.quick.set()
         if follower.pending or not follower.ready:
             first = not follower.ready

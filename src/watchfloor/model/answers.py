@@ -244,7 +244,7 @@ class Hits(Struct):
     hits: list[Hit]
     next: int | None = None
     complete: bool = True
-    """False while the search index is still being built."""
+    """False while the search index is still being built, or a source cannot be read."""
 
 
 class UsageRow(Struct):

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import msgspec
+
 # Far above any real count, and far enough below 2**63 that sums stay in SQLite's integers.
 _MAX_COUNT = 2**40
 
@@ -19,7 +21,14 @@ def mappings(value: object) -> list[dict[str, Any]]:
 
 
 def count(value: object) -> int:
-    return value if type(value) is int and 0 < value < _MAX_COUNT else 0
+    if type(value) is int:
+        return value if 0 < value < _MAX_COUNT else 0
+    if value is None:
+        return 0
+    try:
+        return count(msgspec.convert(value, int, strict=False))  # Gateways may write 10 as "10" or 10.0.
+    except msgspec.ValidationError:
+        return 0
 
 
 def exit_code(value: object) -> int | None:

@@ -7,6 +7,7 @@ is rare, and makes the session start over. Older versions rewrite one JSON docum
 import os
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 from typing import IO, Any
@@ -148,6 +149,8 @@ class _Chat:
     def add(self, start: int, line: bytes | None, finished: bool) -> None:
         found: list[Event] = []
         lines.take(_Records(), line, start << _ITEM_BITS, found, self.faults if finished else [])
+        if not finished and line and b"}\r{" in line:
+            self.faults.append(Fault(start << _ITEM_BITS, lines.CR_ALONE))
         for record in (event.input for event in found):
             self.memory.title = string(dig(record, "$set", "summary") or record.get("summary")) or self.memory.title
             # `$patch` restates content for the model's context, and `$rewindTo` only shortens that context.
@@ -169,7 +172,8 @@ class GeminiCli(FileSource):
     def __init__(self, base: Path, archive: Path | None = None) -> None:
         super().__init__(base, archive)
         self._by_folder = FolderMatch("gemini")
-        self._ids: dict[str, str] = {}
+        self._ids: dict[str, tuple[str, str]] = {}
+        """For each path, a stamp and the id that the file had then."""
 
     @classmethod
     def locate(cls, places: Places) -> list[Source]:
@@ -184,11 +188,14 @@ class GeminiCli(FileSource):
         if (feed := super().feed(base, path)) is None:
             return None
         # The name holds only the start of the id.
-        if path not in self._ids:
-            with lines.open_records(path) as file:
+        stamp, session = self._ids.get(path, ("", ""))
+        if stamp != feed.stamp:
+            session = feed.session
+            # Reading a damaged copy will fail again later, and is then reported as that one file's failure.
+            with suppress(EOFError, lines.zstd.ZstdError), lines.open_records(path) as file:
                 if header := _SESSION_ID.search(file.read(1024)):
-                    self._ids[path] = header[1].decode()
-        session = self._ids.get(path, feed.session)
+                    session = header[1].decode()
+            self._ids[path] = feed.stamp, session
         return msgspec.structs.replace(feed, key=session, session=session)
 
     def companions(self, feed: Feed) -> list[Path]:
@@ -212,7 +219,7 @@ class GeminiCli(FileSource):
             found = os.fstat(file.fileno())
             whole = feed.path.endswith((".json", ".zst"))
             mark = msgspec.msgpack.decode(cursor, type=lines.Mark) if cursor and not whole else None
-            if mark and not lines.fits(file, mark, found.st_size, found.st_mtime_ns):
+            if mark and not lines.fits(file, mark, found):
                 mark = None
             chat = self._chat(feed, file, mark)
             if mark and chat.revises:
@@ -238,9 +245,7 @@ class GeminiCli(FileSource):
                 batch.events.append(Event("facts", facts=Facts(title=chat.memory.title), locator=-1))
             if not whole:
                 state = msgspec.msgpack.encode(chat.memory)
-                batch.cursor = msgspec.msgpack.encode(
-                    lines.Mark(stop, lines.proof(file, stop), found.st_size, found.st_mtime_ns, state)
-                )
+                batch.cursor = msgspec.msgpack.encode(lines.mark_at(file, stop, found, state))
         yield batch
 
     def _chat(self, feed: Feed, file: IO[bytes], mark: lines.Mark | None) -> _Chat:

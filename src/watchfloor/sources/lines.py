@@ -30,6 +30,7 @@ MAX_RATIO = 500
 BATCH_BYTES = 4 << 20
 BATCH_RECORDS = 20_000
 BOM = b"\xef\xbb\xbf"
+CR_ALONE = "its lines end in CR alone; save the file with LF or CRLF"
 _PROOF = 4096
 _PARTS_PER_RECORD = 1024
 _MAX_GLUED = 100
@@ -62,6 +63,7 @@ class Mark(Struct, array_like=True):
     proof: int
     size: int
     modified: int
+    inode: int
     state: bytes
 
 
@@ -198,21 +200,33 @@ def proof(file: IO[bytes], offset: int) -> int:
     return crc32(file.read(min(offset, _PROOF)), crc32(head))
 
 
-def fits(file: IO[bytes], mark: Mark, size: int, modified: int) -> bool:
+def mark_at(file: IO[bytes], offset: int, found: os.stat_result, state: bytes = b"") -> Mark:
+    return Mark(offset, proof(file, offset), found.st_size, found.st_mtime_ns, found.st_ino % 2**63, state)
+
+
+def fits(file: IO[bytes], mark: Mark, found: os.stat_result) -> bool:
+    now = mark_at(file, mark.offset, found)
     # A file that was written to without growing was rewritten, perhaps where no checksum looks.
-    grew = size > mark.size or (size == mark.size and modified == mark.modified)
-    return grew and proof(file, mark.offset) == mark.proof
+    grew = now.size > mark.size or (now.size, now.modified) == (mark.size, mark.modified)
+    return grew and (now.inode, now.proof) == (mark.inode, mark.proof)
 
 
 def read_stream(
-    file: IO[bytes], reader: Reader, offset: int, cursor: Callable[[int], bytes | None], limit: int | None = None
+    file: IO[bytes],
+    reader: Reader,
+    offset: int,
+    cursor: Callable[[int], bytes | None],
+    limit: int | None = None,
+    closed: bool = False,
 ) -> Iterator[Batch]:
     """Batches from `offset` on. `cursor` is asked for the checkpoint at each batch's end."""
     batch, began, taken = Batch(None), offset, 0
     for start, end, line, finished in lines(file, offset, limit):
-        if not finished:
+        if not finished and not closed:
             take(deepcopy(reader), line, start, batch.tail, batch.tail_faults)
-            if not reader.strict:
+            if line and b"}\r{" in line:
+                batch.tail_faults = [Fault(start, CR_ALONE)]
+            elif not reader.strict:
                 batch.tail_faults.clear()  # It is probably still being written.
             break
         take(reader, line, start, batch.events, batch.faults)
@@ -225,13 +239,16 @@ def read_stream(
     yield batch
 
 
-def read_file(path: str, reader: Reader, cursor: bytes | None) -> Iterator[Batch]:
-    """Go on from `cursor` if the file is still the same generation, or else start over with `reader`."""
+def read_file(path: str, reader: Reader, cursor: bytes | None, closed: bool = False) -> Iterator[Batch]:
+    """Go on from `cursor` if the file is still the same generation, or else start over with `reader`.
+
+    Nothing will be added to a file that is `closed`, so its last line counts even without a newline.
+    """
     with open_records(path, 1 << 13 if cursor else 1 << 16) as file:
         limit = unpacked_limit(path)
         found = os.fstat(file.fileno())
         mark = msgspec.msgpack.decode(cursor, type=Mark) if cursor and not limit else None
-        if mark and fits(file, mark, found.st_size, found.st_mtime_ns):
+        if mark and fits(file, mark, found):
             reader = reader.restore(mark.state)
         else:
             mark = None
@@ -239,13 +256,12 @@ def read_file(path: str, reader: Reader, cursor: bytes | None) -> Iterator[Batch
         def checkpoint(offset: int) -> bytes | None:
             if limit:
                 return None  # A compressed file cannot be entered in the middle.
-            checksum = proof(file, offset)
+            reached = mark_at(file, offset, found, msgspec.msgpack.encode(reader))
             file.seek(offset)
-            state = msgspec.msgpack.encode(reader)
-            return msgspec.msgpack.encode(Mark(offset, checksum, found.st_size, found.st_mtime_ns, state))
+            return msgspec.msgpack.encode(reached)
 
         restarted = mark is None
-        for batch in read_stream(file, reader, mark.offset if mark else 0, checkpoint, limit):
+        for batch in read_stream(file, reader, mark.offset if mark else 0, checkpoint, limit, closed):
             batch.restarted, restarted = restarted, False
             yield batch
 

@@ -5,6 +5,7 @@ The file also holds credentials. An authoriser lets this connection read four ta
 
 import os
 import sqlite3
+import stat
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -31,6 +32,8 @@ _INERT = ("read", "glob", "grep", "list", "webfetch", "websearch", "todoread", "
 _SILENT = ("step-start", "step-finish", "snapshot", "patch", "agent", "retry")
 _MESSAGES = """SELECT rowid, id, time_created, CAST(data AS BLOB) FROM message
     WHERE session_id = ? AND (time_created, id) > (?, ?) ORDER BY time_created, id"""
+_PLACE = """SELECT (SELECT rowid FROM message WHERE id = ?4), count(*) FROM message
+    WHERE session_id = ?1 AND time_created >= ?2 AND (time_created, id) <= (?3, ?4)"""
 _CHANGED_AT = """SELECT max(coalesce((SELECT max(time_updated) FROM message WHERE session_id = ?1), 0),
     coalesce((SELECT max(time_updated) FROM part WHERE session_id = ?1), 0))"""
 
@@ -128,11 +131,14 @@ def _message(data: dict[str, Any]) -> list[Event]:
 
 
 class Cursor(Struct, array_like=True):
-    """The last message that can no longer change. A revert deletes it, and a vacuum renumbers it."""
+    """The last message that can no longer change. A revert deletes it."""
 
+    generation: str = ""
     created: Any = 0
     id: Any = ""
     rowid: int = 0
+    number: int = 0
+    """Its place among the session's own messages, which changes if an earlier one is deleted."""
 
 
 class OpenCode(Source):
@@ -144,6 +150,7 @@ class OpenCode(Source):
         self._by_folder = FolderMatch("opencode")
         self._seen = ""
         self._listed: Numbers = {}
+        self._listed_in = ""
 
     @classmethod
     def locate(cls, places: Places) -> list[Source]:
@@ -155,10 +162,17 @@ class OpenCode(Source):
             return [cls(folder / given)]
         return [cls(path) for path in (folder / "opencode.db", *sorted(folder.glob("opencode-*.db")))]
 
+    def present(self) -> bool:
+        try:
+            os.lstat(self.location)
+        except OSError as error:
+            return not isinstance(error, FileNotFoundError | NotADirectoryError)
+        return True
+
     @contextmanager
     def _connect(self) -> Iterator[sqlite3.Connection]:
-        if not os.path.isfile(self.location):
-            raise FileNotFoundError(self.location)
+        if not stat.S_ISREG(os.stat(self.location).st_mode):
+            raise Unavailable(f"{self.location}: Not a regular file")
         try:
             with closing(sqlite3.connect(f"{Path(self.location).as_uri()}?mode=ro", 1, uri=True)) as connection:
                 connection.text_factory = lambda data: data.decode(errors="replace")
@@ -175,9 +189,15 @@ class OpenCode(Source):
             stamp(os.stat(path)) for path in (self.location, f"{self.location}-wal") if os.path.exists(path)
         )
 
+    def _generation(self, connection: sqlite3.Connection) -> str:
+        """Changes when the file is replaced or vacuumed, either of which may give every row a new number."""
+        return f"{os.stat(self.location).st_ino}.{connection.execute('PRAGMA schema_version').fetchone()[0]}"
+
     def _feed(self, connection: sqlite3.Connection, numbers: Numbers, id: str, updated: object) -> Feed:
         number = numbers[id] if id in numbers else connection.execute(_CHANGED_AT, (id,)).fetchone()[0]
-        return Feed(str(id), self.location, f"{number}:{updated}", 1, from_millis(updated) or 0, str(id))
+        return Feed(
+            str(id), self.location, f"{self._listed_in}:{number}:{updated}", 1, from_millis(updated) or 0, str(id)
+        )
 
     def feeds(self, problems: list[str]) -> list[Feed]:
         # Emptied first, so that after a failure the next change calls for a new list.
@@ -185,7 +205,7 @@ class OpenCode(Source):
         if not self.present():
             return []
         with self._connect() as connection:
-            numbers = _numbers(connection)
+            numbers, self._listed_in = _numbers(connection), self._generation(connection)
             rows = connection.execute("SELECT id, time_updated FROM session").fetchall()
             feeds = [self._feed(connection, numbers, *row) for row in rows]
         self._listed = numbers
@@ -197,7 +217,7 @@ class OpenCode(Source):
             return []
         with self._connect() as connection:
             listed, numbers = self._listed, _numbers(connection)
-            if numbers.keys() != listed.keys():
+            if numbers.keys() != listed.keys() or self._generation(connection) != self._listed_in:
                 return None
             query = "SELECT id, time_updated FROM session WHERE id = ?"
             rows = [connection.execute(query, (id,)).fetchone() for id, n in numbers.items() if n != listed[id]]
@@ -208,7 +228,9 @@ class OpenCode(Source):
             query = "SELECT parent_id, directory, title, version, time_created FROM session WHERE id = ?"
             parent, cwd, title, version, began = connection.execute(query, (feed.key,)).fetchone() or (None,) * 5
             at = msgspec.msgpack.decode(cursor, type=Cursor) if cursor else Cursor()
-            if connection.execute("SELECT rowid FROM message WHERE id = ?", (at.id,)).fetchone() != (at.rowid,):
+            generation = self._generation(connection)
+            place = connection.execute(_PLACE, (feed.key, began or 0, at.created, at.id)).fetchone()
+            if (generation, *place) != (at.generation, at.rowid, at.number):
                 at = Cursor()
             title = "" if string(title).startswith(("New session - ", "Child session - ")) else title
             parent, cwd, title, version = (string(value) or None for value in (parent, cwd, title, version))
@@ -226,7 +248,7 @@ class OpenCode(Source):
                 (batch.events if settled else batch.tail).extend(part.events)
                 (batch.faults if settled else batch.tail_faults).extend(part.faults)
                 if settled:
-                    batch.cursor = msgspec.msgpack.encode(Cursor(created, id, rowid))
+                    batch.cursor = msgspec.msgpack.encode(Cursor(generation, created, id, rowid, at.number + index + 1))
         yield batch
 
     def _take(

@@ -1,5 +1,7 @@
 """Which sources there are: the built-in ones, and those that other packages add through an entry point."""
 
+import threading
+import time
 from importlib.metadata import entry_points
 from pathlib import Path
 
@@ -13,6 +15,7 @@ from watchfloor.sources.milpa.source import Milpa
 from watchfloor.sources.opencode import OpenCode
 
 GROUP = "watchfloor.sources"
+_PATIENCE = 5.0
 BUILT_IN: dict[str, type[Source]] = {
     source.kind: source for source in (Milpa, Harnery, ClaudeCode, Codex, GeminiCli, OpenCode)
 }
@@ -41,13 +44,28 @@ def _broken(kind: str, location: str, error: BaseException) -> Source:
     return stand_in
 
 
-def locate(places: Places) -> list[Source]:
-    found: list[Source] = []
-    for kind, source in BUILT_IN.items():
+def _built_in(places: Places) -> list[Source]:
+    """Each looks in a thread of its own, since even that can hang on a network mount."""
+    found: dict[str, list[Source]] = {}
+
+    def look(kind: str) -> None:
         try:
-            found += source.locate(places)
-        except OSError as error:
-            found.append(_broken(kind, str(error.filename), error))
+            found[kind] = BUILT_IN[kind].locate(places)
+        except Exception as error:
+            found[kind] = [_broken(kind, str(getattr(error, "filename", kind)), error)]
+
+    threads = [threading.Thread(target=look, args=(kind,), daemon=True) for kind in BUILT_IN]
+    deadline = time.monotonic() + _PATIENCE
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join(max(0, deadline - time.monotonic()))
+    hung = Unavailable("not answering when watchfloor started; start it again once the folder can be reached")
+    return [each for kind in BUILT_IN for each in (found[kind] if kind in found else [_broken(kind, kind, hung)])]
+
+
+def locate(places: Places) -> list[Source]:
+    found = _built_in(places)
     for entry in entry_points(group=GROUP):
         try:
             located = list(entry.load().locate(places))

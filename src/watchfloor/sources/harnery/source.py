@@ -2,20 +2,23 @@
 
 import threading
 from collections.abc import Iterator, Sequence
+from hashlib import blake2b
 from itertools import groupby
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from watchfloor.model.cards import Heartbeat
 from watchfloor.model.errors import Unavailable
-from watchfloor.model.events import Event, Facts, Fault
+from watchfloor.model.events import Event, Facts
 from watchfloor.sources import lines
 from watchfloor.sources.base import Batch, Feed, Look, Places, Source
 from watchfloor.sources.files import stamp
+from watchfloor.sources.harnery.layout import history_files
 from watchfloor.sources.harnery.reader import EpochReader
-from watchfloor.sources.harnery.view import View, ledger_files, names, remote_heartbeats
+from watchfloor.sources.harnery.view import View, names, remote_heartbeats
 
 FOLDER = ".harnery"
 _FILE_SHIFT = 40
@@ -23,8 +26,8 @@ _FILE_SHIFT = 40
 
 
 class Cursor(Struct, array_like=True):
-    finished: list[int]
-    """The sizes of the files before the one being read."""
+    finished: list[str]
+    """The stamps of the files before the one being read."""
     inner: bytes | None
 
 
@@ -46,38 +49,37 @@ class Harnery(Source):
         return [cls(root / FOLDER) for root in places.roots]
 
     def _files(self) -> list[Path]:
-        ledgers = self.folder / "ledgers"
-        epochs = [*sorted(ledgers.glob("v3-archives/epoch-*")), ledgers / "v3"]
-        return [path for epoch in epochs for path in ledger_files(epoch)]
+        return list(history_files(self.folder, []))
 
     def feeds(self, problems: list[str]) -> list[Feed]:
-        if not (found := [path.stat() for path in self._files()]):
+        if not (found := list(history_files(self.folder, problems).values())):
             return []
-        size, modified = sum(each.st_size for each in found), found[-1].st_mtime
-        return [Feed("ledger", self.location, f"{len(found)}:{size}:{stamp(found[-1])}", size, modified)]
+        stamps = blake2b(" ".join(map(stamp, found)).encode(), digest_size=16).hexdigest()
+        return [Feed("ledger", self.location, stamps, sum(each.st_size for each in found), found[-1].st_mtime)]
 
     def read(self, feed: Feed, cursor: bytes | None) -> Iterator[Batch]:
-        paths = self._files()
-        sizes = [path.stat().st_size for path in paths]
+        files = history_files(self.folder, [])
+        paths, stamps, sizes = list(files), list(map(stamp, files.values())), [each.st_size for each in files.values()]
         at = msgspec.msgpack.decode(cursor, type=Cursor) if cursor else None
-        if at is None or len(at.finished) >= len(paths) or at.finished != sizes[: len(at.finished)]:
+        if at is None or len(at.finished) >= len(paths) or at.finished != stamps[: len(at.finished)]:
             at = Cursor([], None)
-        restarted = at.inner is None
+        restarted = not at.finished and at.inner is None
         for number in range(len(at.finished), len(paths)):
-            inner = at.inner if number == len(at.finished) else None
-            for batch in lines.read_file(str(paths[number]), EpochReader(), inner):
+            inner, base = at.inner if number == len(at.finished) else None, number << _FILE_SHIFT
+            closed = number < len(paths) - 1
+            for batch in lines.read_file(str(paths[number]), EpochReader(), inner, closed=closed):
                 if inner and batch.restarted:
                     yield from self.read(feed, None)
                     return
-                base, last = number << _FILE_SHIFT, number == len(paths) - 1
                 for event in (*batch.events, *batch.tail):
                     event.locator += base
-                batch.faults = [Fault(fault.locator + base, fault.reason, fault.repaired) for fault in batch.faults]
-                if not last:
-                    batch.tail, batch.done = [], sizes[number] if batch.done is None else batch.done
+                for faults in (batch.faults, batch.tail_faults):
+                    faults[:] = [replace(fault, locator=fault.locator + base) for fault in faults]
+                reached = Cursor(stamps[:number], batch.cursor)
+                if closed and batch.done is None:
+                    reached, batch.done = Cursor(stamps[: number + 1], None), sizes[number]
                 batch.done = None if batch.done is None else batch.done + sum(sizes[:number])
-                batch.cursor = msgspec.msgpack.encode(Cursor(sizes[:number], batch.cursor))
-                batch.restarted, restarted = restarted, False
+                batch.cursor, batch.restarted, restarted = msgspec.msgpack.encode(reached), restarted, False
                 yield batch
 
     def introduce(self, feed: Feed, session: str) -> Facts | None:

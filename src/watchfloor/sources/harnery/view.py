@@ -14,6 +14,7 @@ from watchfloor.sources import lines
 from watchfloor.sources.harnery.coordination import Coordination, Generation
 from watchfloor.sources.harnery.envelope import native
 from watchfloor.sources.harnery.integrity import Integrity
+from watchfloor.sources.harnery.layout import epoch_files, segment_path, segments
 from watchfloor.sources.lines import json_object, small_file
 
 _BLOCKED = "ledger route blocked: "
@@ -28,20 +29,6 @@ _ACTIVITIES: dict[str, Activity] = {
 
 def _objects(folder: Path, pattern: str) -> Iterator[dict[str, Any]]:
     return (json_object(small_file(path)) for path in sorted(folder.glob(pattern)))
-
-
-def _segments(epoch: Path) -> list[dict[str, Any]]:
-    return mappings(json_object(small_file(epoch / "catalog.json")).get("segments"))
-
-
-def _segment_path(epoch: Path, segment: dict[str, Any]) -> Path:
-    # Only the name is taken, so that a catalog cannot point outside its folder.
-    return epoch / "segments" / Path(string(segment.get("segment_file")).replace("\0", "")).name
-
-
-def ledger_files(epoch: Path) -> list[Path]:
-    paths = [*(_segment_path(epoch, segment) for segment in _segments(epoch)), epoch / "active.ndjson"]
-    return [path for path in paths if path.is_file()]
 
 
 def names(folder: Path) -> dict[str, str]:
@@ -62,13 +49,13 @@ class View:
         self._marks: dict[Path, lines.Mark] = {}
 
     def advance(self) -> None:
-        paths = ledger_files(self.epoch)
+        paths = epoch_files(self.epoch)
         if list(self._marks) != paths[: len(self._marks)]:
             self._reset()
         for path in paths:
             with lines.open_regular(path) as file:
                 found, mark = os.fstat(file.fileno()), self._marks.get(path)
-                if mark and not lines.fits(file, mark, found.st_size, found.st_mtime_ns):
+                if mark and not lines.fits(file, mark, found):
                     self._reset()
                     self.advance()
                     return
@@ -77,7 +64,7 @@ class View:
                     if finished:  # A last line without its newline is a write in flight.
                         self._take(line)
                         offset = end
-                self._marks[path] = lines.Mark(offset, lines.proof(file, offset), found.st_size, found.st_mtime_ns, b"")
+                self._marks[path] = lines.mark_at(file, offset, found)
 
     def _take(self, line: bytes | None) -> None:
         if event := self.integrity.admit(line):
@@ -89,11 +76,11 @@ class View:
     def refusal(self, thorough: bool) -> str | None:
         """Why this epoch cannot be the authority. Segments are hashed only if `thorough`."""
         findings = dict(self.integrity.findings)
-        listed = _segments(self.epoch)
+        listed = segments(self.epoch)
         if not listed and any(self.epoch.glob("segments/*.ndjson")):
             findings["catalog_invalid"] = 0
         for segment in listed:
-            if not (path := _segment_path(self.epoch, segment)).is_file():
+            if not (path := segment_path(self.epoch, segment)).is_file():
                 findings["missing_segment"] = 0
             elif thorough:
                 with path.open("rb") as file:
