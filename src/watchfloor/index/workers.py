@@ -16,8 +16,8 @@ from typing import Any
 
 from watchfloor.index.database import Database
 
-COUNT = max(1, min(4, (os.cpu_count() or 1) - 1))
-"""One core is left to the server, and to the agents."""
+COUNT = min(4, os.cpu_count() or 1)
+"""Only one can write at a time, so more would mostly wait."""
 _PATIENCE = 8.0
 Task = tuple[Callable[..., None], tuple[Any, ...]]
 """A module-level function, and its arguments between the database and the progress callback."""
@@ -105,6 +105,8 @@ class Workers:
 
 def _serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if sys.platform != "win32":
+        os.nice(5)  # The server and the agents come first.
     gc.disable()  # Indexing makes almost no cycles, so they are looked for once after each task.
     signs, sys.stdout = sys.stdout.fileno(), sys.stderr
     database = None
