@@ -1,4 +1,4 @@
-"""The Floor under load: delay with 50 agents writing, 500 open streams, idle cost, and the hook.
+"""The Floor under load: delay with 50 agents writing, 500 open streams, a killed agent, idle cost, and the hook.
 
     python benchmarks/live.py WORK_FOLDER [--megabytes 1000]
 
@@ -23,7 +23,7 @@ from measure import WATCHFLOOR, generate, machine, ours, percentile, ready, tabl
 
 from watchfloor.demo.transcripts import ClaudeWriter
 
-AGENTS, STREAMS, SECONDS = 50, 500, 20
+AGENTS, STREAMS, SECONDS, KILLS = 50, 500, 20, 15
 
 
 def delays(server, agents):
@@ -73,6 +73,26 @@ def final_states(server, agents):
     return STREAMS - len(tails)
 
 
+def kill_delays(server, agent):
+    """Seconds from the death of an agent's process to the loss of its card, with no file changing."""
+    taken, chance = [], random.Random(1)
+
+    def wait_until_shown(wanted):
+        server.until("/api/scene", lambda scene: any(c["instance_id"] == agent.id for c in scene["cards"]) == wanted)
+
+    for _ in range(KILLS):
+        agent.leave()
+        with subprocess.Popen(["sleep", "600"]) as process:
+            agent.register("busy", process.pid)
+            wait_until_shown(True)
+            time.sleep(chance.uniform(0, 3))
+            process.kill()
+        began = time.perf_counter()
+        wait_until_shown(False)
+        taken.append(time.perf_counter() - began)
+    return taken
+
+
 def idle_share(server):
     close = server.listen("/part/stream", lambda *_: None)
     time.sleep(5)
@@ -109,6 +129,7 @@ def main():
         with ours(home, given.work.resolve() / "cache") as server:
             ready(server, "search_ready")
             idle, taken, reached = idle_share(server), delays(server, agents), final_states(server, agents)
+            kills = kill_delays(server, agents[0])
     finally:
         shutil.rmtree(agents[0].path.parent)
         shutil.rmtree(agents[0].entry.parent)
@@ -127,6 +148,7 @@ def main():
             "150 ms",
         ],
         ["Streams that end on the final state", f"{reached} of {STREAMS}", "all"],
+        [f"A killed process loses its card, the slowest of {KILLS}", f"{max(kills):.2f} s", "3 s"],
         ["Idle, with a tab open", f"{empty:.2%} of a core", "1%"],
         [f"Idle, with {AGENTS} cards and a tab open", f"{idle:.2%} of a core", "1%"],
         [
