@@ -130,3 +130,10 @@ def test_a_polled_command_is_judged_when_it_ends(console, agent):
     agent.call("write_stdin", session_id=7)
     agent.finish("FAIL\tshop/b\t0.1s\nProcess exited with code 0", 1)
     assert [(item.reference, item.outcome) for item in console.evidence().rows] == [("go test ./...", "failed")]
+
+
+@pytest.mark.field_report(17)
+def test_a_bad_byte_in_the_first_lines_instructions_costs_none_of_its_facts(console, home):
+    agent = one_turn(CodexWriter(home, meta={"instructions": "beforeXXafter"}))
+    agent.path.write_bytes(agent.path.read_bytes().replace(b"XX", b"\xff"))
+    assert (row_of(console, agent.id).cwd, console.unreadable().rows[0].repaired) == ("/work/shop", True)

@@ -42,11 +42,10 @@ class Catalog:
         """Check the file, note which sources are in use, and drop those that have not been for long."""
         now = time.time()
         with self.database.read() as connection:
-            used = dict(connection.execute("SELECT id, ifnull(used_at + 0, 0) FROM sources").fetchall())
-            (size,) = connection.execute(
-                "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
-            ).fetchone()
-        marked = all(now - used.get(id, 0) < DAY for id in self.followers)
+            recent = {id for (id,) in connection.execute("SELECT id FROM sources WHERE used_at > ?", (now - DAY,))}
+            query = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+            (size,) = connection.execute(query).fetchone()
+        marked = recent >= self.followers.keys()
         # A check takes time in proportion to the size, so a large index gets one a day.
         if size <= _QUICKLY_CHECKED or not marked:
             marked = self.database.check() and marked

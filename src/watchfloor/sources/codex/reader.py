@@ -87,6 +87,7 @@ class Line(Struct, gc=False):
 
 
 _decode = msgspec.json.Decoder(Line).decode
+_decode_whole = msgspec.json.Decoder(dict[str, Any]).decode
 _decode_bare = msgspec.json.Decoder(Payload).decode
 
 
@@ -120,7 +121,7 @@ class RolloutReader(Reader):
         if not isinstance(payload, Payload):
             return [Event("unknown", at, record.type or "")]
         if record.type == "session_meta":
-            return self._meta(mapping(json_object(line).get("payload")), at)
+            return self._meta(_decode_whole(line)["payload"], at)
         if record.ordinal is not None and record.ordinal < self.own_from:
             return []
         match record.type:
@@ -142,7 +143,7 @@ class RolloutReader(Reader):
         if item.type is None:
             if not item.id:
                 raise ValueError("not a rollout line: it has neither `type` nor `id`")
-            return self._meta(json_object(line), at)
+            return self._meta(_decode_whole(line), at)
         if item.type != "message" or item.role != "user":
             return self._item(item, at)
         text = _text(item.content)
