@@ -19,6 +19,7 @@ from watchfloor.index.database import Database
 COUNT = min(4, os.cpu_count() or 1)
 """Only one can write at a time, so more would mostly wait."""
 _PATIENCE = 8.0
+_SIGN_EVERY = 0.2
 Task = tuple[Callable[..., None], tuple[Any, ...]]
 """A module-level function, and its arguments between the database and the progress callback."""
 
@@ -80,6 +81,7 @@ class Workers:
         if not sign:
             raise ChildProcessError
         self._idle.append(process)
+        progress()
 
     def _take(self) -> subprocess.Popen[bytes]:
         with self._lock:
@@ -109,9 +111,14 @@ def _serve() -> None:
         os.nice(5)  # The server and the agents come first.
     gc.disable()  # Indexing makes almost no cycles, so they are looked for once after each task.
     signs, sys.stdout = sys.stdout.fileno(), sys.stderr
-    database = None
+    database, said_at = None, 0.0
 
     def say(sign: bytes = b".") -> None:
+        nonlocal said_at
+        # Each sign wakes the parent, which adds up over thousands of small files.
+        if sign == b"." and time.monotonic() - said_at < _SIGN_EVERY:
+            return
+        said_at = time.monotonic()
         try:
             os.write(signs, sign)
         except OSError:

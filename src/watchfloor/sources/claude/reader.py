@@ -187,13 +187,7 @@ class TranscriptReader(Reader):
         if message.model == "<synthetic>" or record.is_api_error_message:
             text = "\n".join(block.text for block in blocks)
             return [Event("error" if record.is_api_error_message else "notice", at, text)]
-        events = []
-        if usage := message.usage:
-            key = message.id if message.id and len(message.id) >= _SHORTEST_ID else self._own_key(record, message)
-            # Each block of a reply has a line, and each line repeats the reply's usage.
-            if (counted := (key, count(usage.output_tokens))) != self.counted:
-                self.counted = counted
-                events.append(Event("usage", at, key=key, label=message.model or "", tokens=_tokens(usage)))
+        events = self._usage(record, message, message.usage, at) if message.usage else []
         origin = record.request_session_id
         if origin and origin != record.session_id:
             events.append(Event("facts", facts=Facts(continues=origin), flags=("copied",)))
@@ -207,11 +201,29 @@ class TranscriptReader(Reader):
                 events.append(Event("thinking", at, block.thinking))
         return events
 
+    def _usage(self, record: Line, message: Message, usage: Usage, at: float | None) -> list[Event]:
+        key = message.id if message.id and len(message.id) >= _SHORTEST_ID else self._own_key(record, message)
+        # Each block of a reply has a line, and each line repeats the reply's usage.
+        if (counted := (key, count(usage.output_tokens))) == self.counted:
+            return []
+        self.counted = counted
+        return [Event("usage", at, key=key, label=message.model or "", tokens=_tokens(usage))]
+
     def _own_key(self, record: Line, message: Message) -> str:
         id = message.id or ""
         if not id or id != self.reply[0]:
             self.reply = id, f"{id}:{record.uuid}" if record.uuid else f"{id}:{self.session}:{record.timestamp}"
         return self.reply[1]
+
+
+class RowReader(TranscriptReader):
+    """For finding a row's text again, which needs neither usage nor facts."""
+
+    def _place(self, record: Line, events: list[Event]) -> list[Event]:
+        return events
+
+    def _usage(self, record: Line, message: Message, usage: Usage, at: float | None) -> list[Event]:
+        return []
 
 
 def _tokens(usage: Usage) -> Tokens:

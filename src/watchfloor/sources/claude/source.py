@@ -12,7 +12,7 @@ from watchfloor.model.events import Facts
 from watchfloor.model.sessions import Summary
 from watchfloor.model.values import count, string
 from watchfloor.sources.base import Feed, Look, Places, Source
-from watchfloor.sources.claude.reader import TranscriptReader
+from watchfloor.sources.claude.reader import RowReader, TranscriptReader
 from watchfloor.sources.files import FileSource
 from watchfloor.sources.lines import Reader, json_object, small_file
 from watchfloor.sources.processes import FolderMatch, Processes, at_least, started_before
@@ -29,7 +29,7 @@ class ClaudeCode(FileSource):
     folder = ".claude"
     variable = "CLAUDE_CONFIG_DIR"
     subfolders = ("projects",)
-    reader = TranscriptReader
+    reader = RowReader
     retention_days = 30
 
     def __init__(self, base: Path, archive: Path | None = None) -> None:
