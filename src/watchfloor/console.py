@@ -397,7 +397,7 @@ class Console:
 
         if rebuild:
             self._catalog.database.rebuild()
-        else:
+        elif not self._catalog.database.checked:
             self._catalog.database.check()
         self._catalog.refresh(self._catalog.of_kind(None), report)
         for follower in self._catalog.of_kind(None) if with_search else ():

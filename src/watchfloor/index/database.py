@@ -69,6 +69,7 @@ class Database:
         self.warning: str | None = None
         self.epoch = 0
         """Counts the times that the content was lost."""
+        self.checked = False
         self.waiting = False
         """Another process is writing, and this one waits for its turn."""
         self._heals = not worker
@@ -153,6 +154,7 @@ class Database:
 
     def check(self) -> bool:
         """Read the whole file, and rebuild it if its structure is damaged. True if it was sound."""
+        self.checked = True
         try:
             with self.read() as connection:
                 if connection.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",):
