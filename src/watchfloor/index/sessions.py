@@ -19,9 +19,9 @@ from watchfloor.rules.summary import title
 LiveStates = Mapping[int, tuple[State, Pending | None]]
 """By rid, for the sessions that an agent may still hold. All others are in their stored state."""
 
-COLUMNS = """s.rid, s.source, s.agent, s.project, s.state, s.started_at, s.last_at, s.tool_calls, s.debt, s.replies,
-    s.fresh, s.out, s.cache_read, s.cache_write, summary, goal, closure, exact"""
-_ROWS = f"SELECT {COLUMNS} FROM sessions s JOIN summaries USING (rid)"
+_ROWS = """SELECT s.rid, s.source, s.agent, s.project, s.state, s.started_at, s.last_at, s.tool_calls, s.debt,
+    s.replies, s.fresh, s.out, s.cache_read, s.cache_write, summary, goal, closure, exact
+    FROM sessions s JOIN summaries USING (rid)"""
 _ORDERS = {
     "recent": "s.last_at DESC",
     "oldest": "s.last_at NULLS LAST",

@@ -149,8 +149,8 @@ class _Chat:
     def add(self, start: int, line: bytes | None, finished: bool) -> None:
         found: list[Event] = []
         lines.take(_Records(), line, start << _ITEM_BITS, found, self.faults if finished else [])
-        if not finished and line and b"}\r{" in line:
-            self.faults.append(Fault(start << _ITEM_BITS, lines.CR_ALONE))
+        if not finished:
+            self.faults += lines.wrong_line_ends(line, start << _ITEM_BITS)
         for record in (event.input for event in found):
             self.memory.title = string(dig(record, "$set", "summary") or record.get("summary")) or self.memory.title
             # `$patch` restates content for the model's context, and `$rewindTo` only shortens that context.

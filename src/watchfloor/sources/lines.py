@@ -146,6 +146,11 @@ def mend(line: bytes) -> list[bytes]:
     return records
 
 
+def wrong_line_ends(unfinished: bytes | None, locator: int) -> list[Fault]:
+    """A file whose lines end in CR alone looks like one line that is never finished."""
+    return [Fault(locator, CR_ALONE)] if unfinished and b"}\r{" in unfinished else []
+
+
 def _reason(error: Exception) -> str:
     if isinstance(error, RecursionError):
         return "nested too deeply"
@@ -224,8 +229,8 @@ def read_stream(
     for start, end, line, finished in lines(file, offset, limit):
         if not finished and not closed:
             take(deepcopy(reader), line, start, batch.tail, batch.tail_faults)
-            if line and b"}\r{" in line:
-                batch.tail_faults = [Fault(start, CR_ALONE)]
+            if faults := wrong_line_ends(line, start):
+                batch.tail_faults = faults
             elif not reader.strict:
                 batch.tail_faults.clear()  # It is probably still being written.
             break
