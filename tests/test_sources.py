@@ -2,6 +2,7 @@
 
 import json
 import re
+import sqlite3
 
 import pytest
 from support import FAILING, PASSING, append_bytes, fingerprint, one_turn, row_of, ticking
@@ -193,3 +194,12 @@ def test_paging_back_and_forth_gives_every_row_once(console, agent):
         before = page.earlier or 1
     assert rows == whole and len(whole) == 20
     assert console.timeline(agent.id, 2, after=whole[4].position).events == whole[5:7]
+
+
+def test_sqlite_is_given_only_the_database_by_position(console, agent, monkeypatch):
+    """From Python 3.15 on, every other argument of `sqlite3.connect` must be named."""
+    agent.prompt("Go")
+    connect = sqlite3.connect
+    monkeypatch.setattr(sqlite3, "connect", lambda database, **named: connect(database, **named))
+    console.index(rebuild=True)
+    assert [row.id for row in console.sessions().rows] == [agent.id]

@@ -174,7 +174,8 @@ class OpenCode(Source):
         if not stat.S_ISREG(os.stat(self.location).st_mode):
             raise Unavailable(f"{self.location}: Not a regular file")
         try:
-            with closing(sqlite3.connect(f"{Path(self.location).as_uri()}?mode=ro", 1, uri=True)) as connection:
+            read_only = f"{Path(self.location).as_uri()}?mode=ro"
+            with closing(sqlite3.connect(read_only, timeout=1, uri=True)) as connection:
                 connection.text_factory = lambda data: data.decode(errors="replace")
                 connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, lines.MAX_LINE)
                 connection.set_authorizer(_authorise)
