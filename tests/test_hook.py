@@ -1,4 +1,5 @@
 import json
+import shlex
 import subprocess
 import time
 
@@ -105,3 +106,16 @@ def test_the_printed_settings_hold_a_command_that_works(home, cache, agent):
     command = json.loads(printed.stdout)["hooks"]["SessionEnd"][0]["hooks"][0]["command"]
     subprocess.run(command, shell=True, input=b'{"session_id": "a", "hook_event_name": "SessionEnd"}', check=True)
     assert (cache / "heartbeats" / "a.json").exists() and list(home.iterdir()) == []
+
+
+@pytest.mark.parametrize("python", [None, "#!/bin/sh\necho broken; echo broken >&2; exit 2\n"], ids=["gone", "broken"])
+def test_the_printed_command_succeeds_in_silence_without_a_working_watchfloor(tmp_path, cache, python):
+    printed = subprocess.run([WATCHFLOOR, "hook", "--print", "gemini-cli", "--cache", cache], capture_output=True)
+    command = json.loads(printed.stdout)["hooks"]["BeforeAgent"][0]["hooks"][0]["command"]
+    stand_in = tmp_path / "python"
+    if python:
+        stand_in.write_text(python)
+        stand_in.chmod(0o700)
+    command = command.replace(shlex.split(command)[0], str(stand_in))
+    done = subprocess.run(command, shell=True, input=b"{}", capture_output=True)
+    assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")

@@ -74,7 +74,9 @@ def archive(console: "Console", as_json: bool) -> int:
 def hook(agent: str, cache: Path | None) -> None:
     """Note an agent's state from its hook payload on standard input. It prints nothing and always exits 0."""
     folder = cache_folder(cache, user_config()).expanduser().absolute()
-    command = shlex.join([sys.executable, "-P", "-m", "watchfloor", "hook", "--cache", str(folder)])
+    call = shlex.join([sys.executable, "-P", "-m", "watchfloor", "hook", "--cache", str(folder)])
+    # The settings outlive this installation, and Gemini CLI blocks every prompt while a hook fails.
+    command = f"{call} >/dev/null 2>&1 || exit 0"
     entry = [{"hooks": [{"type": "command", "command": command}]}]
     print(f"Merge this into {_SETTINGS[agent]}:", file=sys.stderr)
     print(json.dumps({"hooks": dict.fromkeys(EVENTS[agent].split(), entry)}, indent=2))
