@@ -83,6 +83,25 @@ def test_a_wrong_filter_gets_400_with_its_cause(client, query, cause):
     assert (reply.status_code, page.status_code) == (400, 400) and cause in reply.json()["error"] and cause in page.text
 
 
+@pytest.mark.parametrize(
+    ("address", "cause"),
+    [
+        ("/search?q=a&words=x", "words"),
+        ("/sessions?self=1", "self"),
+        ("/debt?self=1", "self"),
+        ("/evidence?self=1", "self"),
+        ("/usage?self=1", "self"),
+        ("/session?id=known&self=1", "self"),
+        ("/session?id=known&at=1&limit=3", "limit"),
+        ("/part/rows?id=known&self=1", "self"),
+    ],
+)
+def test_a_parameter_named_like_one_of_the_librarys_arguments_gets_400(client, home, address, cause):
+    one_turn(ClaudeWriter(home, id="known"))
+    reply = client.get(address)
+    assert reply.status_code == 400 and cause in reply.text
+
+
 def test_sessions_sort_and_page(client, home):
     for turns in (2, 3, 1):
         agent = ClaudeWriter(home)

@@ -13,11 +13,18 @@ from watchfloor.console import Console
 from watchfloor.model import filters
 from watchfloor.model.errors import BadInput, NotFound
 from watchfloor.render.templates import environment
+from watchfloor.web.api import Words
 from watchfloor.web.stream import Streams
 
 _ROWS = 100
 _ROWS_BEFORE_A_LINKED_ONE = 20
 _DEBT_DAYS = 7
+
+
+def _window(query: dict[str, Any]) -> dict[str, Any]:
+    """The parameters that choose a timeline's rows. Raises BadInput for any other."""
+    filters.parse(query, filters.Window)
+    return {name: value for name, value in query.items() if value}
 
 
 class Pages:
@@ -64,9 +71,10 @@ class Pages:
     def error(self, request: Request, message: str, code: int) -> Response:
         return self._page(request, "error", code, message=message)
 
-    def _filters(self, request: Request) -> dict[str, Any]:
-        """The query, with days cut in the browser's zone unless it names another."""
-        given = dict(request.query_params)
+    def _filters(self, request: Request, kind: type) -> dict[str, Any]:
+        """The query, checked against `kind`, with days cut in the browser's zone unless it names another."""
+        given: dict[str, Any] = {name: value for name, value in request.query_params.items() if value}
+        filters.parse(given, kind)
         if not given.get("tz") and (zone := unquote(request.cookies.get("watchfloor_tz", ""))):
             with suppress(BadInput):
                 filters.Filter(tz=zone).zone()
@@ -85,7 +93,7 @@ class Pages:
         )
 
     def sessions(self, request: Request) -> Response:
-        given = self._filters(request)
+        given = self._filters(request, filters.SessionFilter)
         return self._page(
             request,
             "sessions",
@@ -95,7 +103,7 @@ class Pages:
         )
 
     def debt(self, request: Request) -> Response:
-        given, recent = self._filters(request), None
+        given, recent = self._filters(request, filters.DebtFilter), None
         if "since" not in given and "session" not in given:
             now = datetime.fromisoformat(self.console.scene().generated_at).astimezone(
                 filters.Filter(tz=given.get("tz") or None).zone()
@@ -107,7 +115,7 @@ class Pages:
         )
 
     def evidence(self, request: Request) -> Response:
-        given = self._filters(request)
+        given = self._filters(request, filters.EvidenceFilter)
         return self._page(
             request,
             "evidence",
@@ -117,13 +125,13 @@ class Pages:
         )
 
     def usage(self, request: Request) -> Response:
-        given = self._filters(request)
+        given = self._filters(request, filters.UsageFilter)
         return self._page(
             request, "usage", found=self.console.usage(**given), choices=self.console.choices(), tz=given.get("tz")
         )
 
     def search(self, request: Request) -> Response:
-        given = self._filters(request)
+        given = self._filters(request, Words)
         found = self.console.search(given.pop("q", ""), **given)
         return self._page(request, "search", found=found, choices=self.console.choices())
 
@@ -133,7 +141,10 @@ class Pages:
     def session(self, request: Request) -> Response:
         given: dict[str, Any] = dict(request.query_params)
         id, at = given.pop("id", ""), filters.parse({"after": given.pop("at", None)}, filters.Window).after
+        given = _window(given)
         if at is not None:
+            if "limit" in given:
+                raise BadInput("limit: it cannot be given with `at`, which chooses the rows itself")
             lead = self.console.timeline(id, _ROWS_BEFORE_A_LINKED_ONE, **given | {"before": at})
             given["after"] = lead.events[0].position - 1 if lead.events else max(0, at - 1)
         timeline = self.console.timeline(id, **{"limit": _ROWS} | given)
@@ -152,7 +163,7 @@ class Pages:
 
     def rows(self, request: Request) -> Response:
         given: dict[str, Any] = dict(request.query_params)
-        timeline = self.console.timeline(given.pop("id", ""), **{"limit": _ROWS} | given)
+        timeline = self.console.timeline(given.pop("id", ""), **{"limit": _ROWS} | _window(given))
         return self._part(request, "rows", timeline=timeline, at=None)
 
     def event(self, request: Request) -> Response:
