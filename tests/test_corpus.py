@@ -12,7 +12,7 @@ from support import PROJECT, WATCHFLOOR, Table
 
 from watchfloor import check_source
 from watchfloor.model.cards import AuthorityRow
-from watchfloor.rules.compare import capture_of, compare
+from watchfloor.rules.cards.compare import capture_of, compare
 from watchfloor.sources.registry import BUILT_IN
 
 

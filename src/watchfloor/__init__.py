@@ -8,10 +8,10 @@ if TYPE_CHECKING:
     from watchfloor.console import Console
     from watchfloor.model.errors import Ambiguous, BadInput, NotFound, WatchfloorError
     from watchfloor.model.events import Edit, Event, Facts, Todo, Tokens
+    from watchfloor.sources.agents.milpa.source import EventStore, SessionStore
     from watchfloor.sources.base import Batch, Feed, Source
-    from watchfloor.sources.files import FileSource
-    from watchfloor.sources.lines import Reader
-    from watchfloor.sources.milpa.source import EventStore, SessionStore
+    from watchfloor.sources.io.files import FileSource
+    from watchfloor.sources.io.lines import Reader
     from watchfloor.testing import check_source
     from watchfloor.web.app import create_app
 
@@ -44,9 +44,9 @@ _HOMES = {
     "model.errors": "Ambiguous BadInput NotFound WatchfloorError",
     "model.events": "Edit Event Facts Todo Tokens",
     "sources.base": "Batch Feed Source",
-    "sources.files": "FileSource",
-    "sources.lines": "Reader",
-    "sources.milpa.source": "EventStore SessionStore",
+    "sources.io.files": "FileSource",
+    "sources.io.lines": "Reader",
+    "sources.agents.milpa.source": "EventStore SessionStore",
     "testing": "check_source",
     "web.app": "create_app",
 }

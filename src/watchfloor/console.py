@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ParamSpec, Self, TypeVar, cast
 
 from watchfloor.config import Config, declared_log
-from watchfloor.index import health, proofs, search, sessions, timeline, usage
-from watchfloor.index.catalog import Catalog
-from watchfloor.index.database import IndexLost
-from watchfloor.index.outline import outline
-from watchfloor.index.scope import find
+from watchfloor.index.query import health, proofs, search, sessions, timeline, usage
+from watchfloor.index.query.outline import outline
+from watchfloor.index.query.scope import find
+from watchfloor.index.store.database import IndexLost
+from watchfloor.index.write.catalog import Catalog
 from watchfloor.live import authority
 from watchfloor.live.scene import Stage
 from watchfloor.live.service import Service
@@ -24,12 +24,13 @@ from watchfloor.model.clock import HOUR, instant
 from watchfloor.model.errors import BadInput, NotFound, Unavailable, WatchfloorError, explain
 from watchfloor.model.filters import parse
 from watchfloor.rules import costs
-from watchfloor.rules.compare import capture_of
-from watchfloor.sources import archive, registry
+from watchfloor.rules.cards.compare import capture_of
+from watchfloor.sources import registry
+from watchfloor.sources.agents.milpa.source import EventStore, MilpaStore, SessionStore
 from watchfloor.sources.base import Places
 from watchfloor.sources.hooks import Hooks
-from watchfloor.sources.log import read_log
-from watchfloor.sources.milpa.source import EventStore, MilpaStore, SessionStore
+from watchfloor.sources.io import archive
+from watchfloor.sources.io.log import read_log
 from watchfloor.sources.processes import Processes
 
 if TYPE_CHECKING:

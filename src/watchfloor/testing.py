@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from watchfloor.index.folding import fold_batch
+from watchfloor.index.write.folding import fold_batch
 from watchfloor.sources.base import Batch, Feed, Places, Source
 
 _CUTS = 12

@@ -10,8 +10,8 @@ from itertools import chain
 from msgspec import Struct
 from msgspec.structs import replace
 
-from watchfloor.index.folding import AnyFold, finish, in_order, new_fold
-from watchfloor.index.follower import HUNG
+from watchfloor.index.write.folding import AnyFold, finish, in_order, new_fold
+from watchfloor.index.write.follower import HUNG
 from watchfloor.live.lookout import hook_for
 from watchfloor.live.scene import Stage
 from watchfloor.model.cards import (
@@ -28,10 +28,10 @@ from watchfloor.model.cards import (
 from watchfloor.model.clock import instant, iso
 from watchfloor.model.errors import explain
 from watchfloor.model.sessions import Summary
-from watchfloor.rules.cards import FRESH, Standing, standings
-from watchfloor.rules.compare import compare, differences
-from watchfloor.rules.ledger_fold import OutOfOrder
-from watchfloor.rules.rows import Rows
+from watchfloor.rules.cards.compare import compare, differences
+from watchfloor.rules.cards.status import FRESH, Standing, standings
+from watchfloor.rules.session.ledger_fold import OutOfOrder
+from watchfloor.rules.session.rows import Rows
 from watchfloor.sources.base import Batch, Feed, Look, Source
 
 DEADLINE = 20.0

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable
 
 import msgspec
 
-from watchfloor.index.database import IndexLost
-from watchfloor.index.folding import decode_summary, fold_batch
-from watchfloor.index.follower import NEARLY_CURRENT, Follower
+from watchfloor.index.store.database import IndexLost
+from watchfloor.index.write.folding import decode_summary, fold_batch
+from watchfloor.index.write.follower import NEARLY_CURRENT, Follower
 from watchfloor.model.cards import Heartbeat, Sighting
 from watchfloor.model.clock import DAY, HOUR
 from watchfloor.model.errors import explain

@@ -5,12 +5,12 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from watchfloor.index.catalog import Catalog
-from watchfloor.index.sessions import LiveStates
+from watchfloor.index.query.sessions import LiveStates
+from watchfloor.index.write.catalog import Catalog
 from watchfloor.live.lookout import Lookout
 from watchfloor.model.cards import Card, Scene
 from watchfloor.model.clock import iso
-from watchfloor.rules.cards import order, standings
+from watchfloor.rules.cards.status import order, standings
 from watchfloor.sources.hooks import Hooks
 from watchfloor.sources.processes import Processes
 

@@ -12,9 +12,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-from watchfloor.index import search
-from watchfloor.index.database import IndexLost
-from watchfloor.index.workers import Stopped
+from watchfloor.index.query import search
+from watchfloor.index.store.database import IndexLost
+from watchfloor.index.write.workers import Stopped
 from watchfloor.live.lookout import Lookout
 from watchfloor.live.scene import Stage
 from watchfloor.live.watcher import Watcher

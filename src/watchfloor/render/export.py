@@ -11,7 +11,7 @@ from watchfloor.model.errors import BadInput
 from watchfloor.model.sessions import SessionRow
 from watchfloor.render.figures import json_text, plain, tokens
 from watchfloor.render.markdown import has_markup
-from watchfloor.rules.secrets import mask_all
+from watchfloor.rules.text.secrets import mask_all
 
 FORMATS = {"markdown": ("md", "text/markdown"), "html": ("html", "text/html"), "json": ("json", "application/json")}
 Pages = Callable[[int], tuple[Timeline, list[Body]]]

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from watchfloor.render.figures import plain
-from watchfloor.rules.secrets import mask
+from watchfloor.rules.text.secrets import mask
 
 
 def _cell(value: object) -> object:

@@ -7,7 +7,7 @@ from pathlib import Path
 from watchfloor.hook import FOLDER, generation
 from watchfloor.model.cards import Heartbeat
 from watchfloor.model.clock import DAY
-from watchfloor.sources.lines import json_object, small_file
+from watchfloor.sources.io.lines import json_object, small_file
 
 
 class Hooks:

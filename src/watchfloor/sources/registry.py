@@ -6,13 +6,13 @@ from importlib.metadata import entry_points
 from pathlib import Path
 
 from watchfloor.model.errors import Unavailable, explain
+from watchfloor.sources.agents.claude.source import ClaudeCode
+from watchfloor.sources.agents.codex.source import Codex
+from watchfloor.sources.agents.gemini.source import GeminiCli
+from watchfloor.sources.agents.harnery.source import Harnery
+from watchfloor.sources.agents.milpa.source import Milpa
+from watchfloor.sources.agents.opencode.source import OpenCode
 from watchfloor.sources.base import Feed, Places, Source
-from watchfloor.sources.claude.source import ClaudeCode
-from watchfloor.sources.codex.source import Codex
-from watchfloor.sources.gemini import GeminiCli
-from watchfloor.sources.harnery.source import Harnery
-from watchfloor.sources.milpa.source import Milpa
-from watchfloor.sources.opencode import OpenCode
 
 GROUP = "watchfloor.sources"
 _PATIENCE = 5.0

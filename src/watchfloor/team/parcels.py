@@ -7,13 +7,13 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from watchfloor.index import proofs, sessions, usage
-from watchfloor.index.catalog import Catalog
+from watchfloor.index.query import proofs, sessions, usage
+from watchfloor.index.write.catalog import Catalog
 from watchfloor.model.cards import Card
 from watchfloor.model.clock import iso
 from watchfloor.model.values import clip
 from watchfloor.rules.costs import SLOT
-from watchfloor.rules.secrets import mask
+from watchfloor.rules.text.secrets import mask
 
 MAX_TEXT = 300
 _LARGEST = 2**63 - 1

@@ -9,9 +9,9 @@ from typing import Any, NoReturn
 
 import msgspec
 
-from watchfloor.index.catalog import Catalog
-from watchfloor.index.database import IndexLost
-from watchfloor.index.scope import Scope
+from watchfloor.index.query.scope import Scope
+from watchfloor.index.store.database import IndexLost
+from watchfloor.index.write.catalog import Catalog
 from watchfloor.live.scene import Stage
 from watchfloor.model.cards import Report
 from watchfloor.model.errors import BadInput, Unavailable

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from watchfloor.model.answers import Machine
 from watchfloor.model.cards import Basis, Card, Tally
 from watchfloor.model.clock import instant, iso
-from watchfloor.rules.cards import REMOTE_FRESH, REMOTE_GONE
+from watchfloor.rules.cards.status import REMOTE_FRESH, REMOTE_GONE
 from watchfloor.team.database import Connection
 
 _SILENT = Basis("unknown", "its machine has been silent for over 2 minutes")

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec.structs import replace
 
-from watchfloor.index.catalog import Catalog
-from watchfloor.index.scope import Scope
+from watchfloor.index.query.scope import Scope
+from watchfloor.index.write.catalog import Catalog
 from watchfloor.model.answers import Choices, DebtList, EvidenceList, Machine, SessionList
 from watchfloor.model.cards import Card, Report
 from watchfloor.model.clock import instant, iso

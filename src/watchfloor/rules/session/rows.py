@@ -1,0 +1,80 @@
+"""What a fold puts out. Every row has a position in its session, and is only ever added or cut off the end."""
+
+from msgspec import Struct
+
+from watchfloor.model.events import Event, Tokens
+from watchfloor.rules.session.work import Judged
+
+EventRow = tuple[int, str, float, int, int, int, str | int, int, str | int]
+"""Position, kind, time, locator, part, the position of a result's call, status, exit status, a prompt's text."""
+ABSENT = -(2**41)
+"""Stands for None in an event row. Binding None costs sqlite3 several times as much as binding a number."""
+ASKS = "asks"
+"""Stands in the status column of a call that puts a question."""
+
+
+class Reply(Struct, gc=False):
+    """A model reply's usage. Without tokens it only marks a place that a copy of this history would share."""
+
+    position: int
+    key: str
+    at: float | None
+    model: str
+    tokens: Tokens | None
+
+
+class Proof(Struct, gc=False):
+    """An item of evidence or debt. `link` is the position of the row that shows it."""
+
+    position: int
+    link: int
+    at: float | None
+    kind: str
+    text: str
+    outcome: str | None = None
+    detail: str | None = None
+    todo: str | None = None
+    number: int | None = None
+    recorded: bool = False
+
+
+class TurnRow(Struct):
+    position: int
+    """Where it ended."""
+    start: int
+    closing: int | None
+    started_at: float | None
+    ended_at: float | None
+    outcome: str
+    claims: list[Judged]
+
+
+class Rows(Struct):
+    events: list[EventRow] = []
+    replies: list[Reply] = []
+    evidence: list[Proof] = []
+    debt: list[Proof] = []
+    turns: list[TurnRow] = []
+
+    def show(self, position: int, event: Event, link: int | None = None, text: str | None = None) -> None:
+        status = ASKS if event.action == "question" else event.status
+        self.events.append(
+            (
+                position,
+                event.kind,
+                event.at or ABSENT,
+                event.locator,
+                event.part,
+                link or ABSENT,
+                status or ABSENT,
+                ABSENT if event.exit is None else event.exit,
+                text or ABSENT,
+            )
+        )
+
+    def record(self, position: int, event: Event) -> None:
+        """Evidence that a ledger states itself."""
+        kind, reference, todo, detail = event.input
+        self.evidence.append(
+            Proof(position, position, event.at, kind, reference, None, detail, todo, event.number, True)
+        )

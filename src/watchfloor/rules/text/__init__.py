@@ -1,0 +1,1 @@
+"""Rules about text alone: secrets, diffs and search terms."""

@@ -1,0 +1,1 @@
+"""Reading files, in ways that know no agent."""

@@ -1,0 +1,83 @@
+import json
+import os
+import shutil
+import time
+from hashlib import sha256
+
+import pytest
+from support import answers, append_bytes, eventually, one_turn, row_of, ticking
+from writers import GeminiWriter
+
+from watchfloor import Config
+from watchfloor.demo.transcripts import ClaudeWriter
+from watchfloor.sources.io.lines import zstd
+
+
+@pytest.fixture(params=[ClaudeWriter, GeminiWriter])
+def agent(request, home):
+    return one_turn(request.param(home, clock=ticking()))
+
+
+@pytest.fixture
+def data(tmp_path):
+    return tmp_path / "data"
+
+
+@pytest.fixture
+def console(open_console, data, cache):
+    return open_console(data=data, cache=cache)
+
+
+def test_history_is_the_same_after_the_originals_are_deleted(console, agent, home, data):
+    child = one_turn(ClaudeWriter(home, parent=one_turn(ClaudeWriter(home, clock=ticking())), clock=ticking()))
+    child.path.with_suffix(".meta.json").write_text(json.dumps({"description": "A helper"}))
+    before = answers(console)
+    assert (console.archive().copied, console.archive().unchanged, answers(console)) == (3, 3, before)
+    assert {path.stat().st_mode & 0o077 for path in (data, *data.rglob("*"))} == {0}
+    shutil.rmtree(home)
+    console.index(rebuild=True)
+    assert answers(console) == before and row_of(console, child.id).title == "A helper"
+
+
+def test_a_copy_grows_with_its_original(console, agent):
+    console.archive()
+    one_turn(agent, "More")
+    assert (row_of(console, agent.id).tool_calls, console.archive().copied) == (4, 1)
+    agent.path.unlink()
+    assert row_of(console, agent.id).tool_calls == 4
+
+
+@pytest.mark.parametrize("damage", [lambda data: data[:300], lambda data: b"", lambda data: data[:300] + b"\0" * 9000])
+def test_a_shorter_or_damaged_original_never_replaces_the_copy(console, agent, data, damage):
+    whole = agent.path.read_bytes()
+    console.archive()
+    agent.path.write_bytes(damage(whole))
+    assert console.archive().kept == [str(agent.path)]
+    (copy,) = data.rglob("*.zst")
+    assert zstd.decompress(copy.read_bytes()) == whole
+    agent.path.unlink()
+    assert row_of(console, agent.id).tool_calls == 2
+
+
+def test_while_it_is_off_sessions_about_to_be_lost_are_counted(console, agent):
+    def expiring():
+        return sum(source.expiring for source in console.status().sources)
+
+    assert expiring() == 0
+    os.utime(agent.path, (0, time.time() - 25 * 86400))
+    assert expiring() == 1
+    console.archive()
+    assert expiring() == 0
+
+
+def test_the_server_archives_when_the_config_says_so(open_console, agent, data):
+    open_console(data=data, config=Config(archive=True)).start()
+    eventually(lambda: list(data.rglob("*.zst")))
+
+
+def test_the_layout_of_format_1_stays_readable(open_console, home, data):
+    agent = one_turn(ClaudeWriter(home))
+    folder = f"archive/v1/claude-code-{sha256(bytes(home / '.claude')).hexdigest()[:8]}/projects/-work-shop"
+    append_bytes(data / folder / f"{agent.id}.jsonl.zst", zstd.compress(agent.path.read_bytes()))
+    agent.path.unlink()
+    assert row_of(open_console(data=data), agent.id).tool_calls == 2
