@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ParamSpec, Self, TypeVar, cast
 
 from watchfloor.config import Config, declared_log
-from watchfloor.index.query import health, proofs, search, sessions, timeline, usage
+from watchfloor.index.query import evidence, health, search, sessions, timeline, usage
 from watchfloor.index.query.outline import outline
 from watchfloor.index.query.scope import find
 from watchfloor.index.store.database import IndexLost
 from watchfloor.index.write.catalog import Catalog
-from watchfloor.live import authority
-from watchfloor.live.scene import Stage
+from watchfloor.live import audit
+from watchfloor.live.scene import LiveScene
 from watchfloor.live.service import Service
 from watchfloor.model import answers, filters
 from watchfloor.model.cards import Report, Scene
@@ -34,7 +34,7 @@ from watchfloor.sources.io.log import read_log
 from watchfloor.sources.processes import Processes
 
 if TYPE_CHECKING:
-    from watchfloor.team.viewer import Viewer
+    from watchfloor.team.reader import TeamReader
 
 Folder = str | os.PathLike[str]
 P = ParamSpec("P")
@@ -107,21 +107,21 @@ class Console:
             sources = [self._store, *sources[1 if roots else 0 :]]
         self._ledger = sources[0] if self._store or roots else None
         self._catalog = Catalog(sources, cached, self._config.user_checks())
-        self._stage = Stage(self._catalog, _processes or Processes(), Hooks(cached) if cached else None, self._clock)
+        self._live = LiveScene(self._catalog, _processes or Processes(), Hooks(cached) if cached else None, self._clock)
         self._service: Service | None = None
         self._starting = threading.Lock()
-        self._team: Viewer | None = None
+        self._team: TeamReader | None = None
         if team:
-            from watchfloor.team import viewer
+            from watchfloor.team import reader
 
-            self._team = viewer.Viewer(team, self._catalog, self._stage.project)
-            self._stage.elsewhere = self._team.cards
+            self._team = reader.TeamReader(team, self._catalog, self._live.rebuild)
+            self._live.elsewhere = self._team.cards
 
     def start(self) -> None:
         """Follow the records in the background from now on. Reads then answer at once with what is indexed."""
         with self._starting:
             if self._service is None:
-                self._service = Service(self._stage)
+                self._service = Service(self._live)
                 if self._config.archive and self._archive:
                     self._service.repeat(self.archive, HOUR)
                 if self._team:
@@ -134,8 +134,8 @@ class Console:
 
     def _on_change(self, listener: Callable[[], object]) -> Callable[[], None]:
         """Call `listener`, from any thread, whenever the scene changes. Gives the function that ends that."""
-        self._stage.listeners.add(listener)
-        return lambda: self._stage.listeners.discard(listener)
+        self._live.listeners.add(listener)
+        return lambda: self._live.listeners.discard(listener)
 
     def close(self) -> None:
         for part in (self._service, self._team, self._catalog):
@@ -149,31 +149,31 @@ class Console:
         self.close()
 
     def _current(self, report: Callable[[], None] = lambda: None) -> None:
-        followers = self._catalog.of_kind(None)
+        indexers = self._catalog.of_kind(None)
         if self._service:
-            self._catalog.refresh([f for f in followers if f.source.on_demand and f.ready], patience=_GLANCE)
+            self._catalog.refresh([f for f in indexers if f.source.on_demand and f.ready], patience=_GLANCE)
             return
-        self._catalog.refresh(followers, report)
-        self._stage.processes.forget()
-        for lookout in self._stage.lookouts:
-            if not lookout.follower.stalled:
-                lookout.look()
+        self._catalog.refresh(indexers, report)
+        self._live.processes.forget()
+        for observer in self._live.observers:
+            if not observer.indexer.stalled:
+                observer.look()
         if self._team:
             self._team.fetch()
-        self._stage.project()
+        self._live.rebuild()
 
     def _available(self) -> dict[str, Any]:
         why = None
         if self._store and self._store.missing:
             why = f"the package {self._store.missing} is not installed"
-        elif not (self._ledger or self._team or any(f.present or not f.swept for f in self._catalog.of_kind(None))):
+        elif not (self._ledger or self._team or any(f.present or not f.scanned for f in self._catalog.of_kind(None))):
             why = "there is no app root, no store and no agent folder"
         return {"available": why is None, "why": why, "source": self._ledger.location if self._ledger else None}
 
     def _ledger_error(self, kind: str | None = None) -> str | None:
         """Why a block is empty or short: its ledger cannot be read, or none of its sources can."""
-        followers = [f for f in self._catalog.of_kind(kind) if f.present]
-        failing = [f for f in followers if f.error and (f.source.ledger or all(each.error for each in followers))]
+        indexers = [f for f in self._catalog.of_kind(kind) if f.present]
+        failing = [f for f in indexers if f.error and (f.source.ledger or all(each.error for each in indexers))]
         return failing[0].error if failing else None
 
     def availability(self) -> answers.Availability:
@@ -185,8 +185,8 @@ class Console:
     def status(self) -> answers.Status:
         self._current()
         found, index = health.sources(self._catalog), health.progress(self._catalog)
-        for status, follower in zip(found, self._catalog.of_kind(None), strict=True):
-            status.expiring = 0 if self._config.archive else follower.expiring(self._clock())
+        for status, indexer in zip(found, self._catalog.of_kind(None), strict=True):
+            status.expiring = 0 if self._config.archive else indexer.expiring(self._clock())
         if self._service and not self._settled():
             index.sessions_ready = index.search_ready = False
         notes = (
@@ -210,17 +210,17 @@ class Console:
     def snapshot(self, source: str | None = None) -> answers.Snapshot:
         self._current()
         catalog, error = self._catalog, self._ledger_error(source)
-        followers = catalog.of_kind(source)
+        indexers = catalog.of_kind(source)
 
         def listed() -> answers.SessionsBlock:
-            page = sessions.sessions(catalog, filters.SessionFilter(source=source), self._stage.states)
+            page = sessions.sessions(catalog, filters.SessionFilter(source=source), self._live.states)
             with catalog.database.read() as connection:
-                counts = health.unstarted_count(connection, followers), health.unreadable_count(connection, followers)
+                counts = health.unstarted_count(connection, indexers), health.unreadable_count(connection, indexers)
             return answers.SessionsBlock(None, page.rows, page.total, page.total - len(page.rows), *counts)
 
         def latest() -> answers.EvidenceBlock:
             return answers.EvidenceBlock(
-                None, proofs.evidence(catalog, filters.EvidenceFilter(source=source), count=False).rows
+                None, evidence.evidence(catalog, filters.EvidenceFilter(source=source), count=False).rows
             )
 
         def block(read: Callable[[], Any], empty: type) -> Any:
@@ -236,7 +236,7 @@ class Console:
         return answers.Snapshot(
             **self._available(),
             sessions=block(listed, answers.SessionsBlock),
-            debt=block(lambda: proofs.debt_by_kind(catalog, source), answers.DebtBlock),
+            debt=block(lambda: evidence.debt_by_kind(catalog, source), answers.DebtBlock),
             evidence=block(latest, answers.EvidenceBlock),
             log=self.log(),
         )
@@ -244,10 +244,10 @@ class Console:
     def _find(self, id: str, source: str | None) -> int:
         """The session's rid, with its own records read to their end."""
         self._current()
-        for follower in self._catalog.of_kind(source) if self._service else ():
-            if (feed := follower.feeds.get(id)) and not follower.stalled:
-                for changed in follower.notice({feed.path}):
-                    follower.read_if_near(changed)
+        for indexer in self._catalog.of_kind(source) if self._service else ():
+            if (feed := indexer.feeds.get(id)) and not indexer.stalled:
+                for changed in indexer.notice({feed.path}):
+                    indexer.read_if_near(changed)
         with self._catalog.database.read() as connection:
             return find(self._catalog, connection, id, source)
 
@@ -274,7 +274,7 @@ class Console:
                 missing.found, missing.row, missing.location = True, row, f"the machine {row.machine}"
             return missing
         found = answers.Timeline(**self._available(), id=id, found=True)
-        timeline.fill(self._catalog, found, rid, given, self._stage.states)
+        timeline.fill(self._catalog, found, rid, given, self._live.states)
         return found
 
     @_healing
@@ -284,7 +284,7 @@ class Console:
 
     @_healing
     def outline(self, id: str, source: str | None = None) -> answers.Outline:
-        return outline(self._catalog, self._find(id, source), self._stage.states)
+        return outline(self._catalog, self._find(id, source), self._live.states)
 
     @_healing
     def claims(self, id: str, source: str | None = None) -> answers.Claims:
@@ -297,35 +297,35 @@ class Console:
         wanted = parse(given, filters.SessionFilter)
         self._current()
         if self._team:
-            return self._team.sessions(wanted, lambda each: sessions.sessions(self._catalog, each, self._stage.states))
-        return sessions.sessions(self._catalog, wanted, self._stage.states)
+            return self._team.sessions(wanted, lambda each: sessions.sessions(self._catalog, each, self._live.states))
+        return sessions.sessions(self._catalog, wanted, self._live.states)
 
     @_healing
     def evidence(self, **given: Any) -> answers.EvidenceList:
         wanted = parse(given, filters.EvidenceFilter)
         self._current()
         if self._team:
-            return self._team.evidence(wanted, lambda each: proofs.evidence(self._catalog, each))
-        proofs.check_kind(self._catalog, "evidence", wanted.kind)
-        return proofs.evidence(self._catalog, wanted)
+            return self._team.evidence(wanted, lambda each: evidence.evidence(self._catalog, each))
+        evidence.check_kind(self._catalog, "evidence", wanted.kind)
+        return evidence.evidence(self._catalog, wanted)
 
     @_healing
     def debt(self, **given: Any) -> answers.DebtList:
         wanted = parse(given, filters.DebtFilter)
         self._current()
         if self._team:
-            return self._team.debt(wanted, lambda each: proofs.debt(self._catalog, each))
-        proofs.check_kind(self._catalog, "debt", wanted.kind)
-        return proofs.debt(self._catalog, wanted)
+            return self._team.debt(wanted, lambda each: evidence.debt(self._catalog, each))
+        evidence.check_kind(self._catalog, "debt", wanted.kind)
+        return evidence.debt(self._catalog, wanted)
 
     @_healing
     def search(self, words: str, **given: Any) -> answers.Hits:
         wanted = parse(given, filters.SearchFilter)
         self._current()
-        for follower in self._catalog.of_kind(wanted.source):
-            search.fill(follower, only_if_small=self._service is not None)
+        for indexer in self._catalog.of_kind(wanted.source):
+            search.fill(indexer, only_if_small=self._service is not None)
         hits = search.search(self._catalog, words, wanted)
-        readable = all(follower.ready and not follower.down for follower in self._catalog.of_kind(wanted.source))
+        readable = all(indexer.ready and not indexer.down for indexer in self._catalog.of_kind(wanted.source))
         hits.complete = hits.complete and readable and not search.backlog(self._catalog)
         return hits
 
@@ -354,11 +354,11 @@ class Console:
     def scene(self) -> Scene:
         if not self._service:
             self._current()
-        return self._stage.scene
+        return self._live.scene
 
     def audit(self, capture: bytes | str | Mapping[str, Any] | None = None) -> Report:
         """Compare a capture, or a report's capture, with a fresh read. With none, this console's own scene."""
-        report = authority.audit(self._stage, capture_of(self.scene() if capture is None else capture))
+        report = audit.audit(self._live, capture_of(self.scene() if capture is None else capture))
         if self._team:
             self._team.annotate(report)
         return report
@@ -373,7 +373,7 @@ class Console:
 
         def page(after: int) -> tuple[answers.Timeline, list[answers.Body]]:
             found = answers.Timeline(**self._available(), id=id, found=True)
-            timeline.fill(self._catalog, found, rid, filters.Window(after=after, limit=500), self._stage.states)
+            timeline.fill(self._catalog, found, rid, filters.Window(after=after, limit=500), self._live.states)
             if found.error:
                 raise Unavailable(found.error)
             return found, list(
@@ -401,9 +401,9 @@ class Console:
         elif not self._catalog.database.checked:
             self._catalog.database.check()
         self._catalog.refresh(self._catalog.of_kind(None), report)
-        for follower in self._catalog.of_kind(None) if with_search else ():
+        for indexer in self._catalog.of_kind(None) if with_search else ():
             report()
-            search.fill(follower)
+            search.fill(indexer)
         return health.progress(self._catalog)
 
     def push(
@@ -412,7 +412,7 @@ class Console:
         """Publish this machine to a team database, and give the number of sessions sent. `follow` never returns."""
         from watchfloor.team.publisher import Publisher
 
-        publisher = Publisher(url, machine, self._catalog, self._stage, self.audit)
+        publisher = Publisher(url, machine, self._catalog, self._live, self.audit)
         if follow:
             self.start()
             publisher.follow(self._settled, report)
@@ -424,6 +424,6 @@ class Console:
         if self._archive is None:
             raise BadInput("the archive needs a data folder")
         report = answers.Archived(location=str(self._archive))
-        for follower in self._catalog.of_kind(None):
-            archive.archive(follower.source, report)
+        for indexer in self._catalog.of_kind(None):
+            archive.archive(indexer.source, report)
         return report

@@ -25,7 +25,7 @@ from support import (
 from watchfloor import Console
 from watchfloor.demo.transcripts import ClaudeWriter
 from watchfloor.index.store import database
-from watchfloor.index.write import catalog, follower
+from watchfloor.index.write import catalog, indexer
 
 
 @pytest.fixture(scope="module")
@@ -155,7 +155,7 @@ def test_damage_that_sqlite_reads_past_is_found_too(home, cache, open_console, m
 
 def test_an_index_that_another_process_never_lets_go_is_named_and_left(home, cache, open_console, monkeypatch):
     monkeypatch.setattr(database, "_BUSY_SECONDS", 3)
-    monkeypatch.setattr(follower, "STALLED_AFTER", 0.3)
+    monkeypatch.setattr(indexer, "STALLED_AFTER", 0.3)
     agent, console = one_turn(ClaudeWriter(home, clock=ticking())), open_console(cache=cache)
     console.index()
     with closing(sqlite3.connect(cache / "index.sqlite")) as rival:
@@ -163,5 +163,5 @@ def test_an_index_that_another_process_never_lets_go_is_named_and_left(home, cac
         one_turn(agent)
         assert "waiting for the index" in errors(console)["claude-code"]
         assert "held in memory" in eventually(lambda: console.status().warnings)[0]
-        monkeypatch.setattr(follower, "STALLED_AFTER", 10)
+        monkeypatch.setattr(indexer, "STALLED_AFTER", 10)
         assert answers(console) == fresh_answers(home)

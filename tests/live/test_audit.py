@@ -8,7 +8,7 @@ from support import PROJECT, append_bytes, fingerprint, harnery_at_work, one_tur
 
 from watchfloor.demo.transcripts import ClaudeWriter
 from watchfloor.index.write.folding import decode_summary, encode
-from watchfloor.live import authority
+from watchfloor.live import audit
 from watchfloor.rules.cards.compare import capture_of
 
 
@@ -91,7 +91,7 @@ def test_an_unavailable_authority_affects_only_its_own_cards(console, ledger, ag
 
 def test_past_the_deadline_the_rest_is_unverified(console, agent, monkeypatch):
     agent.prompt("Go")
-    monkeypatch.setattr(authority, "DEADLINE", -1)
+    monkeypatch.setattr(audit, "DEADLINE", -1)
     assert found(console.audit()) == [("authority", "unverified", None)]
 
 

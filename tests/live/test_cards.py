@@ -10,8 +10,8 @@ from writers import GeminiWriter
 
 from watchfloor.demo.ledgers import MilpaWriter
 from watchfloor.demo.transcripts import ClaudeWriter, CodexWriter, stamp
-from watchfloor.index.write import follower
-from watchfloor.live import lookout
+from watchfloor.index.write import indexer
+from watchfloor.live import observer
 from watchfloor.render.figures import activity
 from watchfloor.sources.processes import Processes
 
@@ -218,16 +218,16 @@ def test_codex_is_live_while_its_lock_is_held_and_a_guess_reads_as_a_guess(conso
 
 @pytest.mark.field_report(19)
 def test_far_behind_a_card_is_built_from_the_end_of_the_file(console, claude, monkeypatch):
-    for module in (follower, lookout):
+    for module in (indexer, observer):
         monkeypatch.setattr(module, "NEARLY_CURRENT", 3001)
     claude.prompt("日本語" * 5000)
     claude.start("make deploy")
     claude.register("busy")
-    watching = next(each for each in console._stage.lookouts if each.follower.source.kind == "claude-code")
-    watching.follower.sweep()
+    watching = next(each for each in console._live.observers if each.indexer.source.kind == "claude-code")
+    watching.indexer.scan()
     watching.look()
-    console._stage.project()
-    (card,) = console._stage.scene.cards
+    console._live.rebuild()
+    (card,) = console._live.scene.cards
     assert (card.catching_up, card.doing) == (True, "Bash: make deploy")
     assert not only_card(console).catching_up
 

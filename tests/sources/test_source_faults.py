@@ -27,7 +27,7 @@ from writers import LINE_WRITERS, WRITERS
 from watchfloor import Console, create_app
 from watchfloor.demo.ledgers import HarneryWriter, MilpaWriter
 from watchfloor.demo.transcripts import ClaudeWriter
-from watchfloor.index.write import follower
+from watchfloor.index.write import indexer
 from watchfloor.sources import registry
 from watchfloor.sources.io import lines
 
@@ -95,7 +95,7 @@ def test_a_file_that_an_editor_replaces_is_read_anew_whatever_its_size_and_time(
 @pytest.fixture
 def hang(monkeypatch, stack):
     """Makes a folder behave as on a network mount that has stopped answering. Gives the way to end that."""
-    monkeypatch.setattr(follower, "STALLED_AFTER", 1)
+    monkeypatch.setattr(indexer, "STALLED_AFTER", 1)
     monkeypatch.setattr(registry, "_PATIENCE", 1)
     released, folders = threading.Event(), []
 
@@ -147,7 +147,7 @@ def test_a_folder_that_hangs_from_the_start_holds_up_no_other(open_console, home
 @pytest.mark.field_report(14)
 @pytest.mark.parametrize("started", [False, True])
 def test_a_store_that_hangs_is_reported_and_holds_up_no_other(open_console, home, monkeypatch, started):
-    monkeypatch.setattr(follower, "STALLED_AFTER", 1)
+    monkeypatch.setattr(indexer, "STALLED_AFTER", 1)
     released = threading.Event()
     console = open_console(event_store=SimpleNamespace(replay_all=lambda: released.wait() and {}))
     if started:

@@ -1,4 +1,4 @@
-"""The scene: every source's latest sightings as cards, shared by all who ask."""
+"""The scene: every source's latest observations as cards, shared by all who ask."""
 
 import threading
 import time
@@ -7,10 +7,10 @@ from contextlib import suppress
 
 from watchfloor.index.query.sessions import LiveStates
 from watchfloor.index.write.catalog import Catalog
-from watchfloor.live.lookout import Lookout
+from watchfloor.live.observer import SourceObserver
 from watchfloor.model.cards import Card, Scene
 from watchfloor.model.clock import iso
-from watchfloor.rules.cards.status import order, standings
+from watchfloor.rules.cards.status import agent_statuses, order
 from watchfloor.sources.hooks import Hooks
 from watchfloor.sources.processes import Processes
 
@@ -18,31 +18,31 @@ Elsewhere = Callable[[], tuple[list[Card], list[str]]]
 """Gives other machines' cards, and warnings about them, at once."""
 
 
-class Stage:
+class LiveScene:
     def __init__(self, catalog: Catalog, processes: Processes, hooks: Hooks | None, clock: Callable[[], float]) -> None:
         self.catalog, self.processes, self.hooks, self.clock = catalog, processes, hooks, clock
-        self.lookouts = [Lookout(follower, processes, hooks, clock) for follower in catalog.followers.values()]
+        self.observers = [SourceObserver(indexer, processes, hooks, clock) for indexer in catalog.indexers.values()]
         self.elsewhere: Elsewhere = lambda: ([], [])
         self.scene = Scene(iso(clock()) or "", [])
         self.states: LiveStates = {}
-        self.projected_at = 0.0
+        self.rebuilt_at = 0.0
         self.version = 0
         """Goes up when the scene differs in more than its time."""
         self.listeners: set[Callable[[], object]] = set()
         self._lock = threading.Lock()
 
-    def project(self) -> None:
+    def rebuild(self) -> None:
         with self._lock:
-            now, self.projected_at = self.clock(), time.monotonic()
-            seen = [(sighting, lookout) for lookout in self.lookouts for sighting in lookout.sightings]
-            rids = {id(sighting): lookout.rids.get(sighting.session) for sighting, lookout in seen}
-            found = standings((sighting for sighting, _ in seen), now)
+            now, self.rebuilt_at = self.clock(), time.monotonic()
+            seen = [(observation, observer) for observer in self.observers for observation in observer.observations]
+            rids = {id(observation): observer.rids.get(observation.session) for observation, observer in seen}
+            found = agent_statuses((observation for observation, _ in seen), now)
             shown = [standing for standing in found if standing.shown]
             self.states = {
                 rid: (standing.state, standing.pending)
                 for standing in shown
-                for sighting in standing.sightings
-                if not standing.card.machine and (rid := rids[id(sighting)])
+                for observation in standing.observations
+                if not standing.card.machine and (rid := rids[id(observation)])
             }
             cards = [standing.card for standing in shown]
             remote, warnings = self.elsewhere()
@@ -54,11 +54,11 @@ class Stage:
                 for card in remote
                 if card.instance_id not in known and (card.machine, card.instance_id) not in known
             ]
-            for lookout in self.lookouts:
-                error = lookout.follower.error
+            for observer in self.observers:
+                error = observer.indexer.error
                 warnings = [
                     *warnings,
-                    *filter(None, (error and f"{lookout.follower.source.label}: {error}", lookout.warning)),
+                    *filter(None, (error and f"{observer.indexer.source.label}: {error}", observer.warning)),
                 ]
             cards.sort(key=order)
             same = cards == self.scene.cards and warnings == self.scene.warnings

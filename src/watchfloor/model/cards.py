@@ -56,7 +56,7 @@ class Heartbeat(Struct, kw_only=True):
     """On an authoritative read: the heartbeat as it stood at the captured card's cursor."""
 
 
-class Sighting(Struct, kw_only=True):
+class Observation(Struct, kw_only=True):
     """All that one source knows about one agent."""
 
     source: str

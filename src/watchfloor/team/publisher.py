@@ -12,13 +12,13 @@ import msgspec
 from watchfloor.index.query.scope import Scope
 from watchfloor.index.store.database import IndexLost
 from watchfloor.index.write.catalog import Catalog
-from watchfloor.live.scene import Stage
+from watchfloor.live.scene import LiveScene
 from watchfloor.model.cards import Report
 from watchfloor.model.errors import BadInput, Unavailable
 from watchfloor.model.filters import Filter
-from watchfloor.team import parcels
+from watchfloor.team import uploads
 from watchfloor.team.database import CHANNEL, Address, Connection, NewerSchema, migrate, psycopg, version
-from watchfloor.team.parcels import Parcel
+from watchfloor.team.uploads import SessionUpload
 
 _NAME = re.compile(r"\w[\w.@ -]{0,62}")
 _PARCELS_AT_ONCE = 100
@@ -45,8 +45,8 @@ def send_cards(connection: Connection, machine: str, cards: list[Any]) -> None:
         raise psycopg.OperationalError("this machine's row has been removed")
 
 
-def send_parcels(connection: Connection, machine: str, batch: Sequence[Parcel]) -> None:
-    keys = [parcel.source for parcel in batch], [parcel.session for parcel in batch]
+def send_uploads(connection: Connection, machine: str, batch: Sequence[SessionUpload]) -> None:
+    keys = [upload.source for upload in batch], [upload.session for upload in batch]
     with connection.transaction():
         # Two pushes under one name take turns.
         connection.execute("SELECT 1 FROM machines WHERE name = %s FOR NO KEY UPDATE", (machine,))
@@ -57,7 +57,7 @@ def send_parcels(connection: Connection, machine: str, batch: Sequence[Parcel]) 
                 "unnest(%s::text[], %s::text[]))",
                 (machine, *keys),
             )
-            if rows := [row | {"machine": machine} for parcel in batch for row in getattr(parcel, table)]:
+            if rows := [row | {"machine": machine} for upload in batch for row in getattr(upload, table)]:
                 connection.execute(
                     f"INSERT INTO {table} SELECT * FROM jsonb_populate_recordset(NULL::{table}, %s)", (_json(rows),)
                 )
@@ -74,10 +74,10 @@ def tally(connection: Connection, machine: str) -> None:
 
 
 class Publisher:
-    def __init__(self, url: str, machine: str, catalog: Catalog, stage: Stage, audit: Callable[[], Report]) -> None:
+    def __init__(self, url: str, machine: str, catalog: Catalog, live: LiveScene, audit: Callable[[], Report]) -> None:
         if not _NAME.fullmatch(machine) or machine == "local":
             raise BadInput(f"machine: {machine!r} must be up to 63 letters, digits, dots or dashes, and not 'local'")
-        self.address, self.machine, self.catalog, self.stage, self.audit = Address(url), machine, catalog, stage, audit
+        self.address, self.machine, self.catalog, self.live, self.audit = Address(url), machine, catalog, live, audit
         self._digests: dict[tuple[str, str], str] = {}
         self._looked_at: dict[int, tuple[int, object]] = {}
 
@@ -99,7 +99,7 @@ class Publisher:
         try:
             with self._connect() as connection:
                 sent = self._sessions(connection, lambda: None)
-                send_cards(connection, self.machine, parcels.cards(self.stage.scene.cards))
+                send_cards(connection, self.machine, uploads.cards(self.live.scene.cards))
                 self._send_audit(connection, self.audit())
                 return sent
         except psycopg.Error as error:
@@ -107,7 +107,7 @@ class Publisher:
 
     def follow(self, ready: Callable[[], bool], report: Callable[[str], None]) -> NoReturn:
         changed, delay = threading.Event(), _FIRST_RETRY
-        self.stage.listeners.add(changed.set)
+        self.live.listeners.add(changed.set)
         while True:
             try:
                 with self._connect() as connection:
@@ -132,12 +132,12 @@ class Publisher:
         def cards() -> None:
             if changed.is_set() or time.monotonic() > due["beat"]:
                 changed.clear()
-                send_cards(connection, self.machine, parcels.cards(self.stage.scene.cards))
+                send_cards(connection, self.machine, uploads.cards(self.live.scene.cards))
                 due["beat"] = time.monotonic() + _BEAT
 
         while True:
             cards()
-            state = [follower.changes for follower in self.catalog.followers.values()], self.stage.version
+            state = [indexer.changes for indexer in self.catalog.indexers.values()], self.live.version
             # Until every file is read, a fork may still hold counts that are not its own.
             if ready() and state != seen and time.monotonic() > due["sessions"]:
                 self._sessions(connection, cards)
@@ -151,7 +151,7 @@ class Publisher:
             time.sleep(0.05)
 
     def _sessions(self, connection: Connection, between: Callable[[], None]) -> int:
-        scope, states = Scope(self.catalog, Filter()).unshadowed(), self.stage.states
+        scope, states = Scope(self.catalog, Filter()).unshadowed(), self.live.states
         with self.catalog.database.read() as index:
             listed = index.execute(
                 f"SELECT rid, version FROM sessions s WHERE {scope} AND listed ORDER BY last_at DESC"
@@ -161,10 +161,10 @@ class Publisher:
         sent = 0
         for start in range(0, len(stale), _PARCELS_AT_ONCE):
             rids = stale[start : start + _PARCELS_AT_ONCE]
-            made = {(p.source, p.session): p for rid in rids if (p := parcels.parcel(self.catalog, rid, states))}
-            if batch := [parcel for key, parcel in made.items() if self._digests.get(key) != parcel.digest]:
-                send_parcels(connection, self.machine, batch)
-            self._digests |= {key: parcel.digest for key, parcel in made.items()}
+            made = {(p.source, p.session): p for rid in rids if (p := uploads.upload(self.catalog, rid, states))}
+            if batch := [upload for key, upload in made.items() if self._digests.get(key) != upload.digest]:
+                send_uploads(connection, self.machine, batch)
+            self._digests |= {key: upload.digest for key, upload in made.items()}
             self._looked_at |= {rid: marks[rid] for rid in rids}
             sent += len(batch)
             between()

@@ -17,7 +17,7 @@ _ORDERS = {
     "calls": "tool_calls DESC",
     "debt": "debt DESC, last_at DESC NULLS LAST",
 }
-_ECHO = "machine = ANY(%(echoes)s) AND session = ANY(%(local)s)"
+_DUPLICATE = "machine = ANY(%(duplicates)s) AND session = ANY(%(local)s)"
 _STATE = "CASE WHEN machine = ANY(%(living)s) THEN state ELSE resting END"
 
 
@@ -25,7 +25,7 @@ class Team(Struct):
     """What every query needs to know."""
 
     living: list[str]
-    echoes: list[str]
+    duplicates: list[str]
     """Machines that publish sessions which are also read here."""
     local: list[str]
 
@@ -46,13 +46,13 @@ class _Where:
         self.clauses = ["true", *(f"{name} = %({name})s" for name in names if self.values.get(name) is not None)]
         self.clauses += [f"{last} >= to_timestamp(%(since)s)"] * (since is not None)
         self.clauses += [f"{first} < to_timestamp(%(until)s)"] * (until is not None)
-        self.dated, self.echoes = since is not None or until is not None, bool(team.echoes)
+        self.dated, self.duplicates = since is not None or until is not None, bool(team.duplicates)
 
     def __str__(self) -> str:
         return " AND ".join(self.clauses)
 
     def own(self) -> str:
-        return f"{self} AND NOT ({_ECHO})" if self.echoes else str(self)
+        return f"{self} AND NOT ({_DUPLICATE})" if self.duplicates else str(self)
 
 
 def _number(connection: Connection, query: str, where: _Where) -> int:
@@ -62,7 +62,9 @@ def _number(connection: Connection, query: str, where: _Where) -> int:
 def _count_sessions(connection: Connection, where: _Where) -> int:
     counted = "count(*) FROM sessions" if where.dated else "sum(sessions) FROM tallies"
     echoed = (
-        _number(connection, f"SELECT count(*) FROM sessions WHERE {where} AND {_ECHO}", where) if where.echoes else 0
+        _number(connection, f"SELECT count(*) FROM sessions WHERE {where} AND {_DUPLICATE}", where)
+        if where.duplicates
+        else 0
     )
     return _number(connection, f"SELECT {counted} WHERE {where}", where) - echoed
 
@@ -124,7 +126,7 @@ def values(connection: Connection, column: Literal["agent", "project", "branch"]
     ]
 
 
-def echoes(connection: Connection, samples: list[tuple[str, str | None]]) -> list[str]:
+def duplicates(connection: Connection, samples: list[tuple[str, str | None]]) -> list[str]:
     """The machines that hold any of these sessions, each known by its id and its start."""
     query = """SELECT DISTINCT machine FROM sessions JOIN unnest(%s::text[], %s::timestamptz[]) AS own (id, began)
         ON session = id COLLATE "C" AND started_at IS NOT DISTINCT FROM began"""

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from watchfloor.index.store.database import Connection
 from watchfloor.index.write.catalog import Catalog
-from watchfloor.index.write.follower import HUNG, Follower
+from watchfloor.index.write.indexer import HUNG, SourceIndexer
 from watchfloor.model.errors import Unavailable, explain
 from watchfloor.model.events import Event
 from watchfloor.sources.base import Feed, Source
@@ -18,22 +18,22 @@ Address = tuple[int, int]
 class Origin(Struct):
     """Where a session's records are."""
 
-    follower: Follower
+    indexer: SourceIndexer
     feed: Feed
     id: str
-    own_from: int
+    first_own_position: int
 
 
 def stored_feed(connection: Connection, rid: int) -> tuple[int, Feed, str, int]:
-    query = """SELECT s.source, key, path, stamp, session, s.id, own_from FROM sessions s
+    query = """SELECT s.source, key, path, stamp, session, s.id, first_own_position FROM sessions s
         JOIN feeds ON feeds.id = s.feed WHERE rid = ?"""
-    source, key, path, stamp, session, id, own_from = connection.execute(query, (rid,)).fetchone()
-    return source, Feed(key, path, stamp, session=session), id, own_from
+    source, key, path, stamp, session, id, first_own_position = connection.execute(query, (rid,)).fetchone()
+    return source, Feed(key, path, stamp, session=session), id, first_own_position
 
 
 def origin(catalog: Catalog, connection: Connection, rid: int) -> Origin:
-    source, feed, id, own_from = stored_feed(connection, rid)
-    return Origin(catalog.followers[source], feed, id, own_from)
+    source, feed, id, first_own_position = stored_feed(connection, rid)
+    return Origin(catalog.indexers[source], feed, id, first_own_position)
 
 
 def reread(source: Source, feed: Feed, locators: Iterable[int]) -> Iterator[tuple[Address, Event, bytes]]:
@@ -44,11 +44,11 @@ def reread(source: Source, feed: Feed, locators: Iterable[int]) -> Iterator[tupl
 
 
 def load(origin: Origin, locators: Iterable[int]) -> dict[Address, tuple[Event, bytes]]:
-    if origin.follower.stalled:
-        raise Unavailable(origin.follower.error or HUNG)
+    if origin.indexer.stalled:
+        raise Unavailable(origin.indexer.error or HUNG)
     try:
-        with origin.follower.busy():
-            found = reread(origin.follower.source, origin.feed, locators)
+        with origin.indexer.busy():
+            found = reread(origin.indexer.source, origin.feed, locators)
             # Only a small record is kept, so that a page of huge lines costs no more than its largest.
             return {address: (event, record[: 1 << 20]) for address, event, record in found}
     except Exception as error:

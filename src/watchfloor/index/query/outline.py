@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 
-from watchfloor.index.query import proofs, sessions
+from watchfloor.index.query import evidence, sessions
 from watchfloor.index.query.timeline import decode_turn
 from watchfloor.index.store.database import POSITION, Connection, span
 from watchfloor.index.write.catalog import Catalog
@@ -30,7 +30,7 @@ def outline(catalog: Catalog, rid: int, live: sessions.LiveStates) -> Outline:
             len(tree),
             (row.tokens_in or 0) + sum(tokens for _, _, tokens, _ in tree),
             (row.tokens_out or 0) + sum(tokens for _, _, _, tokens in tree),
-            proofs.debt_of(catalog, connection, rid)[-_MAX_LISTED:],
+            evidence.debt_of(catalog, connection, rid)[-_MAX_LISTED:],
         )
 
 

@@ -4,22 +4,22 @@ from typing import Any
 
 from watchfloor.index.store.database import Connection
 from watchfloor.index.write.catalog import Catalog
-from watchfloor.index.write.follower import Follower
+from watchfloor.index.write.indexer import SourceIndexer
 from watchfloor.model.errors import Ambiguous, NotFound
 from watchfloor.model.events import FOREIGN
 from watchfloor.model.filters import Filter
 
 
-def ids(followers: list[Follower]) -> str:
-    return ",".join(str(follower.binding.id) for follower in followers)
+def ids(indexers: list[SourceIndexer]) -> str:
+    return ",".join(str(indexer.binding.id) for indexer in indexers)
 
 
 class Scope:
     def __init__(self, catalog: Catalog, given: Filter) -> None:
         self.catalog = catalog
-        self.followers = catalog.of_kind(given.source)
+        self.indexers = catalog.of_kind(given.source)
         # The plus keeps the planner from choosing an index by this clause, which nearly every row meets.
-        self.clauses = [f"+s.source IN ({ids(self.followers)})"]
+        self.clauses = [f"+s.source IN ({ids(self.indexers)})"]
         self.values: list[Any] = []
         for column in ("agent", "project", "branch"):
             if (value := getattr(given, column)) is not None:
@@ -42,8 +42,8 @@ class Scope:
 
     def unshadowed(self) -> "Scope":
         """Leave out a coordination ledger's copy of a session that has a transcript."""
-        shadows = [follower for follower in self.followers if follower.source.shadow and follower.feeds]
-        others = [f for f in self.followers if not f.source.shadow and not f.source.ledger]
+        shadows = [indexer for indexer in self.indexers if indexer.source.shadow and indexer.feeds]
+        others = [f for f in self.indexers if not f.source.shadow and not f.source.ledger]
         if shadows and others:
             twin = f"SELECT 1 FROM sessions t WHERE t.id = s.id AND t.listed AND +t.source IN ({ids(others)})"
             self.add(f"NOT (+s.source IN ({ids(shadows)}) AND EXISTS ({twin}))")
@@ -52,7 +52,7 @@ class Scope:
     def one_ledger(self, connection: Connection) -> bool:
         """Whether all rows come from one ledger, whose own numbers then order them."""
         query = "SELECT 1 FROM sessions WHERE source = ? LIMIT 1"
-        used = [f for f in self.followers if connection.execute(query, (f.binding.id,)).fetchone()]
+        used = [f for f in self.indexers if connection.execute(query, (f.binding.id,)).fetchone()]
         return len(used) == 1 and used[0].source.ledger
 
     def __str__(self) -> str:
@@ -70,7 +70,7 @@ def find(catalog: Catalog, connection: Connection, id: str, source: str | None, 
     if not rows:
         raise NotFound(f"no session has the id {id!r}")
     if rows[1:]:
-        found = [(catalog.followers[number].source, name) for _, name, number in rows]
+        found = [(catalog.indexers[number].source, name) for _, name, number in rows]
         named = ", ".join(f"{name} ({each.kind} at {each.location})" for each, name in found)
         advice = "name its source" if rows[0][1] == rows[1][1] else "give more of the id"
         raise Ambiguous(f"{id!r} could be {named}; {advice}")

@@ -10,7 +10,7 @@ from watchfloor.index.query.scope import Scope, find, ids
 from watchfloor.index.store.database import POSITION, SHIFT, Database, span
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.index.write.folding import decode_summary
-from watchfloor.index.write.follower import Follower
+from watchfloor.index.write.indexer import SourceIndexer
 from watchfloor.model.answers import Hit, Hits
 from watchfloor.model.clock import iso
 from watchfloor.model.errors import Unavailable, explain
@@ -29,31 +29,31 @@ _CONFIRM_SECONDS = 2.0
 
 
 def backlog(catalog: Catalog) -> bool:
-    readable = ids([follower for follower in catalog.followers.values() if not follower.down])
+    readable = ids([indexer for indexer in catalog.indexers.values() if not indexer.down])
     query = f"SELECT 1 FROM sessions WHERE searched < last_row AND source IN ({readable}) LIMIT 1"
     with catalog.database.read() as connection:
         return connection.execute(query).fetchone() is not None
 
 
-def fill(follower: Follower, only_if_small: bool = False) -> None:
+def fill(indexer: SourceIndexer, only_if_small: bool = False) -> None:
     """Add the words of every row that the table does not have yet. Those that cannot be read now stay to be done."""
-    database, source = follower.database, follower.source
-    if follower.down:
+    database, source = indexer.database, indexer.source
+    if indexer.down:
         return
     _shed_waste(database)
     query = "SELECT rid, last_row - searched FROM sessions WHERE searched < last_row AND source = ? ORDER BY rid"
     with database.read() as connection:
-        pending = connection.execute(query, (follower.binding.id,)).fetchall()
+        pending = connection.execute(query, (indexer.binding.id,)).fetchall()
     if not pending or (only_if_small and sum(rows for _, rows in pending) > _SMALL):
         return
-    with follower.busy() as progress:
+    with indexer.busy() as progress:
         if database.path and source.portable and sum(rows for _, rows in pending) > _WORTH_WORKERS:
             groups: dict[int, list[int]] = {}
             total = 0
             for rid, rows in pending:
                 groups.setdefault(total // _TASK_ROWS, []).append(rid)
                 total += rows
-            follower.workers.run(database.path.parent, [(add, (source, group)) for group in groups.values()], progress)
+            indexer.workers.run(database.path.parent, [(add, (source, group)) for group in groups.values()], progress)
         add(database, source, [rid for rid, _ in pending], progress)
 
 
@@ -149,11 +149,11 @@ def _candidates(catalog: Catalog, query: Query, given: SearchFilter) -> Iterator
         # For a common word it is cheaper to ask the newest sessions one by one than to list all its rows.
         if len(some) < 2000:
             scope.add(f"s.rid IN ({','.join({str(id >> SHIFT) for (id,) in some})})")
-        order = f"SELECT rid, own_from FROM sessions s WHERE {scope} ORDER BY last_at DESC, id"
+        order = f"SELECT rid, first_own_position FROM sessions s WHERE {scope} ORDER BY last_at DESC, id"
         sessions = connection.execute(order, scope.values).fetchall()
     skip = given.offset
-    for rid, own_from in sessions:
-        low, high = span(rid, own_from - 1)
+    for rid, first_own_position in sessions:
+        low, high = span(rid, first_own_position - 1)
         if len(some) < 2000:
             found = [id for (id,) in some if low <= id <= high]
         else:
@@ -196,4 +196,4 @@ def _confirm(
         kind = {"call": "tool", "run": "tool", "result": "output"}.get(event.kind, event.kind)
         name = title(summary, summary.goal if goal is None else goal)
         seq = position if event.number is None else event.number
-        yield Hit(origin.id, seq, *found, position, kind, iso(at), name, origin.follower.source.kind, project)
+        yield Hit(origin.id, seq, *found, position, kind, iso(at), name, origin.indexer.source.kind, project)

@@ -44,7 +44,7 @@ def build(catalog: Catalog, connection: Connection, stored: tuple[Any, ...], liv
     )
     return SessionRow(
         id=summary.id,
-        source=catalog.followers[source].source.kind,
+        source=catalog.indexers[source].source.kind,
         agent=agent,
         title=title(summary, goal),
         goal=goal,

@@ -9,7 +9,7 @@ import msgspec
 from watchfloor.index.query import bodies, sessions
 from watchfloor.index.query.bodies import Origin
 from watchfloor.index.store.database import POSITION, SHIFT, Connection, span
-from watchfloor.index.write.assessment import helpers
+from watchfloor.index.write.assessment import subagents
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.index.write.folding import decode_summary
 from watchfloor.model.answers import Badge, Body, Row, Timeline
@@ -68,7 +68,7 @@ def fill(catalog: Catalog, timeline: Timeline, rid: int, window: Window, live: s
         position = id - base
         event = events.get((locator, part), (None,))[0]
         row = _row(origin, position, kind, at, event)
-        if row.kind == "tool" and not origin.follower.source.ledger:
+        if row.kind == "tool" and not origin.indexer.source.ledger:
             row.status, row.exit = results.get(id, (None if status == ASKS else status, exit))
             row.exit = row.exit if event and event.action in ("shell", "poll") else None
             row.flags += [row.status] if row.status in ("failed", "stopped") else []
@@ -87,7 +87,7 @@ def _head(
     timeline.row = sessions.one(catalog, connection, rid, live)
     summary = decode_summary(blob)
     # An id that looks like an option must not become one.
-    if not summary.parent and not summary.id.startswith("-") and (command := origin.follower.source.resume(summary)):
+    if not summary.parent and not summary.id.startswith("-") and (command := origin.indexer.source.resume(summary)):
         line = shlex.join(command)
         line = f"cd -- {shlex.quote(summary.cwd)} && {line}" if summary.cwd else line
         timeline.resume = line if line.isprintable() else None
@@ -111,7 +111,7 @@ def _select(connection: Connection, timeline: Timeline, rid: int, window: Window
 
 
 def _row(origin: Origin, position: int, kind: str, at: float | None, event: Event | None) -> Row:
-    flags = ["inherited"] if position < origin.own_from else []
+    flags = ["inherited"] if position < origin.first_own_position else []
     if event is None or (event.kind in _ROW_KINDS) != (kind in _ROW_KINDS):
         return Row(position, iso(at), _ROW_KINDS.get(kind, kind), "The record has changed.", [*flags, "gone"], position)
     if event.number is not None:
@@ -190,7 +190,7 @@ def turns(connection: Connection, rid: int, first: int = 0, last: int = POSITION
     family = []
     if times := [claim.at[0] for turn in stored for claim in turn.claims if claim.ground]:
         source, id = connection.execute("SELECT source, id FROM sessions WHERE rid = ?", (rid,)).fetchone()
-        family = helpers(connection, source, id, min(times), max(times))
+        family = subagents(connection, source, id, min(times), max(times))
     return [
         Turn(
             seq=turn.start,

@@ -11,7 +11,8 @@ from watchfloor.rules.costs import LONG_PROMPTS, SLOT, Spend
 
 _TIER = " + ".join(f"(r.fresh + r.cache_read + r.cache_write > {size})" for size in LONG_PROMPTS)
 _SUMS = "total(r.fresh), total(r.out), total(r.cache_read), total(r.cache_write), total(r.cache_write_hour)"
-_OWN = f"r.id BETWEEN (s.rid << {SHIFT}) + s.own_from AND (s.rid << {SHIFT}) + {POSITION} AND r.model IS NOT NULL"
+_OWN = f"""r.id BETWEEN (s.rid << {SHIFT}) + s.first_own_position AND (s.rid << {SHIFT}) + {POSITION}
+    AND r.model IS NOT NULL"""
 _SLOT = f"CAST(r.at / {SLOT} AS INTEGER)"
 
 

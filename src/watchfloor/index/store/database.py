@@ -14,7 +14,7 @@ import msgspec
 
 from watchfloor.model.errors import explain
 
-VERSION = 2
+VERSION = 3
 """Raise it whenever the schema, a reader or a rule changes what the index would hold."""
 SHIFT = 28
 POSITION = (1 << SHIFT) - 1

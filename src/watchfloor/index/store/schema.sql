@@ -20,7 +20,7 @@ CREATE TABLE feeds (
 CREATE TABLE faults (feed INTEGER NOT NULL, tail INTEGER NOT NULL, locator INTEGER, reason TEXT, repaired INTEGER);
 CREATE INDEX faults_by_feed ON faults (feed, tail);
 
--- Narrow, because lists scan it. The counts are the session's own: they leave out what lies before own_from.
+-- Narrow, because lists scan it. The counts are the session's own: they leave out what lies before first_own_position.
 CREATE TABLE sessions (
     rid INTEGER PRIMARY KEY AUTOINCREMENT,
     source INTEGER NOT NULL,
@@ -37,7 +37,7 @@ CREATE TABLE sessions (
     fresh INTEGER NOT NULL DEFAULT 0, out INTEGER NOT NULL DEFAULT 0,
     cache_read INTEGER NOT NULL DEFAULT 0, cache_write INTEGER NOT NULL DEFAULT 0,
     copied INTEGER NOT NULL DEFAULT 0,
-    own_from INTEGER NOT NULL DEFAULT 0,
+    first_own_position INTEGER NOT NULL DEFAULT 0,
     inherited_calls INTEGER NOT NULL DEFAULT 0,
     settled INTEGER NOT NULL DEFAULT 0,      -- Rows past this position are provisional.
     tail INTEGER NOT NULL DEFAULT 0,         -- Some of those came from records that may yet change.

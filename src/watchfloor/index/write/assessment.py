@@ -10,7 +10,7 @@ from watchfloor.index.store.database import Connection, insert
 from watchfloor.index.write.folding import decode_summary, encode
 from watchfloor.rules.session.rows import Proof
 from watchfloor.rules.session.work import Work
-from watchfloor.rules.verdicts.claims import LATEST_HELPERS, Helper
+from watchfloor.rules.verdicts.claims import LATEST_SUBAGENTS, Subagent
 from watchfloor.rules.verdicts.debt import assess
 
 _decode_work = msgspec.msgpack.Decoder(Work).decode
@@ -22,14 +22,16 @@ def insert_proofs(
     insert(connection, table, "?1, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?", rid, list(map(msgspec.structs.astuple, proofs)))
 
 
-def helpers(connection: Connection, source: int, parent: str, first: float = inf, last: float = inf) -> list[Helper]:
+def subagents(
+    connection: Connection, source: int, parent: str, first: float = inf, last: float = inf
+) -> list[Subagent]:
     """The subagents that bear on any moment from `first` to `last`, oldest first."""
     query = """SELECT started_at, id, last_at, work FROM folds JOIN (
         SELECT * FROM sessions WHERE parent = ?1 AND source = ?2 AND started_at > ?3 AND started_at <= ?4 UNION ALL
         SELECT * FROM (SELECT * FROM sessions WHERE parent = ?1 AND source = ?2 AND started_at <= ?3
             ORDER BY started_at DESC, id LIMIT ?5)) USING (rid)"""
-    rows = sorted(connection.execute(query, (parent, source, first, last, LATEST_HELPERS)))
-    return [Helper(id, started_at, last_at, _decode_work(work)) for started_at, id, last_at, work in rows if work]
+    rows = sorted(connection.execute(query, (parent, source, first, last, LATEST_SUBAGENTS)))
+    return [Subagent(id, started_at, last_at, _decode_work(work)) for started_at, id, last_at, work in rows if work]
 
 
 def assess_family(connection: Connection, rids: set[int]) -> None:
@@ -40,11 +42,11 @@ def assess_family(connection: Connection, rids: set[int]) -> None:
             WHERE s.rid = ?"""
         heads |= {head if parent else rid for parent, head in connection.execute(query, (rid,))}
     for rid in heads - {None}:
-        query = """SELECT id, source, own_from, summary, work FROM sessions JOIN summaries USING (rid)
+        query = """SELECT id, source, first_own_position, summary, work FROM sessions JOIN summaries USING (rid)
             JOIN folds USING (rid) WHERE rid = ? AND parent IS NULL AND work IS NOT NULL"""
-        for id, source, own_from, summary, work in connection.execute(query, (rid,)).fetchall():
-            family = helpers(connection, source, id)
-            debt, closure = assess(decode_summary(summary), _decode_work(work), family, own_from)
+        for id, source, first_own_position, summary, work in connection.execute(query, (rid,)).fetchall():
+            family = subagents(connection, source, id)
+            debt, closure = assess(decode_summary(summary), _decode_work(work), family, first_own_position)
             connection.execute("DELETE FROM debt WHERE rid = ? AND NOT recorded", (rid,))
             insert_proofs(connection, "debt", rid, debt)
             query = "UPDATE sessions SET debt = recorded_debt + ?, version = random() WHERE rid = ?"

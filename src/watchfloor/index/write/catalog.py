@@ -9,7 +9,7 @@ from pathlib import Path
 
 from watchfloor.index.store.database import Database, IndexLost
 from watchfloor.index.write.catchup import Binding, forget
-from watchfloor.index.write.follower import Follower
+from watchfloor.index.write.indexer import SourceIndexer
 from watchfloor.index.write.workers import Stopped, Workers
 from watchfloor.model.clock import DAY
 from watchfloor.model.errors import BadInput
@@ -32,7 +32,7 @@ class Catalog:
         self.database = Database(cache)
         self.workers = Workers()
         bindings = (Binding(_id(source, checks), source, checks) for source in sources)
-        self.followers = {binding.id: Follower(self.database, binding, self.workers) for binding in bindings}
+        self.indexers = {binding.id: SourceIndexer(self.database, binding, self.workers) for binding in bindings}
         self._refreshing: dict[int, threading.Thread] = {}
         self._lock = threading.Lock()
         with suppress(IndexLost):
@@ -45,28 +45,28 @@ class Catalog:
             recent = {id for (id,) in connection.execute("SELECT id FROM sources WHERE used_at > ?", (now - DAY,))}
             query = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
             (size,) = connection.execute(query).fetchone()
-        marked = recent >= self.followers.keys()
+        marked = recent >= self.indexers.keys()
         # A check takes time in proportion to the size, so a large index gets one a day.
         if size <= _QUICKLY_CHECKED or not marked:
             marked = self.database.check() and marked
         if marked:
             return
         with self.database.write() as connection:
-            connection.executemany("INSERT OR REPLACE INTO sources VALUES (?, ?)", [(id, now) for id in self.followers])
+            connection.executemany("INSERT OR REPLACE INTO sources VALUES (?, ?)", [(id, now) for id in self.indexers])
             query = "SELECT source, key FROM feeds JOIN sources ON source = sources.id WHERE used_at < ?"
             for source, key in connection.execute(query, (now - _UNUSED_DAYS * DAY,)).fetchall():
                 forget(connection, source, key)
 
-    def of_kind(self, kind: str | None) -> list[Follower]:
-        found = [follower for follower in self.followers.values() if kind in (None, follower.source.kind)]
+    def of_kind(self, kind: str | None) -> list[SourceIndexer]:
+        found = [indexer for indexer in self.indexers.values() if kind in (None, indexer.source.kind)]
         if kind is not None and not found and kind not in BUILT_IN:
-            kinds = ", ".join(sorted({follower.source.kind for follower in self.followers.values()}))
+            kinds = ", ".join(sorted({indexer.source.kind for indexer in self.indexers.values()}))
             raise BadInput(f"source: {kind!r} is not one of those being read ({kinds or 'none'})")
         return found
 
     def refresh(
         self,
-        followers: Iterable[Follower],
+        indexers: Iterable[SourceIndexer],
         report: Callable[[], None] = lambda: None,
         patience: float | None = None,
         read: bool = True,
@@ -76,31 +76,31 @@ class Catalog:
         deadline = None if patience is None else time.monotonic() + patience
         waiting = []
         with self._lock:
-            for follower in followers:
-                if patience is not None and not follower.present:
+            for indexer in indexers:
+                if patience is not None and not indexer.present:
                     continue
-                thread = self._refreshing.get(follower.binding.id)
-                if not (thread and thread.is_alive() and (follower.stalled or not follower.ready)):
-                    thread = threading.Thread(target=_refresh, args=(follower, read), daemon=True)
-                    self._refreshing[follower.binding.id] = thread
+                thread = self._refreshing.get(indexer.binding.id)
+                if not (thread and thread.is_alive() and (indexer.stalled or not indexer.ready)):
+                    thread = threading.Thread(target=_refresh, args=(indexer, read), daemon=True)
+                    self._refreshing[indexer.binding.id] = thread
                     thread.start()
-                waiting.append((follower, thread))
-        for follower, thread in waiting:
-            while thread.is_alive() and not follower.stalled and (deadline is None or time.monotonic() < deadline):
+                waiting.append((indexer, thread))
+        for indexer, thread in waiting:
+            while thread.is_alive() and not indexer.stalled and (deadline is None or time.monotonic() < deadline):
                 thread.join(0.1)
                 report()
 
     def close(self) -> None:
-        for follower in self.followers.values():
-            follower.stopped = True
+        for indexer in self.indexers.values():
+            indexer.stopped = True
         self.workers.close()
         self.database.close()
 
 
-def _refresh(follower: Follower, read: bool) -> None:
+def _refresh(indexer: SourceIndexer, read: bool) -> None:
     for _ in range(3):
         with suppress(IndexLost, Stopped):
-            follower.sweep()
+            indexer.scan()
             if read:
-                follower.drain()
+                indexer.read_pending()
             return

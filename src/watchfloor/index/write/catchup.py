@@ -42,7 +42,7 @@ def catch_up(database: Database, binding: Binding, feed: Feed, progress: Callabl
 
 
 def catch_up_all(database: Database, binding: Binding, feeds: Sequence[Feed], progress: Callable[[], None]) -> None:
-    """A worker's task. Small feeds share a commit. What fails is left for the follower to meet and report."""
+    """A worker's task. Small feeds share a commit. What fails is left for the indexer to meet and report."""
     postponed: list[Write] = []
     for feed in feeds:
         with suppress(Exception):

@@ -48,7 +48,7 @@ def settle(connection: Connection, rids: set[int]) -> set[int]:
     """Set where own history starts, for these sessions and all that share replies with them. Gives those changed."""
     changed = set()
     for rid in rids.union(*(_partners(connection, rid) for rid in rids)):
-        row = connection.execute("SELECT copied, own_from FROM sessions WHERE rid = ?", (rid,)).fetchone()
+        row = connection.execute("SELECT copied, first_own_position FROM sessions WHERE rid = ?", (rid,)).fetchone()
         if row is None:
             continue
         inherited, before = row
@@ -56,12 +56,12 @@ def settle(connection: Connection, rids: set[int]) -> set[int]:
             (mine, last), (theirs, _) = _rank(connection, rid, other), _rank(connection, other, rid)
             if mine > theirs:
                 inherited = max(inherited, last)
-        own_from = _next_own(connection, rid, inherited) if inherited else 0
-        if own_from != before or own_from == POSITION:
-            _recount(connection, rid, own_from)
+        first_own_position = _next_own(connection, rid, inherited) if inherited else 0
+        if first_own_position != before or first_own_position == POSITION:
+            _recount(connection, rid, first_own_position)
             changed.add(rid)
-        elif own_from:
-            _goal(connection, rid, own_from)
+        elif first_own_position:
+            _goal(connection, rid, first_own_position)
     return changed
 
 
@@ -82,8 +82,8 @@ def _next_own(connection: Connection, rid: int, inherited: int) -> int:
     return int(found[0] & POSITION) if found else POSITION
 
 
-def _recount(connection: Connection, rid: int, own_from: int) -> None:
-    own = span(rid, own_from - 1)
+def _recount(connection: Connection, rid: int, first_own_position: int) -> None:
+    own = span(rid, first_own_position - 1)
     tokens = connection.execute(
         """SELECT count(*), total(fresh), total(out), total(cache_read), total(cache_write)
         FROM replies WHERE id BETWEEN ? AND ? AND model IS NOT NULL""",
@@ -94,21 +94,21 @@ def _recount(connection: Connection, rid: int, own_from: int) -> None:
     first = connection.execute("SELECT at FROM events WHERE id BETWEEN ? AND ? ORDER BY id LIMIT 1", own).fetchone()
     summary = decode_summary(connection.execute("SELECT summary FROM summaries WHERE rid = ?", (rid,)).fetchone()[0])
     connection.execute(
-        """UPDATE sessions SET replies = ?, fresh = ?, out = ?, cache_read = ?, cache_write = ?, own_from = ?,
+        """UPDATE sessions SET replies = ?, fresh = ?, out = ?, cache_read = ?, cache_write = ?, first_own_position = ?,
         inherited_calls = ?, tool_calls = ?, started_at = ?, version = random() WHERE rid = ?""",
         (
             *tokens,
-            own_from,
+            first_own_position,
             calls,
             summary.tool_calls - calls,
-            first[0] if first and own_from else summary.started_at,
+            first[0] if first and first_own_position else summary.started_at,
             rid,
         ),
     )
-    _goal(connection, rid, own_from)
+    _goal(connection, rid, first_own_position)
 
 
-def _goal(connection: Connection, rid: int, own_from: int) -> None:
+def _goal(connection: Connection, rid: int, first_own_position: int) -> None:
     query = "SELECT text FROM events WHERE id BETWEEN ? AND ? AND kind = 'prompt' ORDER BY id LIMIT 1"
-    prompt = connection.execute(query, span(rid, own_from - 1)).fetchone() if own_from else (None,)
+    prompt = connection.execute(query, span(rid, first_own_position - 1)).fetchone() if first_own_position else (None,)
     connection.execute("UPDATE summaries SET goal = ? WHERE rid = ?", (prompt[0] if prompt else "", rid))

@@ -26,19 +26,19 @@ def write(
 ) -> None:
     touched: set[int] = set()
     for session, update in updates.items():
-        query = "SELECT rid, settled, own_from, tail FROM sessions WHERE feed = ? AND id = ?"
+        query = "SELECT rid, settled, first_own_position, tail FROM sessions WHERE feed = ? AND id = ?"
         row = connection.execute(query, (feed, session)).fetchone()
         if row:
-            rid, settled, own_from, had_tail = row
-            touched |= _take_back(connection, rid, settled, own_from, had_tail)
+            rid, settled, first_own_position, had_tail = row
+            touched |= _take_back(connection, rid, settled, first_own_position, had_tail)
         if not update.known and not update.tail:
             touched |= remove(connection, row[0]) if row else set()
             continue
         if not row:
             query = "INSERT INTO sessions (rid, source, feed, id, place, cut) VALUES (?, ?, ?, ?, ?, ?)"
             values = (rids.get(session), source, feed, session, update.place, getrandbits(62))
-            rid, own_from = connection.execute(query, values).lastrowid, 0
-        _add_rows(connection, rid, source, own_from, update)
+            rid, first_own_position = connection.execute(query, values).lastrowid, 0
+        _add_rows(connection, rid, source, first_own_position, update)
         _describe(connection, rid, kind, update)
         touched.add(rid)
     settle(connection, touched)
@@ -49,7 +49,7 @@ def settle(connection: Connection, rids: set[int]) -> None:
     assess_family(connection, rids | ownership.settle(connection, rids))
 
 
-def _take_back(connection: Connection, rid: int, settled: int, own_from: int, had_tail: bool) -> set[int]:
+def _take_back(connection: Connection, rid: int, settled: int, first_own_position: int, had_tail: bool) -> set[int]:
     provisional = span(rid, settled)
     connection.execute("DELETE FROM turns WHERE id BETWEEN ? AND ?", provisional)
     connection.execute("DELETE FROM evidence WHERE rid = ? AND position > ?", (rid, settled))
@@ -60,7 +60,7 @@ def _take_back(connection: Connection, rid: int, settled: int, own_from: int, ha
     connection.execute("DELETE FROM events WHERE id BETWEEN ? AND ?", provisional)
     replies = connection.execute("SELECT * FROM replies WHERE id BETWEEN ? AND ?", provisional).fetchall()
     connection.execute("DELETE FROM replies WHERE id BETWEEN ? AND ?", provisional)
-    _count(connection, rid, own_from, replies, -1)
+    _count(connection, rid, first_own_position, replies, -1)
     connection.execute(
         "UPDATE sessions SET searched = min(searched, ?1), last_row = min(last_row, ?1), cut = ?2,"
         " recorded_debt = recorded_debt - ?3 WHERE rid = ?4",
@@ -69,7 +69,7 @@ def _take_back(connection: Connection, rid: int, settled: int, own_from: int, ha
     return ownership.recompute_overlaps(connection, rid) if replies else set()
 
 
-def _add_rows(connection: Connection, rid: int, source: int, own_from: int, update: Update) -> None:
+def _add_rows(connection: Connection, rid: int, source: int, first_own_position: int, update: Update) -> None:
     base, rows = rid << SHIFT, update.rows
     insert(connection, "events", _EVENT, base, rows.events)
     insert(connection, "turns", "?1 + ?, ?", base, [(turn.position, encode(turn)) for turn in rows.turns])
@@ -81,7 +81,7 @@ def _add_rows(connection: Connection, rid: int, source: int, own_from: int, upda
         for replies in filter(None, (settled, rows.replies[len(settled) :])):
             new = _new_replies(connection, rid, source, replies)
             insert(connection, "replies", "?1 + ?, ?, ?, ?, ?, ?, ?, ?, ?", 0, new)
-            _count(connection, rid, own_from, new, 1)
+            _count(connection, rid, first_own_position, new, 1)
 
 
 def _new_replies(connection: Connection, rid: int, source: int, replies: list[Reply]) -> list[ReplyRow]:
@@ -122,8 +122,8 @@ def _new_replies(connection: Connection, rid: int, source: int, replies: list[Re
     return new
 
 
-def _count(connection: Connection, rid: int, own_from: int, rows: Iterable[ReplyRow], sign: int) -> None:
-    own = [row[4:8] for row in rows if row[3] is not None and row[0] & POSITION >= own_from]
+def _count(connection: Connection, rid: int, first_own_position: int, rows: Iterable[ReplyRow], sign: int) -> None:
+    own = [row[4:8] for row in rows if row[3] is not None and row[0] & POSITION >= first_own_position]
     if own:
         sums = [max(-_LARGEST, min(_LARGEST, sign * sum(column))) for column in zip(*own, strict=True)]
         connection.execute(
@@ -139,7 +139,7 @@ def _describe(connection: Connection, rid: int, kind: str, update: Update) -> No
     derived = fold if isinstance(fold, Fold) else None
     connection.execute(
         """UPDATE sessions SET listed = ?, parent = ?, agent = ?, project = ?, branch = ?, state = ?,
-            started_at = iif(own_from, started_at, ?), last_at = ?, last_seq = ?, events = ?, unknown = ?,
+            started_at = iif(first_own_position, started_at, ?), last_at = ?, last_seq = ?, events = ?, unknown = ?,
             has_limits = ?, tool_calls = ? - inherited_calls, copied = ?, settled = ?, tail = ?,
             last_row = max(last_row, ?), debt = recorded_debt + ?18, recorded_debt = recorded_debt + ?18, version = ?
         WHERE rid = ?""",

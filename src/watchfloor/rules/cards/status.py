@@ -6,7 +6,7 @@ from hashlib import sha256
 
 from msgspec import Struct
 
-from watchfloor.model.cards import Activity, Basis, Card, Heartbeat, Need, Sighting
+from watchfloor.model.cards import Activity, Basis, Card, Heartbeat, Need, Observation
 from watchfloor.model.clock import DAY, HOUR, MINUTE, iso
 from watchfloor.model.sessions import Pending, State, Summary
 from watchfloor.model.values import one_line
@@ -21,11 +21,11 @@ _DIGITS = re.compile(r"(\d{1,18})")
 _NOBODY = Summary("")
 
 
-class Standing(Struct):
+class AgentStatus(Struct):
     """An agent as things stand. It has a card's values even when it has no card."""
 
     card: Card
-    sightings: list[Sighting]
+    observations: list[Observation]
     aliases: tuple[str, ...]
     ended: bool
     shown: bool
@@ -37,12 +37,12 @@ class Standing(Struct):
     started_at: float | None
 
 
-def standings(sightings: Iterable[Sighting], now: float) -> list[Standing]:
-    groups: dict[tuple[str | None, str], list[Sighting]] = {}
-    for sighting in sightings:
-        machine = sighting.heartbeat.machine if sighting.heartbeat else None
-        groups.setdefault((machine, sighting.session), []).append(sighting)
-    found = [_stand(group, now) for group in groups.values()]
+def agent_statuses(observations: Iterable[Observation], now: float) -> list[AgentStatus]:
+    groups: dict[tuple[str | None, str], list[Observation]] = {}
+    for observation in observations:
+        machine = observation.heartbeat.machine if observation.heartbeat else None
+        groups.setdefault((machine, observation.session), []).append(observation)
+    found = [agent_status(group, now) for group in groups.values()]
     local = {standing.card.instance_id: standing for standing in found if not standing.card.machine}
     for standing in found:
         if standing.card.parent and not standing.card.machine:
@@ -57,7 +57,7 @@ def order(card: Card) -> tuple[object, ...]:
     return card.presence != "online", card.machine or "", name, card.instance_id
 
 
-def _stand(group: list[Sighting], now: float) -> Standing:
+def agent_status(group: list[Observation], now: float) -> AgentStatus:
     declarer = next((s for s in group if s.heartbeat and s.heartbeat.declared), None)
     own = next((s for s in group if s is not declarer), group[0])
     summary, beat = own.summary or _NOBODY, own.heartbeat if own is not declarer else None
@@ -114,8 +114,8 @@ def _stand(group: list[Sighting], now: float) -> Standing:
         context_limit=summary.context_limit,
         last_check=summary.last_check,
         last_outcome=summary.last_outcome,
-        debt=sum(sighting.debt for sighting in group),
-        catching_up=any(sighting.catching_up for sighting in group),
+        debt=sum(observation.debt for observation in group),
+        catching_up=any(observation.catching_up for observation in group),
         warning=ledger.warning if ledger else None,
         basis={
             "presence": presence,
@@ -140,15 +140,15 @@ def _stand(group: list[Sighting], now: float) -> Standing:
     state = _state(card, summary, shown, held=checked or (online and bool(ledger or hook)))
     pending = summary.pending or Pending(need or "question", card.doing or "") if state == "waiting" else None
     unconfirmed = bool(ledger and ledger.unconfirmed)
-    return Standing(
+    return AgentStatus(
         card, group, aliases, ended, shown, checked, unconfirmed, state, pending, beat.started_at if beat else None
     )
 
 
-def _cursor(sighting: Sighting) -> int | None:
-    if sighting.heartbeat and sighting.heartbeat.declared:
-        return sighting.heartbeat.cursor
-    return sighting.summary.locator if sighting.summary else None
+def _cursor(observation: Observation) -> int | None:
+    if observation.heartbeat and observation.heartbeat.declared:
+        return observation.heartbeat.cursor
+    return observation.summary.locator if observation.summary else None
 
 
 def _name(summary: Summary, session: str) -> str:
@@ -226,13 +226,13 @@ def _state(card: Card, summary: Summary, shown: bool, held: bool) -> State:
     return "idle" if held and summary.phase not in ("failed", "interrupted") else resting_state(summary)
 
 
-def _follow_parent(child: Standing, parent: Standing | None) -> None:
+def _follow_parent(child: AgentStatus, parent: AgentStatus | None) -> None:
     """A subagent runs inside its parent's process, and has a card only while it works."""
-    card, summary = child.card, child.sightings[0].summary or _NOBODY
-    if any(s.heartbeat and s.heartbeat.declared for s in child.sightings):
+    card, summary = child.card, child.observations[0].summary or _NOBODY
+    if any(s.heartbeat and s.heartbeat.declared for s in child.observations):
         return
     outlived = parent is not None and (parent.ended or (parent.started_at or 0) > (summary.last_at or 0) + 2)
-    home = parent.sightings[0].summary if parent else None
+    home = parent.observations[0].summary if parent else None
     abandoned = parent and parent.card.activity == "idle" and home and not home.background and not child.checked
     if summary.phase not in ("working", "waiting") or outlived or abandoned:
         child.ended, child.shown, child.state, child.pending = True, False, resting_state(summary), None

@@ -92,8 +92,8 @@ class _Walker:
             return self._redirected(children, decisive, chain, depth)
         statements = [child for child in children if child.is_named]
         for child in statements:
-            follower = child.next_sibling
-            counts = kind in _SEQUENCES and not (follower and follower.type == "&")
+            indexer = child.next_sibling
+            counts = kind in _SEQUENCES and not (indexer and indexer.type == "&")
             counts = counts and (child == statements[-1] or self.stops_on_error)
             if not self.walk(child, decisive and counts, chain if counts else self.apart(), depth + 1):
                 return False

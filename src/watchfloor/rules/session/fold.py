@@ -9,7 +9,7 @@ from watchfloor.rules.commands.runners import UserChecks
 from watchfloor.rules.session.rows import Reply, Rows, TurnRow
 from watchfloor.rules.session.summary import current_task, learn, update_todos
 from watchfloor.rules.session.tracker import Call, Context, Tracker, proof
-from watchfloor.rules.session.work import Judged
+from watchfloor.rules.session.work import JudgedClaim
 from watchfloor.rules.verdicts.claims import judge
 from watchfloor.rules.verdicts.statements import MAX_MESSAGE, statements
 
@@ -232,13 +232,13 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
         self.turn, self.calls = None, {}
         self.tracker.work.end_turn(self.position)
 
-    def _claims(self, turn: Turn) -> list[Judged]:
+    def _claims(self, turn: Turn) -> list[JudgedClaim]:
         work, closing = self.tracker.work, turn.closing or 0
         claims = [judge(said, work, (self.clock, closing)) for said in statements(turn.message)]
         work.note(claims)
         return claims
 
-    def _put(self, turn: Turn, outcome: str, claims: list[Judged], rows: Rows) -> None:
+    def _put(self, turn: Turn, outcome: str, claims: list[JudgedClaim], rows: Rows) -> None:
         ended_at = self.summary.last_at
         rows.turns.append(TurnRow(self.position, turn.start, turn.closing, turn.at, ended_at, outcome, claims))
 

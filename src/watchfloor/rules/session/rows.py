@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from watchfloor.model.events import Event, Tokens
-from watchfloor.rules.session.work import Judged
+from watchfloor.rules.session.work import JudgedClaim
 
 EventRow = tuple[int, str, float, int, int, int, str | int, int, str | int]
 """Position, kind, time, locator, part, the position of a result's call, status, exit status, a prompt's text."""
@@ -46,7 +46,7 @@ class TurnRow(Struct):
     started_at: float | None
     ended_at: float | None
     outcome: str
-    claims: list[Judged]
+    claims: list[JudgedClaim]
 
 
 class Rows(Struct):

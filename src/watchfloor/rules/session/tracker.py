@@ -155,7 +155,7 @@ class Tracker(Struct, omit_defaults=True):
             reader.output += result.text
             self._judge(reader, context)
         for _, effect, path in line.effects:
-            self.work.undergo(effect, path, context.cwd)
+            self.work.apply_effect(effect, path, context.cwd)
 
     def _polled(self, call: Call, result: Event, context: Context) -> None:
         run = next((run for run in self.runs if call.job in run.names), None)

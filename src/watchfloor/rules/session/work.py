@@ -90,14 +90,14 @@ class Work(Struct, omit_defaults=True):
     """The latest run of each distinct check, oldest first."""
     edits: dict[str, tuple[Moment, int]] = {}
     """The source files changed last, each with when and by which step of its command line."""
-    opaque: Moment = NEVER
+    last_unknown_command: Moment = NEVER
     """The last time that something ran which we do not know, and so could have made a check."""
-    unseen: Moment = NEVER
+    last_hidden_check: Moment = NEVER
     """The last time that something ran which probably made checks, with results that we cannot see."""
     delegated: Moment = NEVER
     todos: list[Todo] = []
     todos_at: Moment = NEVER
-    claims: "dict[str, Judged]" = {}
+    claims: "dict[str, JudgedClaim]" = {}
     """The latest claim of each kind."""
     owing_until: int = 0
     """Where the last turn ended. What came later is work in progress and not yet debt."""
@@ -107,7 +107,7 @@ class Work(Struct, omit_defaults=True):
     rewrote_history: bool = False
     """Something other than `git commit` or `git push` may have done their work."""
 
-    def undergo(self, effect: Effect, path: str, cwd: str) -> None:
+    def apply_effect(self, effect: Effect, path: str, cwd: str) -> None:
         if effect == "format":
             self.checks = [
                 check for check in self.checks if check.outcome != "failed" or check.runner not in FORMAT_CHECKS
@@ -145,9 +145,9 @@ class Work(Struct, omit_defaults=True):
         self.checks = kept
 
     def lost_sight(self, at: Moment, likely: bool) -> None:
-        self.opaque = max(self.opaque, at)
+        self.last_unknown_command = max(self.last_unknown_command, at)
         if likely:
-            self.unseen = max(self.unseen, at)
+            self.last_hidden_check = max(self.last_hidden_check, at)
 
     def edited(self, path: str, cwd: str, at: Moment, step: int = 0) -> None:
         if is_source(path, cwd):
@@ -163,11 +163,11 @@ class Work(Struct, omit_defaults=True):
     def last_check(self) -> Check | None:
         return next((check for check in reversed(self.checks) if check.kind in CHECKS), None)
 
-    def note(self, claims: "list[Judged]") -> None:
+    def note(self, claims: "list[JudgedClaim]") -> None:
         self.claims |= {claim.said.kind: claim for claim in claims}
 
 
-class Judged(Struct, array_like=True):
+class JudgedClaim(Struct, array_like=True):
     said: Statement
     at: Moment
     verdict: Verdict

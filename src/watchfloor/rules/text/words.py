@@ -45,7 +45,7 @@ def _plain(character: str) -> str:
     return base.lower()[0].translate(_STROKED)
 
 
-def fold(text: str) -> str:
+def normalise(text: str) -> str:
     """Lower case without accents, one character for one, so that places in it are places in `text`."""
     if not text.isascii():
         text = _NOT_ASCII.sub(lambda run: "".join(map(_plain, run[0])), text)
@@ -81,7 +81,7 @@ class Query:
     def __init__(self, typed: str) -> None:
         self.patterns: list[re.Pattern[str]] = []
         clauses = []
-        for phrase, word in _TERM.findall(fold(composed(typed[:1000])))[:MAX_TERMS]:
+        for phrase, word in _TERM.findall(normalise(composed(typed[:1000])))[:MAX_TERMS]:
             if not (tokens := _TOKEN.findall(phrase or word)[:MAX_TERMS]):
                 continue
             prefix = word.endswith("*") and len(tokens[-1]) > 1
@@ -96,7 +96,7 @@ class Query:
     def snippet(self, text: str) -> tuple[str, list[tuple[int, int]]] | None:
         """The text around the first match and the places of the matches in it, or None if a term is missing."""
         text = composed(text)
-        folded = fold(text)
+        folded = normalise(text)
         spans = [found.span() for pattern in self.patterns if (found := pattern.search(folded))]
         if len(spans) < len(self.patterns):
             return None
@@ -104,7 +104,7 @@ class Query:
         start, end = max(0, first - _SNIPPET_BEFORE), last + _SNIPPET_AFTER
         snippet = "…" * (start > 0) + " ".join(text[start:end].split()) + "…" * (end < len(text))
         marks: list[tuple[int, int]] = []
-        for span in sorted(found.span() for pattern in self.patterns for found in pattern.finditer(fold(snippet))):
+        for span in sorted(found.span() for pattern in self.patterns for found in pattern.finditer(normalise(snippet))):
             if not marks or span[0] >= marks[-1][1]:
                 marks.append(span)
         return snippet, marks

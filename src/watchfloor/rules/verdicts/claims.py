@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from watchfloor.model.evidence import Verdict
 from watchfloor.rules.commands.outcomes import CHECKS, DID_NOT_RUN
 from watchfloor.rules.commands.runners import FORMAT_CHECKS
-from watchfloor.rules.session.work import NEVER, Check, Judged, Moment, Statement, Work
+from watchfloor.rules.session.work import NEVER, Check, JudgedClaim, Moment, Statement, Work
 
 _NAMES = {
     "tests": "test run",
@@ -22,12 +22,12 @@ _NAMES = {
 _HASH = re.compile(r"\b[0-9a-f]{7,40}\b")
 _STAND_INS = {"build": ("types",), "types": ("build",)}
 """A compiler checks types, and a type checker is often the only build."""
-LATEST_HELPERS = 16
+LATEST_SUBAGENTS = 16
 """Older subagents are left out, so that an append costs the same however many there have been."""
 _WORST_FIRST: tuple[Verdict, ...] = ("contradicted", "unsupported", "stale", "unknown", "supported")
 
 
-class Helper(Struct):
+class Subagent(Struct):
     """A subagent's work, to be read together with its parent's."""
 
     session: str
@@ -36,30 +36,38 @@ class Helper(Struct):
     work: Work
 
 
-def judge(said: Statement, work: Work, at: Moment) -> Judged:
+def judge(said: Statement, work: Work, at: Moment) -> JudgedClaim:
     judged = min((_one(said, kind, work, at) for kind in said.about), key=lambda j: _WORST_FIRST.index(j.verdict))
     if work.delegated != NEVER:
         kinds = {*said.about, *(other for kind in said.about for other in _STAND_INS.get(kind, ()))}
         latest = list({check.kind: check for check in work.checks if check.kind in kinds}.values())
-        judged.ground = Work(latest, dict(list(work.edits.items())[-3:]), work.opaque, work.unseen, work.delegated)
+        judged.ground = Work(
+            latest,
+            dict(list(work.edits.items())[-3:]),
+            work.last_unknown_command,
+            work.last_hidden_check,
+            work.delegated,
+        )
     return judged
 
 
-def _one(said: Statement, kind: str, work: Work, at: Moment) -> Judged:
-    name, hidden = _NAMES[kind], max(work.unseen, work.delegated)
+def _one(said: Statement, kind: str, work: Work, at: Moment) -> JudgedClaim:
+    name, hidden = _NAMES[kind], max(work.last_hidden_check, work.delegated)
     check = _deciding(kind, said.quote.lower(), work)
     if check is None:
-        if max(work.opaque, work.delegated) != NEVER:
-            by = "a subagent" if work.delegated > work.opaque else "a script or tool"
-            return Judged(said, at, "unknown", f"The record shows no {name}, but {by} may have made one.")
+        if max(work.last_unknown_command, work.delegated) != NEVER:
+            by = "a subagent" if work.delegated > work.last_unknown_command else "a script or tool"
+            return JudgedClaim(said, at, "unknown", f"The record shows no {name}, but {by} may have made one.")
         if kind in ("build", "types", "lint") and any(c.kind in CHECKS and not c.runner for c in work.checks):
-            return Judged(said, at, "unknown", f"The record shows no {name}, but a task may have included one.")
+            return JudgedClaim(said, at, "unknown", f"The record shows no {name}, but a task may have included one.")
         if kind not in CHECKS and work.rewrote_history:
-            return Judged(said, at, "unknown", f"The record shows no {name}, but another command may have made one.")
-        return Judged(said, at, "unsupported", f"The record shows no {name} in this session.")
+            return JudgedClaim(
+                said, at, "unknown", f"The record shows no {name}, but another command may have made one."
+            )
+        return JudgedClaim(said, at, "unsupported", f"The record shows no {name} in this session.")
 
-    def verdict(verdict: Verdict, reason: str) -> Judged:
-        return Judged(said, at, verdict, reason, [check.at[1]], check.session)
+    def verdict(verdict: Verdict, reason: str) -> JudgedClaim:
+        return JudgedClaim(said, at, verdict, reason, [check.at[1]], check.session)
 
     detail = f" ({check.detail})" if check.detail else ""
     if check.outcome == "unknown":
@@ -105,27 +113,27 @@ def _deciding(kind: str, quote: str, work: Work) -> Check | None:
     return min(reversed(together), key=lambda check: ("failed", "passed", "unknown").index(check.outcome))
 
 
-def with_helpers(work: Work, helpers: Sequence[Helper]) -> Work:
+def with_subagents(work: Work, subagents: Sequence[Subagent]) -> Work:
     """The work of a session and its subagents as one."""
     joined = replace(work, checks=[], edits={})
-    checks = work.checks + [replace(check, session=h.session) for h in helpers for check in h.work.checks]
+    checks = work.checks + [replace(check, session=h.session) for h in subagents for check in h.work.checks]
     for check in sorted(checks, key=Check.order):
         joined.add(check)
-    edits = [item for each in (work, *(helper.work for helper in helpers)) for item in each.edits.items()]
+    edits = [item for each in (work, *(helper.work for helper in subagents)) for item in each.edits.items()]
     joined.edits = dict(sorted(dict(sorted(edits, key=lambda item: item[1])).items(), key=lambda item: item[1]))
-    for helper in helpers:
-        joined.lost_sight(helper.work.opaque, likely=False)
-        joined.lost_sight(max(helper.work.unseen, helper.work.delegated), likely=True)
-    if any(helper.last_at >= work.delegated[0] for helper in helpers):
+    for helper in subagents:
+        joined.lost_sight(helper.work.last_unknown_command, likely=False)
+        joined.lost_sight(max(helper.work.last_hidden_check, helper.work.delegated), likely=True)
+    if any(helper.last_at >= work.delegated[0] for helper in subagents):
         joined.delegated = NEVER
     return joined
 
 
-def rejudge(claim: Judged, helpers: Sequence[Helper]) -> Judged:
+def rejudge(claim: JudgedClaim, subagents: Sequence[Subagent]) -> JudgedClaim:
     """Judge again with the subagents that had finished when the claim was made."""
-    before = [helper for helper in helpers if helper.started_at <= claim.at[0]][-LATEST_HELPERS:]
+    before = [helper for helper in subagents if helper.started_at <= claim.at[0]][-LATEST_SUBAGENTS:]
     if claim.ground is None or not before or any(helper.last_at > claim.at[0] for helper in before):
         return claim
-    judged = judge(claim.said, with_helpers(claim.ground, before), claim.at)
+    judged = judge(claim.said, with_subagents(claim.ground, before), claim.at)
     # Not every subagent's records need be at hand, so the absence of a run proves nothing.
     return claim if judged.verdict == "unsupported" else judged

@@ -8,20 +8,22 @@ from watchfloor.model.values import one_line, plural
 from watchfloor.rules.commands.outcomes import CHECKS, DID_NOT_RUN
 from watchfloor.rules.session.rows import Proof
 from watchfloor.rules.session.work import NAMED_EDITS, Moment, Work
-from watchfloor.rules.verdicts.claims import Helper, rejudge, with_helpers
+from watchfloor.rules.verdicts.claims import Subagent, rejudge, with_subagents
 
 _MAX_REASONS = 16
 
 
-def assess(summary: Summary, own: Work, helpers: Sequence[Helper], own_from: int) -> tuple[list[Proof], Closure | None]:
-    """What lies before `own_from` was inherited, and is the debt of the session that it was copied from."""
-    work = with_helpers(own, helpers) if helpers else own
+def assess(
+    summary: Summary, own: Work, subagents: Sequence[Subagent], first_own_position: int
+) -> tuple[list[Proof], Closure | None]:
+    """What lies before `first_own_position` was inherited, and is the debt of the session that it was copied from."""
+    work = with_subagents(own, subagents) if subagents else own
     over = summary.phase not in ("working", "waiting")
     debt: list[Proof] = []
 
     def owe(kind: str, at: Moment, text: str, helper: bool = False) -> None:
         link = own.delegated[1] if helper else at[1]
-        if link >= own_from and (not helper or link <= own.owing_until):
+        if link >= first_own_position and (not helper or link <= own.owing_until):
             debt.append(Proof(link, link, at[0] or None, kind, text))
 
     checks = [check for check in work.checks if check.kind in CHECKS]
@@ -35,13 +37,13 @@ def assess(summary: Summary, own: Work, helpers: Sequence[Helper], own_from: int
             owe("failing_check", check.at, text, bool(check.session))
     edits = work.edits if over else own.owed_edits
     unchecked = [path for path, order in edits.items() if not checks or order > checks[-1].order()]
-    if unchecked and max(work.unseen, work.delegated) < (last := edits[unchecked[-1]][0]):
+    if unchecked and max(work.last_hidden_check, work.delegated) < (last := edits[unchecked[-1]][0]):
         files = ", ".join(unchecked[-NAMED_EDITS:]) + (" and others" if len(unchecked) > NAMED_EDITS else "")
         text = f"{files} edited after the last check" if checks else f"{files} edited, and no check was run"
         owe("unchecked_edits", last, text, over and own.edits.get(unchecked[-1], (None,))[0] != last)
     if own.owed_todos and (todos := own.open_todos()):
         owe("open_todos", own.todos_at, one_line(f"{plural(len(todos), 'todo')} open: {'; '.join(todos)}", 300))
-    claims = [rejudge(claim, helpers) for claim in own.claims.values() if claim.at[1] >= own_from]
+    claims = [rejudge(claim, subagents) for claim in own.claims.values() if claim.at[1] >= first_own_position]
     unproven = []
     for claim in claims:
         if any(c.kind in claim.said.about and c.outcome == "passed" and c.at > claim.at for c in work.checks):
@@ -51,7 +53,7 @@ def assess(summary: Summary, own: Work, helpers: Sequence[Helper], own_from: int
         elif claim.verdict == "unknown":
             unproven.append(claim.reason)
 
-    edited = any(at[1] >= own_from or path not in own.edits for path, (at, _) in work.edits.items())
+    edited = any(at[1] >= first_own_position or path not in own.edits for path, (at, _) in work.edits.items())
     if not over or not (debt or claims or edited):
         return debt, None
     reasons = [item.text for item in debt] + unproven

@@ -56,11 +56,11 @@ class Reader(Struct):
         return msgspec.msgpack.decode(state, type=cls)
 
 
-class Mark(Struct, array_like=True):
+class FileCursor(Struct, array_like=True):
     """A place in one generation of a file."""
 
     offset: int
-    proof: int
+    checksum: int
     size: int
     modified: int
     inode: int
@@ -197,7 +197,7 @@ def reread(reader: Reader, record: bytes) -> list[Event]:
     return events
 
 
-def proof(file: IO[bytes], offset: int) -> int:
+def checksum(file: IO[bytes], offset: int) -> int:
     """A checksum of the file's head and of the bytes before `offset`."""
     file.seek(0)
     head = file.read(min(offset, _PROOF))
@@ -205,15 +205,15 @@ def proof(file: IO[bytes], offset: int) -> int:
     return crc32(file.read(min(offset, _PROOF)), crc32(head))
 
 
-def mark_at(file: IO[bytes], offset: int, found: os.stat_result, state: bytes = b"") -> Mark:
-    return Mark(offset, proof(file, offset), found.st_size, found.st_mtime_ns, found.st_ino % 2**63, state)
+def mark_at(file: IO[bytes], offset: int, found: os.stat_result, state: bytes = b"") -> FileCursor:
+    return FileCursor(offset, checksum(file, offset), found.st_size, found.st_mtime_ns, found.st_ino % 2**63, state)
 
 
-def fits(file: IO[bytes], mark: Mark, found: os.stat_result) -> bool:
+def fits(file: IO[bytes], mark: FileCursor, found: os.stat_result) -> bool:
     now = mark_at(file, mark.offset, found)
     # A file that was written to without growing was rewritten, perhaps where no checksum looks.
     grew = now.size > mark.size or (now.size, now.modified) == (mark.size, mark.modified)
-    return grew and (now.inode, now.proof) == (mark.inode, mark.proof)
+    return grew and (now.inode, now.checksum) == (mark.inode, mark.checksum)
 
 
 def read_stream(
@@ -252,7 +252,7 @@ def read_file(path: str, reader: Reader, cursor: bytes | None, closed: bool = Fa
     with open_records(path, 1 << 13 if cursor else 1 << 16) as file:
         limit = unpacked_limit(path)
         found = os.fstat(file.fileno())
-        mark = msgspec.msgpack.decode(cursor, type=Mark) if cursor and not limit else None
+        mark = msgspec.msgpack.decode(cursor, type=FileCursor) if cursor and not limit else None
         if mark and fits(file, mark, found):
             reader = reader.restore(mark.state)
         else:

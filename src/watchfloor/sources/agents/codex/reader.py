@@ -101,7 +101,7 @@ class RolloutReader(Reader):
     id: str = ""
     family: str = ""
     """The oldest ancestor named so far. Counters and turn ids are identities only within one family."""
-    own_from: int = 0
+    first_own_position: int = 0
     """Lines with a lower ordinal are the parent's."""
     model: str = ""
     policy: str = ""
@@ -122,7 +122,7 @@ class RolloutReader(Reader):
             return [Event("unknown", at, record.type or "")]
         if record.type == "session_meta":
             return self._meta(_decode_whole(line)["payload"], at)
-        if record.ordinal is not None and record.ordinal < self.own_from:
+        if record.ordinal is not None and record.ordinal < self.first_own_position:
             return []
         match record.type:
             case "response_item":
@@ -157,7 +157,7 @@ class RolloutReader(Reader):
         if self.id:
             return []
         self.id = string(meta.get("id")) or "?"
-        self.own_from = count(meta.get("subagent_history_start_ordinal"))
+        self.first_own_position = count(meta.get("subagent_history_start_ordinal"))
         self.counters_inherited = bool(meta.get("history_base"))
         parent = string(
             meta.get("parent_thread_id") or dig(meta, "source", "subagent", "thread_spawn", "parent_thread_id")
@@ -175,7 +175,7 @@ class RolloutReader(Reader):
             continues=forked or None,
         )
         # Where the copy is marked or absent, the figures do not depend on having the original.
-        exact = self.own_from or meta.get("history_base")
+        exact = self.first_own_position or meta.get("history_base")
         return [Event("facts", at, facts=facts, flags=("exact",) if exact else ())]
 
     def _say(self, kind: Kind, form: str, text: str, phase: object, at: float | None) -> list[Event]:

@@ -218,7 +218,7 @@ class GeminiCli(FileSource):
         with lines.open_records(feed.path) as file:
             found = os.fstat(file.fileno())
             whole = feed.path.endswith((".json", ".zst"))
-            mark = msgspec.msgpack.decode(cursor, type=lines.Mark) if cursor and not whole else None
+            mark = msgspec.msgpack.decode(cursor, type=lines.FileCursor) if cursor and not whole else None
             if mark and not lines.fits(file, mark, found):
                 mark = None
             chat = self._chat(feed, file, mark)
@@ -248,7 +248,7 @@ class GeminiCli(FileSource):
                 batch.cursor = msgspec.msgpack.encode(lines.mark_at(file, stop, found, state))
         yield batch
 
-    def _chat(self, feed: Feed, file: IO[bytes], mark: lines.Mark | None) -> _Chat:
+    def _chat(self, feed: Feed, file: IO[bytes], mark: lines.FileCursor | None) -> _Chat:
         chat = _Chat(msgspec.msgpack.decode(mark.state, type=_Memory) if mark else _Memory())
         chat.end = mark.offset if mark else 0
         if _is_document(feed):

@@ -46,7 +46,7 @@ class View:
     def _reset(self) -> None:
         self.integrity, self.coordination = Integrity(), Coordination()
         self.earlier: dict[str, Generation] = {}
-        self._marks: dict[Path, lines.Mark] = {}
+        self._marks: dict[Path, lines.FileCursor] = {}
 
     def advance(self) -> None:
         paths = epoch_files(self.epoch)

@@ -7,7 +7,8 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from watchfloor.index.query import proofs, sessions, usage
+from watchfloor.index.query import evidence as evidence_query
+from watchfloor.index.query import sessions, usage
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.model.cards import Card
 from watchfloor.model.clock import iso
@@ -19,7 +20,7 @@ MAX_TEXT = 300
 _LARGEST = 2**63 - 1
 
 
-class Parcel(Struct):
+class SessionUpload(Struct):
     """Each list holds rows for the table of its name."""
 
     source: str
@@ -51,12 +52,12 @@ def cards(shown: list[Card]) -> list[Any]:
     return list(outgoing(msgspec.to_builtins(own)))
 
 
-def parcel(catalog: Catalog, rid: int, states: sessions.LiveStates) -> Parcel | None:
+def upload(catalog: Catalog, rid: int, states: sessions.LiveStates) -> SessionUpload | None:
     with catalog.database.read() as connection:
         if not (stored := connection.execute("SELECT state FROM sessions WHERE rid = ?", (rid,)).fetchone()):
             return None
         row = sessions.one(catalog, connection, rid, states)
-        found = proofs.evidence_of(catalog, connection, rid), proofs.debt_of(catalog, connection, rid)
+        found = evidence_query.evidence_of(catalog, connection, rid), evidence_query.debt_of(catalog, connection, rid)
         spends = usage.spends_of(catalog, connection, rid)
     item = outgoing(msgspec.to_builtins(row))
     common = {"source": item["source"], "session": item["id"]} | {
@@ -79,4 +80,4 @@ def parcel(catalog: Catalog, rid: int, states: sessions.LiveStates) -> Parcel | 
         for s in spends
     ]
     listed["digest"] = blake2b(msgspec.json.encode([listed, evidence, debt, used]), digest_size=12).hexdigest()
-    return Parcel(item["source"], item["id"], listed["digest"], [listed], evidence, debt, used)
+    return SessionUpload(item["source"], item["id"], listed["digest"], [listed], evidence, debt, used)

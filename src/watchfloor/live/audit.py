@@ -11,25 +11,25 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from watchfloor.index.write.folding import AnyFold, finish, in_order, new_fold
-from watchfloor.index.write.follower import HUNG
-from watchfloor.live.lookout import hook_for
-from watchfloor.live.scene import Stage
+from watchfloor.index.write.indexer import HUNG
+from watchfloor.live.observer import hook_for
+from watchfloor.live.scene import LiveScene
 from watchfloor.model.cards import (
     AuthorityRow,
     Capture,
     CapturedCard,
     Cause,
     Finding,
+    Observation,
     ReadState,
     RemoteResult,
     Report,
-    Sighting,
 )
 from watchfloor.model.clock import instant, iso
 from watchfloor.model.errors import explain
 from watchfloor.model.sessions import Summary
 from watchfloor.rules.cards.compare import compare, differences
-from watchfloor.rules.cards.status import FRESH, Standing, standings
+from watchfloor.rules.cards.status import FRESH, AgentStatus, agent_statuses
 from watchfloor.rules.session.ledger_fold import OutOfOrder
 from watchfloor.rules.session.rows import Rows
 from watchfloor.sources.base import Batch, Feed, Look, Source
@@ -42,19 +42,19 @@ _LATE = f"the fresh read did not finish within {DEADLINE:.0f} s"
 class _Reading(Struct):
     source: Source
     refusal: str | None
-    sightings: list[Sighting] = []
+    observations: list[Observation] = []
     earlier: dict[str, Summary] = {}
     """Each captured session as it stood at its card's cursor."""
 
 
-def audit(stage: Stage, capture: Capture) -> Report:
-    now, local = stage.clock(), [card for card in capture.cards if not card.machine]
-    stage.processes.forget()
-    followers = [lookout.follower for lookout in stage.lookouts]
-    readings = [_Reading(each.source, HUNG if each.stalled else _LATE) for each in followers]
+def audit(live: LiveScene, capture: Capture) -> Report:
+    now, local = live.clock(), [card for card in capture.cards if not card.machine]
+    live.processes.forget()
+    indexers = [observer.indexer for observer in live.observers]
+    readings = [_Reading(each.source, HUNG if each.stalled else _LATE) for each in indexers]
     deadline = time.monotonic() + DEADLINE
     threads = [
-        threading.Thread(target=_read, args=(stage, each, local, now, deadline), daemon=True)
+        threading.Thread(target=_read, args=(live, each, local, now, deadline), daemon=True)
         for each in readings
         if each.refusal == _LATE
     ]
@@ -64,7 +64,7 @@ def audit(stage: Stage, capture: Capture) -> Report:
         thread.join(max(0, deadline - time.monotonic()))
     readings = [replace(reading) for reading in readings]
     sound = [reading for reading in readings if not reading.refusal]
-    found = {s.card.instance_id: s for s in standings(chain(*(reading.sightings for reading in sound)), now)}
+    found = {s.card.instance_id: s for s in agent_statuses(chain(*(reading.observations for reading in sound)), now)}
     rows = sorted(
         filter(None, map(_row, found.values())), key=lambda row: (row.ledger_state == "terminal", not row.fresh)
     )
@@ -102,7 +102,7 @@ def _cursors(card: CapturedCard) -> dict[str, int]:
     return {kind: int(number) for kind, _, number in pairs if number.isascii() and number.isdigit()}
 
 
-def _read(stage: Stage, reading: _Reading, cards: list[CapturedCard], now: float, deadline: float) -> None:
+def _read(live: LiveScene, reading: _Reading, cards: list[CapturedCard], now: float, deadline: float) -> None:
     source = reading.source
     cursors = {card.instance_id: cursor for card in cards if (cursor := _cursors(card).get(source.kind)) is not None}
     summaries: dict[str, Summary] = {}
@@ -123,7 +123,7 @@ def _read(stage: Stage, reading: _Reading, cards: list[CapturedCard], now: float
         read(f for f in feeds.values() if not f.session or f.session in captured or f.modified > lately)
         beats = {
             beat.session: beat
-            for beat in source.heartbeats(Look(stage.processes, list(summaries.values()), now, cursors))
+            for beat in source.heartbeats(Look(live.processes, list(summaries.values()), now, cursors))
         }
         read(feed for feed in unread.values() if feed.session in beats and beats[feed.session].process != "gone")
     except TimeoutError:
@@ -131,14 +131,14 @@ def _read(stage: Stage, reading: _Reading, cards: list[CapturedCard], now: float
     except Exception as error:
         reading.refusal = explain(error)
         return
-    hooked = stage.hooks.sessions() if stage.hooks else set()
-    reading.sightings = [
-        Sighting(
+    hooked = live.hooks.sessions() if live.hooks else set()
+    reading.observations = [
+        Observation(
             source=source.kind,
             session=id,
             summary=summaries.get(id),
             heartbeat=beats.get(id),
-            hook=hook_for(stage.hooks, id, feeds.get(id)) if id in hooked else None,
+            hook=hook_for(live.hooks, id, feeds.get(id)) if id in hooked else None,
         )
         for id in sorted(summaries.keys() | beats.keys())
     ]
@@ -172,7 +172,7 @@ def _fold(
     return {session: fold.summary for session, fold in folds.items() if fold.summary.listed}
 
 
-def _row(standing: Standing) -> AuthorityRow | None:
+def _row(standing: AgentStatus) -> AuthorityRow | None:
     card = standing.card
     if standing.unconfirmed:
         return None
@@ -189,37 +189,37 @@ def _row(standing: Standing) -> AuthorityRow | None:
 
 
 def _cause(
-    finding: Finding, card: CapturedCard | None, standing: Standing, readings: list[_Reading], drawn_at: float
+    finding: Finding, card: CapturedCard | None, standing: AgentStatus, readings: list[_Reading], drawn_at: float
 ) -> Cause:
     """`behind` if the card was right when drawn, `wrong` if it was not, `unknown` if that cannot be replayed."""
     if card is None:
-        starts = (each.started_at for s in standing.sightings for each in (s.summary, s.heartbeat) if each)
+        starts = (each.started_at for s in standing.observations for each in (s.summary, s.heartbeat) if each)
         return "behind" if min((at for at in starts if at), default=0) >= drawn_at else "unknown"
     then, unreplayable = [], False
-    for sighting in standing.sightings:
-        beat = sighting.heartbeat
+    for observation in standing.observations:
+        beat = observation.heartbeat
         if beat and beat.declared:
             if beat.earlier is None:
                 return "unknown"
-            then.append(replace(sighting, heartbeat=beat.earlier))
+            then.append(replace(observation, heartbeat=beat.earlier))
             # A task's words and a pending end are in files that keep no history.
             moved = beat.earlier.cursor != beat.cursor
             unreplayable = unreplayable or finding.field == "ledger state" or (finding.field == "task" and moved)
             continue
         earlier = next(
             (
-                r.earlier[sighting.session]
+                r.earlier[observation.session]
                 for r in readings
-                if sighting in r.sightings and sighting.session in r.earlier
+                if observation in r.observations and observation.session in r.earlier
             ),
             None,
         )
         if earlier is None:
             return "unknown"
-        then.append(replace(sighting, summary=earlier))
-        told = sighting.hook or (beat and (beat.activity or finding.field != "activity"))
+        then.append(replace(observation, summary=earlier))
+        told = observation.hook or (beat and (beat.activity or finding.field != "activity"))
         unreplayable = unreplayable or (finding.field in ("card", "presence", "activity") and bool(told))
-    row = _row(standings(then, drawn_at)[0])
+    row = _row(agent_statuses(then, drawn_at)[0])
     if all(other.field != finding.field for other in differences(card, row)):
         return "behind"
     return "unknown" if unreplayable else "wrong"

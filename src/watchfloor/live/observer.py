@@ -1,4 +1,4 @@
-"""Gathering sightings from cheap inputs: heartbeats, checkpoints, and the few lines after them."""
+"""Gathering observations from cheap inputs: heartbeats, checkpoints, and the few lines after them."""
 
 import threading
 import time
@@ -8,8 +8,8 @@ import msgspec
 
 from watchfloor.index.store.database import IndexLost
 from watchfloor.index.write.folding import decode_summary, fold_batch
-from watchfloor.index.write.follower import NEARLY_CURRENT, Follower
-from watchfloor.model.cards import Heartbeat, Sighting
+from watchfloor.index.write.indexer import NEARLY_CURRENT, SourceIndexer
+from watchfloor.model.cards import Heartbeat, Observation
 from watchfloor.model.clock import DAY, HOUR
 from watchfloor.model.errors import explain
 from watchfloor.model.sessions import Summary
@@ -29,14 +29,14 @@ Stored = tuple[int, int, Summary]
 """A session's rid, debt and summary."""
 
 
-class Lookout:
+class SourceObserver:
     """Looks at one source."""
 
     def __init__(
-        self, follower: Follower, processes: Processes, hooks: Hooks | None, clock: Callable[[], float]
+        self, indexer: SourceIndexer, processes: Processes, hooks: Hooks | None, clock: Callable[[], float]
     ) -> None:
-        self.follower, self.processes, self.hooks, self.clock = follower, processes, hooks, clock
-        self.sightings: list[Sighting] = []
+        self.indexer, self.processes, self.hooks, self.clock = indexer, processes, hooks, clock
+        self.observations: list[Observation] = []
         self.rids: dict[str, int] = {}
         self.warning: str | None = None
         self._summaries: dict[tuple[int, int], Summary] = {}
@@ -46,7 +46,7 @@ class Lookout:
         self._lock = threading.Lock()
 
     def look(self, changed: Iterable[Feed] = ()) -> None:
-        if self.follower.stalled and self._lock.locked():
+        if self.indexer.stalled and self._lock.locked():
             return
         with self._lock:
             try:
@@ -55,60 +55,58 @@ class Lookout:
             except IndexLost:
                 raise
             except Exception as error:
-                self.warning = f"{self.follower.source.label}: its cards may be out of date: {explain(error)}"
+                self.warning = f"{self.indexer.source.label}: its cards may be out of date: {explain(error)}"
 
     def _look(self, changed: list[Feed]) -> None:
-        follower, source, now = self.follower, self.follower.source, self.clock()
+        indexer, source, now = self.indexer, self.indexer.source, self.clock()
         if not self._looked:
-            newest = sorted(follower.pending.copy().values(), key=lambda feed: -feed.modified)[:_FIRST_FEEDS]
+            newest = sorted(indexer.pending.copy().values(), key=lambda feed: -feed.modified)[:_FIRST_FEEDS]
             changed += [feed for feed in newest if feed.modified > time.time() - HOUR]
-        self._looked = follower.swept
-        behind = self._catch_up(
-            [*changed, *(feed for feed in self._glimpses if feed is follower.pending.get(feed.key))]
-        )
+        self._looked = indexer.scanned
+        behind = self._catch_up([*changed, *(feed for feed in self._glimpses if feed is indexer.pending.get(feed.key))])
         summaries: dict[tuple[int, int], Summary] = {}
         stored = self._stored(_RECENT, (now - DAY, not source.ledger), summaries)
         stored |= self._named(self._held - stored.keys(), summaries)
         recent = {id: summary for id, (_, _, summary) in stored.items()} | self._glimpse(behind)
-        with follower.busy():
+        with indexer.busy():
             beats = source.heartbeats(Look(self.processes, list(recent.values()), now))
         local = {beat.session: beat for beat in beats if not beat.machine}
         self._held = {id for id, beat in local.items() if beat.process != "gone"}
-        waiting = [feed for id in self._held - stored.keys() if (feed := follower.pending.get(id))]
+        waiting = [feed for id in self._held - stored.keys() if (feed := indexer.pending.get(id))]
         behind += self._catch_up(waiting)
         stored |= self._named(self._held - stored.keys(), summaries)
         glimpsed = self._glimpse(behind)
         self._summaries = summaries
         hooked = self.hooks.sessions() if self.hooks else set()
-        sightings = [
-            Sighting(source=source.kind, session=beat.session, heartbeat=beat) for beat in beats if beat.machine
+        observations = [
+            Observation(source=source.kind, session=beat.session, heartbeat=beat) for beat in beats if beat.machine
         ]
         # A coordination ledger says itself who is live.
         for id in local.keys() | (set() if source.shadow else stored.keys() | glimpsed.keys()):
             _, debt, summary = stored.get(id, (0, 0, None))
-            sightings.append(
-                Sighting(
+            observations.append(
+                Observation(
                     source=source.kind,
                     session=id,
                     summary=glimpsed.get(id, summary),
                     heartbeat=local.get(id),
-                    hook=hook_for(self.hooks, id, follower.feeds.get(id)) if id in hooked else None,
+                    hook=hook_for(self.hooks, id, indexer.feeds.get(id)) if id in hooked else None,
                     debt=debt,
                     catching_up=any(feed.session == id for feed in behind),
                 )
             )
-        self.sightings, self.rids = sightings, {id: rid for id, (rid, _, _) in stored.items()}
+        self.observations, self.rids = observations, {id: rid for id, (rid, _, _) in stored.items()}
 
     def _catch_up(self, feeds: list[Feed]) -> list[Feed]:
         """Read those that are nearly current. Gives the others, which are left to the indexer."""
         latest = {feed.key: feed for feed in reversed(feeds)}
-        return [feed for feed in latest.values() if not self.follower.read_if_near(feed)]
+        return [feed for feed in latest.values() if not self.indexer.read_if_near(feed)]
 
     def _glimpse(self, feeds: list[Feed]) -> dict[str, Summary]:
-        source, glimpses = self.follower.source, {}
+        source, glimpses = self.indexer.source, {}
         for feed in feeds:
             if feed not in self._glimpses and feed.session:
-                with self.follower.busy():
+                with self.indexer.busy():
                     update = fold_batch(source, feed, Batch(None, source.glimpse(feed, NEARLY_CURRENT))).get(
                         feed.session
                     )
@@ -124,8 +122,8 @@ class Lookout:
         self, query: str, values: tuple[object, ...], summaries: dict[tuple[int, int], Summary]
     ) -> dict[str, Stored]:
         found = {}
-        with self.follower.database.read() as connection:
-            for rid, version, debt, id in connection.execute(query, (self.follower.binding.id, *values)).fetchall():
+        with self.indexer.database.read() as connection:
+            for rid, version, debt, id in connection.execute(query, (self.indexer.binding.id, *values)).fetchall():
                 if (summary := self._summaries.get((rid, version))) is None:
                     (blob,) = connection.execute("SELECT summary FROM summaries WHERE rid = ?", (rid,)).fetchone()
                     summary = decode_summary(blob)

@@ -22,14 +22,14 @@ _WORTH_WORKERS = 24 << 20
 _FIRST_RETRY, _LAST_RETRY = 5.0, 600.0
 
 
-class Follower:
+class SourceIndexer:
     def __init__(self, database: Database, binding: Binding, workers: Workers) -> None:
         self.database, self.binding, self.source, self.workers = database, binding, binding.source, workers
         self.feeds: dict[str, Feed] = {}
         self.pending: dict[str, Feed] = {}
         self.present = False
         self.last_read_at: float | None = None
-        self.sweep_seconds = 0.0
+        self.scan_seconds = 0.0
         self.changes = 0
         """Goes up whenever rows may have changed."""
         self.stopped = False
@@ -41,10 +41,10 @@ class Follower:
         self._failed: dict[str, tuple[str, str, float, float]] = {}
         """For each feed that cannot be read: its stamp, the reason, when to try again, and the last delay."""
         self._busy: dict[int, float] = {}
-        self._sweeping = threading.Lock()
+        self._scanning = threading.Lock()
 
     @property
-    def swept(self) -> bool:
+    def scanned(self) -> bool:
         return self._epoch == self.database.epoch
 
     @property
@@ -88,9 +88,9 @@ class Follower:
         finally:
             del self._busy[id(token)]
 
-    def sweep(self) -> None:
+    def scan(self) -> None:
         """Look at every feed, and note which have changed or gone."""
-        with self.busy() as progress, self._sweeping:
+        with self.busy() as progress, self._scanning:
             began, epoch = time.thread_time(), self.database.epoch
             problems: list[str] = []
             try:
@@ -104,7 +104,7 @@ class Follower:
             if feeds is not None:
                 self._compare(feeds)
                 self.last_read_at = self.last_read_at if self._failure else time.time()
-            self._epoch, self.sweep_seconds = epoch, time.thread_time() - began
+            self._epoch, self.scan_seconds = epoch, time.thread_time() - began
 
     def _stored(self) -> dict[str, tuple[str, str]]:
         with self.database.read() as connection:
@@ -136,7 +136,7 @@ class Follower:
         known = self.feeds
         # A feed that moved or shrank may now have a better copy elsewhere.
         if feeds is None or any((old := known.get(f.key)) and (old.path != f.path or old.size > f.size) for f in feeds):
-            self.sweep()
+            self.scan()
             return [feed for feed in self.pending.copy().values() if known.get(feed.key) != feed]
         changed = [feed for feed in feeds if known.get(feed.key) != feed]
         for feed in changed:
@@ -144,13 +144,13 @@ class Follower:
         return changed
 
     def expiring(self, now: float) -> int:
-        """How many sessions the agent is about to delete. Counted once for each sweep."""
+        """How many sessions the agent is about to delete. Counted once for each scan."""
         if self._expiring is None:
             self._expiring = expiring(self.source, list(self.feeds.copy().values()), now)
         return self._expiring
 
     def read_if_near(self, feed: Feed) -> bool:
-        """Read it, unless so much is left that it is better left to `drain`."""
+        """Read it, unless so much is left that it is better left to `read_pending`."""
         with self.database.read() as connection:
             query = "SELECT done FROM feeds WHERE source = ? AND key = ?"
             row = connection.execute(query, (self.binding.id, feed.key)).fetchone()
@@ -178,7 +178,7 @@ class Follower:
             self.pending.pop(feed.key, None)
         self.changes += 1
 
-    def drain(self) -> None:
+    def read_pending(self) -> None:
         """Read all that is pending, newest first."""
         epoch = self._epoch
         feeds = sorted(self.pending.copy().values(), key=lambda feed: -feed.modified)

@@ -15,7 +15,7 @@ from watchfloor.model.filters import DebtFilter, EvidenceFilter, Filter
 from watchfloor.rules.session.summary import title
 
 Table = Literal["evidence", "debt"]
-_OWN = "p.link >= s.own_from"
+_OWN = "p.link >= s.first_own_position"
 _COLUMNS = (
     "p.rid, s.source, s.id, s.project, p.link, p.number, p.at, p.kind, p.recorded, p.text, p.outcome, p.detail, p.todo"
 )
@@ -36,7 +36,7 @@ def _common(
         "kind": kind,
         "origin": "recorded" if recorded else "derived",
         "position": link,
-        "source": catalog.followers[source].source.kind,
+        "source": catalog.indexers[source].source.kind,
         "title": titles[rid],
         "project": project,
     }
@@ -120,7 +120,7 @@ def debt_of(catalog: Catalog, connection: Connection, rid: int) -> list[Debt]:
 
 def debt_by_kind(catalog: Catalog, source: str | None) -> DebtBlock:
     scope = Scope(catalog, Filter(source=source)).add(_OWN)
-    has_ledger = any(follower.source.ledger for follower in scope.followers)
+    has_ledger = any(indexer.source.ledger for indexer in scope.indexers)
     kinds = {(kind, True): DebtKind(kind, 0, [], "recorded") for kind in RECORDED_DEBT if has_ledger}
     query = f"""SELECT p.kind, p.recorded, s.id, count(*) FROM debt p JOIN sessions s USING (rid) WHERE {scope}
         GROUP BY p.rid, p.kind, p.recorded

@@ -43,7 +43,7 @@ _SESSION_ORDERS: dict[str, Callable[[SessionRow], Any]] = {
 }
 
 
-class Viewer:
+class TeamReader:
     def __init__(self, url: str, catalog: Catalog, changed: Callable[[], None]) -> None:
         self.error: str | None = None
         self.asked = False
@@ -127,8 +127,8 @@ class Viewer:
         samples = [(id, iso(at)) for id, at in local[:_SAMPLES] + local[_SAMPLES :: len(local) // _SAMPLES + 1]]
 
         def ask(connection: Connection) -> T:
-            echoes = queries.echoes(connection, samples) if samples else []
-            return question(connection, Team(living, echoes, [id for id, _ in local] if echoes else []))
+            duplicates = queries.duplicates(connection, samples) if samples else []
+            return question(connection, Team(living, duplicates, [id for id, _ in local] if duplicates else []))
 
         return self._ask(ask, nothing)
 
