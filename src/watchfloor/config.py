@@ -2,7 +2,7 @@
 
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
 from msgspec import Meta, Struct
@@ -23,6 +23,16 @@ class Price(Struct, frozen=True, forbid_unknown_fields=True):
     cache_read: PerMillion | None = None
     cache_write: PerMillion | None = None
     cache_write_hour: PerMillion | None = None
+
+
+class UserCheck(NamedTuple):
+    """One of the user's own check commands."""
+
+    folder: str
+    """The project that it counts in, or `*` for all."""
+    kind: str
+    command: str
+    """Its first words."""
 
 
 class Admin(Struct, forbid_unknown_fields=True):
@@ -47,9 +57,9 @@ class Config(Struct, forbid_unknown_fields=True):
     checks: dict[str, dict[Literal["tests", "build", "lint", "types"], str | list[str]]] = {}
     prices: dict[str, Price] = {}
 
-    def user_checks(self) -> tuple[tuple[str, str, str], ...]:
+    def user_checks(self) -> tuple[UserCheck, ...]:
         return tuple(
-            (folder if folder == "*" else str(Path(folder).expanduser()), kind, " ".join(command.split()))
+            UserCheck(folder if folder == "*" else str(Path(folder).expanduser()), kind, " ".join(command.split()))
             for folder, kinds in self.checks.items()
             for kind, commands in kinds.items()
             for command in ([commands] if isinstance(commands, str) else commands)

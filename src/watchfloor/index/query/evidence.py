@@ -16,9 +16,8 @@ from watchfloor.rules.session.summary import title
 
 Table = Literal["evidence", "debt"]
 _OWN = "p.link >= s.first_own_position"
-_COLUMNS = (
-    "p.rid, s.source, s.id, s.project, p.link, p.number, p.at, p.kind, p.recorded, p.text, p.outcome, p.detail, p.todo"
-)
+_SHARED = "p.rid, s.source, s.id, s.project, p.link, p.number, p.at, p.kind, p.recorded, p.text"
+_COLUMNS = {"debt": _SHARED, "evidence": f"{_SHARED}, p.outcome, p.detail, p.todo"}
 
 
 def _common(
@@ -72,7 +71,7 @@ def _page(
         if scope.one_ledger(connection)
         else "p.at DESC, s.id, p.link DESC, p.kind, p.text"
     )
-    query = f"SELECT {_COLUMNS} {joined} WHERE {scope} ORDER BY {order} LIMIT ? OFFSET ?"
+    query = f"SELECT {_COLUMNS[table]} {joined} WHERE {scope} ORDER BY {order} LIMIT ? OFFSET ?"
     rows = connection.execute(query, (*scope.values, given.limit, given.offset)).fetchall()
     if not count:
         return rows, len(rows), None, 0
@@ -106,7 +105,9 @@ def debt(catalog: Catalog, given: DebtFilter) -> DebtList:
 
 
 def _of(connection: Connection, table: Table, rid: int) -> list[tuple[Any, ...]]:
-    query = f"SELECT {_COLUMNS} FROM {table} p JOIN sessions s USING (rid) WHERE rid = ? AND {_OWN} ORDER BY p.link"
+    query = (
+        f"SELECT {_COLUMNS[table]} FROM {table} p JOIN sessions s USING (rid) WHERE rid = ? AND {_OWN} ORDER BY p.link"
+    )
     return connection.execute(query, (rid,)).fetchall()
 
 

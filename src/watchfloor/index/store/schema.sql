@@ -86,7 +86,7 @@ CREATE INDEX evidence_by_time ON evidence (at);
 
 CREATE TABLE debt (
     rid INTEGER, position INTEGER, link INTEGER, at REAL, kind TEXT, text TEXT,
-    outcome TEXT, detail TEXT, todo TEXT, number INTEGER, recorded INTEGER
+    number INTEGER, recorded INTEGER
 );
 CREATE INDEX debt_by_position ON debt (rid, position);
 

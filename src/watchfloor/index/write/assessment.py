@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from math import inf
-from typing import Literal
 
 import msgspec
 
 from watchfloor.index.store.database import Connection, insert
 from watchfloor.index.write.folding import decode_summary, encode
-from watchfloor.rules.session.rows import Proof
+from watchfloor.rules.session.rows import DebtRow, EvidenceRow
 from watchfloor.rules.session.work import Work
 from watchfloor.rules.verdicts.claims import LATEST_SUBAGENTS, Subagent
 from watchfloor.rules.verdicts.debt import assess
@@ -16,10 +15,12 @@ from watchfloor.rules.verdicts.debt import assess
 _decode_work = msgspec.msgpack.Decoder(Work).decode
 
 
-def insert_proofs(
-    connection: Connection, table: Literal["evidence", "debt"], rid: int, proofs: Sequence[Proof]
-) -> None:
-    insert(connection, table, "?1, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?", rid, list(map(msgspec.structs.astuple, proofs)))
+def insert_evidence(connection: Connection, rid: int, rows: Sequence[EvidenceRow]) -> None:
+    insert(connection, "evidence", "?1, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?", rid, list(map(msgspec.structs.astuple, rows)))
+
+
+def insert_debt(connection: Connection, rid: int, rows: Sequence[DebtRow]) -> None:
+    insert(connection, "debt", "?1, ?, ?, ?, ?, ?, ?, ?", rid, list(map(msgspec.structs.astuple, rows)))
 
 
 def subagents(
@@ -48,7 +49,7 @@ def assess_family(connection: Connection, rids: set[int]) -> None:
             family = subagents(connection, source, id)
             debt, closure = assess(decode_summary(summary), _decode_work(work), family, first_own_position)
             connection.execute("DELETE FROM debt WHERE rid = ? AND NOT recorded", (rid,))
-            insert_proofs(connection, "debt", rid, debt)
+            insert_debt(connection, rid, debt)
             query = "UPDATE sessions SET debt = recorded_debt + ?, version = random() WHERE rid = ?"
             connection.execute(query, (len(debt), rid))
             connection.execute("UPDATE summaries SET closure = ? WHERE rid = ?", (closure and encode(closure), rid))

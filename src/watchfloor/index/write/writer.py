@@ -10,7 +10,7 @@ from msgspec.structs import astuple
 
 from watchfloor.index.store.database import POSITION, SHIFT, Connection, insert, span
 from watchfloor.index.write import ownership
-from watchfloor.index.write.assessment import assess_family, insert_proofs
+from watchfloor.index.write.assessment import assess_family, insert_debt, insert_evidence
 from watchfloor.index.write.folding import Update, encode
 from watchfloor.rules.session.fold import Fold
 from watchfloor.rules.session.rows import ABSENT, Reply
@@ -73,8 +73,8 @@ def _add_rows(connection: Connection, rid: int, source: int, first_own_position:
     base, rows = rid << SHIFT, update.rows
     insert(connection, "events", _EVENT, base, rows.events)
     insert(connection, "turns", "?1 + ?, ?", base, [(turn.position, encode(turn)) for turn in rows.turns])
-    insert_proofs(connection, "evidence", rid, rows.evidence)
-    insert_proofs(connection, "debt", rid, rows.debt)
+    insert_evidence(connection, rid, rows.evidence)
+    insert_debt(connection, rid, rows.debt)
     if rows.replies:
         settled = [reply for reply in rows.replies if reply.position <= update.settled]
         # Apart, so that a provisional count never alters a settled row.

@@ -10,8 +10,9 @@ from itertools import chain
 
 from msgspec import Struct
 
-UserChecks = tuple[tuple[str, str, str], ...]
-"""The user's own check commands: a project's folder (or `*`), a kind, and the command's first words."""
+from watchfloor.config import UserCheck
+
+UserChecks = tuple[UserCheck, ...]
 COMPILES = {
     "go test": "go build",
     "go vet": "go build",

@@ -8,7 +8,7 @@ from watchfloor.model.values import clip, one_line
 from watchfloor.rules.commands.runners import UserChecks
 from watchfloor.rules.session.rows import Reply, Rows, TurnRow
 from watchfloor.rules.session.summary import current_task, learn, update_todos
-from watchfloor.rules.session.tracker import Call, Context, Tracker, proof
+from watchfloor.rules.session.tracker import Call, Context, Tracker, evidence_row
 from watchfloor.rules.session.work import JudgedClaim
 from watchfloor.rules.verdicts.claims import judge
 from watchfloor.rules.verdicts.statements import MAX_MESSAGE, statements
@@ -256,7 +256,7 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
         summary.doing = summary.doing and one_line(summary.doing, 200)
         summary.task = current_task(self.tracker.work.todos)
         summary.background = self.tracker.running()
-        rows.evidence += [proof(check, self.position) for check in self.tracker.undecided()]
+        rows.evidence += [evidence_row(check, self.position) for check in self.tracker.undecided()]
         if check := self.tracker.work.last_check():
             summary.last_check, summary.last_outcome = check.label(), check.outcome
 

@@ -5,7 +5,7 @@ from msgspec import Struct
 from watchfloor.model.events import FOREIGN, Event, Todo
 from watchfloor.model.sessions import Pending, Summary
 from watchfloor.model.values import one_line
-from watchfloor.rules.session.rows import Proof, Reply, Rows
+from watchfloor.rules.session.rows import DebtRow, Reply, Rows
 from watchfloor.rules.session.summary import current_task, learn, update_todos
 
 
@@ -78,7 +78,7 @@ class LedgerFold(Struct, tag="ledger", omit_defaults=True):
             case "debt":
                 at, position = event.at, self.position
                 rows.debt.append(
-                    Proof(position, position, at, event.key, event.text, number=event.number, recorded=True)
+                    DebtRow(position, position, at, event.key, event.text, number=event.number, recorded=True)
                 )
             case "unknown":
                 summary.unknown += 1

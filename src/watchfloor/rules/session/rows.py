@@ -23,8 +23,20 @@ class Reply(Struct, gc=False):
     tokens: Tokens | None
 
 
-class Proof(Struct, gc=False):
-    """An item of evidence or debt. `link` is the position of the row that shows it."""
+class DebtRow(Struct, gc=False):
+    """Something left owing. `link` is the position of the timeline row that shows it."""
+
+    position: int
+    link: int
+    at: float | None
+    kind: str
+    text: str
+    number: int | None = None
+    recorded: bool = False
+
+
+class EvidenceRow(Struct, gc=False):
+    """Something that was run or produced. `link` is the position of the timeline row that shows it."""
 
     position: int
     link: int
@@ -52,8 +64,8 @@ class TurnRow(Struct):
 class Rows(Struct):
     events: list[EventRow] = []
     replies: list[Reply] = []
-    evidence: list[Proof] = []
-    debt: list[Proof] = []
+    evidence: list[EvidenceRow] = []
+    debt: list[DebtRow] = []
     turns: list[TurnRow] = []
 
     def show(self, position: int, event: Event, link: int | None = None, text: str | None = None) -> None:
@@ -76,5 +88,5 @@ class Rows(Struct):
         """Evidence that a ledger states itself."""
         kind, reference, todo, detail = event.input
         self.evidence.append(
-            Proof(position, position, event.at, kind, reference, None, detail, todo, event.number, True)
+            EvidenceRow(position, position, event.at, kind, reference, None, detail, todo, event.number, True)
         )

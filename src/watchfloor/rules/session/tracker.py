@@ -19,7 +19,7 @@ from watchfloor.rules.commands.outcomes import (
 from watchfloor.rules.commands.programs import MAY_CHECK
 from watchfloor.rules.commands.runners import COMPILES, MAY_INCLUDE_CHECKS, UserChecks
 from watchfloor.rules.commands.shell import MAX_COMMAND
-from watchfloor.rules.session.rows import Proof
+from watchfloor.rules.session.rows import EvidenceRow
 from watchfloor.rules.session.work import Check, Work, resolved
 
 _MAX_RUNS = 8
@@ -31,7 +31,7 @@ class Context(Struct, gc=False):
     position: int
     cwd: str
     checks: UserChecks
-    evidence: list[Proof]
+    evidence: list[EvidenceRow]
 
 
 class Call(Struct, array_like=True):
@@ -218,14 +218,14 @@ class Tracker(Struct, omit_defaults=True):
             run.undecided.append(check)
         else:
             run.told.append(name)
-            context.evidence.append(proof(check, context.position))
+            context.evidence.append(evidence_row(check, context.position))
 
     def _keep(self, run: Run, context: Context) -> None:
         if all(other is not run for other in self.runs):
             self.runs.append(run)
         if len(self.runs) > _MAX_RUNS:
             oldest = min(range(len(self.runs)), key=lambda index: self.runs[index].running)
-            context.evidence += [proof(check, context.position) for check in self.runs.pop(oldest).undecided]
+            context.evidence += [evidence_row(check, context.position) for check in self.runs.pop(oldest).undecided]
 
 
 def _whole(found: Found) -> bool:
@@ -240,7 +240,7 @@ def _repeats(check: Check, work: Work) -> bool:
     return made is not None and made.at[1] > work.owing_until
 
 
-def proof(check: Check, position: int) -> Proof:
-    return Proof(
+def evidence_row(check: Check, position: int) -> EvidenceRow:
+    return EvidenceRow(
         position, check.at[1], check.at[0] or None, check.kind, check.command, check.outcome, check.detail or None
     )

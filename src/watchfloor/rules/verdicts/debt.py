@@ -6,7 +6,7 @@ from watchfloor.model.evidence import Closure
 from watchfloor.model.sessions import Summary
 from watchfloor.model.values import one_line, plural
 from watchfloor.rules.commands.outcomes import CHECKS, DID_NOT_RUN
-from watchfloor.rules.session.rows import Proof
+from watchfloor.rules.session.rows import DebtRow
 from watchfloor.rules.session.work import NAMED_EDITS, Moment, Work
 from watchfloor.rules.verdicts.claims import Subagent, rejudge, with_subagents
 
@@ -15,16 +15,16 @@ _MAX_REASONS = 16
 
 def assess(
     summary: Summary, own: Work, subagents: Sequence[Subagent], first_own_position: int
-) -> tuple[list[Proof], Closure | None]:
+) -> tuple[list[DebtRow], Closure | None]:
     """What lies before `first_own_position` was inherited, and is the debt of the session that it was copied from."""
     work = with_subagents(own, subagents) if subagents else own
     over = summary.phase not in ("working", "waiting")
-    debt: list[Proof] = []
+    debt: list[DebtRow] = []
 
     def owe(kind: str, at: Moment, text: str, helper: bool = False) -> None:
         link = own.delegated[1] if helper else at[1]
         if link >= first_own_position and (not helper or link <= own.owing_until):
-            debt.append(Proof(link, link, at[0] or None, kind, text))
+            debt.append(DebtRow(link, link, at[0] or None, kind, text))
 
     checks = [check for check in work.checks if check.kind in CHECKS]
     latest = {check.kind: check for check in checks}
