@@ -1,8 +1,11 @@
 """The canonical event: what every source turns its records into, and all that the rules see."""
 
+from enum import StrEnum
 from typing import Any, Literal
 
 from msgspec import Struct
+
+from watchfloor.model.evidence import Closure
 
 Kind = Literal[
     # The conversation.
@@ -42,6 +45,34 @@ FOREIGN = "\x01"
 """Before the id of a stream that is no session. Its debt and evidence count, but it has no row and no timeline."""
 Action = Literal["shell", "edit", "poll", "delegate", "question", "inert", "other"]
 Status = Literal["ok", "failed", "stopped", "running"]
+
+
+class Flag(StrEnum):
+    """What a transcript's reader can say about an event in `Event.flags`, beyond its kind."""
+
+    QUEUED = "queued"
+    """On a prompt: it was typed while the agent worked, so it starts no turn."""
+    ESCALATED = "escalated"
+    """On a call: it asks for more rights, so the agent is probably waiting for approval."""
+    JOB_ENDED = "job_ended"
+    """On the result of a `poll`: the command that it looked at has ended."""
+    USER_COMMAND = "opaque"
+    """On a notice: the user ran a command, which may have been a check."""
+    WHOLE_TURN = "turn"
+    """On usage: it sums up a turn, so it says nothing of the context's size."""
+    COPIED = "copied"
+    """On facts: all that came before was copied from another session."""
+    EXACT = "exact"
+    """On facts: no copied history is counted as this session's own."""
+
+
+class RecordedEvidence(Struct, frozen=True):
+    """Evidence that a ledger states itself, where a transcript's is derived from commands."""
+
+    kind: str
+    reference: str
+    todo: str | None = None
+    detail: str | None = None
 
 
 class Tokens(Struct, frozen=True, gc=False):
@@ -120,6 +151,7 @@ class Event(Struct, gc=False):
     final: bool | None = None
     """On a reply: whether it ends the turn. None if the record does not say."""
     flags: tuple[str, ...] = ()
+    """In a transcript, members of `Flag`. In a ledger that numbers its events, words to show on the row."""
     tokens: Tokens | None = None
     facts: Facts | None = None
     number: int | None = None
@@ -127,6 +159,12 @@ class Event(Struct, gc=False):
     locator: int = 0
     part: int = 0
     """With `locator`, how the source finds this event again."""
+    evidence: RecordedEvidence | None = None
+    """On `evidence`: what was recorded."""
+    closure: Closure | None = None
+    """On `closure`: the ledger's own verdict."""
+    reason: str = ""
+    """On a ledger's `ended`: why it ended."""
 
 
 class Fault(Struct, frozen=True, array_like=True):

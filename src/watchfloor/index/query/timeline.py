@@ -15,7 +15,7 @@ from watchfloor.index.write.folding import decode_summary
 from watchfloor.model.answers import Badge, Body, Row, Timeline
 from watchfloor.model.clock import iso
 from watchfloor.model.errors import NotFound, Unavailable
-from watchfloor.model.events import Event
+from watchfloor.model.events import Event, Flag
 from watchfloor.model.evidence import Claim, Turn
 from watchfloor.model.filters import Window
 from watchfloor.model.values import clip, string
@@ -117,7 +117,7 @@ def _row(origin: Origin, position: int, kind: str, at: float | None, event: Even
     if event.number is not None:
         return Row(event.number, iso(at), event.label or kind, event.text, list(event.flags), position)
     row = Row(position, iso(at), _ROW_KINDS.get(kind) or event.label or kind, event.text, flags, position)
-    if "queued" in event.flags:
+    if Flag.QUEUED in event.flags:
         row.flags.append("queued")
     if row.kind == "tool":
         row.tool = event.label or "result"
@@ -148,7 +148,10 @@ def bodies_of(catalog: Catalog, rid: int, positions: list[int], whole: bool = Fa
         outputs = [each.text for each, _ in found if each.kind == "run"]
         outputs = outputs or [each.text for each, _ in found if each.kind == "result"]
         given = (
-            event.command or string(event.input) or (_pretty(msgspec.json.encode(event.input)) if event.input else "")
+            event.command
+            or event.reason
+            or string(event.input)
+            or (_pretty(msgspec.json.encode(event.input)) if event.input else "")
         )
         texts = [
             "" if event.kind in _ROW_KINDS and event.number is None else event.text,

@@ -2,7 +2,7 @@
 
 from msgspec import Struct, field
 
-from watchfloor.model.events import Event
+from watchfloor.model.events import Event, Flag
 from watchfloor.model.sessions import Pending, Phase, Summary
 from watchfloor.model.values import clip, one_line
 from watchfloor.rules.commands.runners import UserChecks
@@ -54,7 +54,7 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
                 self.clock = at
         if kind == "facts":
             self.exact = self.exact or bool(event.flags)
-            if "copied" in event.flags:
+            if Flag.COPIED in event.flags:
                 self.copied = self.position
             return
         self.position += 1
@@ -85,7 +85,7 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
             at, model = event.at or self.clock or None, event.label or self.summary.model or ""
             rows.replies.append(Reply(self.position, event.key, at, model, tokens))
             self.summary.model = event.label or self.summary.model
-            if "turn" not in event.flags:
+            if Flag.WHOLE_TURN not in event.flags:
                 self.summary.context_used = tokens.fresh + tokens.cache_read + tokens.cache_write
 
     def _work(self, event: Event) -> Turn:
@@ -102,7 +102,7 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
     def _say(self, event: Event, rows: Rows) -> None:
         summary = self.summary
         if event.kind == "prompt":
-            if self.turn and self.turn.acted and "queued" not in event.flags and not summary.marks_turns:
+            if self.turn and self.turn.acted and Flag.QUEUED not in event.flags and not summary.marks_turns:
                 self._end("finished" if self.turn.closing else "interrupted", rows)
             self._work(event)
             goal = clip(event.text, GOAL_LENGTH)
@@ -218,7 +218,7 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
         if event.label == "command":
             summary.listed, summary.opening = True, summary.opening or one_line(event.text, 200)
         # A summary that opens a file stands for history that we cannot see.
-        if "opaque" in event.flags or (event.label == "summary" and not summary.tool_calls):
+        if Flag.USER_COMMAND in event.flags or (event.label == "summary" and not summary.tool_calls):
             self.tracker.work.lost_sight((self.clock, self.position), likely=True)
 
     def _end(self, phase: Phase, rows: Rows) -> None:

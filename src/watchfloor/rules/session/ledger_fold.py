@@ -68,10 +68,11 @@ class LedgerFold(Struct, tag="ledger", omit_defaults=True):
             case "resumed":
                 self.pause = None
             case "ended":
-                summary.ended_because = event.command
+                # Some plug-ins give the reason in `command`, and the closure in `input`.
+                summary.ended_because = event.reason or event.command
                 self.cut_short = self.expired or event.status == "stopped"
             case "closure":
-                summary.closure = event.input
+                summary.closure = event.closure or event.input
             case "evidence":
                 rows.record(self.position, event)
                 summary.last_check = one_line(event.text, 200)

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from watchfloor.model.events import Event, Tokens
+from watchfloor.model.events import Event, RecordedEvidence, Tokens
 from watchfloor.rules.session.work import JudgedClaim
 
 EventRow = tuple[int, str, float, int, int, int, str | int, int, str | int]
@@ -86,7 +86,19 @@ class Rows(Struct):
 
     def record(self, position: int, event: Event) -> None:
         """Evidence that a ledger states itself."""
-        kind, reference, todo, detail = event.input
+        # Some plug-ins give the same four values as a tuple in `input`.
+        stated = event.evidence or RecordedEvidence(*event.input)
         self.evidence.append(
-            EvidenceRow(position, position, event.at, kind, reference, None, detail, todo, event.number, True)
+            EvidenceRow(
+                position,
+                position,
+                event.at,
+                stated.kind,
+                stated.reference,
+                None,
+                stated.detail,
+                stated.todo,
+                event.number,
+                True,
+            )
         )

@@ -3,7 +3,7 @@
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from watchfloor.model.events import Action, Event
+from watchfloor.model.events import Action, Event, Flag
 from watchfloor.model.values import clip
 from watchfloor.rules.commands.outcomes import (
     CHECKS,
@@ -51,7 +51,7 @@ class Call(Struct, array_like=True):
         paths = [edit.path for edit in event.edits] if event.edits else []
         command = event.command[: MAX_COMMAND + 1]
         return cls(
-            position, clock, event.action, label, event.key, command, paths, event.job, "escalated" in event.flags
+            position, clock, event.action, label, event.key, command, paths, event.job, Flag.ESCALATED in event.flags
         )
 
 
@@ -167,7 +167,7 @@ class Tracker(Struct, omit_defaults=True):
         if result.status == "running":
             run.names += [result.job] * (result.job not in run.names)
             run.running = True
-        elif "job_ended" in result.flags:
+        elif Flag.JOB_ENDED in result.flags:
             run.running, run.exit = False, result.exit
         self._judge(run, context)
 

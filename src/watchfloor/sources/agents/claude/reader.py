@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from watchfloor.model.clock import instant
-from watchfloor.model.events import Event, Facts, Status, Todo, Tokens
+from watchfloor.model.events import Event, Facts, Flag, Status, Todo, Tokens
 from watchfloor.model.values import count, dig, mapping, mappings, string
 from watchfloor.sources.agents.claude.tools import call
 from watchfloor.sources.io.lines import Reader
@@ -190,7 +190,7 @@ class TranscriptReader(Reader):
         events = self._usage(record, message, message.usage, at) if message.usage else []
         origin = record.request_session_id
         if origin and origin != record.session_id:
-            events.append(Event("facts", facts=Facts(continues=origin), flags=("copied",)))
+            events.append(Event("facts", facts=Facts(continues=origin), flags=(Flag.COPIED,)))
         for block in blocks:
             if block.type == "text":
                 if block.text.strip():
@@ -271,7 +271,7 @@ def _typed(text: str, at: float | None, *flags: str) -> list[Event]:
         typed = f"{_tag(text, 'command-name') or _tag(text, 'command-message')} {_tag(text, 'command-args')}"
         return [Event("notice", at, typed.strip(), label="command")]
     if text.startswith("<bash-input>"):
-        return [Event("notice", at, "! " + _tag(text, "bash-input"), label="command", flags=("opaque",))]
+        return [Event("notice", at, "! " + _tag(text, "bash-input"), label="command", flags=(Flag.USER_COMMAND,))]
     if text.startswith(("<local-command-", "<bash-")):
         names = ("local-command-stdout", "local-command-stderr", "bash-stdout", "bash-stderr")
         output = "".join(_tag(text, name) for name in names)
@@ -284,7 +284,7 @@ def _notification(text: str, at: float | None) -> Event:
     status: Status = "ok" if state == "completed" else "failed" if state == "failed" else "stopped"
     code = _ENDED.search(summary)
     said = f"{summary}\n\n{_tag(text, 'result')}".strip()
-    event = Event("result", at, said, _tag(text, "tool-use-id"), job=_tag(text, "task-id"), flags=("notification",))
+    event = Event("result", at, said, _tag(text, "tool-use-id"), job=_tag(text, "task-id"))
     event.status, event.exit = status if state else "running", int(code[1]) if code and code[1] else None
     return event
 
@@ -317,7 +317,7 @@ def _result(block: Block, extra: object, at: float | None) -> list[Event]:
     elif text.startswith(("<retrieval_status>", "<status>")):
         code = _ENDED.search(text[:600])
         event.exit = int(code[2]) if code and code[2] else None
-        event.flags = ("job_ended",) if event.exit is not None else ()
+        event.flags = (Flag.JOB_ENDED,) if event.exit is not None else ()
     if details.git_operation and (sha := string(dig(details.git_operation, "commit", "sha"))):
         event.input = {"commit": sha}
     if details.task and (id := dig(details.task, "id")) is not None and (name := string(dig(details.task, "subject"))):
@@ -349,7 +349,7 @@ def _attachment(attachment: dict[str, Any], at: float | None) -> list[Event]:
     if attachment.get("type") == "queued_command":
         prompt = attachment.get("prompt")
         text = string(prompt) or "\n".join(string(part.get("text")) for part in mappings(prompt))
-        return _typed(text, at, "queued")
+        return _typed(text, at, Flag.QUEUED)
     if attachment.get("type") == "goal_status":
         met = "met" if attachment.get("met") else "not met"
         return [Event("notice", at, f"{string(attachment.get('condition'))} ({met})", label="goal")]

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from watchfloor.model.clock import from_millis, instant, iso
-from watchfloor.model.events import Event, Facts, Kind, RateLimit, Tokens
+from watchfloor.model.events import Event, Facts, Flag, Kind, RateLimit, Tokens
 from watchfloor.model.values import count, dig, exit_code, mapping, mappings, string
 from watchfloor.sources.agents.codex import tools
 from watchfloor.sources.io.lines import Reader, json_object
@@ -176,7 +176,7 @@ class RolloutReader(Reader):
         )
         # Where the copy is marked or absent, the figures do not depend on having the original.
         exact = self.first_own_position or meta.get("history_base")
-        return [Event("facts", at, facts=facts, flags=("exact",) if exact else ())]
+        return [Event("facts", at, facts=facts, flags=(Flag.EXACT,) if exact else ())]
 
     def _say(self, kind: Kind, form: str, text: str, phase: object, at: float | None) -> list[Event]:
         checksum, before = crc32(text.strip().encode()), self.said

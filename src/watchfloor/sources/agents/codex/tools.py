@@ -5,7 +5,7 @@ import re
 import shlex
 from typing import Any
 
-from watchfloor.model.events import Edit, Event
+from watchfloor.model.events import Edit, Event, Flag
 from watchfloor.model.values import dig, exit_code, mapping, mappings, string
 from watchfloor.sources.calls import first_question, patch_edits, subject, todo_list
 from watchfloor.sources.io.lines import json_object
@@ -51,7 +51,7 @@ def call(name: str, given: object, key: str, at: float | None) -> Event:
     arguments = json_object(raw.encode()) if raw.startswith("{") else mapping(given)
     event = Event("call", at, key=key, label=name, input=arguments or raw)
     if "require_escalated" in raw or arguments.get("with_escalated_permissions") is True:
-        event.flags = ("escalated",)
+        event.flags = (Flag.ESCALATED,)
     if name in _SHELLS:
         command = command_line(arguments.get("cmd") or arguments.get("command"))
         if command.startswith("apply_patch") and (edits := patch_edits(command)):
@@ -140,7 +140,7 @@ def _headed(event: Event) -> None:
     elif head.startswith("Script "):
         _script_output(event, failed=head.startswith("Script failed"))
     if event.status != "running":
-        event.flags = ("job_ended",)
+        event.flags = (Flag.JOB_ENDED,)
 
 
 def _script_output(event: Event, failed: bool) -> None:

@@ -1,7 +1,7 @@
 """One ledger line to events. The ledger holds no prompts or output, so its rows say only what happened."""
 
 from watchfloor.model.clock import instant
-from watchfloor.model.events import Event, Facts, Status, Tokens
+from watchfloor.model.events import Event, Facts, Flag, RecordedEvidence, Status, Tokens
 from watchfloor.model.values import count, dig, plural, string
 from watchfloor.sources.agents.harnery.envelope import Envelope, decode, native, observed
 from watchfloor.sources.io.lines import Reader
@@ -50,7 +50,7 @@ class EpochReader(Reader):
                 tokens = Tokens(
                     *(count(dig(usage, f"{name}_tokens")) for name in ("input", "output", "cache_read", "cache_write"))
                 )
-                return [Event("usage", at, tokens=tokens, flags=("turn",)), end]
+                return [Event("usage", at, tokens=tokens, flags=(Flag.WHOLE_TURN,)), end]
             case "tool.requested":
                 name, paths = record.tool()
                 return [Event("call", at, paths, record.links.span_id, label=name, action="inert")]
@@ -66,7 +66,7 @@ class EpochReader(Reader):
             case "progress.observed":
                 kind, ids = string(payload.get("kind")), payload.get("evidence_event_ids")
                 reference = f"seen in {plural(len(ids) if isinstance(ids, list) else 0, 'event')}"
-                return [Event("evidence", at, f"{kind}, {reference}", input=(kind, reference, None, None))]
+                return [Event("evidence", at, f"{kind}, {reference}", evidence=RecordedEvidence(kind, reference))]
             case "context.observed":
                 seen = observed(payload.get("measurement"))
                 used, limit = (count(dig(seen, name)) or None for name in ("used_tokens", "limit_tokens"))

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Meta, Raw, Struct
 
 from watchfloor.model.clock import instant
-from watchfloor.model.events import FOREIGN, Event, Facts, Kind, Todo, Tokens
+from watchfloor.model.events import FOREIGN, Event, Facts, Kind, RecordedEvidence, Todo, Tokens
 from watchfloor.model.evidence import Closure
 from watchfloor.model.values import mapping, string
 from watchfloor.sources.agents.milpa.rows import BLANKS, PAINTERS, Payload, entries, integer, strings, text
@@ -63,7 +63,7 @@ def _mode(event: Event, p: Payload) -> None:
 
 
 def _ended(event: Event, p: Payload) -> None:
-    event.command = p["because"] if isinstance(p.get("because"), str) else "sin motivo"
+    event.reason = p["because"] if isinstance(p.get("because"), str) else "sin motivo"
     event.status = "stopped" if _INTERRUPTED.search(text(p.get("because"))) else "ok"
 
 
@@ -95,12 +95,12 @@ def _debt(event: Event, p: Payload) -> None:
 
 def _evidence(event: Event, p: Payload) -> None:
     todo, detail = (p[name] if isinstance(p.get(name), str) else None for name in ("todo", "detail"))
-    event.input = string(p.get("kind")), string(p.get("reference")), todo, detail
+    event.evidence = RecordedEvidence(string(p.get("kind")), string(p.get("reference")), todo, detail)
 
 
 def _closure(event: Event, p: Payload) -> None:
     reasons = p.get("reasons")
-    event.input = Closure(p.get("verified") is True, len(entries(reasons)), tuple(strings(reasons)[:16]))
+    event.closure = Closure(p.get("verified") is True, len(entries(reasons)), tuple(strings(reasons)[:16]))
 
 
 def _todo(event: Event, p: Payload) -> None:
