@@ -15,13 +15,6 @@ RECORDED_DEBT = {
     "scope_fragility": "A call was refused: the operation was granted, but for other arguments.",
     "framework_gap": "The run stalled, and the model blamed something that the framework lacks.",
 }
-DERIVED_DEBT = {
-    "failing_check": "A test run, build or lint failed, and no run at least as wide has passed since.",
-    "unchecked_edits": "Source was edited, and no check has run since.",
-    "open_todos": "The turn ended with items of the agent's own list still open.",
-    "unbacked_claim": "The closing message states something that the record contradicts or does not show.",
-}
-DEBT_KINDS = RECORDED_DEBT | DERIVED_DEBT
 EVIDENCE_KINDS = {
     "tests": "A test run, judged by its own summary or its exit status.",
     "build": "A build or compilation.",

@@ -7,9 +7,10 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from watchfloor.model.clock import instant
-from watchfloor.model.evidence import DEBT_KINDS, EVIDENCE_KINDS, FLAGGED
+from watchfloor.model.evidence import EVIDENCE_KINDS, FLAGGED
 from watchfloor.model.values import clip, one_line, plural
 from watchfloor.render import charts, figures
+from watchfloor.rules.verdicts.debt import DEBT_KINDS
 
 STATIC = Path(__file__).with_name("static")
 

@@ -10,9 +10,10 @@ from watchfloor.model.answers import DebtBlock, DebtKind, DebtList, EvidenceList
 from watchfloor.model.clock import iso
 from watchfloor.model.errors import BadInput
 from watchfloor.model.events import FOREIGN
-from watchfloor.model.evidence import DEBT_KINDS, DERIVED_DEBT, EVIDENCE_KINDS, RECORDED_DEBT, Debt, Evidence
+from watchfloor.model.evidence import EVIDENCE_KINDS, RECORDED_DEBT, Debt, Evidence
 from watchfloor.model.filters import DebtFilter, EvidenceFilter, Filter
 from watchfloor.rules.session.summary import title
+from watchfloor.rules.verdicts.debt import DEBT_KINDS, DERIVED_DEBT
 
 Table = Literal["evidence", "debt"]
 _OWN = "p.link >= s.first_own_position"

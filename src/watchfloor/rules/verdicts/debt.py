@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from watchfloor.model.evidence import Closure
+from watchfloor.model.evidence import RECORDED_DEBT, Closure
 from watchfloor.model.sessions import Summary
 from watchfloor.model.values import one_line, plural
 from watchfloor.rules.commands.outcomes import CHECKS, DID_NOT_RUN
@@ -11,6 +11,13 @@ from watchfloor.rules.session.work import NAMED_EDITS, Moment, Work
 from watchfloor.rules.verdicts.claims import Subagent, rejudge, with_subagents
 
 _MAX_REASONS = 16
+DERIVED_DEBT = {
+    "failing_check": "A test run, build or lint failed, and no run at least as wide has passed since.",
+    "unchecked_edits": "Source was edited, and no check has run since.",
+    "open_todos": "The turn ended with items of the agent's own list still open.",
+    "unbacked_claim": "The closing message states something that the record contradicts or does not show.",
+}
+DEBT_KINDS = RECORDED_DEBT | DERIVED_DEBT
 
 
 def assess(
