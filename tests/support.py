@@ -10,7 +10,7 @@ import msgspec
 
 from watchfloor import Console
 from watchfloor.demo.ledgers import HarneryWriter
-from watchfloor.sources.processes import Process, Processes
+from watchfloor.system import Process, Processes
 
 PROJECT = Path(__file__).resolve().parent.parent
 SHARED = PROJECT.parent / "shared"

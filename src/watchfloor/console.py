@@ -31,7 +31,7 @@ from watchfloor.sources.base import Places
 from watchfloor.sources.hooks import Hooks
 from watchfloor.sources.io import archive
 from watchfloor.sources.io.log import read_log
-from watchfloor.sources.processes import Processes
+from watchfloor.system import Processes
 
 if TYPE_CHECKING:
     from watchfloor.team.reader import TeamReader

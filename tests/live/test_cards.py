@@ -13,7 +13,7 @@ from watchfloor.demo.transcripts import ClaudeWriter, CodexWriter, stamp
 from watchfloor.index.write import indexer
 from watchfloor.live import observer
 from watchfloor.render.figures import activity
-from watchfloor.sources.processes import Processes
+from watchfloor.system import Processes
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ from watchfloor.model.errors import explain
 from watchfloor.model.sessions import Summary
 from watchfloor.sources.base import Batch, Feed, Look
 from watchfloor.sources.hooks import Hooks
-from watchfloor.sources.processes import Processes
+from watchfloor.system import Processes
 
 _MAX_RECENT = 5000
 _FIRST_FEEDS = 32

@@ -12,7 +12,7 @@ from watchfloor.model.cards import Card, Scene
 from watchfloor.model.clock import iso
 from watchfloor.rules.cards.status import agent_statuses, order
 from watchfloor.sources.hooks import Hooks
-from watchfloor.sources.processes import Processes
+from watchfloor.system import Processes
 
 Elsewhere = Callable[[], tuple[list[Card], list[str]]]
 """Gives other machines' cards, and warnings about them, at once."""

@@ -9,7 +9,7 @@ from msgspec import Struct
 from watchfloor.model.cards import Heartbeat
 from watchfloor.model.events import Event, Facts, Fault
 from watchfloor.model.sessions import Summary
-from watchfloor.sources.processes import Processes
+from watchfloor.system import Processes
 
 
 class Places(Struct, frozen=True):

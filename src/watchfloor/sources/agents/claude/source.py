@@ -15,7 +15,8 @@ from watchfloor.sources.agents.claude.reader import RowReader, TranscriptReader
 from watchfloor.sources.base import Feed, Look, Places, Source
 from watchfloor.sources.io.files import FileSource
 from watchfloor.sources.io.lines import Reader, json_object, small_file
-from watchfloor.sources.processes import FolderMatch, Processes, at_least, started_before
+from watchfloor.sources.liveness import FolderMatch, at_least
+from watchfloor.system import Processes, started_before
 
 _ENTRY = re.compile(r"\d+\.json")
 """Nothing else in the registry is opened: keys lie beside the entries."""

@@ -15,7 +15,8 @@ from watchfloor.sources.agents.codex.reader import RolloutReader
 from watchfloor.sources.base import Feed, Look
 from watchfloor.sources.io.files import FileSource, stamp
 from watchfloor.sources.io.lines import json_object, small_file
-from watchfloor.sources.processes import Process, at_least
+from watchfloor.sources.liveness import at_least
+from watchfloor.system import Process
 
 _ROLLOUT = re.compile(r"rollout-(?:\d{4}-\d\d-\d\d(?:T\d\d-\d\d-\d\d)?-)?(.+)\.jsonl")
 _FIRST_WITH_LOCKS = (0, 147)

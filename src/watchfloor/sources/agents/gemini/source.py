@@ -26,7 +26,7 @@ from watchfloor.sources.calls import first_question, subject, todo_list
 from watchfloor.sources.io import lines
 from watchfloor.sources.io.files import FileSource
 from watchfloor.sources.io.lines import BOM, Reader, json_object, small_file
-from watchfloor.sources.processes import FolderMatch
+from watchfloor.sources.liveness import FolderMatch
 
 MAX_DOCUMENT = 256 << 20
 _ITEM_BITS = 20

@@ -25,7 +25,7 @@ from watchfloor.sources.calls import first_question, patch_edits, subject, todo_
 from watchfloor.sources.io import lines
 from watchfloor.sources.io.files import stamp
 from watchfloor.sources.io.lines import Reader
-from watchfloor.sources.processes import FolderMatch
+from watchfloor.sources.liveness import FolderMatch
 
 _READABLE = ("session", "message", "part", "event_sequence", "sqlite_master")
 _INERT = ("read", "glob", "grep", "list", "webfetch", "websearch", "todoread", "codesearch", "lsp")

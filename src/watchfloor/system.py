@@ -1,7 +1,7 @@
-"""The process table. A process is known by its id and its start time, because ids get reused."""
+"""All that differs between operating systems: the process table, locks, open files, limits and shell quoting."""
 
 import os
-import re
+import shlex
 import sys
 import time
 from collections.abc import Iterable, Sequence
@@ -11,12 +11,9 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from watchfloor.model.cards import Heartbeat
-from watchfloor.model.sessions import Summary
-
 _LAUNCHERS = ("node", "bun", "deno", "mainthread")
+_BACKGROUND_NICENESS = 5
 _LISTING_LASTS = 10
-_REMEMBERED = 1000
 _START_SLACK = 2
 """Seconds by which a start time may be off: the system derives it from the boot time."""
 
@@ -133,37 +130,36 @@ def started_before(process: Process, at: float) -> bool:
     return process.started_at < at + _START_SLACK
 
 
-def at_least(version: str | None, first: tuple[int, ...]) -> bool:
-    """Whether an agent is new enough to leave a certain sign of its process."""
-    return tuple(map(int, re.findall(r"\d{1,9}", version or "")[:3])) >= first
+def allow_open_files(wanted: int) -> None:
+    """Raise this process's limit on open files to `wanted`, or as near as the system allows.
+
+    Shells allow as few as 256. Windows has no such limit.
+    """
+    with suppress(ImportError, OSError, ValueError):
+        import resource
+
+        allowed, ceiling = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if allowed == resource.RLIM_INFINITY or allowed >= wanted:
+            return
+        if ceiling != resource.RLIM_INFINITY:
+            wanted = min(wanted, ceiling)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, ceiling))
 
 
-class FolderMatch:
-    """Liveness for agents that leave no sign but a process in the project's folder."""
+def lower_priority() -> None:
+    """Let other processes have the processor before this one. On Windows it does nothing."""
+    if sys.platform != "win32":
+        os.nice(_BACKGROUND_NICENESS)
 
-    def __init__(self, program: str) -> None:
-        self.program = program
-        self.known: dict[str, tuple[Process, float]] = {}
 
-    def heartbeats(self, processes: Processes, recent: Iterable[Summary]) -> list[Heartbeat]:
-        sessions = sorted((s for s in recent if s.cwd and s.last_at and not s.parent), key=lambda s: -(s.last_at or 0))
-        free = processes.named(self.program) if sessions else []
-        known, beats = dict(list(self.known.items())[-_REMEMBERED:]), []
-        for session in sessions:
-            last_at = session.last_at or 0
-            fitting = [p for p in free if p.cwd == session.cwd and started_before(p, last_at)]
-            if fitting:
-                process = max(fitting, key=lambda p: p.started_at)
-                free.remove(process)
-                known[session.id] = process, last_at
-                why = f"a {self.program} process ({process.pid}) runs in its folder"
-                beats.append(
-                    Heartbeat(
-                        session=session.id, process="alive", inferred=True, started_at=process.started_at, why=why
-                    )
-                )
-            elif (before := self.known.get(session.id)) and last_at < before[1] + 60:
-                # Never having seen a process proves nothing (it may run in a container). Losing one does.
-                beats.append(Heartbeat(session=session.id, process="gone", why="its process has ended or moved on"))
-        self.known = known
-        return beats
+def shell_command(words: Sequence[str], folder: str | None = None) -> str:
+    """A line for a POSIX shell that runs `words`, in `folder` if one is given."""
+    command = shlex.join(words)
+    if not folder:
+        return command
+    return f"cd -- {shlex.quote(folder)} && {command}"
+
+
+def never_failing(command: str) -> str:
+    """A line for a POSIX shell that runs `command`, prints nothing and exits 0, even if the program is gone."""
+    return f"{command} >/dev/null 2>&1 || exit 0"
