@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from watchfloor.cli import live, reads, upkeep
+from watchfloor.cli import hook_settings, live, reads, upkeep
 from watchfloor.cli.output import print_json, warn
 from watchfloor.model.errors import NotFound, WatchfloorError, explain
 
@@ -16,7 +16,7 @@ def program() -> None:
     """A read-only console for AI agents that shows its evidence. With no command, it serves the pages."""
 
 
-for module in (live, reads, upkeep):
+for module in (hook_settings, live, reads, upkeep):
     for value in vars(module).values():
         if isinstance(value, click.Command):
             program.add_command(value)

@@ -1,29 +1,18 @@
-"""The commands that write, and only to our own places: the index, the archive, heartbeats, the team database."""
+"""The commands that write, and only to our own places: the index, the archive, the team database."""
 
-import json
-import shlex
 import signal
-import sys
 from contextlib import suppress
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from watchfloor.cli.options import as_json, cache_folder, option, user_config, with_console
+from watchfloor.cli.options import as_json, option, user_config, with_console
 from watchfloor.cli.output import catch_up, name_sources, print_json, say, warn
-from watchfloor.hook import EVENTS
 from watchfloor.model.errors import BadInput
 from watchfloor.model.values import plural
 
 if TYPE_CHECKING:
     from watchfloor.console import Console
-
-_SETTINGS = {
-    "claude-code": "~/.claude/settings.json",
-    "codex": "~/.codex/hooks.json",
-    "gemini-cli": "~/.gemini/settings.json",
-}
 
 
 @click.command()
@@ -60,26 +49,6 @@ def archive(console: "Console", as_json: bool) -> int:
         for error in report.errors:
             warn(error)
     return int(bool(report.errors))
-
-
-@click.command()
-@click.option(
-    "--print",
-    "agent",
-    type=click.Choice(list(EVENTS)),
-    required=True,
-    help="Print the settings to paste for this agent.",
-)
-@option("--cache", type=click.Path(path_type=Path), help="Where the heartbeats go.")
-def hook(agent: str, cache: Path | None) -> None:
-    """Note an agent's state from its hook payload on standard input. It prints nothing and always exits 0."""
-    folder = cache_folder(cache, user_config()).expanduser().absolute()
-    call = shlex.join([sys.executable, "-P", "-m", "watchfloor", "hook", "--cache", str(folder)])
-    # The settings outlive this installation, and Gemini CLI blocks every prompt while a hook fails.
-    command = f"{call} >/dev/null 2>&1 || exit 0"
-    entry = [{"hooks": [{"type": "command", "command": command}]}]
-    print(f"Merge this into {_SETTINGS[agent]}:", file=sys.stderr)
-    print(json.dumps({"hooks": dict.fromkeys(EVENTS[agent].split(), entry)}, indent=2))
 
 
 @click.command()
