@@ -66,6 +66,12 @@ class Source:
 
     kind: ClassVar[str]
     label: ClassVar[str]
+    version: str = ""
+    """Change it whenever the same records would give other events, or the reader's fields change.
+
+    What was indexed under another version is read again. On a plug-in's located instances it also holds the
+    version of the distribution, so that a new release has the same effect.
+    """
     ledger: ClassVar[bool] = False
     """The records decide state, debt and closure themselves, and nothing is derived from them."""
     shadow: ClassVar[bool] = False

@@ -75,5 +75,7 @@ def locate(places: Places) -> list[Source]:
             located = [_broken(entry.name, entry.value, error)]
         for each in located:
             each.package = entry.dist.name if entry.dist else entry.module
+            if entry.dist:
+                each.version = f"{entry.dist.version} {each.version}".strip()
         found += located
     return found
