@@ -10,6 +10,7 @@ from watchfloor.index.write.catalog import Catalog
 from watchfloor.live.observer import SourceObserver
 from watchfloor.model.cards import Card, Scene
 from watchfloor.model.clock import iso
+from watchfloor.rules.cards.attention import with_attention
 from watchfloor.rules.cards.status import agent_statuses, order
 from watchfloor.sources.hooks import Hooks
 from watchfloor.system import Processes
@@ -60,7 +61,7 @@ class LiveScene:
                     *warnings,
                     *filter(None, (error and f"{observer.indexer.source.label}: {error}", observer.warning)),
                 ]
-            cards.sort(key=order)
+            cards = sorted(map(with_attention, cards), key=order)
             same = cards == self.scene.cards and warnings == self.scene.warnings
             # The same list object tells a stream that there is nothing to send.
             self.scene = Scene(iso(now) or "", self.scene.cards if same else cards, warnings)

@@ -8,6 +8,7 @@ from watchfloor.model.sessions import Summary
 
 Activity = Literal["working", "needs-input", "idle", "unknown"]
 Need = Literal["permission", "question", "failed", "finished"]
+Tone = Literal["failed", "waiting", "running", "unknown", "idle"]
 Cause = Literal["behind", "wrong", "unknown"]
 MAX_CAPTURE_CARDS = 2000
 MAX_CAPTURE_BYTES = 4 << 20
@@ -107,6 +108,11 @@ class Card(Struct, kw_only=True):
     catching_up: bool = False
     warning: str | None = None
     basis: dict[str, Basis] = {}
+    tone: Tone = "unknown"
+    """The card's state in one word, which chooses its colour."""
+    urgency: int | None = None
+    """None if it does not need the user. Else 0 for a permission or a question, 1 for a failed turn, 2 for a
+    finished one."""
 
 
 class Scene(Struct):
