@@ -4,6 +4,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime
 from functools import wraps
 from pathlib import Path
@@ -134,8 +135,12 @@ class Console:
 
     def _on_change(self, listener: Callable[[], object]) -> Callable[[], None]:
         """Call `listener`, from any thread, whenever the scene changes. Gives the function that ends that."""
-        self._live.listeners.add(listener)
-        return lambda: self._live.listeners.discard(listener)
+
+        def notify(scene: Scene) -> None:
+            with suppress(RuntimeError):  # A stream's event loop has closed.
+                listener()
+
+        return self._live.subscribe(notify)
 
     def close(self) -> None:
         for part in (self._service, self._team, self._catalog):

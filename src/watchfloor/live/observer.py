@@ -37,7 +37,6 @@ class SourceObserver:
     ) -> None:
         self.indexer, self.processes, self.hooks, self.clock = indexer, processes, hooks, clock
         self.observations: list[Observation] = []
-        self.rids: dict[str, int] = {}
         self.warning: str | None = None
         self._summaries: dict[tuple[int, int], Summary] = {}
         self._glimpses: dict[Feed, Summary | None] = {}
@@ -83,11 +82,12 @@ class SourceObserver:
         ]
         # A coordination ledger says itself who is live.
         for id in local.keys() | (set() if source.shadow else stored.keys() | glimpsed.keys()):
-            _, debt, summary = stored.get(id, (0, 0, None))
+            rid, debt, summary = stored.get(id, (None, 0, None))
             observations.append(
                 Observation(
                     source=source.kind,
                     session=id,
+                    rid=rid,
                     summary=glimpsed.get(id, summary),
                     heartbeat=local.get(id),
                     hook=hook_for(self.hooks, id, indexer.feeds.get(id)) if id in hooked else None,
@@ -95,7 +95,7 @@ class SourceObserver:
                     catching_up=any(feed.session == id for feed in behind),
                 )
             )
-        self.observations, self.rids = observations, {id: rid for id, (rid, _, _) in stored.items()}
+        self.observations = observations
 
     def _catch_up(self, feeds: list[Feed]) -> list[Feed]:
         """Read those that are nearly current. Gives the others, which are left to the indexer."""

@@ -3,70 +3,109 @@
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
 
-from watchfloor.index.query.sessions import LiveStates
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.live.observer import SourceObserver
-from watchfloor.model.cards import Card, Scene
+from watchfloor.live.subscriptions import Listener, Subscriptions
+from watchfloor.model.cards import Card, LiveState, Scene
 from watchfloor.model.clock import iso
 from watchfloor.rules.cards.attention import with_attention
-from watchfloor.rules.cards.status import agent_statuses, order
+from watchfloor.rules.cards.status import AgentStatus, agent_statuses, order
 from watchfloor.sources.hooks import Hooks
 from watchfloor.system import Processes
 
 Elsewhere = Callable[[], tuple[list[Card], list[str]]]
-"""Gives other machines' cards, and warnings about them, at once."""
+"""Gives the cards of the team's other machines, and warnings about them. It must not wait for the network."""
 
 
 class LiveScene:
+    """Holds the current scene. It reads nothing itself: `rebuild` uses what the observers saw last."""
+
     def __init__(self, catalog: Catalog, processes: Processes, hooks: Hooks | None, clock: Callable[[], float]) -> None:
-        self.catalog, self.processes, self.hooks, self.clock = catalog, processes, hooks, clock
+        self.catalog = catalog
+        self.processes = processes
+        self.hooks = hooks
+        self.clock = clock
         self.observers = [SourceObserver(indexer, processes, hooks, clock) for indexer in catalog.indexers.values()]
         self.elsewhere: Elsewhere = lambda: ([], [])
-        self.scene = Scene(iso(clock()) or "", [])
-        self.states: LiveStates = {}
+        self.scene = Scene(generated_at=iso(clock()) or "", cards=[])
+        self.states: dict[int, LiveState] = {}
+        """By rid, for each indexed session that has a card. Lists show these in place of the stored states."""
         self.rebuilt_at = 0.0
+        """On the monotonic clock."""
         self.version = 0
         """Goes up when the scene differs in more than its time."""
-        self.listeners: set[Callable[[], object]] = set()
+        self._subscriptions = Subscriptions()
         self._lock = threading.Lock()
 
+    def subscribe(self, listener: Listener) -> Callable[[], None]:
+        """Call `listener` with the new scene whenever its cards or warnings change. Gives the function that ends that.
+
+        Listeners are called one at a time, on any thread, and never with an older scene after a newer one. While one
+        runs the others wait, and of the scenes made meanwhile only the last is passed on, so hand slow work to
+        another thread. A listener may read from the console. What it raises is logged, and it stays subscribed.
+        """
+        return self._subscriptions.add(listener)
+
     def rebuild(self) -> None:
+        """Make the scene again as of now, and tell the listeners if it has changed. Any thread may call this."""
         with self._lock:
-            now, self.rebuilt_at = self.clock(), time.monotonic()
-            seen = [(observation, observer) for observer in self.observers for observation in observer.observations]
-            rids = {id(observation): observer.rids.get(observation.session) for observation, observer in seen}
-            found = agent_statuses((observation for observation, _ in seen), now)
-            shown = [standing for standing in found if standing.shown]
-            self.states = {
-                rid: (standing.state, standing.pending)
-                for standing in shown
-                for observation in standing.observations
-                if not standing.card.machine and (rid := rids[id(observation)])
-            }
-            cards = [standing.card for standing in shown]
-            remote, warnings = self.elsewhere()
-            known = {card.instance_id for card in cards if not card.machine} | {
-                (c.machine, c.instance_id) for c in cards
-            }
-            cards += [
-                card
-                for card in remote
-                if card.instance_id not in known and (card.machine, card.instance_id) not in known
-            ]
-            for observer in self.observers:
-                error = observer.indexer.error
-                warnings = [
-                    *warnings,
-                    *filter(None, (error and f"{observer.indexer.source.label}: {error}", observer.warning)),
-                ]
-            cards = sorted(map(with_attention, cards), key=order)
-            same = cards == self.scene.cards and warnings == self.scene.warnings
+            self._make_scene()
+        # Outside the lock, because a listener that reads from the console may come back here.
+        self._subscriptions.deliver()
+
+    def _make_scene(self) -> None:
+        now = self.clock()
+        self.rebuilt_at = time.monotonic()
+        observations = [observation for observer in self.observers for observation in observer.observations]
+        shown = [status for status in agent_statuses(observations, now) if status.shown]
+        self.states = _live_states(shown)
+
+        team_cards, team_warnings = self.elsewhere()
+        cards = _merge([status.card for status in shown], team_cards)
+        cards = sorted(map(with_attention, cards), key=order)
+        warnings = [*team_warnings, *self._source_warnings()]
+
+        generated_at = iso(now) or ""
+        if cards == self.scene.cards and warnings == self.scene.warnings:
             # The same list object tells a stream that there is nothing to send.
-            self.scene = Scene(iso(now) or "", self.scene.cards if same else cards, warnings)
-            if not same:
-                self.version += 1
-                for listener in list(self.listeners):
-                    with suppress(RuntimeError):  # Its event loop has closed.
-                        listener()
+            self.scene = Scene(generated_at, self.scene.cards, warnings)
+            return
+        self.scene = Scene(generated_at, cards, warnings)
+        self.version += 1
+        self._subscriptions.offer(self.scene)
+
+    def _source_warnings(self) -> list[str]:
+        warnings = []
+        for observer in self.observers:
+            if error := observer.indexer.error:
+                warnings.append(f"{observer.indexer.source.label}: {error}")
+            if warning := observer.warning:
+                warnings.append(warning)
+        return warnings
+
+
+def _live_states(shown: list[AgentStatus]) -> dict[int, LiveState]:
+    states = {}
+    for status in shown:
+        if status.card.machine:
+            continue
+        for observation in status.observations:
+            if observation.rid:
+                states[observation.rid] = LiveState(status.state, status.pending)
+    return states
+
+
+def _merge(own_cards: list[Card], team_cards: list[Card]) -> list[Card]:
+    """Our own cards, and those of the team that show another agent.
+
+    A machine that both pushes and views gets its own agents back from the team database. An agent of another machine
+    can also arrive twice: from that database, and from Harnery's presence files.
+    """
+    local_ids = {card.instance_id for card in own_cards if not card.machine}
+    known = {(card.machine, card.instance_id) for card in own_cards}
+    cards = list(own_cards)
+    for card in team_cards:
+        if card.instance_id not in local_ids and (card.machine, card.instance_id) not in known:
+            cards.append(card)
+    return cards

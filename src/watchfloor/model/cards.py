@@ -1,10 +1,10 @@
 """Signs of life, the cards made from them, and the audit that checks the cards."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from msgspec import Meta, Struct
 
-from watchfloor.model.sessions import Summary
+from watchfloor.model.sessions import Pending, State, Summary
 
 Activity = Literal["working", "needs-input", "idle", "unknown"]
 Need = Literal["permission", "question", "failed", "finished"]
@@ -62,11 +62,21 @@ class Observation(Struct, kw_only=True):
 
     source: str
     session: str
+    rid: int | None = None
+    """The session's row in the index, if it has one."""
     summary: Summary | None = None
     heartbeat: Heartbeat | None = None
     hook: Heartbeat | None = None
     debt: int = 0
     catching_up: bool = False
+
+
+class LiveState(NamedTuple):
+    """The state of a session that has a card. Its records alone cannot tell whether an agent still holds it."""
+
+    state: State
+    pending: Pending | None
+    """What it waits for, if its state is `waiting`."""
 
 
 class Basis(Struct, frozen=True):

@@ -107,7 +107,7 @@ class Publisher:
 
     def follow(self, ready: Callable[[], bool], report: Callable[[str], None]) -> NoReturn:
         changed, delay = threading.Event(), _FIRST_RETRY
-        self.live.listeners.add(changed.set)
+        self.live.subscribe(lambda scene: changed.set())
         while True:
             try:
                 with self._connect() as connection:
