@@ -15,6 +15,7 @@ from watchfloor.index.query import evidence, health, search, sessions, timeline,
 from watchfloor.index.query.outline import outline
 from watchfloor.index.query.scope import find
 from watchfloor.index.store.database import IndexLost
+from watchfloor.index.write import search_table
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.live import audit
 from watchfloor.live.scene import LiveScene
@@ -328,10 +329,10 @@ class Console:
         wanted = parse(given, filters.SearchFilter)
         self._current()
         for indexer in self._catalog.of_kind(wanted.source):
-            search.fill(indexer, only_if_small=self._service is not None)
+            search_table.fill(indexer, only_if_small=self._service is not None)
         hits = search.search(self._catalog, words, wanted)
         readable = all(indexer.ready and not indexer.down for indexer in self._catalog.of_kind(wanted.source))
-        hits.complete = hits.complete and readable and not search.backlog(self._catalog)
+        hits.complete = hits.complete and readable and not search_table.backlog(self._catalog)
         return hits
 
     @_healing
@@ -408,7 +409,7 @@ class Console:
         self._catalog.refresh(self._catalog.of_kind(None), report)
         for indexer in self._catalog.of_kind(None) if with_search else ():
             report()
-            search.fill(indexer)
+            search_table.fill(indexer)
         return health.progress(self._catalog)
 
     def push(

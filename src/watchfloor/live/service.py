@@ -12,8 +12,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-from watchfloor.index.query import search
 from watchfloor.index.store.database import IndexLost
+from watchfloor.index.write import search_table
 from watchfloor.index.write.workers import Stopped
 from watchfloor.live.observer import SourceObserver
 from watchfloor.live.scene import LiveScene
@@ -141,7 +141,7 @@ class Service:
         # Session rows come first, for all sources.
         if duty.searched != indexer.changes and all(each.indexer.ready for each in self._duties):
             changes = indexer.changes
-            search.fill(indexer)
+            search_table.fill(indexer)
             duty.searched = changes
 
     def close(self) -> None:

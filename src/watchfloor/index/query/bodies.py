@@ -1,18 +1,16 @@
 """Getting an event's text back from the records, where it stayed."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from msgspec import Struct
 
 from watchfloor.index.store.database import Connection
+from watchfloor.index.store.records import Address, reread, stored_feed
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.index.write.indexer import HUNG, SourceIndexer
 from watchfloor.model.errors import Unavailable, explain
 from watchfloor.model.events import Event
-from watchfloor.sources.base import Feed, Source
-
-Address = tuple[int, int]
-"""A locator and a part."""
+from watchfloor.sources.base import Feed
 
 
 class Origin(Struct):
@@ -24,23 +22,9 @@ class Origin(Struct):
     first_own_position: int
 
 
-def stored_feed(connection: Connection, rid: int) -> tuple[int, Feed, str, int]:
-    query = """SELECT s.source, key, path, stamp, session, s.id, first_own_position FROM sessions s
-        JOIN feeds ON feeds.id = s.feed WHERE rid = ?"""
-    source, key, path, stamp, session, id, first_own_position = connection.execute(query, (rid,)).fetchone()
-    return source, Feed(key, path, stamp, session=session), id, first_own_position
-
-
 def origin(catalog: Catalog, connection: Connection, rid: int) -> Origin:
     source, feed, id, first_own_position = stored_feed(connection, rid)
     return Origin(catalog.indexers[source], feed, id, first_own_position)
-
-
-def reread(source: Source, feed: Feed, locators: Iterable[int]) -> Iterator[tuple[Address, Event, bytes]]:
-    for locator, record in source.records(feed, sorted(set(locators))):
-        for event in source.reread(record):
-            if event.part >= 0:
-                yield (locator, event.part), event, record
 
 
 def load(origin: Origin, locators: Iterable[int]) -> dict[Address, tuple[Event, bytes]]:

@@ -1,8 +1,8 @@
 """What was read, what was skipped, and how far the index is."""
 
-from watchfloor.index.query import search
 from watchfloor.index.query.scope import ids
 from watchfloor.index.store.database import Connection
+from watchfloor.index.write import search_table
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.index.write.indexer import SourceIndexer
 from watchfloor.model.answers import IndexStatus, SourceStatus, Unreadable, UnreadableList
@@ -59,7 +59,7 @@ def progress(catalog: Catalog) -> IndexStatus:
             query = f"SELECT total(done) FROM feeds WHERE source IN ({ids(indexers)})"
             done = min(total, int(connection.execute(query).fetchone()[0]))
     path = catalog.database.path
-    return IndexStatus(ready, ready and not search.backlog(catalog), done, total, str(path) if path else None)
+    return IndexStatus(ready, ready and not search_table.backlog(catalog), done, total, str(path) if path else None)
 
 
 def unreadable(catalog: Catalog, kind: str | None, limit: int) -> UnreadableList:
