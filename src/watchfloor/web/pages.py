@@ -65,7 +65,14 @@ class Pages:
     def _page(self, request: Request, name: str, code: int = 200, **values: Any) -> Response:
         now = self.console.scene().generated_at
         return self._part(
-            request, name, code, page=name, status=self.console.status(), banner=self.banner, now=now, **values
+            request,
+            f"pages/{name}",
+            code,
+            page=name,
+            status=self.console.status(),
+            banner=self.banner,
+            now=now,
+            **values,
         )
 
     def error(self, request: Request, message: str, code: int) -> Response:
@@ -164,10 +171,10 @@ class Pages:
     def rows(self, request: Request) -> Response:
         given: dict[str, Any] = dict(request.query_params)
         timeline = self.console.timeline(given.pop("id", ""), **{"limit": _ROWS} | _window(given))
-        return self._part(request, "rows", timeline=timeline, at=None)
+        return self._part(request, "components/rows", timeline=timeline, at=None)
 
     def event(self, request: Request) -> Response:
         given = request.query_params
         position = filters.parse({"after": given.get("position")}, filters.Window).after or 0
         body = self.console.event(given.get("id", ""), position, given.get("source") or None)
-        return self._part(request, "event", body=body, view=given.get("view"))
+        return self._part(request, "components/event", body=body, view=given.get("view"))

@@ -38,7 +38,7 @@ class Streams:
         self._drawing = threading.Lock()
 
     def draw(self, scene: Scene) -> dict[str, str]:
-        template = environment().get_template("card.html")
+        template = environment().get_template("components/card.html")
         with self._drawing:
             before, self._drawn = self._drawn, {}
             for card in scene.cards:
