@@ -1,6 +1,7 @@
 """The ASGI app."""
 
 import time
+import zlib
 from collections.abc import Collection
 
 import anyio
@@ -16,6 +17,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from watchfloor.console import Console
 from watchfloor.model.errors import Ambiguous, BadInput, NotFound, TooLarge, WatchfloorError
+from watchfloor.render.styles import style_sheet
 from watchfloor.render.templates import STATIC
 from watchfloor.web import api
 from watchfloor.web.guard import Guard
@@ -42,6 +44,15 @@ class _Starter:
         while scope["type"] == "http" and time.monotonic() < self.until and not self.console._settled():
             await anyio.sleep(0.005)
         await self.app(scope, receive, send)
+
+
+def _styles(request: Request) -> Response:
+    """The joined style sheet, with a tag that lets a browser keep its copy until the sheet changes."""
+    sheet = style_sheet().encode()
+    headers = {"etag": f'"{zlib.crc32(sheet):08x}"'}
+    if request.headers.get("if-none-match") == headers["etag"]:
+        return Response(status_code=304, headers=headers)
+    return Response(sheet, media_type="text/css", headers=headers)
 
 
 def create_app(
@@ -71,6 +82,7 @@ def create_app(
             Route("/api/stream", streams.json),
             Route("/api/openapi.json", lambda request: api.json_response(openapi(request.scope.get("root_path", "")))),
             *pages.routes(),
+            Route("/static/style.css", _styles),
             Mount("/static", StaticFiles(directory=STATIC)),
         ],
         middleware=[Middleware(Guard, hosts=hosts, token=token), Middleware(_Starter, console=console)],
