@@ -1,108 +1,146 @@
-"""All that differs between operating systems: the process table, locks, open files, limits and shell quoting."""
+"""All that differs between operating systems: processes, locks, opening files, paths, limits and shell quoting.
+
+psutil takes long to import, so it is imported only where it is used.
+"""
 
 import os
 import shlex
 import sys
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePath
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-_LAUNCHERS = ("node", "bun", "deno", "mainthread")
+if TYPE_CHECKING:
+    import psutil
+
+# The system derives a process's start time from the boot time, so two readings of it can differ.
+_START_SLACK_SECONDS = 2
+_LISTING_LASTS_SECONDS = 10
+# Gemini CLI runs as `node /usr/bin/gemini`. Newer versions of Node give their process the name "MainThread".
+_JAVASCRIPT_RUNTIMES = ("node", "bun", "deno", "mainthread")
+
+# Places in /proc/PID/stat, counted from the field after the program's name.
+_STAT_STATE = 0
+_STAT_START_TICKS = 19
+_STAT_BYTES = 4096
+
 _BACKGROUND_NICENESS = 5
-_LISTING_LASTS = 10
-_START_SLACK = 2
-"""Seconds by which a start time may be off: the system derives it from the boot time."""
+
+# Without O_NONBLOCK, opening a FIFO waits for a writer. Without O_BINARY, Windows changes line ends.
+_READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+_NO_LINK_FLAGS = _READ_FLAGS | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NOCTTY", 0)
 
 
 class Process(Struct, frozen=True):
+    """A process is known by its id together with its start time, because ids get reused."""
+
     pid: int
     started_at: float
     ticks: str | None = None
-    """Linux's own start time, which is exact."""
+    """Linux's own start time, in clock ticks since boot. Unlike `started_at` it is exact."""
     cwd: str | None = None
+
+    def started_before(self, at: float) -> bool:
+        """Whether it was running by `at`, as far as the start time's precision can tell."""
+        return self.started_at < at + _START_SLACK_SECONDS
+
+    def runs_in(self, folder: str) -> bool:
+        return self.cwd == folder
+
+
+class _Listing(Struct, frozen=True):
+    """The processes of one program, as they were at a time on the monotonic clock."""
+
+    taken_at: float
+    processes: list[Process]
 
 
 class Processes:
     """This machine's processes. A test passes a subclass that stands in for them."""
 
     def __init__(self) -> None:
-        self._listed: dict[str, tuple[float, list[Process]]] = {}
-
-    def forget(self) -> None:
-        """Make the next listing a fresh one."""
-        self._listed = {}
+        self._listings: dict[str, _Listing] = {}
 
     @cached_property
     def domain(self) -> tuple[str, str] | None:
-        """The machine id and pid namespace in which process ids have our meaning. Linux only."""
+        """The machine id and the pid namespace in which process ids have our meaning. None except on Linux."""
         try:
             namespace = os.readlink("/proc/self/ns/pid")
         except OSError:
             return None
-        with suppress(OSError):
-            return Path("/etc/machine-id").read_text().strip(), namespace
-        return "", namespace
-
-    @cached_property
-    def _boot(self) -> float:
-        import psutil
-
-        return psutil.boot_time()
+        try:
+            machine_id = Path("/etc/machine-id").read_text().strip()
+        except OSError:
+            machine_id = ""  # Many containers have none.
+        return machine_id, namespace
 
     def find(self, pid: int) -> Process | None:
-        """The living process with this id."""
+        """The living process with this id. One that has ended but has not been waited for is not living."""
         if sys.platform == "linux":
-            try:
-                with open(f"/proc/{pid}/stat", "rb", buffering=0) as file:
-                    fields = file.read(4096).rpartition(b")")[2].split()
-            except OSError:
-                return None
-            started_at = self._boot + int(fields[19]) / os.sysconf("SC_CLK_TCK")
-            return None if fields[0] == b"Z" else Process(pid, started_at, fields[19].decode())
+            return self._find_in_proc(pid)
         return self.find_portably(pid)
 
     def find_portably(self, pid: int) -> Process | None:
+        """As `find`, in the way that works on every system. It gives no `ticks`."""
         import psutil
 
         try:
             process = psutil.Process(pid)
-            return None if process.status() == psutil.STATUS_ZOMBIE else Process(pid, process.create_time())
+            if process.status() == psutil.STATUS_ZOMBIE:
+                return None
+            return Process(pid, process.create_time())
         except (psutil.Error, OverflowError):
             return None
 
-    def alive(self, process: Process) -> bool:
-        found = self.find(process.pid)
-        return found is not None and abs(found.started_at - process.started_at) < _START_SLACK
+    def _find_in_proc(self, pid: int) -> Process | None:
+        try:
+            with open(f"/proc/{pid}/stat", "rb", buffering=0) as file:
+                line = file.read(_STAT_BYTES)
+        except OSError:
+            return None
+        # The name may hold spaces and brackets, as in `412 (tmux: server) S 1 ...`.
+        _, _, after_name = line.rpartition(b")")
+        fields = after_name.split()
+        if fields[_STAT_STATE] == b"Z":
+            return None
+        ticks = fields[_STAT_START_TICKS].decode()
+        started_at = self._booted_at + int(ticks) / os.sysconf("SC_CLK_TCK")
+        return Process(pid, started_at, ticks)
 
-    def named(self, program: str) -> list[Process]:
-        """The living processes of a program, also when a JavaScript runtime launches it."""
-        listed_at, listed = self._listed.get(program, (None, []))
-        if listed_at is None or time.monotonic() - listed_at > _LISTING_LASTS:
-            listed = list(self._list(program))
-            self._listed[program] = (time.monotonic(), listed)
-        return [process for process in listed if self.alive(process)]
-
-    def _list(self, program: str) -> Iterable[Process]:
+    @cached_property
+    def _booted_at(self) -> float:
         import psutil
 
-        found = {}
-        for process in psutil.process_iter():
-            with suppress(psutil.Error, OSError):
-                name = process.name().lower().removesuffix(".exe")
-                if name.startswith(_LAUNCHERS):
-                    scripts = [word for word in process.cmdline()[1:] if not word.startswith("-")]
-                    name = Path(scripts[0]).stem if scripts else name
-                if name == program:
-                    found[process.pid] = process.ppid(), Process(process.pid, process.create_time(), cwd=process.cwd())
-        # A launcher and the process that it starts are one agent.
-        parents = {parent for parent, _ in found.values()}
-        return [process for pid, (_, process) in found.items() if pid not in parents]
+        return psutil.boot_time()
+
+    def alive(self, process: Process) -> bool:
+        """Whether this very process still runs, and not another that has got its id."""
+        found = self.find(process.pid)
+        return found is not None and abs(found.started_at - process.started_at) < _START_SLACK_SECONDS
+
+    def named(self, program: str) -> list[Process]:
+        """The living processes of a program, also when a JavaScript runtime launches it.
+
+        Going through every process is slow, so a new one may be missed for ten seconds. An end is seen at once.
+        """
+        listing = self._listings.get(program)
+        if listing is None or time.monotonic() - listing.taken_at > _LISTING_LASTS_SECONDS:
+            processes = _list_processes(program)
+            listing = _Listing(time.monotonic(), processes)
+            self._listings[program] = listing
+        return [process for process in listing.processes if self.alive(process)]
+
+    def forget(self) -> None:
+        """Make the next call of `named` go through every process."""
+        self._listings = {}
 
     def open_files(self, process: Process) -> set[str]:
+        """The paths of the files that a process has open. Empty if it has ended or may not be looked at."""
         import psutil
 
         try:
@@ -111,11 +149,12 @@ class Processes:
             return set()
 
     def locked(self, paths: Sequence[str]) -> set[str] | None:
-        """Those that a process holds a lock on, found without taking one. None where the system does not say."""
+        """Those of `paths` that a process holds a lock on, found without taking one.
+
+        None where the system does not say, which is everywhere but on Linux.
+        """
         try:
-            with open("/proc/locks") as table:
-                # The device is left out: on overlay and btrfs the table names another one than stat does.
-                inodes = {word.rpartition(":")[2] for line in table for word in line.split() if word.count(":") == 2}
+            inodes = _locked_inodes()
         except OSError:
             return None
         held = set()
@@ -126,8 +165,79 @@ class Processes:
         return held
 
 
-def started_before(process: Process, at: float) -> bool:
-    return process.started_at < at + _START_SLACK
+def _list_processes(program: str) -> list[Process]:
+    import psutil
+
+    found = []
+    parent_pids = set()
+    for entry in psutil.process_iter():
+        with suppress(psutil.Error, OSError):
+            if _program_of(entry) == program:
+                process = Process(entry.pid, entry.create_time(), cwd=entry.cwd())
+                parent_pids.add(entry.ppid())
+                found.append(process)
+    # npm's `codex` is a Node script that starts the native `codex`. The two are one agent, and the child does the work.
+    return [process for process in found if process.pid not in parent_pids]
+
+
+def _program_of(process: "psutil.Process") -> str:
+    """The name of the program, or of the script that a JavaScript runtime was given."""
+    name = process.name().lower().removesuffix(".exe")
+    if not name.startswith(_JAVASCRIPT_RUNTIMES):
+        return name
+    for argument in process.cmdline()[1:]:
+        if not argument.startswith("-"):
+            return Path(argument).stem
+    return name
+
+
+def _locked_inodes() -> set[str]:
+    """The inode of each line such as `1: FLOCK  ADVISORY  WRITE 812 00:2f:1835 0 EOF`, which here is 1835."""
+    with open("/proc/locks") as table:
+        words = table.read().split()
+    # The device is left out: on overlay and btrfs the table names another one than stat does.
+    return {word.rpartition(":")[2] for word in words if word.count(":") == 2}
+
+
+def open_without_waiting(path: str | os.PathLike[str]) -> int:
+    """A descriptor for reading bytes. It returns at once even if `path` is a FIFO."""
+    return os.open(path, _READ_FLAGS)
+
+
+def open_within(root: str, real_path: PurePath) -> int:
+    """A descriptor for reading `real_path`, which was found to lie below `root` with no link on the way.
+
+    If a link has been put on the way since then, it raises OSError and does not follow it.
+    """
+    if os.open not in os.supports_dir_fd:
+        return _open_and_compare(real_path)
+    descriptor = os.open(root, _NO_LINK_FLAGS)
+    for name in real_path.relative_to(root).parts:
+        try:
+            inner = os.open(name, _NO_LINK_FLAGS, dir_fd=descriptor)
+        finally:
+            os.close(descriptor)
+        descriptor = inner
+    return descriptor
+
+
+def _open_and_compare(real_path: PurePath) -> int:
+    """Windows cannot open a path one step at a time, so there the check is repeated once the file is open."""
+    descriptor = os.open(real_path, _NO_LINK_FLAGS)
+    has_no_link = PurePath(os.path.realpath(real_path)) == real_path
+    if has_no_link and os.path.samestat(os.fstat(descriptor), os.lstat(real_path)):
+        return descriptor
+    os.close(descriptor)
+    raise OSError("replaced while it was being opened")
+
+
+def normal_path(path: str) -> str:
+    """`path` without `.`, `..` and doubled separators. Links are not looked at."""
+    normal = os.path.normpath(path)
+    # POSIX lets exactly two leading slashes have a meaning of their own, so normpath keeps them.
+    if normal.startswith("//"):
+        return normal[1:]
+    return normal
 
 
 def allow_open_files(wanted: int) -> None:

@@ -1,46 +1,229 @@
-"""Ready-made checks of whether a session's process is still running."""
+"""Ready-made checks of whether a process still holds a session, for `Source.heartbeats`.
 
+Use the surest that the agent allows: a pid file, a lock, an open file, or at last a process in the session's folder.
+Each takes `Look.processes` first. None of them changes a file, takes a lock or signals a process.
+"""
+
+import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
+from typing import TypeVar
+
+from msgspec import Struct
 
 from watchfloor.model.cards import Heartbeat
 from watchfloor.model.sessions import Summary
-from watchfloor.system import Process, Processes, started_before
+from watchfloor.system import Process, Processes
 
-_REMEMBERED = 1000
+_REMEMBERED_SESSIONS = 1000
+# A session's last lines may be written between the last look that saw its process and that process's end.
+_LAST_LINES_SECONDS = 60
+_PROCESS_RANK = {"gone": 0, "unchecked": 1, "alive": 2}
+_VERSION_NUMBER = re.compile(r"\d{1,9}")
+
+_Value = TypeVar("_Value")
 
 
-def at_least(version: str | None, first: tuple[int, ...]) -> bool:
-    """Whether an agent is new enough to leave a certain sign of its process."""
-    return tuple(map(int, re.findall(r"\d{1,9}", version or "")[:3])) >= first
+def pid_heartbeat(
+    processes: Processes,
+    session: str,
+    pid: int,
+    *,
+    written_at: float | None = None,
+    start_ticks: str | None = None,
+    elsewhere: bool = False,
+) -> Heartbeat:
+    """The heartbeat of a session whose agent has written its process id into a file.
+
+    A killed agent leaves that file behind, and another process may get the id. To tell the two apart, give
+    `start_ticks` (field 22 of Linux's `/proc/PID/stat`) if the agent recorded it, and `written_at`, a time at which
+    the agent's process was running. With neither, any process with that id counts.
+
+    Set `elsewhere` if the file was written in another `Look.pid_domain`. The process is then "unchecked"; otherwise
+    it is "alive" or "gone". The caller may fill in whatever else the file says, such as `activity`.
+    """
+    if elsewhere:
+        return Heartbeat(session=session, why="its process runs on another machine or in another pid namespace")
+    process = processes.find(pid)
+    if process is None or not _is_the_writer(process, written_at, start_ticks):
+        return Heartbeat(session=session, process="gone", why=f"process {pid} has ended")
+    return Heartbeat(session=session, process="alive", why=f"process {pid} is running, checked by id and start time")
+
+
+def _is_the_writer(process: Process, written_at: float | None, start_ticks: str | None) -> bool:
+    if process.ticks and start_ticks and start_ticks.isdigit():
+        return process.ticks == start_ticks
+    # A process that got the id later must have started after the file was written.
+    return written_at is None or process.started_before(written_at)
+
+
+def one_per_session(heartbeats: Iterable[Heartbeat]) -> list[Heartbeat]:
+    """Each session's best heartbeat: "alive" before "unchecked" before "gone", and among equals the latest `at`.
+
+    A session that was killed and then resumed has two pid files, and the dead one must not speak for it.
+    """
+    best: dict[str, Heartbeat] = {}
+    for heartbeat in heartbeats:
+        rival = best.get(heartbeat.session)
+        if rival is None or _rank(heartbeat) > _rank(rival):
+            best[heartbeat.session] = heartbeat
+    return list(best.values())
+
+
+def _rank(heartbeat: Heartbeat) -> tuple[int, float]:
+    return _PROCESS_RANK[heartbeat.process], heartbeat.at or 0
+
+
+def lock_heartbeats(processes: Processes, locks: Mapping[str, str | os.PathLike[str]]) -> list[Heartbeat]:
+    """The heartbeats of sessions whose agent holds a lock on a file for as long as the session is open.
+
+    `locks` maps each session's id to that file. The session is "alive" if any process holds the lock, and otherwise
+    "gone". Only Linux shows locks. On other systems the list is empty, and another check has to decide.
+    """
+    if not locks:
+        return []
+    # The lock is never taken to test it: Codex, for one, would see a rival writer.
+    held = processes.locked([os.fspath(path) for path in locks.values()])
+    if held is None:
+        return []
+    heartbeats = []
+    for session, path in locks.items():
+        if os.fspath(path) in held:
+            heartbeats.append(Heartbeat(session=session, process="alive", why="a process holds its writer lock"))
+        else:
+            heartbeats.append(Heartbeat(session=session, process="gone", why="no process holds its writer lock"))
+    return heartbeats
+
+
+class OpenFileMatch:
+    """The check for an agent that keeps a session's file open for as long as it has the session.
+
+    `program` is the name of its process, as for `FolderMatch`. `identify` gives the session's id for the path of an
+    open file, or None for any other file; it must pickle, as a module's function does. `noun` is what the card calls
+    the file. An instance remembers the processes that it has seen, so a source keeps one for its whole life.
+    """
+
+    def __init__(self, program: str, identify: Callable[[str], str | None], *, noun: str = "transcript") -> None:
+        self._program = program
+        self._identify = identify
+        self._noun = noun
+        self._last_holders: dict[str, Process] = {}
+
+    def heartbeats(self, processes: Processes, sessions: Iterable[str]) -> list[Heartbeat]:
+        """The heartbeats of the sessions with these ids.
+
+        A session is "alive" while its file is open, and "gone" once a file that was seen open is closed. One whose
+        file was never seen open gets no heartbeat, since its agent may run in a container.
+        """
+        ids = list(dict.fromkeys(sessions))
+        holders = self._holders(processes) if ids else {}
+        last_holders = _latest(self._last_holders)
+        heartbeats = []
+        for session in ids:
+            if session in holders:
+                process = holders[session]
+                why = f"process {process.pid} has its {self._noun} open"
+                heartbeats.append(Heartbeat(session=session, process="alive", why=why))
+            elif session in self._last_holders:
+                process = self._last_holders[session]
+                why = f"process {process.pid} has closed its {self._noun}"
+                heartbeats.append(Heartbeat(session=session, process="gone", why=why))
+            else:
+                continue
+            last_holders[session] = process
+        self._last_holders = last_holders
+        return heartbeats
+
+    def _holders(self, processes: Processes) -> dict[str, Process]:
+        """For each session whose file is open, the process that has it open."""
+        holders = {}
+        for process in processes.named(self._program):
+            for path in processes.open_files(process):
+                if session := self._identify(path):
+                    holders[session] = process
+        return holders
+
+
+class _Candidate(Struct, frozen=True):
+    """A session that may have a process of its own."""
+
+    id: str
+    cwd: str
+    last_at: float
 
 
 class FolderMatch:
-    """Liveness for agents that leave no sign but a process in the project's folder."""
+    """The check for an agent that leaves no sign but a process that runs in the project's folder.
+
+    `program` is the name of that process in lower case and without `.exe`, or of the script that Node, Bun or Deno
+    runs. An instance remembers the sessions that it has matched, so a source keeps one for its whole life.
+    """
 
     def __init__(self, program: str) -> None:
-        self.program = program
-        self.known: dict[str, tuple[Process, float]] = {}
+        self._program = program
+        self._last_at_when_matched: dict[str, float] = {}
 
-    def heartbeats(self, processes: Processes, recent: Iterable[Summary]) -> list[Heartbeat]:
-        sessions = sorted((s for s in recent if s.cwd and s.last_at and not s.parent), key=lambda s: -(s.last_at or 0))
-        free = processes.named(self.program) if sessions else []
-        known, beats = dict(list(self.known.items())[-_REMEMBERED:]), []
-        for session in sessions:
-            last_at = session.last_at or 0
-            fitting = [p for p in free if p.cwd == session.cwd and started_before(p, last_at)]
-            if fitting:
-                process = max(fitting, key=lambda p: p.started_at)
-                free.remove(process)
-                known[session.id] = process, last_at
-                why = f"a {self.program} process ({process.pid}) runs in its folder"
-                beats.append(
-                    Heartbeat(
-                        session=session.id, process="alive", inferred=True, started_at=process.started_at, why=why
-                    )
-                )
-            elif (before := self.known.get(session.id)) and last_at < before[1] + 60:
-                # Never having seen a process proves nothing (it may run in a container). Losing one does.
-                beats.append(Heartbeat(session=session.id, process="gone", why="its process has ended or moved on"))
-        self.known = known
-        return beats
+    def heartbeats(self, processes: Processes, sessions: Iterable[Summary]) -> list[Heartbeat]:
+        """The heartbeats of `sessions`, which usually are `Look.recent`. Subagents get none.
+
+        A process stands for one session: the latest in its folder that has been written since it started. That one
+        is "alive" and marked `inferred`. A session that had a process and has lost it is "gone". One that never had
+        a process gets no heartbeat, since its agent may run in a container.
+        """
+        candidates = _latest_first(sessions)
+        unmatched = processes.named(self._program) if candidates else []
+        matched = _latest(self._last_at_when_matched)
+        heartbeats = []
+        for session in candidates:
+            process = _likeliest_process(session, unmatched)
+            if process is not None:
+                unmatched.remove(process)
+                matched[session.id] = session.last_at
+                heartbeats.append(self._alive(session, process))
+            elif self._has_lost_its_process(session):
+                why = "its process has ended or moved on"
+                heartbeats.append(Heartbeat(session=session.id, process="gone", why=why))
+        self._last_at_when_matched = matched
+        return heartbeats
+
+    def _alive(self, session: _Candidate, process: Process) -> Heartbeat:
+        return Heartbeat(
+            session=session.id,
+            process="alive",
+            inferred=True,
+            started_at=process.started_at,
+            why=f"a {self._program} process ({process.pid}) runs in its folder",
+        )
+
+    def _has_lost_its_process(self, session: _Candidate) -> bool:
+        """If it has been written long after its process was last seen, it was resumed where we cannot see."""
+        last_at_then = self._last_at_when_matched.get(session.id)
+        return last_at_then is not None and session.last_at < last_at_then + _LAST_LINES_SECONDS
+
+
+def _latest_first(sessions: Iterable[Summary]) -> list[_Candidate]:
+    candidates = [
+        _Candidate(session.id, session.cwd, session.last_at)
+        for session in sessions
+        if session.cwd and session.last_at and not session.parent
+    ]
+    return sorted(candidates, key=lambda candidate: candidate.last_at, reverse=True)
+
+
+def _likeliest_process(session: _Candidate, processes: list[Process]) -> Process | None:
+    """The newest that could have written the session. That leaves the older processes to the older sessions."""
+    fitting = [
+        process for process in processes if process.runs_in(session.cwd) and process.started_before(session.last_at)
+    ]
+    return max(fitting, key=lambda process: process.started_at, default=None)
+
+
+def _latest(by_session: dict[str, _Value]) -> dict[str, _Value]:
+    """A copy with the entries that were added last, so that a server's memory does not grow for ever."""
+    return dict(list(by_session.items())[-_REMEMBERED_SESSIONS:])
+
+
+def at_least(version: str | None, first: tuple[int, ...]) -> bool:
+    """Whether an agent's version, such as "0.147.0-alpha.3", is `first` or later. An unknown version is not."""
+    numbers = [int(number) for number in _VERSION_NUMBER.findall(version or "")]
+    return tuple(numbers) >= first

@@ -2,9 +2,8 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from watchfloor.model.cards import Activity, Heartbeat
 from watchfloor.model.clock import from_millis
@@ -15,16 +14,26 @@ from watchfloor.sources.agents.claude.reader import RowReader, TranscriptReader
 from watchfloor.sources.base import Feed, Look, Places, Source
 from watchfloor.sources.io.files import FileSource
 from watchfloor.sources.io.lines import Reader, json_object, small_file
-from watchfloor.sources.liveness import FolderMatch, at_least
-from watchfloor.system import Processes, started_before
+from watchfloor.sources.liveness import FolderMatch, at_least, one_per_session, pid_heartbeat
 
-_ENTRY = re.compile(r"\d+\.json")
-"""Nothing else in the registry is opened: keys lie beside the entries."""
-_ACTIVITIES: dict[str, Activity] = {"busy": "working", "waiting": "needs-input", "idle": "idle", "shell": "idle"}
+_SUBAGENT_PREFIX = "agent-"
+_SESSION_DEPTH = len(["projects", "PROJECT", "SESSION.jsonl"])
+
+# Each running process keeps an entry, `sessions/PID.json`. Nothing else there is opened: keys lie beside them.
+_REGISTRY = "sessions"
+_ENTRY_NAME = re.compile(r"\d+\.json")
 _FIRST_WITH_REGISTRY = (2, 1, 76)
+_ACTIVITY_OF_STATUS: dict[str, Activity] = {
+    "busy": "working",
+    "waiting": "needs-input",
+    "idle": "idle",
+    "shell": "idle",  # The turn is over, and a background command still runs.
+}
 
 
 class ClaudeCode(FileSource):
+    """One folder of Claude Code's, usually `~/.claude`."""
+
     kind = "claude-code"
     label = "Claude Code"
     folder = ".claude"
@@ -36,101 +45,125 @@ class ClaudeCode(FileSource):
     def __init__(self, base: Path, archive: Path | None = None) -> None:
         super().__init__(base, archive)
         self._by_folder = FolderMatch("claude")
-        self._registered: set[str] = set()
+        self._ever_registered: set[str] = set()
 
     @classmethod
     def locate(cls, places: Places) -> list[Source]:
         found = super().locate(places)
         if places.home and not places.variables.get(cls.variable):
+            # Some installations use this folder instead.
             other = cls(places.home / ".config" / "claude", places.archive)
-            found += [other] if other.present() else []
+            if other.present():
+                found.append(other)
         return found
 
     def identify(self, parts: Sequence[str]) -> str | None:
         name = parts[-1]
-        if not name.endswith(".jsonl") or len(parts) < 3 or (len(parts) > 3 and not name.startswith("agent-")):
+        if not name.endswith(".jsonl") or len(parts) < _SESSION_DEPTH:
             return None
-        return name.removesuffix(".jsonl").removeprefix("agent-")
+        # Deeper down, only subagents are read: `projects/PROJECT/SESSION/subagents/agent-ID.jsonl`.
+        if len(parts) > _SESSION_DEPTH and not name.startswith(_SUBAGENT_PREFIX):
+            return None
+        return name.removesuffix(".jsonl").removeprefix(_SUBAGENT_PREFIX)
 
     def start(self, feed: Feed) -> Reader:
-        return TranscriptReader(feed.session, os.path.basename(feed.path).startswith("agent-"))
+        return TranscriptReader(feed.session, _is_subagent(feed))
 
     def companions(self, feed: Feed) -> list[Path]:
-        return [Path(feed.path.removesuffix(".zst").removesuffix(".jsonl") + ".meta.json")]
+        return [_meta_file(feed)]
 
     def introduce(self, feed: Feed, session: str) -> Facts | None:
-        if not os.path.basename(feed.path).startswith("agent-"):
+        if not _is_subagent(feed):
             return None
-        return Facts(title=string(json_object(small_file(self.companions(feed)[0])).get("description")) or None)
+        meta = json_object(small_file(_meta_file(feed)))
+        return Facts(title=string(meta.get("description")) or None)
 
     def watched(self) -> list[Path]:
-        return [*super().watched(), self.base / "sessions"]
+        return [*super().watched(), self.base / _REGISTRY]
 
     def heartbeats(self, look: Look) -> list[Heartbeat]:
-        registry = os.path.join(self.base, "sessions", "")
-        names = os.listdir(registry) if os.path.isdir(registry) else None
-        entries = (json_object(small_file(registry + name)) for name in names or [] if _ENTRY.fullmatch(name))
-        beats: dict[str, Heartbeat] = {}
-        for entry in entries:
-            if (session := string(entry.get("sessionId"))) and count(entry.get("pid")):
-                beat = _heartbeat(session, entry, look.processes)
-                # A killed process leaves its entry behind, also when the session has been resumed since.
-                if session not in beats or _standing(beat) > _standing(beats[session]):
-                    beats[session] = beat
-        self._registered.update(beats)
-        unregistered = []
+        """The registry decides where it can. For the other sessions, a process in their folder is looked for."""
+        registry = os.path.join(self.base, _REGISTRY)
+        has_registry = os.path.isdir(registry)
+        heartbeats = one_per_session(_read_registry(registry, look)) if has_registry else []
+        registered = {heartbeat.session for heartbeat in heartbeats}
+        self._ever_registered.update(registered)
+
+        undecided = []
         for summary in look.recent:
-            if summary.id in beats or summary.parent:
+            if summary.id in registered or summary.parent:
                 continue
-            # One that works on without ever having been in the registry runs somewhere else, as in a container.
-            elsewhere = summary.phase in ("working", "waiting") and summary.id not in self._registered
-            if names is not None and at_least(summary.version, _FIRST_WITH_REGISTRY) and not elsewhere:
-                beats[summary.id] = Heartbeat(session=summary.id, process="gone", why="it has left the registry")
+            if has_registry and self._would_be_registered(summary):
+                heartbeats.append(Heartbeat(session=summary.id, process="gone", why="it has left the registry"))
             else:
-                unregistered.append(summary)
-        return [*beats.values(), *self._by_folder.heartbeats(look.processes, unregistered)]
+                undecided.append(summary)
+        return heartbeats + self._by_folder.heartbeats(look.processes, undecided)
+
+    def _would_be_registered(self, summary: Summary) -> bool:
+        """Whether the session would have an entry in the registry if a process held it."""
+        if not at_least(summary.version, _FIRST_WITH_REGISTRY):
+            return False
+        # One that works on without ever having been in the registry runs somewhere else, as in a container.
+        in_mid_turn = summary.phase in ("working", "waiting")
+        return summary.id in self._ever_registered or not in_mid_turn
 
     def resume(self, summary: Summary) -> list[str] | None:
         return ["claude", "--resume", summary.id]
 
 
-def _standing(beat: Heartbeat) -> tuple[int, float]:
-    return ("gone", "unchecked", "alive").index(beat.process), beat.at or 0
+def _is_subagent(feed: Feed) -> bool:
+    return os.path.basename(feed.path).startswith(_SUBAGENT_PREFIX)
 
 
-def _heartbeat(session: str, entry: dict[str, Any], processes: Processes) -> Heartbeat:
-    started_at, status = from_millis(entry.get("startedAt")), string(entry.get("status"))
-    beat = Heartbeat(
-        session=session,
-        why="its process runs on another machine or in another pid namespace",
-        at=from_millis(entry.get("statusUpdatedAt")) or started_at,
-        started_at=started_at,
-        activity=_ACTIVITIES.get(status),
-        background=status == "shell",
-        name=string(entry.get("name")) or None,
-        cwd=string(entry.get("cwd")) or None,
-        tmux=string(entry.get("tmux")) or None,
+def _meta_file(feed: Feed) -> Path:
+    """Beside `agent-ID.jsonl` lies `agent-ID.meta.json`, with the description that the subagent was given."""
+    stem = feed.path.removesuffix(".zst").removesuffix(".jsonl")
+    return Path(f"{stem}.meta.json")
+
+
+def _read_registry(registry: str, look: Look) -> Iterator[Heartbeat]:
+    """One heartbeat for each entry. This runs every few seconds, so paths stay strings, which are cheaper."""
+    for name in os.listdir(registry):
+        if not _ENTRY_NAME.fullmatch(name):
+            continue
+        entry = json_object(small_file(f"{registry}{os.sep}{name}"))
+        if string(entry.get("sessionId")) and count(entry.get("pid")):
+            yield _heartbeat(entry, look)
+
+
+def _heartbeat(entry: Mapping[str, object], look: Look) -> Heartbeat:
+    """Version 2.1.76 writes only `pid`, `sessionId`, `cwd` and `startedAt`. Later ones add the rest."""
+    started_at = from_millis(entry.get("startedAt"))
+    heartbeat = pid_heartbeat(
+        look.processes,
+        session=string(entry["sessionId"]),
+        pid=count(entry["pid"]),
+        written_at=started_at,
+        start_ticks=str(entry.get("procStart", "")),
+        elsewhere=not _is_our_domain(string(entry.get("pidDomain")), look),
     )
+    heartbeat.started_at = started_at
+    heartbeat.at = from_millis(entry.get("statusUpdatedAt")) or started_at
+    heartbeat.name = string(entry.get("name")) or None
+    heartbeat.cwd = string(entry.get("cwd")) or None
+    heartbeat.tmux = string(entry.get("tmux")) or None
+
+    status = string(entry.get("status"))
+    heartbeat.activity = _ACTIVITY_OF_STATUS.get(status)
+    heartbeat.background = status == "shell"
     if status == "waiting":
-        beat.need = "permission" if "permission" in string(entry.get("waitingFor")) else "question"
-    if not _ours(string(entry.get("pidDomain")), processes):
-        return beat
-    pid, ticks = entry["pid"], str(entry.get("procStart", ""))
-    process = processes.find(pid)
-    if process is None:
-        same = False
-    elif process.ticks and ticks.isdigit():
-        same = process.ticks == ticks
-    else:
-        # A process that got the id later must have started after the entry was written.
-        same = started_at is None or started_before(process, started_at)
-    beat.process = "alive" if same else "gone"
-    beat.why = f"process {pid} is running, checked by id and start time" if same else f"process {pid} has ended"
-    return beat
+        # It says "permission prompt", or "input needed" for a question.
+        waiting_for = string(entry.get("waitingFor"))
+        heartbeat.need = "permission" if "permission" in waiting_for else "question"
+    return heartbeat
 
 
-def _ours(domain: str, processes: Processes) -> bool:
-    if processes.domain is None:
+def _is_our_domain(domain: str, look: Look) -> bool:
+    """Whether process ids mean the same here as in a `pidDomain` such as `linux:MACHINE_ID:pid:[4026531836]`."""
+    if not domain:
+        return True
+    ours = look.pid_domain
+    if ours is None:
         return not domain.startswith("linux:")
-    machine, namespace = processes.domain
-    return not domain or (domain.startswith(f"linux:{machine}") and domain.endswith(namespace))
+    machine_id, namespace = ours
+    return domain.startswith(f"linux:{machine_id}") and domain.endswith(namespace)

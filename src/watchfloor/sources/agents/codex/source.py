@@ -1,4 +1,4 @@
-"""Finding Codex's rollouts and their titles, and telling which of them a writer still holds."""
+"""Finding Codex's transcripts, which it calls rollouts, and telling which of them a writer still holds."""
 
 import os
 import re
@@ -15,16 +15,21 @@ from watchfloor.sources.agents.codex.reader import RolloutReader
 from watchfloor.sources.base import Feed, Look
 from watchfloor.sources.io.files import FileSource, stamp
 from watchfloor.sources.io.lines import json_object, small_file
-from watchfloor.sources.liveness import at_least
-from watchfloor.system import Process
+from watchfloor.sources.liveness import OpenFileMatch, at_least, lock_heartbeats
 
-_ROLLOUT = re.compile(r"rollout-(?:\d{4}-\d\d-\d\d(?:T\d\d-\d\d-\d\d)?-)?(.+)\.jsonl")
+# As in `rollout-2026-01-31T09-00-00-ID.jsonl`. The time, or the date and the time, may be missing.
+_DATE = r"\d{4}-\d\d-\d\d"
+_TIME = r"T\d\d-\d\d-\d\d"
+_ROLLOUT_NAME = re.compile(rf"rollout-(?:{_DATE}(?:{_TIME})?-)?(?P<session>.+)\.jsonl")
+
+_TITLES = "session_index.jsonl"
+_LOCKS = "thread-writer-locks"
 _FIRST_WITH_LOCKS = (0, 147)
-TITLES = "session_index.jsonl"
-LOCKS = "thread-writer-locks"
 
 
 class Codex(FileSource):
+    """One folder of Codex's, usually `~/.codex`. The titles of all its sessions are in one file beside the rollouts."""
+
     kind = "codex"
     label = "Codex"
     folder = ".codex"
@@ -36,73 +41,81 @@ class Codex(FileSource):
         super().__init__(base, archive)
         self._titles: dict[str, str] = {}
         self._title_stamps: list[str] | None = None
-        self._writers: dict[str, Process] = {}
+        self._by_open_file = OpenFileMatch("codex", _session_of_path, noun="rollout")
 
     def identify(self, parts: Sequence[str]) -> str | None:
-        return name[1] if (name := _ROLLOUT.fullmatch(parts[-1])) else None
+        return _session_of_name(parts[-1])
 
     def companions(self, feed: Feed) -> list[Path]:
-        return [self.base / TITLES]
-
-    def _load_titles(self) -> None:
-        paths = [base / TITLES for base in (self.archive, self.base) if base and (base / TITLES).is_file()]
-        if (stamps := [stamp(path.stat()) for path in paths]) != self._title_stamps:
-            entries = (json_object(line) for path in paths for line in small_file(path).split(b"\n"))
-            self._titles = {string(entry.get("id")): string(entry.get("thread_name")) for entry in entries}
-            self._title_stamps = stamps
+        return [self.base / _TITLES]
 
     def feeds(self, problems: list[str]) -> list[Feed]:
-        self._load_titles()
+        self._refresh_titles()
         return super().feeds(problems)
+
+    def _refresh_titles(self) -> None:
+        # A session's last title wins, so the agent's own file is read after the archive's copy.
+        candidates = [base / _TITLES for base in (self.archive, self.base) if base]
+        paths = [path for path in candidates if path.is_file()]
+        stamps = [stamp(path.stat()) for path in paths]
+        if stamps == self._title_stamps:
+            return
+        titles = {}
+        for path in paths:
+            for line in small_file(path).split(b"\n"):
+                entry = json_object(line)
+                titles[string(entry.get("id"))] = string(entry.get("thread_name"))
+        self._titles = titles
+        self._title_stamps = stamps
 
     def feed(self, base: Path, path: str) -> Feed | None:
         feed = super().feed(base, path)
-        title = feed and self._titles.get(feed.session)
-        return replace(feed, stamp=f"{feed.stamp}:{title}") if feed and title else feed
+        if feed is None:
+            return None
+        title = self._titles.get(feed.session)
+        if not title:
+            return feed
+        # Renaming a session need not touch its rollout, and the feed must still count as changed.
+        return replace(feed, stamp=f"{feed.stamp}:{title}")
 
     def changed(self, paths: set[str]) -> list[Feed] | None:
-        return None if str(self.base / TITLES) in paths else super().changed(paths)
+        if str(self.base / _TITLES) in paths:
+            return None  # Any session may have been renamed.
+        return super().changed(paths)
 
     def introduce(self, feed: Feed, session: str) -> Facts | None:
         return Facts(title=self._titles.get(session) or None)
 
     def watched(self) -> list[Path]:
-        return [*super().watched(), self.base / LOCKS, self.base / TITLES]
+        return [*super().watched(), self.base / _LOCKS, self.base / _TITLES]
 
     def heartbeats(self, look: Look) -> list[Heartbeat]:
-        folder = self.base / LOCKS
-        has_locks = folder.is_dir()
-        locks = {path.stem: str(path) for path in folder.glob("*.lock") if path.stem.isprintable()}
-        beats = {}
-        # The lock is never taken to test it: Codex would see a rival writer.
-        held = look.processes.locked(list(locks.values())) if locks else set()
-        if held is not None:
-            for session, path in locks.items():
-                why = "a process holds its writer lock" if path in held else "no process holds its writer lock"
-                beats[session] = Heartbeat(session=session, process="alive" if path in held else "gone", why=why)
-        others = [session for session in locks if session not in beats]
+        """The writer's lock decides where it can. For the other sessions, an open rollout is looked for."""
+        folder = self.base / _LOCKS
+        uses_locks = folder.is_dir()
+        locks = {path.stem: path for path in folder.glob("*.lock") if path.stem.isprintable()}
+        heartbeats = lock_heartbeats(look.processes, locks)
+
+        decided = {heartbeat.session for heartbeat in heartbeats}
+        undecided = [session for session in locks if session not in decided]
         for summary in look.recent:
             if summary.id in locks:
                 continue
-            if has_locks and at_least(summary.version, _FIRST_WITH_LOCKS):
-                beats[summary.id] = Heartbeat(session=summary.id, process="gone", why="its writer lock was removed")
+            # A clean exit removes the lock's file. A killed writer leaves it, with no holder.
+            if uses_locks and at_least(summary.version, _FIRST_WITH_LOCKS):
+                heartbeats.append(Heartbeat(session=summary.id, process="gone", why="its writer lock was removed"))
             else:
-                others.append(summary.id)
-        return [*beats.values(), *self._by_open_file(look, others)]
-
-    def _by_open_file(self, look: Look, sessions: list[str]) -> list[Heartbeat]:
-        holders: dict[str | None, Process] = {}
-        for process in look.processes.named("codex") if sessions else []:
-            for path in look.processes.open_files(process):
-                holders[self.identify([os.path.basename(path)])] = process
-        known = {s: writer for s in sessions if (writer := holders.get(s) or self._writers.get(s))}
-        self._writers = dict(list(self._writers.items())[-1000:]) | known
-        return [
-            Heartbeat(session=session, process="alive", why=f"process {process.pid} has its rollout open")
-            if session in holders
-            else Heartbeat(session=session, process="gone", why=f"process {process.pid} has closed its rollout")
-            for session, process in known.items()
-        ]
+                undecided.append(summary.id)
+        return heartbeats + self._by_open_file.heartbeats(look.processes, undecided)
 
     def resume(self, summary: Summary) -> list[str] | None:
         return ["codex", "resume", summary.id]
+
+
+def _session_of_name(name: str) -> str | None:
+    match = _ROLLOUT_NAME.fullmatch(name)
+    return match["session"] if match else None
+
+
+def _session_of_path(path: str) -> str | None:
+    return _session_of_name(os.path.basename(path))
