@@ -50,13 +50,13 @@ def test_a_link_swapped_in_between_check_and_open_leads_nowhere(root, home, monk
     for folder, text in ((root, "ours"), (home, "secret")):
         (folder / "var").mkdir()
         (folder / "var" / "a.log").write_text(text)
-    really_open = log._open_within
+    really_open = log.open_within
 
     def swap_first(*arguments):
         (root / swapped).rename(root / "moved")
         (root / swapped).symlink_to(home / swapped)
         return really_open(*arguments)
 
-    monkeypatch.setattr(log, "_open_within", swap_first)
+    monkeypatch.setattr(log, "open_within", swap_first)
     found = read_log("var/a.log", root)
     assert (found.error, found.lines) == ("unreadable", [])

@@ -8,6 +8,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
+from msgspec import Struct
+
 from watchfloor.model.answers import Archived
 from watchfloor.model.clock import DAY
 from watchfloor.model.errors import explain
@@ -19,7 +21,8 @@ from watchfloor.sources.io.lines import zstd
 FORMAT = "v1"
 """The folder below `archive/`. A later layout gets another, and this one stays readable."""
 _WARNING_DAYS = 7
-_CHUNK = 1 << 20
+_CHUNK_BYTES = 1 << 20
+_COMPRESSION_LEVEL = 6
 
 
 def expiring(source: Source, feeds: list[Feed], now: float) -> int:
@@ -27,47 +30,50 @@ def expiring(source: Source, feeds: list[Feed], now: float) -> int:
     if not isinstance(source, FileSource) or not source.retention_days:
         return 0
     threshold = now - (source.retention_days - _WARNING_DAYS) * DAY
-    old = [feed for feed in feeds if feed.modified < threshold and feed.path.startswith(source.location + os.sep)]
-    return (
-        sum(not _copy_path(source, feed.path).exists() for feed in old)
-        if source.archive and source.archive.exists()
-        else len(old)
-    )
-
-
-def _copy_path(source: FileSource, path: str) -> Path:
-    assert source.archive
-    return source.archive / (os.path.relpath(path, source.base).removesuffix(".zst") + ".zst")
+    agents_folder = source.location + os.sep
+    at_risk = [feed for feed in feeds if feed.modified < threshold and feed.path.startswith(agents_folder)]
+    if source.archive and source.archive.exists():
+        at_risk = [feed for feed in at_risk if not _copy_path(feed, source.base, source.archive).exists()]
+    return len(at_risk)
 
 
 def archive(source: Source, report: Archived) -> None:
-    """Copy what is new or has grown, for an agent that deletes its records."""
+    """Copy what is new or has grown, for an agent that deletes its records, and add the outcome to `report`.
+
+    A copy is never replaced by an original that has lost records.
+    """
     if not isinstance(source, FileSource) or not source.retention_days or not source.archive:
         return
     for feed in source.scan(source.base, report.errors):
         try:
-            _keep(source, feed, report)
+            _archive_feed(source, feed, source.archive, report)
         except FileNotFoundError:
-            continue
+            continue  # The agent has deleted it since the scan.
         except (OSError, EOFError, zstd.ZstdError) as error:
             report.errors.append(explain(error))
 
 
-def _keep(source: FileSource, feed: Feed, report: Archived) -> None:
-    assert source.archive
-    copy = _copy_path(source, feed.path)
-    if copy.exists() and copy.stat().st_mtime == feed.modified:
-        report.unchanged += 1
-        return
-    if not _supersedes(source, feed, copy):
-        report.kept.append(feed.path)
-        return
+def _copy_path(feed: Feed, base: Path, folder: Path) -> Path:
+    relative = os.path.relpath(feed.path, base).removesuffix(".zst")
+    return folder / f"{relative}.zst"
+
+
+def _archive_feed(source: FileSource, feed: Feed, folder: Path, report: Archived) -> None:
+    copy = _copy_path(feed, source.base, folder)
+    if copy.exists():
+        # A copy is given the time of its original.
+        if copy.stat().st_mtime == feed.modified:
+            report.unchanged += 1
+            return
+        if not _supersedes(source, feed, copy):
+            report.kept.append(feed.path)
+            return
     for companion in source.companions(feed):
         if data := lines.small_file(companion):
-            with _replacing(source.archive / companion.relative_to(source.base)) as out:
+            with _replacing(folder / companion.relative_to(source.base)) as out:
                 out.write(data)
     with lines.open_regular(feed.path) as original, _replacing(copy, feed.modified) as out:
-        if feed.path.endswith(".zst"):
+        if lines.is_compressed(feed.path):
             shutil.copyfileobj(original, out)
         else:
             _compress(original, feed.size, out)
@@ -75,52 +81,67 @@ def _keep(source: FileSource, feed: Feed, report: Archived) -> None:
 
 
 def _compress(original: IO[bytes], size: int, out: IO[bytes]) -> None:
-    """The header states the length, so that choosing between two copies needs no unpacking."""
+    """Write the first `size` bytes, whatever the agent appends meanwhile."""
     compressor = zstd.ZstdCompressor(
-        options={zstd.CompressionParameter.compression_level: 6, zstd.CompressionParameter.checksum_flag: 1}
+        options={
+            zstd.CompressionParameter.compression_level: _COMPRESSION_LEVEL,
+            zstd.CompressionParameter.checksum_flag: 1,
+        }
     )
+    # This puts the length in the header, so that choosing between two copies needs no unpacking.
     compressor.set_pledged_input_size(size)
-    while size and (chunk := original.read(min(size, _CHUNK))):
+    remaining = size
+    while chunk := original.read(min(remaining, _CHUNK_BYTES)):
         out.write(compressor.compress(chunk))
-        size -= len(chunk)
+        remaining -= len(chunk)
     out.write(compressor.flush())
 
 
-def _supersedes(source: FileSource, feed: Feed, copy: Path) -> bool:
+def _supersedes(source: FileSource, original: Feed, copy: Path) -> bool:
     """Whether the original holds all that the copy does."""
-    if not copy.exists():
-        return True
     try:
-        with lines.open_records(str(copy)) as old, lines.open_records(feed.path) as new:
-            while chunk := old.read(_CHUNK):
-                if new.read(len(chunk)) != chunk:
-                    break
-            else:
-                return True
-        # Some agents rewrite the whole file. Then it must be no shorter, and read no worse.
-        kept = Feed(feed.key, str(copy), "", session=feed.session)
-        (faults, events), (old_faults, old_events) = _condition(source, feed), _condition(source, kept)
-        return unpacked_size(feed) >= unpacked_size(kept) and faults <= old_faults and events >= old_events
+        if _starts_with(original.path, str(copy)):
+            return True
+        # Older versions of Gemini CLI rewrite the whole file. Then it must be no shorter, and read no worse.
+        copied = Feed(key=original.key, path=str(copy), stamp="", session=original.session)
+        new = _condition(source, original)
+        old = _condition(source, copied)
     except (EOFError, zstd.ZstdError):
-        return not feed.path.endswith(".zst")  # The copy is the damaged one.
+        # A compressed file is damaged. If the original is plain, it must be the copy.
+        return not lines.is_compressed(original.path)
+    return new.size >= old.size and new.events >= old.events and new.faults <= old.faults
 
 
-def _condition(source: Source, feed: Feed) -> tuple[int, int]:
-    faults = events = 0
+def _starts_with(path: str, beginning_path: str) -> bool:
+    """Whether one file's records begin with all of another's."""
+    with lines.open_records(beginning_path) as beginning, lines.open_records(path) as whole:
+        while chunk := beginning.read(_CHUNK_BYTES):
+            if whole.read(len(chunk)) != chunk:
+                return False
+    return True
+
+
+class _Condition(Struct):
+    """How much a file holds, and how well it reads."""
+
+    size: int
+    events: int = 0
+    faults: int = 0
+
+
+def _condition(source: Source, feed: Feed) -> _Condition:
+    condition = _Condition(size=unpacked_size(feed))
     for batch in source.read(feed, None):
-        faults, events = (
-            faults + len(batch.faults) + len(batch.tail_faults),
-            events + len(batch.events) + len(batch.tail),
-        )
-    return faults, events
+        condition.events += len(batch.events) + len(batch.tail)
+        condition.faults += len(batch.faults) + len(batch.tail_faults)
+    return condition
 
 
 @contextmanager
 def _replacing(path: Path, modified: float | None = None) -> Iterator[IO[bytes]]:
-    for folder in reversed(path.parents):
-        if not folder.exists():
-            folder.mkdir(0o700, exist_ok=True)
-    descriptor, temporary = tempfile.mkstemp(".part", ".", path.parent)
+    """A file to write, which takes the place of `path` only once it is whole and on the disk."""
+    _make_private_folders(path)
+    descriptor, temporary = tempfile.mkstemp(prefix=".", suffix=".part", dir=path.parent)
     try:
         with open(descriptor, "wb") as out:
             yield out
@@ -132,3 +153,10 @@ def _replacing(path: Path, modified: float | None = None) -> Iterator[IO[bytes]]
     finally:
         with suppress(FileNotFoundError):
             os.unlink(temporary)
+
+
+def _make_private_folders(path: Path) -> None:
+    """Make the folders on the way to `path`. With `parents=True`, only the last would get the mode."""
+    for folder in reversed(path.parents):
+        if not folder.exists():
+            folder.mkdir(mode=0o700, exist_ok=True)

@@ -1,7 +1,11 @@
-"""Reading JSON lines from files that grow, shrink, get replaced and end in mid-line."""
+"""Reading JSON lines from files that grow, shrink, get replaced and end in mid-line.
+
+`read_file` is the way in. It checks that a `FileCursor` still fits, splits the rest of the file with `lines`, and
+has `take` pass each line to a `Reader`. Those last two run for every line of every transcript, so they are written
+to make as few calls and objects as they can.
+"""
 
 import errno
-import json
 import os
 import stat
 import sys
@@ -16,82 +20,108 @@ from msgspec import Struct
 from watchfloor.model.errors import TooLarge
 from watchfloor.model.events import Event, Fault
 from watchfloor.sources.base import Batch
+from watchfloor.sources.io.repair import whole_records
+from watchfloor.system import open_without_waiting
 
 if sys.version_info >= (3, 14):
     from compression import zstd as zstd
 else:
     from backports import zstd as zstd
 
-MAX_LINE = 64 << 20
-MAX_SMALL_FILE = 16 << 20
-MAX_UNPACKED = 8 << 30
-MAX_RATIO = 500
-"""A compressed file may unpack to this many times its size, or to `MAX_LINE` times 4 if that is more."""
-BATCH_BYTES = 4 << 20
+_MIB = 1 << 20
+
+# Limits in bytes, so that no file can use up the memory or the time.
+MAX_LINE = 64 * _MIB
+_MAX_SMALL_FILE = 16 * _MIB
+# A compressed file may unpack to a multiple of its size, which is kept between these two.
+_UNPACKED_RATIO = 500
+_LOWEST_UNPACKED_LIMIT = 4 * MAX_LINE
+_HIGHEST_UNPACKED_LIMIT = 8192 * _MIB
+
+# A batch ends when it reaches either.
+BATCH_BYTES = 4 * _MIB
 BATCH_RECORDS = 20_000
+
+_SMALL_BUFFER_BYTES = 8 << 10
+_LARGE_BUFFER_BYTES = 64 << 10
+_CHECKSUM_BYTES = 4096
+
 BOM = b"\xef\xbb\xbf"
 CR_ALONE = "its lines end in CR alone; save the file with LF or CRLF"
-_PROOF = 4096
+_NEWLINE = ord("\n")
+_MAX_REASON_LENGTH = 200
+
+# Records that are glued together share a locator, so each gets a range of parts of its own.
 _PARTS_PER_RECORD = 1024
-_MAX_GLUED = 100
-_UNLISTED = ("facts", "usage", "todos")
+# These have no row to find again. They take no number, so a reader may give or omit them without moving the others.
+_KINDS_WITHOUT_PART = ("facts", "usage", "todos")
+_NO_PART = -1
 
 
 class Reader(Struct):
-    """Turns the lines of one feed into events. Its fields are its memory, and are saved with the cursor."""
+    """Turns the lines of one feed into events. A subclass writes `parse`.
+
+    It is a `msgspec.Struct`. Its fields are its memory from line to line, and are saved with the cursor. Each needs a
+    default and a type that msgspec can encode.
+    """
 
     strict: ClassVar[bool] = False
     """No damaged line is repaired, and a damaged last line is a fault even without its newline."""
 
     def parse(self, line: bytes) -> list[Event]:
-        """The events of one line. Raise ValueError if it is unreadable, before changing any field.
+        """The events of one line, which is never blank. Raise ValueError if it is unreadable, before changing a field.
 
         A new reader, given only this line, must yield the same rows in the same order: that is how a row's
-        text is found again.
+        text is found again. The events' `locator` and `part` are set afterwards.
         """
         raise NotImplementedError
 
     @classmethod
     def restore(cls, state: bytes) -> Self:
+        """The reader whose fields were saved as `state`, in MessagePack."""
         return msgspec.msgpack.decode(state, type=cls)
 
 
-class FileCursor(Struct, array_like=True):
-    """A place in one generation of a file."""
-
-    offset: int
-    checksum: int
-    size: int
-    modified: int
-    inode: int
-    state: bytes
+# Opening files
 
 
-def open_regular(path: str | os.PathLike[str], buffer: int = 1 << 13) -> IO[bytes]:
+def open_regular(path: str | os.PathLike[str], buffer: int = _SMALL_BUFFER_BYTES) -> IO[bytes]:
     """Open for reading, refusing a FIFO or a device instead of waiting on it."""
-    descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0))
+    descriptor = open_without_waiting(path)
     if not stat.S_ISREG(os.fstat(descriptor).st_mode):
         os.close(descriptor)
         raise OSError(errno.EINVAL, "Not a regular file", os.fspath(path))
     return open(descriptor, "rb", buffering=buffer)
 
 
-def open_records(path: str, buffer: int = 1 << 13) -> IO[bytes]:
-    return cast(IO[bytes], zstd.ZstdFile(path)) if path.endswith(".zst") else open_regular(path, buffer)
+def open_records(path: str, buffer: int = _SMALL_BUFFER_BYTES) -> IO[bytes]:
+    """Open for reading. A compressed file gives its unpacked bytes."""
+    if is_compressed(path):
+        return cast(IO[bytes], zstd.ZstdFile(path))
+    return open_regular(path, buffer)
+
+
+def is_compressed(path: str) -> bool:
+    return path.endswith(".zst")
 
 
 def unpacked_limit(path: str) -> int | None:
-    if not path.endswith(".zst"):
+    """How many bytes a compressed file may unpack to. None for a plain file."""
+    if not is_compressed(path):
         return None
-    return min(MAX_UNPACKED, max(4 * MAX_LINE, MAX_RATIO * os.path.getsize(path)))
+    limit = max(_UNPACKED_RATIO * os.path.getsize(path), _LOWEST_UNPACKED_LIMIT)
+    return min(limit, _HIGHEST_UNPACKED_LIMIT)
 
 
 def small_file(path: str | os.PathLike[str]) -> bytes:
-    """A heartbeat or the like. One that cannot be read is empty, since it may be in mid-replacement."""
+    """The bytes of a heartbeat or the like. One that cannot be read is empty, since it may be in mid-replacement."""
     path = os.fspath(path)
     try:
-        with open_records(path, 0) as file:
-            return file.read(MAX_SMALL_FILE if path.endswith(".zst") else min(MAX_SMALL_FILE, _size(file)))
+        with open_records(path, buffer=0) as file:
+            if is_compressed(path):
+                return file.read(_MAX_SMALL_FILE)
+            # An unbuffered read allocates all that it is asked for.
+            return file.read(min(_size(file), _MAX_SMALL_FILE))
     except (OSError, EOFError, zstd.ZstdError):
         return b""
 
@@ -101,7 +131,7 @@ def _size(file: IO[bytes]) -> int:
 
 
 def json_object(data: bytes) -> dict[str, Any]:
-    """The object in `data`, or an empty one."""
+    """The JSON object in `data`, or an empty one if it holds anything else."""
     try:
         value = msgspec.json.decode(data.removeprefix(BOM))
     except (ValueError, RecursionError):
@@ -109,82 +139,113 @@ def json_object(data: bytes) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
+# Splitting a file into lines
+
+
 def lines(file: IO[bytes], offset: int, limit: int | None = None) -> Iterator[tuple[int, int, bytes | None, bool]]:
-    """Each line's start, end, bytes (None if it is too long to hold), and whether its newline has come."""
+    """Yield `start, end, line, finished` for each line from `offset` on.
+
+    `line` is None if it is too long to hold. `finished` says whether its newline has come; only the last can lack one.
+    Raises TooLarge on passing `limit` bytes.
+    """
     file.seek(offset)
     while line := file.readline(MAX_LINE):
-        if line[-1] == 10 and not limit:
-            yield offset, (offset := offset + len(line)), line, True
+        start = offset
+        offset += len(line)
+        if line[-1] == _NEWLINE and not limit:  # Nearly every line leaves here.
+            yield start, offset, line, True
             continue
-        end, piece = offset + len(line), line
-        whole = line[-1] == 10 or len(line) < MAX_LINE
-        while not whole and piece and piece[-1] != 10 and not (limit and end > limit):
-            piece = file.readline(1 << 20)
-            end += len(piece)
-        if limit and end > limit:
-            raise TooLarge(f"unpacks to more than {limit >> 20} MiB")
-        finished = piece[-1:] == b"\n"
-        yield offset, end, line if whole else None, finished
+
+        finished = line[-1] == _NEWLINE
+        too_long = not finished and len(line) >= MAX_LINE
+        if too_long:
+            offset, finished = _skip_rest_of_line(file, offset, limit)
+        _check_limit(offset, limit)
+        yield start, offset, None if too_long else line, finished
         if not finished:
             return  # What is written from now on is the rest of this line, not a new one.
-        offset = end
 
 
-def mend(line: bytes) -> list[bytes]:
-    """The whole records in a line that holds bad UTF-8, lone surrogates, NULs or several records glued together."""
-    text = line.decode(errors="replace").replace("\0", "").strip()
-    decoder = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
-    records: list[bytes] = []
-    start = 0
-    while text.startswith("{", start) and len(records) < _MAX_GLUED:
-        try:
-            value, start = decoder.raw_decode(text, start)
-            plain = json.dumps(value, ensure_ascii=False)
-        except (ValueError, RecursionError):
-            break
-        records.append(plain.encode("utf-16", "surrogatepass").decode("utf-16", "replace").encode())
-    return records
+def _skip_rest_of_line(file: IO[bytes], offset: int, limit: int | None) -> tuple[int, bool]:
+    """Read on in small pieces. Gives the offset reached, and whether a newline was found."""
+    while piece := file.readline(_MIB):
+        offset += len(piece)
+        _check_limit(offset, limit)
+        if piece[-1] == _NEWLINE:
+            return offset, True
+    return offset, False
+
+
+def _check_limit(offset: int, limit: int | None) -> None:
+    if limit and offset > limit:
+        raise TooLarge(f"unpacks to more than {limit // _MIB} MiB")
+
+
+def lines_at(file: IO[bytes], offsets: Sequence[int]) -> Iterator[tuple[int, bytes]]:
+    """Each offset with the line that starts there. One that is past the end is left out."""
+    for offset in offsets:
+        file.seek(offset)
+        if line := file.readline(MAX_LINE):
+            yield offset, line
 
 
 def wrong_line_ends(unfinished: bytes | None, locator: int) -> list[Fault]:
-    """A file whose lines end in CR alone looks like one line that is never finished."""
-    return [Fault(locator, CR_ALONE)] if unfinished and b"}\r{" in unfinished else []
+    """The fault of a file whose lines end in CR alone, which looks like one line that is never finished."""
+    if unfinished and b"}\r{" in unfinished:
+        return [Fault(locator, CR_ALONE)]
+    return []
+
+
+# Turning a line into events
+
+
+def take(reader: Reader, line: bytes | None, locator: int, events: list[Event], faults: list[Fault]) -> None:
+    """Add one line's events to `events`. If it is damaged, add why to `faults`, and the events that can be saved."""
+    if line is None:
+        faults.append(Fault(locator, f"longer than {MAX_LINE // _MIB} MiB"))
+        return
+    if line[:1] != b"{":
+        # A file that was saved on Windows may start with a byte order mark, and have blank lines.
+        line = line.removeprefix(BOM)
+        if not line.strip(b" \t\r\n"):
+            return
+    try:
+        if found := reader.parse(line):
+            number(found, locator, 0, events)
+    except (ValueError, RecursionError) as error:
+        # A ValidationError is about sound JSON of the wrong shape, which no repair would change.
+        worth_repair = not reader.strict and not isinstance(error, msgspec.ValidationError)
+        repaired = worth_repair and _take_repaired(reader, line, locator, events)
+        faults.append(Fault(locator, _reason(error), repaired))
+
+
+def _take_repaired(reader: Reader, line: bytes, locator: int, events: list[Event]) -> bool:
+    """Add the events of the whole records in a damaged line. Gives whether any record could be read."""
+    repaired = False
+    for index, record in enumerate(whole_records(line)):
+        try:
+            found = reader.parse(record)
+        except (ValueError, RecursionError):
+            continue
+        number(found, locator, index * _PARTS_PER_RECORD, events)
+        repaired = True
+    return repaired
 
 
 def _reason(error: Exception) -> str:
     if isinstance(error, RecursionError):
         return "nested too deeply"
-    return "not valid UTF-8" if isinstance(error, UnicodeError) else str(error)[:200]
-
-
-def take(reader: Reader, line: bytes | None, locator: int, events: list[Event], faults: list[Fault]) -> None:
-    """Add one line's events, or the reason why it has none."""
-    if line is None:
-        faults.append(Fault(locator, f"longer than {MAX_LINE >> 20} MiB"))
-        return
-    if line[:1] != b"{" and not (line := line.removeprefix(BOM)).strip(b" \t\r\n"):
-        return
-    try:
-        if found := reader.parse(line):
-            number(found, locator, 0, events)
-    except (ValueError, RecursionError) as error:
-        repaired = False
-        if not reader.strict and not isinstance(error, msgspec.ValidationError):
-            for index, record in enumerate(mend(line)):
-                try:
-                    number(reader.parse(record), locator, index * _PARTS_PER_RECORD, events)
-                    repaired = True
-                except (ValueError, RecursionError):
-                    continue
-        faults.append(Fault(locator, _reason(error), repaired))
+    if isinstance(error, UnicodeError):
+        return "not valid UTF-8"
+    return str(error)[:_MAX_REASON_LENGTH]
 
 
 def number(found: list[Event], locator: int, part: int, events: list[Event]) -> None:
-    """Give one record's events their addresses, and add them to `events`."""
+    """Give one record's events their `locator` and their parts, counting from `part`, and add them to `events`."""
     for event in found:
         event.locator = locator
-        if event.kind in _UNLISTED:
-            event.part = -1
+        if event.kind in _KINDS_WITHOUT_PART:
+            event.part = _NO_PART
         else:
             event.part = part
             part += 1
@@ -192,28 +253,87 @@ def number(found: list[Event], locator: int, part: int, events: list[Event]) -> 
 
 
 def reread(reader: Reader, record: bytes) -> list[Event]:
+    """The events of one record, with the same parts that they got when the file was read."""
     events: list[Event] = []
     take(reader, record, 0, events, [])
     return events
 
 
-def checksum(file: IO[bytes], offset: int) -> int:
-    """A checksum of the file's head and of the bytes before `offset`."""
-    file.seek(0)
-    head = file.read(min(offset, _PROOF))
-    file.seek(max(0, offset - _PROOF))
-    return crc32(file.read(min(offset, _PROOF)), crc32(head))
+# Going on from where the last read ended
+
+
+class FileCursor(Struct, array_like=True):
+    """A place in one generation of a file, with what is needed to notice that the file has been replaced."""
+
+    offset: int
+    checksum: int
+    """Of the file's first bytes, and of those just before `offset`."""
+    size: int
+    modified: int
+    """In nanoseconds."""
+    inode: int
+    state: bytes
+    """The reader's memory at `offset`."""
 
 
 def mark_at(file: IO[bytes], offset: int, found: os.stat_result, state: bytes = b"") -> FileCursor:
-    return FileCursor(offset, checksum(file, offset), found.st_size, found.st_mtime_ns, found.st_ino % 2**63, state)
+    """The cursor for `offset` in a file whose status is `found`. It moves the file's position."""
+    # Windows' file ids can be too large for MessagePack.
+    inode = found.st_ino % 2**63
+    return FileCursor(offset, _checksum(file, offset), found.st_size, found.st_mtime_ns, inode, state)
 
 
 def fits(file: IO[bytes], mark: FileCursor, found: os.stat_result) -> bool:
+    """Whether the file has at most been appended to since `mark` was made. It moves the file's position."""
     now = mark_at(file, mark.offset, found)
-    # A file that was written to without growing was rewritten, perhaps where no checksum looks.
-    grew = now.size > mark.size or (now.size, now.modified) == (mark.size, mark.modified)
-    return grew and (now.inode, now.checksum) == (mark.inode, mark.checksum)
+    if now.inode != mark.inode or now.checksum != mark.checksum:
+        return False
+    if now.size == mark.size:
+        # A file that was written to without growing was rewritten, perhaps where no checksum looks.
+        return now.modified == mark.modified
+    return now.size > mark.size
+
+
+def _checksum(file: IO[bytes], offset: int) -> int:
+    length = min(offset, _CHECKSUM_BYTES)
+    file.seek(0)
+    head = file.read(length)
+    file.seek(offset - length)
+    return crc32(file.read(length), crc32(head))
+
+
+def read_file(path: str, reader: Reader, cursor: bytes | None, closed: bool = False) -> Iterator[Batch]:
+    """Go on from `cursor` if the file is still the same generation, or else start over with `reader`.
+
+    Nothing will be added to a file that is `closed`, so its last line counts even without a newline.
+    """
+    # With a cursor there are usually only a few new lines, and a large buffer would be filled for nothing.
+    buffer = _SMALL_BUFFER_BYTES if cursor else _LARGE_BUFFER_BYTES
+    with open_records(path, buffer) as file:
+        limit = unpacked_limit(path)
+        found = os.fstat(file.fileno())
+        resumable = not is_compressed(path)  # A compressed file cannot be entered in the middle.
+
+        start = 0
+        restarted = True
+        if cursor and resumable:
+            mark = msgspec.msgpack.decode(cursor, type=FileCursor)
+            if fits(file, mark, found):
+                reader = reader.restore(mark.state)
+                start = mark.offset
+                restarted = False
+
+        def cursor_at(offset: int) -> bytes | None:
+            if not resumable:
+                return None
+            reached = mark_at(file, offset, found, msgspec.msgpack.encode(reader))
+            file.seek(offset)
+            return msgspec.msgpack.encode(reached)
+
+        for batch in read_stream(file, reader, start, cursor_at, limit, closed):
+            batch.restarted = restarted
+            restarted = False
+            yield batch
 
 
 def read_stream(
@@ -224,66 +344,45 @@ def read_stream(
     limit: int | None = None,
     closed: bool = False,
 ) -> Iterator[Batch]:
-    """Batches from `offset` on. `cursor` is asked for the checkpoint at each batch's end."""
-    batch, began, taken = Batch(None), offset, 0
+    """One batch or more, from `offset` to the end. `cursor` is given the offset at each batch's end."""
+    batch = Batch(None)
+    full_at = offset + BATCH_BYTES
+    records = 0
     for start, end, line, finished in lines(file, offset, limit):
         if not finished and not closed:
-            take(deepcopy(reader), line, start, batch.tail, batch.tail_faults)
-            if faults := wrong_line_ends(line, start):
-                batch.tail_faults = faults
-            elif not reader.strict:
-                batch.tail_faults.clear()  # It is probably still being written.
+            _take_unfinished(reader, line, start, batch)
             break
         take(reader, line, start, batch.events, batch.faults)
-        offset, taken = end, taken + 1
-        if offset - began >= BATCH_BYTES or taken >= BATCH_RECORDS:
-            batch.cursor, batch.done = cursor(offset), offset
+        offset = end
+        records += 1
+        if offset >= full_at or records >= BATCH_RECORDS:
+            batch.cursor = cursor(offset)
+            batch.done = offset
             yield batch
-            batch, began, taken = Batch(None), offset, 0
+            batch = Batch(None)
+            full_at = offset + BATCH_BYTES
+            records = 0
     batch.cursor = cursor(offset)
     yield batch
 
 
-def read_file(path: str, reader: Reader, cursor: bytes | None, closed: bool = False) -> Iterator[Batch]:
-    """Go on from `cursor` if the file is still the same generation, or else start over with `reader`.
-
-    Nothing will be added to a file that is `closed`, so its last line counts even without a newline.
-    """
-    with open_records(path, 1 << 13 if cursor else 1 << 16) as file:
-        limit = unpacked_limit(path)
-        found = os.fstat(file.fileno())
-        mark = msgspec.msgpack.decode(cursor, type=FileCursor) if cursor and not limit else None
-        if mark and fits(file, mark, found):
-            reader = reader.restore(mark.state)
-        else:
-            mark = None
-
-        def checkpoint(offset: int) -> bytes | None:
-            if limit:
-                return None  # A compressed file cannot be entered in the middle.
-            reached = mark_at(file, offset, found, msgspec.msgpack.encode(reader))
-            file.seek(offset)
-            return msgspec.msgpack.encode(reached)
-
-        restarted = mark is None
-        for batch in read_stream(file, reader, mark.offset if mark else 0, checkpoint, limit, closed):
-            batch.restarted, restarted = restarted, False
-            yield batch
+def _take_unfinished(reader: Reader, line: bytes | None, locator: int, batch: Batch) -> None:
+    """A last line without its newline goes in the tail. It will be read again, so the reader must not remember it."""
+    take(deepcopy(reader), line, locator, batch.tail, batch.tail_faults)
+    if faults := wrong_line_ends(line, locator):
+        batch.tail_faults = faults
+    elif not reader.strict:
+        batch.tail_faults.clear()  # It is probably still being written.
 
 
 def read_end(path: str, reader: Reader, size: int) -> list[Event]:
-    """The events of the whole lines among the last `size` bytes."""
+    """The events of the whole lines among the last `size` bytes of a plain file."""
     events: list[Event] = []
     with open_regular(path) as file:
         offset = max(0, _size(file) - size)
-        for start, _, line, _ in lines(file, offset):
-            if start > offset or not offset:
-                take(reader, line, start, events, [])
+        remaining = lines(file, offset)
+        if offset > 0:
+            next(remaining, None)  # The first is only the end of a line.
+        for start, _, line, _ in remaining:
+            take(reader, line, start, events, [])
     return events
-
-
-def lines_at(file: IO[bytes], offsets: Sequence[int]) -> Iterator[tuple[int, bytes]]:
-    for offset in offsets:
-        file.seek(offset)
-        if line := file.readline(MAX_LINE):
-            yield offset, line
