@@ -1,13 +1,14 @@
 """Shapes of tool input that several agents share."""
 
 import re
-from typing import Any
+from collections.abc import Mapping
 
 from watchfloor.model.events import Edit, Todo
 from watchfloor.model.values import mappings, string
 
-_FILE = re.compile(r"\n\*\*\* (?:Add|Update|Delete) File: (.+)")
-_SUBJECTS = [
+# The names of arguments that say what a call is about, the most telling first: a shell call has both a `command`
+# and a `description`, and a search both a `pattern` and a `path`.
+_SUBJECT_NAMES = (
     "command",
     "file_path",
     "filePath",
@@ -23,32 +24,54 @@ _SUBJECTS = [
     "summary",
     "message",
     "prompt",
-]
+)
+_MAX_ARGUMENT_LENGTH = 200
+_MAX_JOINED_LENGTH = 400
+
+_PATCH_FILE_HEADER = re.compile(r"\n\*\*\* (?:Add|Update|Delete) File: (.+)")
+_PATCH_END = "*** End Patch"
 
 
-def subject(given: dict[str, Any]) -> str:
-    """The one value that says most about a call."""
-    for name in _SUBJECTS:
-        if isinstance(value := given.get(name), str) and value:
+def subject(given: Mapping[str, object]) -> str:
+    """The one argument that says most about a call. If none has a known name, the beginnings of all that are text."""
+    for name in _SUBJECT_NAMES:
+        value = given.get(name)
+        if value and isinstance(value, str):
             return value
-    return " ".join(value[:200] for value in given.values() if isinstance(value, str))[:400]
+    beginnings = [value[:_MAX_ARGUMENT_LENGTH] for value in given.values() if isinstance(value, str)]
+    return " ".join(beginnings)[:_MAX_JOINED_LENGTH]
 
 
-def first_question(given: dict[str, Any]) -> str:
-    questions = mappings(given.get("questions")) or [given]
-    return string(questions[0].get("question"))
+def first_question(given: Mapping[str, object]) -> str:
+    """What a question tool asks first, from `{"questions": [{"question": ...}]}` or from `{"question": ...}`."""
+    questions = mappings(given.get("questions"))
+    first = questions[0] if questions else given
+    return string(first.get("question"))
 
 
 def patch_edits(patch: str) -> tuple[Edit, ...]:
-    pieces = _FILE.split(patch.rpartition("*** End Patch")[0] or patch)[1:]
-    return tuple(
-        Edit(path.strip(), patch=body.strip("\n")) for path, body in zip(pieces[::2], pieces[1::2], strict=True)
-    )
+    """One edit for each file in a patch of this form, which may be part of a longer command:
+
+    *** Begin Patch
+    *** Update File: shop/cart.py
+    -old
+    +new
+    *** End Patch
+    """
+    before_end, _, _ = patch.rpartition(_PATCH_END)
+    # Splitting gives what comes before the first file, and then each path followed by its changes.
+    _, *pieces = _PATCH_FILE_HEADER.split(before_end or patch)
+    paths = pieces[::2]
+    bodies = pieces[1::2]
+    return tuple(Edit(path.strip(), patch=body.strip("\n")) for path, body in zip(paths, bodies, strict=True))
 
 
 def todo_list(items: object, text_field: str) -> tuple[tuple[Todo, ...], str]:
-    """A whole list of todos, and a line that sums it up."""
+    """A whole list of todos, and a line that sums it up, such as "1 of 3 done · Fix the cart"."""
     todos = tuple(Todo(string(item.get(text_field)), string(item.get("status"))) for item in mappings(items))
     done = sum(todo.status == "completed" for todo in todos)
-    current = next((f" · {todo.text}" for todo in todos if todo.status == "in_progress"), "")
-    return todos, f"{done} of {len(todos)} done{current}"
+    progress = f"{done} of {len(todos)} done"
+    for todo in todos:
+        if todo.status == "in_progress":
+            return todos, f"{progress} · {todo.text}"
+    return todos, progress

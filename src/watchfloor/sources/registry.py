@@ -2,8 +2,9 @@
 
 import threading
 import time
-from importlib.metadata import entry_points
+from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
+from typing import ClassVar
 
 from watchfloor.model.errors import Unavailable, explain
 from watchfloor.sources.agents.claude.source import ClaudeCode
@@ -14,20 +15,83 @@ from watchfloor.sources.agents.milpa.source import Milpa
 from watchfloor.sources.agents.opencode.source import OpenCode
 from watchfloor.sources.base import Feed, Places, Source
 
-GROUP = "watchfloor.sources"
+# Sources are shown in this order. Milpa stays first: the console takes the first source for the app's own ledger.
+_BUILT_IN_SOURCES: tuple[type[Source], ...] = (
+    Milpa,
+    Harnery,
+    ClaudeCode,
+    Codex,
+    GeminiCli,
+    OpenCode,
+)
+BUILT_IN = {source.kind: source for source in _BUILT_IN_SOURCES}
+
+_ENTRY_POINT_GROUP = "watchfloor.sources"
 _PATIENCE = 5.0
-BUILT_IN: dict[str, type[Source]] = {
-    source.kind: source for source in (Milpa, Harnery, ClaudeCode, Codex, GeminiCli, OpenCode)
-}
+"""Seconds for which the built-in sources may look for their folders."""
 
 
-class Broken(Source):
+def locate(places: Places) -> list[Source]:
+    """Every source to read, the built-in ones first. One that fails is replaced by a stand-in that shows its error."""
+    sources = _locate_built_in(places)
+    for entry in entry_points(group=_ENTRY_POINT_GROUP):
+        sources += _locate_plug_in(entry, places)
+    return sources
+
+
+def _locate_built_in(places: Places) -> list[Source]:
+    """Each looks in a thread of its own, since even that can hang on a network mount."""
+    answers: dict[str, list[Source]] = {}
+
+    def look(kind: str) -> None:
+        try:
+            answers[kind] = BUILT_IN[kind].locate(places)
+        except Exception as error:
+            location = str(getattr(error, "filename", kind))
+            answers[kind] = [_stand_in(kind, location, error)]
+
+    threads = [threading.Thread(target=look, args=(kind,), daemon=True) for kind in BUILT_IN]
+    deadline = time.monotonic() + _PATIENCE
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join(max(0, deadline - time.monotonic()))
+
+    sources = []
+    for kind in BUILT_IN:
+        if kind in answers:
+            sources += answers[kind]
+        else:
+            hung = Unavailable("not answering when watchfloor started; start it again once the folder can be reached")
+            sources.append(_stand_in(kind, kind, hung))
+    return sources
+
+
+def _locate_plug_in(entry: EntryPoint, places: Places) -> list[Source]:
+    try:
+        sources = list(entry.load().locate(places))
+        if not all(map(_is_complete, sources)):
+            raise TypeError(f"{entry.value}.locate must return sources with a kind, a label and a location")
+    except (Exception, SystemExit) as error:  # A module may call sys.exit while it is being imported.
+        sources = [_stand_in(entry.name, entry.value, error)]
+    for source in sources:
+        if entry.dist:
+            source.package = entry.dist.name
+            source.version = f"{entry.dist.version} {source.version}".strip()
+        else:
+            source.package = entry.module
+    return sources
+
+
+def _is_complete(source: object) -> bool:
+    return isinstance(source, Source) and all((source.kind, source.label, source.location))
+
+
+class _Broken(Source):
     """Stands in for a source that could not be set up, so that its error has a place on the screen."""
 
-    kind = "broken"
-    label = "broken"
-    reason = ""
     portable = False
+    reason: ClassVar[str]
 
     def present(self) -> bool:
         return False
@@ -39,43 +103,11 @@ class Broken(Source):
         return []
 
 
-def _broken(kind: str, location: str, error: BaseException) -> Source:
-    stand_in: Source = type("Broken", (Broken,), {"kind": kind, "label": kind, "reason": explain(error)})(location)
-    return stand_in
+def _stand_in(failed_kind: str, location: str, error: BaseException) -> Source:
+    # A kind belongs to a class, so each stand-in needs a class of its own.
+    class StandIn(_Broken):
+        kind = failed_kind
+        label = failed_kind
+        reason = explain(error)
 
-
-def _built_in(places: Places) -> list[Source]:
-    """Each looks in a thread of its own, since even that can hang on a network mount."""
-    found: dict[str, list[Source]] = {}
-
-    def look(kind: str) -> None:
-        try:
-            found[kind] = BUILT_IN[kind].locate(places)
-        except Exception as error:
-            found[kind] = [_broken(kind, str(getattr(error, "filename", kind)), error)]
-
-    threads = [threading.Thread(target=look, args=(kind,), daemon=True) for kind in BUILT_IN]
-    deadline = time.monotonic() + _PATIENCE
-    for thread in threads:
-        thread.start()
-    for thread in threads:
-        thread.join(max(0, deadline - time.monotonic()))
-    hung = Unavailable("not answering when watchfloor started; start it again once the folder can be reached")
-    return [each for kind in BUILT_IN for each in (found[kind] if kind in found else [_broken(kind, kind, hung)])]
-
-
-def locate(places: Places) -> list[Source]:
-    found = _built_in(places)
-    for entry in entry_points(group=GROUP):
-        try:
-            located = list(entry.load().locate(places))
-            if not all(isinstance(each, Source) and each.kind and each.label and each.location for each in located):
-                raise TypeError(f"{entry.value}.locate must return sources with a kind, a label and a location")
-        except (Exception, SystemExit) as error:
-            located = [_broken(entry.name, entry.value, error)]
-        for each in located:
-            each.package = entry.dist.name if entry.dist else entry.module
-            if entry.dist:
-                each.version = f"{entry.dist.version} {each.version}".strip()
-        found += located
-    return found
+    return StandIn(location)
