@@ -1,71 +1,128 @@
 """The optional hook: it notes an agent's state in one small file, and keeps nothing that was typed or run.
 
-An agent waits for it at every step, so it imports only what Python has loaded anyway, or nearly.
+An agent waits for it at every step, so it imports little besides `json`: not msgspec, `typing` or `pathlib`.
+It knows no agent. What an agent's events mean is told to it by a `HookDialect`.
 """
 
 import json
 import os
 import time
+from collections.abc import Iterable, Mapping
 
 FOLDER = "heartbeats"
-MAX_PAYLOAD = 64 << 20
-_STATES = {
-    "SessionStart": "idle",
-    "UserPromptSubmit": "working",
-    "BeforeAgent": "working",
-    "PreToolUse": "working",
-    "BeforeTool": "working",
-    "PostToolUse": "working",
-    "PostToolUseFailure": "working",
-    "AfterTool": "working",
-    "PermissionRequest": "permission",
-    "Stop": "idle",
-    "StopFailure": "idle",
-    "Interrupt": "idle",
-    "AfterAgent": "idle",
-    "SessionEnd": "ended",
-}
-_NOTIFICATIONS = {"permission_prompt": "permission", "ToolPermission": "permission", "idle_prompt": "idle"}
-EVENTS = {
-    "claude-code": (
-        "SessionStart UserPromptSubmit PermissionRequest Notification PostToolUse PostToolUseFailure Stop SessionEnd"
-    ),
-    "codex": "SessionStart UserPromptSubmit PermissionRequest PostToolUse Stop Interrupt SessionEnd",
-    "gemini-cli": "SessionStart BeforeAgent Notification BeforeTool AfterTool AfterAgent SessionEnd",
-}
+"""In the cache folder. It holds `SESSION.json` for each session that the hook has heard of."""
+_WAITS = ("permission", "question")
+_STATES = ("working", "idle", "ended", *_WAITS)
+_NOTIFICATION_EVENT = "Notification"
+_MAX_ID_LENGTH = 128
+
+
+class HookDialect:
+    """What an agent's hook events mean. Keep it in a module that imports nothing else: the agent waits for that.
+
+    At each event the agent passes a JSON object with `session_id` and `hook_event_name`. It may add
+    `transcript_path`, `tool_name`, `notification_type`, and `agent_id` for a subagent. A state is "working", "idle",
+    "permission", "question" or "ended"; any other raises ValueError.
+
+    - `settings_file`: where the user is told to paste the settings, such as "~/.codex/hooks.json".
+    - `events`: the events that those settings subscribe to.
+    - `states`: the state that each event shows. An event without one changes nothing.
+    - `notifications`: the state that each `notification_type` of the event "Notification" shows.
+    - `question_tools`: the tools for which a request for permission is really a question.
+    - `ignored`: sets of fields and values. A payload that has all of one set changes nothing.
+    """
+
+    def __init__(
+        self,
+        *,
+        settings_file: str,
+        events: Iterable[str],
+        states: Mapping[str, str],
+        notifications: Mapping[str, str] | None = None,
+        question_tools: Iterable[str] = (),
+        ignored: Iterable[Mapping[str, str]] = (),
+    ) -> None:
+        self.settings_file = settings_file
+        self.events = tuple(events)
+        self.states = dict(states)
+        self.notifications = dict(notifications or {})
+        self.question_tools = tuple(question_tools)
+        self.ignored = tuple(ignored)
+        for state in (*self.states.values(), *self.notifications.values()):
+            if state not in _STATES:
+                raise ValueError(f"{state!r} is not a hook state; use one of {', '.join(_STATES)}")
+
+
+def record(data: bytes, cache: str, dialect: HookDialect) -> None:
+    """Note the state that one payload shows, if it shows any. It may raise anything, and then has noted nothing."""
+    payload = json.loads(data)
+    session = payload["session_id"]
+    state = _state_of(payload, dialect)
+    if state is None or not _is_safe_file_name(session):
+        return
+
+    folder = os.path.join(cache, FOLDER)
+    path = os.path.join(folder, f"{session}.json")
+    # A subagent's hooks carry its parent's session id. Its progress must not clear a wait that is not its own.
+    subagent = str(payload.get("agent_id") or "")[:_MAX_ID_LENGTH]
+    if subagent and state not in _WAITS and _last_subagent(path) != subagent:
+        return
+
+    note = {
+        "session": session,
+        "agent": subagent,
+        "state": state,
+        "at": time.time(),
+        "inode": generation(payload.get("transcript_path")),
+    }
+    # Only the last folder of a call gets the mode.
+    os.makedirs(cache, mode=0o700, exist_ok=True)
+    os.makedirs(folder, mode=0o700, exist_ok=True)
+    _replace(path, json.dumps(note))
 
 
 def generation(transcript: object) -> int | None:
+    """The inode of the transcript at this path, which changes when it is replaced. None if there is no such file."""
+    if not isinstance(transcript, str):
+        return None
     try:
-        return os.stat(transcript).st_ino if isinstance(transcript, str) else None
+        return os.stat(transcript).st_ino
     except (OSError, ValueError):
         return None
 
 
-def record(data: bytes, cache: str) -> None:
-    payload = json.loads(data)
-    session, event = payload["session_id"], payload["hook_event_name"]
-    state = _NOTIFICATIONS.get(payload.get("notification_type")) if event == "Notification" else _STATES.get(event)
-    if event == "SessionStart" and payload.get("source") == "compact":
-        return
-    # A subagent's hooks carry its parent's id. Its progress must not clear a wait that is not its own.
-    agent = str(payload.get("agent_id") or "")[:128]
-    if not state or not 0 < len(session) <= 128 or not session.replace("-", "").replace("_", "").isalnum():
-        return
-    if state == "permission" and payload.get("tool_name") in ("AskUserQuestion", "request_user_input"):
-        state = "question"
-    folder = os.path.join(cache, FOLDER)
-    path = os.path.join(folder, f"{session}.json")
-    if agent and state not in ("permission", "question"):
+def _state_of(payload: Mapping[str, str], dialect: HookDialect) -> str | None:
+    for fields in dialect.ignored:
+        if all(payload.get(name) == value for name, value in fields.items()):
+            return None
+    event = payload["hook_event_name"]
+    if event == _NOTIFICATION_EVENT:
+        state = dialect.notifications.get(payload.get("notification_type", ""))
+    else:
+        state = dialect.states.get(event)
+    if state == "permission" and payload.get("tool_name") in dialect.question_tools:
+        return "question"
+    return state
+
+
+def _is_safe_file_name(session: str) -> bool:
+    """The id becomes a file's name, so one such as `../../x` must be refused."""
+    return len(session) <= _MAX_ID_LENGTH and session.replace("-", "").replace("_", "").isalnum()
+
+
+def _last_subagent(path: str) -> str:
+    """The subagent that left the note at `path`. Empty if the session itself did, or there is no note."""
+    try:
         with open(path, "rb") as file:
-            if json.load(file)["agent"] != agent:
-                return
-    transcript = payload.get("transcript_path")
-    inode = generation(transcript)
-    beat = {"session": session, "agent": agent, "state": state, "at": time.time(), "inode": inode}
-    os.makedirs(cache, 0o700, exist_ok=True)
-    os.makedirs(folder, 0o700, exist_ok=True)
+            return str(json.load(file)["agent"])
+    except FileNotFoundError:
+        return ""
+
+
+def _replace(path: str, text: str) -> None:
+    """Put a private file in place at one stroke, since the server may read it at any time."""
     temporary = f"{path}.{os.getpid()}"
-    with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as out:
-        json.dump(beat, out)
+    descriptor = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
+    with open(descriptor, "w") as file:
+        file.write(text)
     os.replace(temporary, path)

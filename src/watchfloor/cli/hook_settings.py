@@ -7,31 +7,51 @@ from pathlib import Path
 import click
 
 from watchfloor.cli.options import cache_folder, option, user_config
-from watchfloor.hook import EVENTS
+from watchfloor.hook import HookDialect
+from watchfloor.model.errors import BadInput, explain
+from watchfloor.sources import dialects
 from watchfloor.system import never_failing, shell_command
-
-_SETTINGS = {
-    "claude-code": "~/.claude/settings.json",
-    "codex": "~/.codex/hooks.json",
-    "gemini-cli": "~/.gemini/settings.json",
-}
 
 
 @click.command()
 @click.option(
     "--print",
     "agent",
-    type=click.Choice(list(EVENTS)),
+    metavar="AGENT",
     required=True,
-    help="Print the settings to paste for this agent.",
+    help="Print the settings to paste for this agent, such as claude-code, codex or gemini-cli.",
 )
 @option("--cache", type=click.Path(path_type=Path), help="Where the heartbeats go.")
+@click.option("--dialect", metavar="NAME", expose_value=False, help="Whose payload it is. The printed settings set it.")
 def hook(agent: str, cache: Path | None) -> None:
     """Note an agent's state from its hook payload on standard input. It prints nothing and always exits 0."""
+    reference = _reference_for(agent)
+    dialect = _load(reference)
     folder = cache_folder(cache, user_config()).expanduser().absolute()
-    call = shell_command([sys.executable, "-P", "-m", "watchfloor", "hook", "--cache", str(folder)])
+    handlers = [{"hooks": [{"type": "command", "command": _command(folder, reference)}]}]
+    print(f"Merge this into {dialect.settings_file}:", file=sys.stderr)
+    print(json.dumps({"hooks": dict.fromkeys(dialect.events, handlers)}, indent=2))
+
+
+def _reference_for(agent: str) -> str:
+    # As a click.Choice, the list would be made at the start of every command.
+    references = dialects.references()
+    if agent not in references:
+        known = ", ".join(map(repr, references))
+        raise click.BadParameter(f"{agent!r} is not one of {known}.", param_hint="'--print'")
+    return references[agent]
+
+
+def _load(reference: str) -> HookDialect:
+    """The hook says nothing when a dialect is broken, so this is where the user hears of it."""
+    try:
+        return dialects.load(reference)
+    except (Exception, SystemExit) as error:
+        raise BadInput(f"the hook dialect {reference} cannot be loaded: {explain(error)}") from error
+
+
+def _command(cache: Path, reference: str) -> str:
+    # The hook runs in the agent's project. Without -P, a `json.py` there would be imported in place of Python's own.
+    words = [sys.executable, "-P", "-m", "watchfloor", "hook", "--cache", str(cache), "--dialect", reference]
     # The settings outlive this installation, and Gemini CLI blocks every prompt while a hook fails.
-    command = never_failing(call)
-    entry = [{"hooks": [{"type": "command", "command": command}]}]
-    print(f"Merge this into {_SETTINGS[agent]}:", file=sys.stderr)
-    print(json.dumps({"hooks": dict.fromkeys(EVENTS[agent].split(), entry)}, indent=2))
+    return never_failing(shell_command(words))
