@@ -1,4 +1,8 @@
-"""A read-only console for AI agents that shows its evidence. Only the names in `__all__` are public."""
+"""A read-only console for AI agents that shows its evidence. Only the names in `__all__` are public.
+
+Each name is imported when it is first used, so that a command pays only for what it needs, and the hook for nearly
+nothing. A new one is therefore listed three times: for type checkers, in `__all__`, and in `_NAMES_IN_MODULE`.
+"""
 
 from importlib import import_module
 
@@ -6,12 +10,17 @@ TYPE_CHECKING = False  # Importing `typing` would slow the hook down.
 if TYPE_CHECKING:
     from watchfloor.config import Config, load_config
     from watchfloor.console import Console
-    from watchfloor.model.errors import Ambiguous, BadInput, NotFound, WatchfloorError
-    from watchfloor.model.events import Edit, Event, Facts, Todo, Tokens
+    from watchfloor.hook import HookDialect
+    from watchfloor.model.cards import Heartbeat
+    from watchfloor.model.errors import Ambiguous, BadInput, NotFound, Unavailable, WatchfloorError
+    from watchfloor.model.events import Edit, Event, Facts, Fault, Flag, RateLimit, RecordedEvidence, Todo, Tokens
+    from watchfloor.model.evidence import Closure
+    from watchfloor.model.sessions import Summary
     from watchfloor.sources.agents.milpa.source import EventStore, SessionStore
-    from watchfloor.sources.base import Batch, Feed, Source
+    from watchfloor.sources.base import Batch, Feed, Look, Places, Source
     from watchfloor.sources.io.files import FileSource
     from watchfloor.sources.io.lines import Reader
+    from watchfloor.sources.liveness import FolderMatch, OpenFileMatch, lock_heartbeats, one_per_session, pid_heartbeat
     from watchfloor.testing import check_source
     from watchfloor.web.app import create_app
 
@@ -19,42 +28,63 @@ __all__ = [
     "Ambiguous",
     "BadInput",
     "Batch",
+    "Closure",
     "Config",
     "Console",
     "Edit",
     "Event",
     "EventStore",
     "Facts",
+    "Fault",
     "Feed",
     "FileSource",
+    "Flag",
+    "FolderMatch",
+    "Heartbeat",
+    "HookDialect",
+    "Look",
     "NotFound",
+    "OpenFileMatch",
+    "Places",
+    "RateLimit",
     "Reader",
+    "RecordedEvidence",
     "SessionStore",
     "Source",
+    "Summary",
     "Todo",
     "Tokens",
+    "Unavailable",
     "WatchfloorError",
     "check_source",
     "create_app",
     "load_config",
+    "lock_heartbeats",
+    "one_per_session",
+    "pid_heartbeat",
 ]
-_HOMES = {
-    "config": "Config load_config",
-    "console": "Console",
-    "model.errors": "Ambiguous BadInput NotFound WatchfloorError",
-    "model.events": "Edit Event Facts Todo Tokens",
-    "sources.base": "Batch Feed Source",
-    "sources.io.files": "FileSource",
-    "sources.io.lines": "Reader",
-    "sources.agents.milpa.source": "EventStore SessionStore",
-    "testing": "check_source",
-    "web.app": "create_app",
+
+_NAMES_IN_MODULE = {
+    "config": ("Config", "load_config"),
+    "console": ("Console",),
+    "hook": ("HookDialect",),
+    "model.cards": ("Heartbeat",),
+    "model.errors": ("Ambiguous", "BadInput", "NotFound", "Unavailable", "WatchfloorError"),
+    "model.events": ("Edit", "Event", "Facts", "Fault", "Flag", "RateLimit", "RecordedEvidence", "Todo", "Tokens"),
+    "model.evidence": ("Closure",),
+    "model.sessions": ("Summary",),
+    "sources.agents.milpa.source": ("EventStore", "SessionStore"),
+    "sources.base": ("Batch", "Feed", "Look", "Places", "Source"),
+    "sources.io.files": ("FileSource",),
+    "sources.io.lines": ("Reader",),
+    "sources.liveness": ("FolderMatch", "OpenFileMatch", "lock_heartbeats", "one_per_session", "pid_heartbeat"),
+    "testing": ("check_source",),
+    "web.app": ("create_app",),
 }
 
 
 def __getattr__(name: str) -> object:
-    """Each name is imported when it is first used, so that a command pays only for what it needs."""
-    for module, names in _HOMES.items():
-        if name in names.split():
+    for module, names in _NAMES_IN_MODULE.items():
+        if name in names:
             return getattr(import_module(f"watchfloor.{module}"), name)
     raise AttributeError(f"module 'watchfloor' has no attribute {name!r}")
