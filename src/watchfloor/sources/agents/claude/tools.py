@@ -1,49 +1,271 @@
-"""What Claude Code's tools do, in the model's terms."""
+"""What Claude Code's tool calls do, and how they ended."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
-from watchfloor.model.events import Edit, Event, Todo
-from watchfloor.model.values import mappings, string
+import msgspec
+
+from watchfloor.model.events import Edit, Event, Flag, Status, Todo
+from watchfloor.model.values import dig, mappings, string
+from watchfloor.sources.agents.claude.records import Block, Part, ToolDetails
 from watchfloor.sources.calls import first_question, subject, todo_list
 
-_INERT = frozenset(
+Arguments = dict[str, Any]
+
+INTERRUPTED = "[Request interrupted"
+"""The start of `[Request interrupted by user]` and of `[Request interrupted by user for tool use]`."""
+
+_INERT_TOOLS = frozenset(
     "Read Grep Glob LS WebFetch WebSearch ToolSearch TaskList TaskGet TaskCreate TodoRead EnterPlanMode "
     "KillShell KillBash TaskStop ScheduleWakeup NotebookRead LSP".split()
 )
-_JOB_OUTPUT = re.compile(r"/tasks/(\w{1,40})\.output\b")
+"""These change no file and run no check."""
+
+# How an error starts when the tool did not run, as in `<tool_use_error>Sibling tool call errored`.
+_REFUSALS = (
+    "The user doesn't want to",
+    INTERRUPTED,
+    "Permission to use",
+    "Permission for this",
+    "<tool_use_error>",
+    "Claude requested permissions",
+    "This command requires approval",
+    "PreToolUse:",
+)
+# A marker counts only near the start of a result. Further on, it may be something that the command printed.
+_INTERRUPTION_WITHIN_CHARACTERS = 80
+_JOB_HEADER_CHARACTERS = 600
+
+# `/tmp/claude/tasks/b1.output`
+_JOB_OUTPUT_FILE = re.compile(r"/tasks/(?P<job>\w{1,40})\.output\b")
+# `Command running in background with ID: b1. Output is being written to: …`
+_JOB_STARTED = re.compile(r"Command (?:running in|was \w+ (?:to )?)[^\n]{0,60}?ID: (?P<job>\w{1,40})")
+# `completed (exit code 0)` in a notification, or `<exit_code>0</exit_code>` in the answer to a poll.
+_JOB_EXIT = re.compile(r"exit code:? (?P<in_words>\d{1,4})\b|<exit_code>(?P<in_tag>\d{1,4})<")
+# `Exit code 1`, as the first line of a failed command's result.
+_FAILED_EXIT = re.compile(r"(?:Error: )?Exit code (?P<code>\d{1,4})\b")
+
+_NO_DETAILS = ToolDetails()
 
 
-def call(name: str, given: dict[str, Any], key: str, at: float | None) -> Event:
-    event = Event("call", at, key=key, label=name, input=given)
-    path = string(given.get("file_path") or given.get("notebook_path"))
-    if name in ("Bash", "PowerShell") or (name.endswith("__Bash") and "command" in given):
-        event.action = "shell"
-        event.text = event.command = string(given.get("command")) or f"rerun {string(given.get('rerun'))}"
-    elif name in ("Edit", "MultiEdit"):
-        changes = mappings(given.get("edits")) or [given]
-        event.action, event.text = "edit", path
-        event.edits = tuple(Edit(path, string(c.get("old_string")), string(c.get("new_string"))) for c in changes)
-    elif name in ("Write", "NotebookEdit"):
-        event.action, event.text = "edit", path
-        event.edits = (Edit(path, new=string(given.get("content") or given.get("new_source"))),)
-    elif name in ("Task", "Agent", "SendMessage", "Workflow"):
-        event.action, event.text = "delegate", subject(given)
-    elif name == "AskUserQuestion":
-        event.action, event.text = "question", first_question(given)
-    elif name == "ExitPlanMode":
-        event.action, event.text = "question", "Approve the plan?"
-    elif name in ("TaskOutput", "BashOutput"):
-        event.action = "poll"
-        event.text = event.job = string(given.get("task_id") or given.get("bash_id"))
-    elif name == "TodoWrite":
+def call(name: str, arguments: Arguments, key: str, at: float | None) -> Event:
+    """The event of a `tool_use` block. A tool that is not known has the action `other`."""
+    event = Event("call", at, key=key, label=name, input=arguments)
+    if describe := _DESCRIBERS.get(name):
+        describe(event, arguments)
+    elif name in _INERT_TOOLS:
         event.action = "inert"
-        event.todos, event.text = todo_list(given.get("todos"), "content")
-    elif name == "TaskUpdate":
-        change = Todo(string(given.get("subject")), string(given.get("status")), str(given.get("taskId")))
-        event.action, event.todos, event.text = "inert", (change,), f"#{change.id} {change.status}"
+        event.text = subject(arguments)
+    elif name.endswith("__Bash") and "command" in arguments:
+        # An MCP server may supply the shell. Its tools are named `mcp__<server>__<tool>`.
+        _describe_command(event, arguments)
     else:
-        event.action, event.text = "inert" if name in _INERT else "other", subject(given)
-    if ".output" in event.text and (job := _JOB_OUTPUT.search(event.text)):
-        event.action, event.job = "poll", job[1]
+        event.text = subject(arguments)
+
+    # To read a background command's output file, with `Read` or with `tail`, is to poll that command.
+    # The plain test spares nearly every call the search.
+    if ".output" in event.text and (output_file := _JOB_OUTPUT_FILE.search(event.text)):
+        event.action = "poll"
+        event.job = output_file["job"]
     return event
+
+
+def _describe_command(event: Event, arguments: Arguments) -> None:
+    event.action = "shell"
+    # `{"rerun": "b1"}` repeats an earlier command without spelling it out.
+    event.command = string(arguments.get("command")) or f"rerun {string(arguments.get('rerun'))}"
+    event.text = event.command
+
+
+def _describe_edit(event: Event, arguments: Arguments) -> None:
+    path = _path(arguments)
+    # `MultiEdit` lists its changes. The arguments of `Edit` are themselves one change.
+    changes = mappings(arguments.get("edits")) or [arguments]
+    edits = [Edit(path, string(change.get("old_string")), string(change.get("new_string"))) for change in changes]
+    event.action = "edit"
+    event.text = path
+    event.edits = tuple(edits)
+
+
+def _describe_write(event: Event, arguments: Arguments) -> None:
+    path = _path(arguments)
+    content = string(arguments.get("content") or arguments.get("new_source"))
+    event.action = "edit"
+    event.text = path
+    event.edits = (Edit(path, new=content),)
+
+
+def _path(arguments: Arguments) -> str:
+    return string(arguments.get("file_path") or arguments.get("notebook_path"))
+
+
+def _describe_delegation(event: Event, arguments: Arguments) -> None:
+    event.action = "delegate"
+    event.text = subject(arguments)
+
+
+def _describe_question(event: Event, arguments: Arguments) -> None:
+    event.action = "question"
+    event.text = first_question(arguments)
+
+
+def _describe_plan_approval(event: Event, arguments: Arguments) -> None:
+    event.action = "question"
+    event.text = "Approve the plan?"
+
+
+def _describe_poll(event: Event, arguments: Arguments) -> None:
+    event.action = "poll"
+    event.job = string(arguments.get("task_id") or arguments.get("bash_id"))
+    event.text = event.job
+
+
+def _describe_todo_list(event: Event, arguments: Arguments) -> None:
+    event.action = "inert"
+    event.todos, event.text = todo_list(arguments.get("todos"), "content")
+
+
+def _describe_todo_change(event: Event, arguments: Arguments) -> None:
+    change = Todo(
+        text=string(arguments.get("subject")),
+        status=string(arguments.get("status")),
+        id=str(arguments.get("taskId")),
+    )
+    event.action = "inert"
+    event.todos = (change,)
+    event.text = f"#{change.id} {change.status}"
+
+
+_DESCRIBERS: dict[str, Callable[[Event, Arguments], None]] = {
+    "Bash": _describe_command,
+    "PowerShell": _describe_command,
+    "Edit": _describe_edit,
+    "MultiEdit": _describe_edit,
+    "Write": _describe_write,
+    "NotebookEdit": _describe_write,
+    "Task": _describe_delegation,
+    "Agent": _describe_delegation,
+    "SendMessage": _describe_delegation,
+    "Workflow": _describe_delegation,
+    "AskUserQuestion": _describe_question,
+    "ExitPlanMode": _describe_plan_approval,
+    "TaskOutput": _describe_poll,
+    "BashOutput": _describe_poll,
+    "TodoWrite": _describe_todo_list,
+    "TaskUpdate": _describe_todo_change,
+}
+"""For each tool that needs it, the function that fills in its call's action, text and details."""
+
+
+def result(block: Block, tool_use_result: object, at: float | None) -> list[Event]:
+    """The event of a `tool_result` block, followed by the todo that its details name, if any."""
+    text = block.content
+    if not isinstance(text, str):
+        text = _text_of_parts(text)
+    details = tool_use_result if isinstance(tool_use_result, ToolDetails) else _NO_DETAILS
+
+    # No field holds an exit status. A result that is no error means 0, with the exceptions below.
+    event = Event("result", at, text, block.tool_use_id, status="ok", exit=0)
+    if block.is_error:
+        _note_error(event, tool_use_result)
+    elif details.interrupted is True:
+        event.status = "stopped"
+        event.exit = None
+    elif details.background_task_id or details.status == "async_launched":
+        # The call has only started a command or a subagent. A `<task-notification>` will tell of its end.
+        _note_running(event, string(details.background_task_id or details.agent_id))
+    elif text.startswith("Command ") and (started := _JOB_STARTED.match(text)):
+        _note_running(event, started["job"])
+    elif details.return_code_interpretation:
+        # When `grep` exits with 1 that is no error, and this field says "No matches found".
+        event.exit = 1
+    elif text.startswith(("<retrieval_status>", "<status>")):
+        _note_poll(event)
+
+    # The details are mostly empty, so each is tested here before any function is called.
+    if text.startswith("<persisted-output>") and len(details.stdout) > len(text):
+        # The model saw only the start of a long output. The line keeps more of it.
+        event.text = string(msgspec.json.decode(details.stdout)) + "\n[truncated]"
+    if details.git_operation:
+        _note_commit(event, details.git_operation)
+    if details.task:
+        return [event, *_task_as_todo(details.task)]
+    return [event]
+
+
+def _text_of_parts(content: list[Part] | dict[str, Any] | None) -> str:
+    if not isinstance(content, list):
+        return ""
+    return "\n".join([part_text(part) for part in content])
+
+
+def part_text(part: Part) -> str:
+    """A part's text, or a placeholder such as `[image]` for a part of another type."""
+    return part.text if part.type == "text" else f"[{part.type}]"
+
+
+def _note_error(event: Event, tool_use_result: object) -> None:
+    """Tell a call that failed from one that was refused or stopped. Both have `is_error`."""
+    refused = tool_use_result == "User rejected tool use" or event.text.startswith(_REFUSALS)
+    interrupted = INTERRUPTED in event.text[:_INTERRUPTION_WITHIN_CHARACTERS]
+    if refused or interrupted:
+        event.status = "stopped"
+        event.exit = None
+        return
+    # Version 1.0.100 gives no number.
+    stated = _FAILED_EXIT.match(event.text)
+    event.status = "failed"
+    event.exit = int(stated["code"]) if stated else None
+
+
+def _note_running(event: Event, job: str) -> None:
+    event.status = "running"
+    event.exit = None
+    event.job = job
+
+
+def _note_poll(event: Event) -> None:
+    """The answer to `TaskOutput` or `BashOutput` has an `<exit_code>` once the command has ended."""
+    stated = _JOB_EXIT.search(event.text[:_JOB_HEADER_CHARACTERS])
+    if stated and stated["in_tag"]:
+        event.exit = int(stated["in_tag"])
+        event.flags = (Flag.JOB_ENDED,)
+    else:
+        event.exit = None
+
+
+def _note_commit(event: Event, git_operation: object) -> None:
+    # After `git commit -q`, which prints nothing, `gitOperation.commit.sha` is the only record of the hash.
+    if sha := string(dig(git_operation, "commit", "sha")):
+        event.input = {"commit": sha}
+
+
+def _task_as_todo(task: object) -> list[Event]:
+    """`TaskCreate` learns its task's id only from the result, so that is where the todo is added."""
+    task_id = dig(task, "id")
+    text = string(dig(task, "subject"))
+    if task_id is None or not text:
+        return []
+    todo = Todo(text=text, status=string(dig(task, "status")), id=str(task_id))
+    return [Event("todos", todos=(todo,))]
+
+
+def job_status(stated: str) -> Status:
+    """How a background job stands, given the `<status>` of a notification about it."""
+    match stated:
+        case "":
+            return "running"
+        case "completed":
+            return "ok"
+        case "failed":
+            return "failed"
+    return "stopped"
+
+
+def exit_in_summary(summary: str) -> int | None:
+    """The exit status in the `<summary>` of a notification. One about a subagent has none."""
+    stated = _JOB_EXIT.search(summary)
+    if stated and stated["in_words"]:
+        return int(stated["in_words"])
+    return None
