@@ -1,299 +1,274 @@
-"""One rollout line to events, in the bare, legacy and paginated layouts."""
+"""Turns the lines of a Codex rollout into events.
 
-import re
-from typing import Any
+Rollouts come in three layouts:
+
+- Bare, the oldest: a header, and then the model's items with no wrapper, times or tokens.
+- Legacy: each line is `{timestamp, type, payload}`. A `response_item` is what the model saw, and an `event_msg` is
+  what the user was shown.
+- Paginated: the same, with an `ordinal` on each line, and with `item_completed` in place of several events.
+
+With Claude Code's reader this is about half of the time that indexing takes, so the commonest types are tried first.
+"""
+
+from typing import Any, Literal
 from zlib import crc32
 
-import msgspec
-from msgspec import Raw, Struct
+from msgspec import field
 
-from watchfloor.model.clock import from_millis, instant, iso
-from watchfloor.model.events import Event, Facts, Flag, Kind, RateLimit, Tokens
-from watchfloor.model.values import count, dig, exit_code, mapping, mappings, string
+from watchfloor.model.clock import instant
+from watchfloor.model.events import Event, Facts, Flag, Kind
+from watchfloor.model.values import count, dig, mapping, string
 from watchfloor.sources.agents.codex import tools
-from watchfloor.sources.io.lines import Reader, json_object
+from watchfloor.sources.agents.codex.records import Payload, decode_all_fields, decode_bare_item, decode_line, text_of
+from watchfloor.sources.agents.codex.usage import Meter
+from watchfloor.sources.io.lines import Reader
 
-_SHARE = re.compile(rb'"used_percent": ?[\d.]+')
-_INJECTED = ("<environment_context>", "# AGENTS.md", "<user_instructions>", "<turn_aborted>", "<user_shell_command>")
-_SKIPPED = frozenset(
+# Types of lines, items and events that are known and add nothing. Most repeat what another record says.
+_SKIPPED_TYPES = frozenset(
     "world_state inter_agent_communication_metadata ghost_snapshot additional_tools agent_reasoning "
     "agent_reasoning_raw_content context_compacted thread_settings_applied exec_command_begin "
     "patch_apply_begin item_started web_search_end mcp_tool_call_end view_image_tool_call thread_name_updated "
     "turn_diff".split()
 )
+# How a message starts when Codex, and not the person, wrote it in the user's name.
+_INJECTED_STARTS = (
+    "<environment_context>",
+    "# AGENTS.md",
+    "<user_instructions>",
+    "<turn_aborted>",
+    "<user_shell_command>",
+)
+_PROMPT_WITHOUT_TEXT = "[image]"
 
-
-class Counts(Struct, gc=False):
-    input_tokens: Any = None
-    cached_input_tokens: Any = None
-    cache_write_input_tokens: Any = None
-    output_tokens: Any = None
-
-    def totals(self) -> str:
-        return f"{self.input_tokens}:{self.cached_input_tokens}:{self.output_tokens}"
-
-    def tokens(self) -> Tokens:
-        cached, written = count(self.cached_input_tokens), count(self.cache_write_input_tokens)
-        return Tokens(max(0, count(self.input_tokens) - cached - written), count(self.output_tokens), cached, written)
-
-
-class Counters(Struct, gc=False):
-    total_token_usage: Counts | None = None
-    last_token_usage: Counts | None = None
-    model_context_window: Any = None
-
-
-class Payload(Struct, gc=False):
-    """The fields of the payloads that come often. Each type of line uses a few."""
-
-    type: Any = None
-    id: Any = None
-    role: Any = None
-    name: Any = None
-    call_id: Any = None
-    turn_id: Any = None
-    content: Any = None
-    summary: Any = None
-    message: Any = None
-    phase: Any = None
-    arguments: Any = None
-    input: Any = None
-    action: Any = None
-    output: Any = None
-    item: Any = None
-    error: Any = None
-    info: Counters | str | list[Any] | float | bool | None = None
-    rate_limits: Raw = Raw()
-    usage: Counts | str | list[Any] | float | bool | None = None
-    thread_token_usage: Counts | None = None
-    thread_id: Any = None
-    response_id: Any = None
-    command: Any = None
-    aggregated_output: Any = None
-    exit_code: Any = None
-    changes: Any = None
-    success: Any = None
-    model: Any = None
-    approval_policy: Any = None
-    model_context_window: Any = None
-
-
-class Line(Struct, gc=False):
-    type: str | None = None
-    timestamp: Any = None
-    ordinal: int | None = None
-    payload: Payload | str | list[Any] | None = None
-    record_type: Any = None
-
-
-_decode = msgspec.json.Decoder(Line).decode
-_decode_whole = msgspec.json.Decoder(dict[str, Any]).decode
-_decode_bare = msgspec.json.Decoder(Payload).decode
-
-
-def _text(parts: object) -> str:
-    if isinstance(parts, str):
-        return parts
-    return "\n".join([text for part in mappings(parts) if isinstance(text := part.get("text"), str) and text])
+_Form = Literal["item", "event", "completed"]
+"""The kind of record that a message came in."""
 
 
 class RolloutReader(Reader):
-    id: str = ""
+    """Reads one rollout, which Codex calls a thread, in any of the layouts."""
+
+    thread: str = ""
+    """This rollout's id. Empty until its header has been read."""
     family: str = ""
     """The oldest ancestor named so far. Counters and turn ids are identities only within one family."""
     first_own_position: int = 0
     """Lines with a lower ordinal are the parent's."""
     model: str = ""
-    policy: str = ""
-    itemises: bool = False
-    """It has usage records, so the running counters are ignored."""
-    counters_inherited: bool = False
-    totals: str = ""
-    limits: int = 0
-    said: tuple[str, int] = ("", 0)
-    """Every message is written twice: which form the last one came in, and its checksum."""
+    approval_policy: str = ""
+    last_message_form: _Form | None = None
+    """The form of the latest message, while its second copy has yet to come."""
+    last_message_checksum: int = 0
+    meter: Meter = field(default_factory=Meter)
 
     def parse(self, line: bytes) -> list[Event]:
-        record = _decode(line)
-        payload, at = record.payload, instant(record.timestamp)
+        record = decode_line(line)
+        payload = record.payload
+        at = instant(record.timestamp)
         if payload is None:
-            return [] if record.record_type else self._bare(line, at)
+            return [] if record.record_type else self._bare_line(line, at)
         if not isinstance(payload, Payload):
             return [Event("unknown", at, record.type or "")]
         if record.type == "session_meta":
-            return self._meta(_decode_whole(line)["payload"], at)
+            return self._header(decode_all_fields(line)["payload"], at)
+        # A subagent's rollout starts with a copy of its parent's history, which includes a false `turn_aborted`.
         if record.ordinal is not None and record.ordinal < self.first_own_position:
             return []
         match record.type:
             case "response_item":
-                return self._item(payload, at)
+                return self._response_item(payload, at)
             case "event_msg":
-                return self._message(payload, at)
+                return self._event_message(payload, at)
             case "turn_context":
-                self.model, self.policy = string(payload.model), string(payload.approval_policy)
-                return [Event("facts", facts=Facts(model=self.model or None, mode=self.policy or None))]
+                return self._turn_context(payload)
             case "token_usage_record":
-                return self._usage_record(payload, at)
+                return self.meter.read_record(payload, at, self.thread, self.model)
             case "compacted":
                 return [Event("compaction", at, string(payload.message))]
-        return [] if record.type in _SKIPPED else [Event("unknown", at, record.type or "")]
+        if record.type in _SKIPPED_TYPES:
+            return []
+        return [Event("unknown", at, record.type or "")]
 
-    def _bare(self, line: bytes, at: float | None) -> list[Event]:
-        item = _decode_bare(line)
+    def _bare_line(self, line: bytes, at: float | None) -> list[Event]:
+        item = decode_bare_item(line)
         if item.type is None:
+            # Only the header has no type: `{"id": …, "timestamp": …, "instructions": …}`.
             if not item.id:
                 raise ValueError("not a rollout line: it has neither `type` nor `id`")
-            return self._meta(_decode_whole(line), at)
-        if item.type != "message" or item.role != "user":
-            return self._item(item, at)
-        text = _text(item.content)
-        if cwd := text.partition("<environment_context>")[2].partition("<cwd>")[2].partition("</cwd>")[0]:
-            return [Event("facts", facts=Facts(cwd=cwd))]
-        return [] if text.startswith(_INJECTED) else [Event("prompt", at, text)]
+            return self._header(decode_all_fields(line), at)
+        if item.type == "message" and item.role == "user":
+            return _bare_user_message(text_of(item.content), at)
+        return self._response_item(item, at)
 
-    def _meta(self, meta: dict[str, Any], at: float | None) -> list[Event]:
-        forked = string(meta.get("forked_from_id"))
-        self.family = forked or string(meta.get("id"))
-        if self.id:
+    def _header(self, header: dict[str, Any], at: float | None) -> list[Event]:
+        self.family = string(header.get("forked_from_id")) or string(header.get("id"))
+        if self.thread:
+            # Only the first header is this file's. A legacy fork goes on with a copy of its original's.
             return []
-        self.id = string(meta.get("id")) or "?"
-        self.first_own_position = count(meta.get("subagent_history_start_ordinal"))
-        self.counters_inherited = bool(meta.get("history_base"))
-        parent = string(
-            meta.get("parent_thread_id") or dig(meta, "source", "subagent", "thread_spawn", "parent_thread_id")
-        )
-        name = " · ".join(
-            filter(None, (string(meta.get("agent_nickname")), string(meta.get("agent_path")).rpartition("/")[2]))
-        )
-        facts = Facts(
-            cwd=string(meta.get("cwd")) or None,
-            branch=string(dig(meta, "git", "branch")) or None,
-            repository=string(dig(meta, "git", "repository_url")).rpartition("/")[2].removesuffix(".git") or None,
-            version=string(meta.get("cli_version")) or None,
-            parent=parent or None,
-            title=name or None,
-            continues=forked or None,
-        )
+        self.thread = string(header.get("id")) or "?"
+        self.first_own_position = count(header.get("subagent_history_start_ordinal"))
+        # A newer fork copies nothing, and points into its original with `history_base`.
+        points_to_original = bool(header.get("history_base"))
+        self.meter.inherited = points_to_original
+
+        event = Event("facts", at, facts=_header_facts(header))
         # Where the copy is marked or absent, the figures do not depend on having the original.
-        exact = self.first_own_position or meta.get("history_base")
-        return [Event("facts", at, facts=facts, flags=(Flag.EXACT,) if exact else ())]
+        if self.first_own_position or points_to_original:
+            event.flags = (Flag.EXACT,)
+        return [event]
 
-    def _say(self, kind: Kind, form: str, text: str, phase: object, at: float | None) -> list[Event]:
-        checksum, before = crc32(text.strip().encode()), self.said
-        twin = before[1] == checksum and before[0] != form
-        self.said = ("", 0) if twin else (form, checksum)
-        if twin or not text:
-            return []
-        final = True if phase == "final_answer" else False if phase else None
-        return [Event(kind, at, text, final=final)]
+    def _turn_context(self, context: Payload) -> list[Event]:
+        self.model = string(context.model)
+        self.approval_policy = string(context.approval_policy)
+        return [Event("facts", facts=Facts(model=self.model or None, mode=self.approval_policy or None))]
 
-    def _item(self, item: Payload, at: float | None) -> list[Event]:
-        kind = string(item.type)
-        if kind in ("function_call_output", "custom_tool_call_output", "tool_search_output"):
-            return [tools.result(item.output, string(item.call_id), at)]
-        if kind == "message":
-            if item.role != "assistant":
+    def _response_item(self, item: Payload, at: float | None) -> list[Event]:
+        item_type = string(item.type)
+        match item_type:
+            case "function_call_output" | "custom_tool_call_output" | "tool_search_output":
+                return [tools.result(item.output, string(item.call_id), at)]
+            case "function_call" | "custom_tool_call" | "local_shell_call":
+                self.meter.inherited = False
+                return [self._call(item, at)]
+            case "reasoning":
+                text = text_of(item.summary) or text_of(item.content)
+                return [Event("thinking", at, text)] if text else []
+            case "message" if item.role == "assistant":
+                self.meter.inherited = False
+                return self._message_once("reply", "item", text_of(item.content), at, item.phase)
+            case "message":
+                # The user's items include injected text, such as AGENTS.md. Prompts are taken from the events.
                 return []
-            self.counters_inherited = False
-            return self._say("reply", "item", _text(item.content), item.phase, at)
-        if kind == "reasoning":
-            text = _text(item.summary) or _text(item.content)
-            return [Event("thinking", at, text)] if text else []
-        if kind in ("function_call", "custom_tool_call", "local_shell_call"):
-            self.counters_inherited = False
-            given = item.arguments or item.input or item.action
-            event = tools.call(string(item.name) or "local_shell", given, string(item.call_id), at)
-            if self.policy == "never":
-                event.flags = ()
-            return [event]
-        if kind == "agent_message":
-            return [Event("notice", at, _text(item.content), label="message")]
-        if kind in ("web_search_call", "tool_search_call"):
-            return [Event("notice", at, string(dig(item.action, "query") or dig(item.action, "url")), label="search")]
-        return [] if kind in _SKIPPED else [Event("unknown", at, f"response_item/{kind}")]
-
-    def _message(self, event: Payload, at: float | None) -> list[Event]:
-        kind = string(event.type)
-        match kind:
-            case "token_count":
-                return self._counters(event, at)
             case "agent_message":
-                return self._say("reply", "event", string(event.message), event.phase, at)
-            case "user_message":
-                return self._say("prompt", "event", string(event.message) or "[image]", None, at)
+                return [Event("notice", at, text_of(item.content), label="message")]
+            case "web_search_call" | "tool_search_call":
+                sought = dig(item.action, "query") or dig(item.action, "url")
+                return [Event("notice", at, string(sought), label="search")]
+        if item_type in _SKIPPED_TYPES:
+            return []
+        return [Event("unknown", at, f"response_item/{item_type}")]
+
+    def _call(self, item: Payload, at: float | None) -> Event:
+        # Each of the three types of call has its own field for what it is given, and `local_shell_call` has no name.
+        given = item.arguments or item.input or item.action
+        name = string(item.name) or "local_shell"
+        event = tools.call(name, given, string(item.call_id), at)
+        if self.approval_policy == "never":
+            # Nobody is asked, so a call that wants more rights is not waiting.
+            event.flags = ()
+        return event
+
+    def _event_message(self, event: Payload, at: float | None) -> list[Event]:
+        event_type = string(event.type)
+        match event_type:
+            case "token_count":
+                return self.meter.read_counters(event, at, self.family, self.model)
             case "item_completed":
-                return self._completed(mapping(event.item), at)
+                return self._completed_item(mapping(event.item), at)
+            case "agent_message":
+                return self._message_once("reply", "event", string(event.message), at, event.phase)
+            case "user_message":
+                return self._message_once("prompt", "event", string(event.message) or _PROMPT_WITHOUT_TEXT, at)
             case "exec_command_end":
-                return [_run(string(event.call_id), event.command, event.aggregated_output, event.exit_code, at)]
+                key = string(event.call_id)
+                output = event.aggregated_output
+                return [tools.command_run(key, at, command=event.command, output=output, code=event.exit_code)]
             case "patch_apply_end":
-                return [_patched(string(event.call_id), event.changes, event.success is True, at)]
+                key = string(event.call_id)
+                return [tools.patch_run(key, at, changes=event.changes, applied=event.success is True)]
             case "task_started" | "turn_started":
                 return [Event("turn_start", at, facts=Facts(context_limit=count(event.model_context_window) or None))]
             case "task_complete" | "turn_complete" | "turn_aborted":
-                key = f"{self.family}:{event.turn_id}" if event.turn_id else ""
-                if kind == "turn_aborted":
-                    return [Event("interrupted", at, "The turn was stopped.", key)]
-                failure = string(dig(event.error, "message"))
-                return [Event("error" if event.error else "turn_end", at, failure, key)]
+                return [self._turn_end(event, at)]
             case "error":
                 return [Event("error", at, string(event.message))]
-        return [] if kind in _SKIPPED else [Event("unknown", at, f"event_msg/{kind}")]
+        if event_type in _SKIPPED_TYPES:
+            return []
+        return [Event("unknown", at, f"event_msg/{event_type}")]
 
-    def _completed(self, item: dict[str, Any], at: float | None) -> list[Event]:
-        key = string(item.get("id"))
+    def _turn_end(self, event: Payload, at: float | None) -> Event:
+        # A fork's copy of a turn has new times but the same id, by which it is known as a copy.
+        key = f"{self.family}:{event.turn_id}" if event.turn_id else ""
+        if event.type == "turn_aborted":
+            return Event("interrupted", at, "The turn was stopped.", key=key)
+        # A turn whose request failed is also "complete", with `error: {"message": …}`.
+        if event.error:
+            return Event("error", at, string(dig(event.error, "message")), key=key)
+        return Event("turn_end", at, key=key)
+
+    def _completed_item(self, item: dict[str, Any], at: float | None) -> list[Event]:
         match item.get("type"):
             case "UserMessage":
-                return self._say("prompt", "completed", _text(item.get("content")) or "[image]", None, at)
+                text = text_of(item.get("content")) or _PROMPT_WITHOUT_TEXT
+                return self._message_once("prompt", "completed", text, at)
             case "AgentMessage":
-                return self._say("reply", "event", _text(item.get("content")), item.get("phase"), at)
+                return self._message_once("reply", "event", text_of(item.get("content")), at, item.get("phase"))
             case "CommandExecution":
-                return [_run(key, item.get("command"), item.get("aggregated_output"), item.get("exit_code"), at)]
+                key = string(item.get("id"))
+                output = item.get("aggregated_output")
+                code = item.get("exit_code")
+                return [tools.command_run(key, at, command=item.get("command"), output=output, code=code)]
             case "FileChange":
-                return [_patched(key, item.get("changes"), item.get("status") == "completed", at)]
+                key = string(item.get("id"))
+                applied = item.get("status") == "completed"
+                return [tools.patch_run(key, at, changes=item.get("changes"), applied=applied)]
             case "Plan":
                 return [Event("notice", at, string(item.get("text")), label="plan")]
         return []
 
-    def _usage_record(self, record: Payload, at: float | None) -> list[Event]:
-        if self.id and record.thread_id != self.id:
+    def _message_once(self, kind: Kind, form: _Form, text: str, at: float | None, phase: object = None) -> list[Event]:
+        """The event of a prompt or a reply, unless it is the second copy of the one before.
+
+        Codex writes a message twice, for instance as an `agent_message` event and as a `response_item`. The same
+        words twice in one form were really said twice.
+        """
+        checksum = crc32(text.strip().encode())
+        if checksum == self.last_message_checksum and form != self.last_message_form:
+            self.last_message_form = None
+            self.last_message_checksum = 0
             return []
-        counted = not self.itemises and self.totals == (record.thread_token_usage or Counts()).totals()
-        self.itemises = True
-        key = f"{self.id}:{record.response_id}" if record.response_id else ""
-        model = string(record.model) or self.model
-        tokens = record.usage.tokens() if isinstance(record.usage, Counts) else Tokens()
-        return [] if counted else [Event("usage", at, key=key, label=model, tokens=tokens)]
-
-    def _counters(self, event: Payload, at: float | None) -> list[Event]:
-        events = []
-        info = event.info if isinstance(event.info, Counters) else Counters()
-        if info.total_token_usage or info.last_token_usage:
-            totals, repeated = (info.total_token_usage or Counts()).totals(), self.totals
-            self.totals = totals
-            if totals != repeated and not self.itemises and not self.counters_inherited:
-                tokens = (info.last_token_usage or Counts()).tokens()
-                events.append(Event("usage", at, key=f"{self.family}:{totals}", label=self.model, tokens=tokens))
-        window = count(info.model_context_window)
-        # They are repeated with every count, and are decoded only when the shares in them have changed.
-        if (checksum := crc32(b"".join(_SHARE.findall(event.rate_limits)), window & 0xFFFFFFFF)) != self.limits:
-            self.limits, given = checksum, json_object(bytes(event.rate_limits))
-            windows = [w for name in ("primary", "secondary") if (w := mapping(given.get(name)))]
-            limits = tuple(_limit(w) for w in windows if isinstance(w.get("used_percent"), int | float))
-            events.append(Event("facts", facts=Facts(context_limit=window or None, rate_limits=limits or None)))
-        return events
+        self.last_message_form = form
+        self.last_message_checksum = checksum
+        if not text:
+            return []
+        # Older versions give no `phase`, and so do not say whether a reply ends the turn.
+        final = (phase == "final_answer") if phase else None
+        return [Event(kind, at, text, final=final)]
 
 
-def _limit(window: dict[str, Any]) -> RateLimit:
-    resets_at = iso(from_millis(count(window.get("resets_at")) * 1000))
-    return RateLimit(float(max(0, min(window["used_percent"], 100))), count(window.get("window_minutes")), resets_at)
+def _bare_user_message(text: str, at: float | None) -> list[Event]:
+    """The bare layout has no events, so prompts are told from injected text by how they start."""
+    # Its only record of the folder is `<environment_context><cwd>/work/shop</cwd>`.
+    _, _, environment = text.partition("<environment_context>")
+    _, _, from_cwd = environment.partition("<cwd>")
+    cwd, _, _ = from_cwd.partition("</cwd>")
+    if cwd:
+        return [Event("facts", facts=Facts(cwd=cwd))]
+    if text.startswith(_INJECTED_STARTS):
+        return []
+    return [Event("prompt", at, text)]
 
 
-def _run(key: str, command: object, output: object, code: object, at: float | None) -> Event:
-    event = Event("run", at, string(output), key, label="command", action="shell", command=tools.command_line(command))
-    tools.set_exit(event, exit_code(code))
-    return event
+def _header_facts(header: dict[str, Any]) -> Facts:
+    spawned_by = dig(header, "source", "subagent", "thread_spawn", "parent_thread_id")
+    repository_url = string(dig(header, "git", "repository_url"))
+    return Facts(
+        cwd=string(header.get("cwd")) or None,
+        branch=string(dig(header, "git", "branch")) or None,
+        repository=_last_segment(repository_url).removesuffix(".git") or None,
+        version=string(header.get("cli_version")) or None,
+        parent=string(header.get("parent_thread_id") or spawned_by) or None,
+        title=_subagent_name(header) or None,
+        continues=string(header.get("forked_from_id")) or None,
+    )
 
 
-def _patched(key: str, changes: object, success: bool, at: float | None) -> Event:
-    edits = tools.changed_files(changes)
-    return Event("run", at, key=key, label="patch", action="edit", edits=edits, status="ok" if success else "failed")
+def _subagent_name(header: dict[str, Any]) -> str:
+    """The nickname `Peirce` and the `agent_path` `/root/survey`, which is no folder, give `Peirce · survey`."""
+    nickname = string(header.get("agent_nickname"))
+    task = _last_segment(string(header.get("agent_path")))
+    return " · ".join(name for name in (nickname, task) if name)
+
+
+def _last_segment(path: str) -> str:
+    _, _, segment = path.rpartition("/")
+    return segment

@@ -1,162 +1,236 @@
-"""What Codex's tool calls do and how they ended, in each generation of its tools."""
+"""What Codex's tool calls do, and how they ended, in each generation of its tools."""
 
-import json
 import re
 import shlex
 from typing import Any
 
 from watchfloor.model.events import Edit, Event, Flag
 from watchfloor.model.values import dig, exit_code, mapping, mappings, string
+from watchfloor.sources.agents.codex import scripts
 from watchfloor.sources.calls import first_question, patch_edits, subject, todo_list
 from watchfloor.sources.io.lines import json_object
 
-_SHELLS = ("exec_command", "shell_command", "shell", "local_shell", "container.exec")
-_DELEGATES = ("spawn_agent", "send_input", "send_message", "followup_task", "resume_agent")
-_INERT = ("view_image", "web_search", "list_agents", "wait_agent", "close_agent", "tool_search", "wait")
-_HEADER = re.compile(
-    r"\n(?:(?:Process exited with code|Exit code:) (-?\d{1,9})"
-    r"|Process running with session ID (\w{1,40})|Script running with cell ID (\w{1,40}))"
+Arguments = dict[str, Any]
+
+_SHELL_TOOLS = ("exec_command", "shell_command", "shell", "local_shell", "container.exec")
+_DELEGATING_TOOLS = ("spawn_agent", "send_input", "send_message", "followup_task", "resume_agent")
+_INERT_TOOLS = ("view_image", "web_search", "list_agents", "wait_agent", "close_agent", "tool_search", "wait")
+"""These change no file and run no check."""
+
+# An output has no field for how its call ended. The way in which it starts tells that.
+_COMMAND_HEADER_STARTS = ("Chunk ID", "Exit code", "Wall time", "Process ", "Command: ")
+_STOPPED_STARTS = ("aborted", "exec command rejected", "patch rejected", "exec_command failed", "Script terminated")
+_FAILED_STARTS = ("apply_patch verification failed", "failed to parse", "unsupported call", "error:")
+
+# The line of a header that says how a command or script stands.
+_STATE_LINE = re.compile(
+    r"\n(?:"
+    r"(?:Process exited with code|Exit code:) (?P<code>-?\d{1,9})"  # `Process exited with code 1`
+    r"|Process running with session ID (?P<job>\w{1,40})"  # `Process running with session ID 7`
+    r"|Script running with cell ID (?P<cell>\w{1,40})"  # `Script running with cell ID 18`
+    r")"
 )
-_PRINTED_JOB = re.compile(r"^SESSION_ID=(\d{1,12})", re.MULTILINE)
-_STRING = r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`(?:[^`\\]|\\.)*+`)"""
-_SCRIPT_COMMAND = re.compile(rf"""\bcmd["']?\s?:\s?({_STRING})""", re.DOTALL)
-_SCRIPT_PATCH = re.compile(r"""["'`]\*\*\* Begin Patch""")
-_SCRIPT_STEP = re.compile(rf"""\b(step|status)["']?\s?:\s?({_STRING})""", re.DOTALL)
-_SCRIPT_JOB = re.compile(r"""write_stdin\(\s?\{[^}]{0,200}?session_id["']?\s?:\s?(\d{1,12})""")
-_LITERAL = re.compile(_STRING, re.DOTALL)
-_STOPPED = ("aborted", "exec command rejected", "patch rejected", "exec_command failed", "Script terminated")
+_STATE_WITHIN_LAST_CHARACTERS = 400
+"""A header may start with the whole command (`Command: /bin/zsh -lc …`), so only its end is searched."""
 
+# Scripts tell of a command that is still running with `text("SESSION_ID=" + result.session_id)` or the like.
+_PRINTED_JOB = re.compile(r"^SESSION_ID=(?P<job>\d{1,12})", re.MULTILINE)
+_PRINTED_JOB_WITHIN_LAST_CHARACTERS = 200
 
-def command_line(command: object) -> str:
-    """A command as one would type it, whether it is given as text or as arguments."""
-    if not isinstance(command, list):
-        return string(command)
-    words = [str(word) for word in command]
-    return words[2] if len(words) == 3 and words[1] in ("-c", "-lc", "-Command") else shlex.join(words)
-
-
-def changed_files(changes: object) -> tuple[Edit, ...]:
-    return tuple(
-        Edit(path, new=string(dig(change, "content")), patch=string(dig(change, "unified_diff")))
-        for path, change in mapping(changes).items()
-    )
-
-
-def as_edit(event: Event, edits: tuple[Edit, ...]) -> None:
-    event.action, event.edits, event.text = "edit", edits, ", ".join(edit.path for edit in edits)
+_EXIT_WHEN_STOPPED = -1
 
 
 def call(name: str, given: object, key: str, at: float | None) -> Event:
+    """The event of a tool call. A tool that is not known has the action `other`.
+
+    A function is `given` its arguments as a string of JSON, a custom tool is given free text, and `local_shell`
+    an object.
+    """
     raw = string(given)
     arguments = json_object(raw.encode()) if raw.startswith("{") else mapping(given)
     event = Event("call", at, key=key, label=name, input=arguments or raw)
+    # A request for approval is never written. `sandbox_permissions: "require_escalated"` is the best sign of one,
+    # and is looked for in the text because it may stand in a script.
     if "require_escalated" in raw or arguments.get("with_escalated_permissions") is True:
         event.flags = (Flag.ESCALATED,)
-    if name in _SHELLS:
-        command = command_line(arguments.get("cmd") or arguments.get("command"))
-        if command.startswith("apply_patch") and (edits := patch_edits(command)):
-            as_edit(event, edits)
-        else:
-            event.action, event.text, event.command = "shell", command, command
+
+    if name in _SHELL_TOOLS:
+        _describe_command(event, arguments)
     elif name == "apply_patch":
-        as_edit(event, patch_edits(string(arguments.get("input")) or raw))
+        _describe_edits(event, patch_edits(string(arguments.get("input")) or raw))
     elif name == "exec":
-        _script(event, raw)
+        _describe_script(event, raw)
     elif name == "write_stdin" or "cell_id" in arguments:
-        event.action = "poll"
-        event.job = f"cell {arguments['cell_id']}" if "cell_id" in arguments else str(arguments.get("session_id"))
-        event.text = f"{event.job} {string(arguments.get('chars'))}".strip()
+        _describe_poll(event, arguments)
     elif name == "update_plan":
         event.action = "inert"
         event.todos, event.text = todo_list(arguments.get("plan"), "step")
     elif name == "request_user_input":
-        event.action, event.text = "question", first_question(arguments)
+        event.action = "question"
+        event.text = first_question(arguments)
     else:
-        event.action = "delegate" if name in _DELEGATES else "inert" if name in _INERT else "other"
         event.text = subject(arguments) or raw
+        if name in _DELEGATING_TOOLS:
+            event.action = "delegate"
+        elif name in _INERT_TOOLS:
+            event.action = "inert"
     return event
 
 
-def _unquote(literal: str) -> str:
-    try:
-        text: str = json.loads(literal, strict=False) if literal[0] == '"' else literal[1:-1].replace("\\n", "\n")
-    except ValueError:
-        return literal[1:-1]
-    return text.encode(errors="replace").decode()
+def _describe_command(event: Event, arguments: Arguments) -> None:
+    command = _command_line(arguments.get("cmd") or arguments.get("command"))
+    # A patch may be sent through the shell: `apply_patch <<'EOF'`, and then `*** Begin Patch`.
+    if command.startswith("apply_patch") and (edits := patch_edits(command)):
+        _describe_edits(event, edits)
+        return
+    event.action = "shell"
+    event.command = command
+    event.text = command
 
 
-def _script(event: Event, script: str) -> None:
-    """Code mode: the call is JavaScript, and what it does can only be read from its literals."""
+def _command_line(command: object) -> str:
+    """A command as one would type it, whether it is given as text or as a list of words."""
+    if not isinstance(command, list):
+        return string(command)
+    words = [str(word) for word in command]
+    match words:
+        case [_shell, "-c" | "-lc" | "-Command", script]:
+            return script
+    return shlex.join(words)
+
+
+def _describe_edits(event: Event, edits: tuple[Edit, ...]) -> None:
+    event.action = "edit"
+    event.edits = edits
+    event.text = ", ".join([edit.path for edit in edits])
+
+
+def _describe_poll(event: Event, arguments: Arguments) -> None:
+    """`write_stdin` looks at a running command by its `session_id`, and `wait` at a running script by its `cell_id`."""
+    event.action = "poll"
+    if "cell_id" in arguments:
+        event.job = f"cell {arguments['cell_id']}"
+    else:
+        event.job = str(arguments.get("session_id"))
+    typed = string(arguments.get("chars"))
+    event.text = f"{event.job} {typed}".strip()
+
+
+def _describe_script(event: Event, script: str) -> None:
+    """A script may do several things. Its edits and todos are all kept, but a command or a poll gives it its action."""
     event.text = script
-    if (start := _SCRIPT_PATCH.search(script)) and (literal := _LITERAL.match(script, start.start())):
-        as_edit(event, patch_edits(_unquote(literal[0])))
-    if "update_plan" in script:
-        values = [(name, _unquote(value)) for name, value in _SCRIPT_STEP.findall(script)]
-        steps = [dict(values[index : index + 2]) for index in range(0, len(values), 2)]
-        if steps:
-            event.todos, summary = todo_list(steps, "step")
-            if not event.edits:
-                event.action, event.text = "inert", summary
-    if commands := [_unquote(literal) for literal in _SCRIPT_COMMAND.findall(script)]:
+    if patch := scripts.patch(script):
+        _describe_edits(event, patch_edits(patch))
+    if steps := scripts.plan(script):
+        event.todos, progress = todo_list(steps, "step")
+        if not event.edits:
+            event.action = "inert"
+            event.text = progress
+    if commands := scripts.commands(script):
         event.action = "shell"
-        event.text = event.command = "\n".join(commands)
-    elif job := _SCRIPT_JOB.search(script):
-        event.action, event.job, event.text = "poll", job[1], job[1]
+        event.command = "\n".join(commands)
+        event.text = event.command
+    elif job := scripts.polled_job(script):
+        event.action = "poll"
+        event.job = job
+        event.text = job
 
 
 def result(output: object, key: str, at: float | None) -> Event:
-    if isinstance(output, str):
-        text = output
-    elif isinstance(output, list):
-        text = "\n".join(string(part.get("text")) or f"[{part.get('type')}]" for part in mappings(output))
-    else:
-        text = string(dig(output, "content"))
+    """The event of a call's output. Its text is what the tool printed, without Codex's header or wrapper."""
+    text = output if isinstance(output, str) else _text_of_parts(output)
     event = Event("result", at, text, key, status="ok")
-    if text.startswith(("Chunk ID", "Exit code", "Wall time", "Process ", "Command: ")):
-        _headed(event)
-    elif text.startswith('{"output"') and (wrapped := json_object(text.encode())):
-        event.text = string(wrapped.get("output"))
-        set_exit(event, exit_code(dig(wrapped, "metadata", "exit_code")))
-    elif text.startswith(_STOPPED):
+    if text.startswith(_COMMAND_HEADER_STARTS):
+        _read_header(event)
+    elif text.startswith('{"output"'):
+        _read_wrapper(event)
+    elif text.startswith(_STOPPED_STARTS):
         event.status = "stopped"
-    elif text.startswith(("apply_patch verification failed", "failed to parse", "unsupported call", "error:")):
+    elif text.startswith(_FAILED_STARTS):
         event.status = "failed"
     elif text.startswith("Script "):
-        _headed(event)
+        _read_header(event)
     return event
 
 
-def _headed(event: Event) -> None:
-    """Output below a header that says how the command or script stands."""
-    head, found, body = event.text.partition("Output:\n")
-    if found:
-        event.text = body.lstrip("\n")
-    if told := _HEADER.search("\n" + head[-400:]):
-        code, job, cell = told.groups()
+def _text_of_parts(output: object) -> str:
+    if not isinstance(output, list):
+        return string(dig(output, "content"))
+    texts = []
+    for part in mappings(output):
+        text = string(part.get("text"))
+        texts.append(text or f"[{part.get('type')}]")
+    return "\n".join(texts)
+
+
+def _read_wrapper(event: Event) -> None:
+    """The `shell` tool answers in JSON: `{"output": "…", "metadata": {"exit_code": 1}}`."""
+    if wrapper := json_object(event.text.encode()):
+        event.text = string(wrapper.get("output"))
+        _set_exit(event, exit_code(dig(wrapper, "metadata", "exit_code")))
+
+
+def _read_header(event: Event) -> None:
+    """Lines about the command or script come first, then `Output:`, and then what it printed."""
+    header, separator, printed = event.text.partition("Output:\n")
+    if separator:
+        event.text = printed.lstrip("\n")
+    # What was printed is never searched: it may hold such a line too.
+    state = _STATE_LINE.search("\n" + header[-_STATE_WITHIN_LAST_CHARACTERS:])
+    if state:
+        code, job, cell = state.groups()
         if code:
-            set_exit(event, int(code))
+            _set_exit(event, int(code))
         else:
-            event.status, event.job = "running", job or f"cell {cell}"
-    elif head.startswith("Script "):
-        _script_output(event, failed=head.startswith("Script failed"))
+            _set_running(event, job or f"cell {cell}")
+    elif header.startswith("Script failed"):
+        # The script itself threw, as when a command is refused. That is no failure of the command.
+        event.status = "stopped"
+    elif header.startswith("Script "):
+        _read_script_output(event)
     if event.status != "running":
         event.flags = (Flag.JOB_ENDED,)
 
 
-def _script_output(event: Event, failed: bool) -> None:
-    """A script that completed says nothing of its commands, unless it printed their results."""
-    printed: dict[str, Any] = json_object(event.text.encode()) if event.text.startswith("{") else {}
-    if failed:
-        event.status = "stopped"
-    elif "output" in printed:
+def _read_script_output(event: Event) -> None:
+    """`Script completed` says nothing of the script's commands, but it may have printed their results."""
+    # `text(JSON.stringify(result))` gives `{"exit_code": 1, "output": "…"}`, or a `session_id` while it runs.
+    printed = json_object(event.text.encode()) if event.text.startswith("{") else {}
+    if "output" in printed:
         event.text = string(printed["output"])
-        set_exit(event, exit_code(printed.get("exit_code")))
+        _set_exit(event, exit_code(printed.get("exit_code")))
         if event.exit is None and printed.get("session_id"):
-            event.status, event.job = "running", str(printed["session_id"])
-    elif job := _PRINTED_JOB.search(event.text[-200:]):
-        event.status, event.job = "running", job[1]
+            _set_running(event, str(printed["session_id"]))
+    elif running := _PRINTED_JOB.search(event.text[-_PRINTED_JOB_WITHIN_LAST_CHARACTERS:]):
+        _set_running(event, running["job"])
 
 
-def set_exit(event: Event, code: int | None) -> None:
-    event.exit = None if code == -1 else code
-    event.status = "stopped" if code == -1 else "failed" if code else "ok"
+def _set_running(event: Event, job: str) -> None:
+    event.status = "running"
+    event.job = job
+
+
+def _set_exit(event: Event, code: int | None) -> None:
+    if code == _EXIT_WHEN_STOPPED:
+        event.status = "stopped"
+        return
+    event.exit = code
+    event.status = "failed" if code else "ok"
+
+
+def command_run(key: str, at: float | None, *, command: object, output: object, code: object) -> Event:
+    """The event of a record that reports a command whole, once it has ended."""
+    event = Event("run", at, string(output), key, label="command", action="shell", command=_command_line(command))
+    _set_exit(event, exit_code(code))
+    return event
+
+
+def patch_run(key: str, at: float | None, *, changes: object, applied: bool) -> Event:
+    """The event of a record that reports a patch whole. Its `changes` give each path its content or its diff."""
+    edits = [
+        Edit(path, new=string(dig(change, "content")), patch=string(dig(change, "unified_diff")))
+        for path, change in mapping(changes).items()
+    ]
+    event = Event("run", at, key=key, label="patch", action="edit", edits=tuple(edits))
+    event.status = "ok" if applied else "failed"
+    return event
