@@ -41,21 +41,42 @@ Kind = Literal[
     "todos",
     "silent",
 ]
+
+Action = Literal[
+    "shell",  # Runs `command`.
+    "edit",  # Makes `edits`.
+    "poll",  # Looks at how `job` is getting on.
+    "delegate",  # Starts a subagent, or gives one more work.
+    "question",  # Asks the user, and waits for the answer.
+    "inert",  # Cannot run a check: reading a file, or searching the web.
+    "other",  # A tool that the reader does not know, which may have run a check.
+]
+Status = Literal[
+    "ok",
+    "failed",
+    "stopped",  # Refused or interrupted.
+    "running",  # The call has returned, and its work goes on as `job`.
+]
+
 FOREIGN = "\x01"
-"""Before the id of a stream that is no session. Its debt and evidence count, but it has no row and no timeline."""
-Action = Literal["shell", "edit", "poll", "delegate", "question", "inert", "other"]
-Status = Literal["ok", "failed", "stopped", "running"]
+"""A ledger may hold streams that are not sessions, and a reader puts this before their ids.
+
+Their debt and evidence count, but they are not listed and have no timeline.
+"""
 
 
 class Flag(StrEnum):
-    """What a transcript's reader can say about an event in `Event.flags`, beyond its kind."""
+    """What a transcript's reader can say about an event, beyond its kind, in `Event.flags`.
+
+    Each member is meant for one kind of event. Members are strings, so flags can be stored as they are.
+    """
 
     QUEUED = "queued"
     """On a prompt: it was typed while the agent worked, so it starts no turn."""
     ESCALATED = "escalated"
     """On a call: it asks for more rights, so the agent is probably waiting for approval."""
     JOB_ENDED = "job_ended"
-    """On the result of a `poll`: the command that it looked at has ended."""
+    """On the result of a `poll`: the command that it looked at has ended, and `exit` is that command's."""
     USER_COMMAND = "opaque"
     """On a notice: the user ran a command, which may have been a check."""
     WHOLE_TURN = "turn"
@@ -71,100 +92,161 @@ class RecordedEvidence(Struct, frozen=True):
 
     kind: str
     reference: str
+    """What the evidence is, or where it can be found: a path, a command or an id."""
     todo: str | None = None
+    """The id of the todo that it backs."""
     detail: str | None = None
 
 
 class Tokens(Struct, frozen=True, gc=False):
-    """One model reply's usage. The first four do not overlap; the last is a part of `cache_write`."""
+    """The tokens of one model reply.
+
+    The first four counts must not overlap, because they are added up and priced as they are given. Where an agent's
+    input count includes the cached tokens, its reader subtracts them.
+    """
 
     fresh: int = 0
+    """Input that was neither read from the cache nor written to it."""
     out: int = 0
+    """Output, with any reasoning."""
     cache_read: int = 0
     cache_write: int = 0
     cache_write_hour: int = 0
+    """The part of `cache_write` that is kept for an hour, which has a price of its own."""
 
 
 class Todo(Struct, array_like=True):
-    """With an id, one item is added or changed, and its empty fields stay as they were."""
+    """One item of the agent's own list of things to do.
+
+    Items without ids replace the whole list. An item with an id is added, or changes the item that has that id, whose
+    text or status stays as it was where the new one is empty.
+    """
 
     text: str
     status: str
+    """`in_progress` makes the item the card's task. `completed`, `done` and `cancelled` close it, and `deleted` removes
+    an item that has an id. Any other word leaves it open."""
     id: str = ""
 
 
 class Edit(Struct, frozen=True, gc=False):
-    """A change to one file: either `old` and `new`, or a ready `patch` in diff notation."""
+    """A change to one file, given either as `old` and `new` or as a `patch`.
+
+    The diff that is shown, and its counts of lines, come from these fields. The file itself is never opened.
+    """
 
     path: str
+    """Absolute, or relative to the session's `cwd`."""
     old: str = ""
+    """The text that was replaced. Empty for a file that was written whole."""
     new: str = ""
     patch: str = ""
+    """Lines in diff notation, without the `---` and `+++` header. With a patch, `old` and `new` are ignored."""
 
 
 class RateLimit(Struct, frozen=True):
+    """How much of the account's allowance for one span of time is used."""
+
     used_percent: float
     window_minutes: int
     resets_at: str | None
+    """In ISO 8601."""
 
 
 class Facts(Struct, frozen=True, omit_defaults=True):
-    """What a record says about its session. None leaves a value as it was."""
+    """What a record says about its session.
+
+    A reader gives only the fields that the record has. Each replaces the earlier value, and None leaves that as it was.
+    """
 
     agent: str | None = None
+    """The agent's name, where one source records several. Otherwise the source's `kind` is shown."""
     title: str | None = None
+    """Without one, the session is named by its goal."""
     goal: str | None = None
+    """What the session was asked to do. Without one, it is the first prompt."""
     mode: str | None = None
+    """The permission mode, in the agent's own word."""
     cwd: str | None = None
+    """The project's folder, and not a subfolder that the agent's shell has moved to."""
     repository: str | None = None
+    """The repository's short name, such as `shop`. It names the project of a session that runs in a worktree."""
     branch: str | None = None
     model: str | None = None
     version: str | None = None
+    """The version of the agent's program."""
     parent: str | None = None
+    """For a subagent, the id of the session in the same source that started it."""
     continues: str | None = None
+    """For a fork, the id of the session in the same source that it was made from."""
     context_used: int | None = None
+    """In tokens. A reader need not give it, as each `usage` event sets it too."""
     context_limit: int | None = None
+    """In tokens."""
     rate_limits: tuple[RateLimit, ...] | None = None
 
 
 class Event(Struct, gc=False):
-    """One thing that happened in a session. Only `kind` is required; docs/sources.md says what each kind uses."""
+    """One thing that happened in a session.
+
+    Only `kind` is required, and the table in docs/plugins.md says which other fields each kind uses. Events count in
+    the order that the source gives them, whatever their times. New fields are only ever added at the end, so the
+    existing ones may be given by position.
+    """
 
     kind: Kind
     at: float | None = None
+    """In seconds since the epoch, or None if the record does not say."""
     text: str = ""
+    """What was said or printed. On a `call`, one line that says what it does."""
     key: str = ""
-    """Joins a call to its result. On `usage` and `turn_end` it is the identity that copies of the record share."""
+    """Joins a call to its result. On `usage` and `turn_end` it is the identity that copies of the record share.
+
+    On a `question` it is the reason for waiting, and on `debt` the kind of debt.
+    """
     session: str = ""
     """Empty for the feed's own session."""
     label: str = ""
     """The tool's name, the model on `usage`, or the row's kind where a ledger names it."""
     action: Action = "other"
+    """On a `call` or `run`: what the tool does."""
     input: Any = None
+    """On a `call`: its arguments, as text or JSON values. They are shown when its row is opened.
+
+    On the result of a commit, `{"commit": HASH}` says that the commit was made, whatever the output shows.
+    """
     status: Status | None = None
+    """On a `result`, `run` or `ended`: how it went."""
     exit: int | None = None
+    """A command's exit status, or None if the record does not say."""
     command: str = ""
+    """With the action `shell`: the whole command line. Evidence is derived from it."""
     edits: tuple[Edit, ...] = ()
+    """On a `call` or `run`: the changes that it asks for. They count as made once the status is `ok`."""
     todos: tuple[Todo, ...] | None = None
+    """Changes to the agent's list. On a transcript's `call`, an empty tuple clears the list and None leaves it."""
     job: str = ""
-    """A command or subagent that goes on after its call has returned."""
+    """The id of a command or subagent that goes on after its call has returned."""
     final: bool | None = None
     """On a reply: whether it ends the turn. None if the record does not say."""
     flags: tuple[str, ...] = ()
     """In a transcript, members of `Flag`. In a ledger that numbers its events, words to show on the row."""
     tokens: Tokens | None = None
+    """On `usage`: what the reply spent."""
     facts: Facts | None = None
+    """Any kind of event may carry them."""
     number: int | None = None
     """The event's place in a ledger that numbers its events."""
     locator: int = 0
+    """The number by which the source finds the record again. `FileSource` sets it, and `part`, for its readers."""
     part: int = 0
-    """With `locator`, how the source finds this event again."""
+    """Which of that record's events this is."""
     evidence: RecordedEvidence | None = None
-    """On `evidence`: what was recorded."""
+    """On `evidence`: what was recorded. A tuple of the same values in `input` is accepted in its place."""
     closure: Closure | None = None
-    """On `closure`: the ledger's own verdict."""
+    """On `closure`: the ledger's own verdict. It is accepted in `input` too."""
     reason: str = ""
-    """On a ledger's `ended`: why it ended."""
+    """On a ledger's `ended`: why it ended. It is accepted in `command` too."""
 
 
 class Fault(Struct, frozen=True, array_like=True):

@@ -5,9 +5,13 @@ from typing import Literal
 from msgspec import Struct
 
 Outcome = Literal["passed", "failed", "unknown"]
-Origin = Literal["recorded", "derived"]
+Origin = Literal[
+    "recorded",  # A ledger says so itself.
+    "derived",  # The rules worked it out from a transcript.
+]
 Verdict = Literal["supported", "stale", "contradicted", "unsupported", "unknown"]
 FLAGGED = ("stale", "contradicted", "unsupported")
+"""The verdicts that call for a person's attention."""
 
 RECORDED_DEBT = {
     "admitted_intent_skip": "No permission question was put, because the user had already confirmed that very call.",
@@ -15,42 +19,49 @@ RECORDED_DEBT = {
     "scope_fragility": "A call was refused: the operation was granted, but for other arguments.",
     "framework_gap": "The run stalled, and the model blamed something that the framework lacks.",
 }
+"""The kinds of debt that Milpa records, with their explanations. Derived kinds are in rules/verdicts/debt.py."""
+
 EVIDENCE_KINDS = {
+    # Derived from the commands in a transcript.
     "tests": "A test run, judged by its own summary or its exit status.",
     "build": "A build or compilation.",
     "lint": "A linter or format check.",
     "types": "A type check.",
     "commit": "A commit, with its hash where it was printed.",
     "push": "A push to a remote.",
+    # Recorded by Milpa.
     "artifact_created": "A file or output that the agent recorded as produced.",
     "operation_ok": "An operation that the agent recorded as successful.",
     "test_passed": "A passing test that the agent recorded, or the command for it.",
-} | {
-    kind: f"Progress that Harnery recorded: {what}."
-    for kind, what in (
-        ("write", "a file was written"),
-        ("test", "tests were run"),
-        ("deploy", "something was deployed"),
-        ("publication", "something was published"),
-        ("review", "a review was made"),
-        ("artifact", "an artifact was produced"),
-    )
+    # Recorded by Harnery.
+    "write": "Progress that Harnery recorded: a file was written.",
+    "test": "Progress that Harnery recorded: tests were run.",
+    "deploy": "Progress that Harnery recorded: something was deployed.",
+    "publication": "Progress that Harnery recorded: something was published.",
+    "review": "Progress that Harnery recorded: a review was made.",
+    "artifact": "Progress that Harnery recorded: an artifact was produced.",
 }
+"""The known kinds of evidence, with their explanations. A ledger may record others."""
 
 
 class Evidence(Struct, kw_only=True):
-    """`seq` is the row's number in its session's timeline; `position` is what links to it."""
+    """Something that a session ran or produced: a test run, a commit, a file."""
 
     seq: int
+    """The number shown on its row of the timeline. In a ledger that is the ledger's own number."""
     session: str
     when: str | None
     kind: str
     reference: str
+    """The command that was run, or what a ledger gave as the evidence."""
     todo: str | None
+    """The id of the todo that a ledger says it backs."""
     detail: str | None
     origin: Origin
     outcome: Outcome | None
+    """None for recorded evidence, which is not judged."""
     position: int
+    """What a link to its row uses."""
     source: str
     title: str = ""
     project: str | None = None
@@ -58,6 +69,8 @@ class Evidence(Struct, kw_only=True):
 
 
 class Debt(Struct, kw_only=True):
+    """Something that a session left owing. `seq` and `position` name its row of the timeline, as for evidence."""
+
     seq: int
     session: str
     when: str | None
@@ -72,27 +85,39 @@ class Debt(Struct, kw_only=True):
 
 
 class Claim(Struct):
+    """Something that a turn's closing message states as fact, and whether the record backs it."""
+
     kind: str
     verdict: Verdict
     quote: str
     reason: str
+    """One sentence that explains the verdict."""
     evidence: list[int] = []
+    """The positions of the rows that decided it."""
     evidence_session: str | None = None
     """The subagent whose timeline `evidence` points into, if it is not this session's."""
 
 
 class Turn(Struct, kw_only=True):
+    """The work from one prompt to the agent's last word on it, with the claims made at its end."""
+
     seq: int
+    """The `seq` of its first event."""
     closing: int | None
     """The closing message's `seq`."""
     started_at: str | None
     ended_at: str | None
     outcome: str
+    """`finished`, `interrupted`, `failed` or `open`. Only a finished turn has claims."""
     claims: list[Claim]
 
 
 class Closure(Struct, frozen=True):
+    """The verdict on a session that has come to rest: whether its record shows that the work was done."""
+
     verified: bool
     reasons: int
+    """How many reasons there are to doubt it."""
     why: tuple[str, ...] = ()
+    """The first of those reasons, in words."""
     origin: Origin = "recorded"

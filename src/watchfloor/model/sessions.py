@@ -8,18 +8,38 @@ from watchfloor.model.events import RateLimit
 from watchfloor.model.evidence import Closure, Origin
 
 State = Literal["running", "waiting", "idle", "done", "interrupted", "failed"]
-Phase = Literal["new", "working", "waiting", "finished", "interrupted", "failed", "ended"]
+"""What a list says of a session. It takes into account whether an agent still holds the session."""
+
+Phase = Literal[
+    "new",  # No turn has begun since the session was opened.
+    "working",
+    "waiting",  # For the user: `Summary.pending` says why.
+    "finished",  # The last turn came to its end, and another may follow.
+    "interrupted",
+    "failed",
+    "ended",  # The record says that the session itself is over.
+]
+"""Where a session's records leave off."""
 
 
 class Pending(Struct, frozen=True):
+    """What a session is waiting for the user to answer."""
+
     reason: str
+    """`question`, `permission`, or a ledger's own word."""
     question: str
 
 
 class Summary(Struct, omit_defaults=True):
-    """What a session's own records say. Whether a process still holds it is not known here."""
+    """What a session's own records say, as far as they have been read.
+
+    A source is given summaries so that it can find each session's process or build its resume command, and must not
+    change them. They know nothing of processes: a session whose agent was killed in mid-turn stays `working`. A field
+    that `Facts` has too holds the latest value given for it, or None. Times are seconds since the epoch.
+    """
 
     id: str
+    """The id that the source gave the session."""
     listed: bool = False
     """False until there is something to show: a conversation, or a ledger's start event."""
     phase: Phase = "new"
@@ -34,6 +54,7 @@ class Summary(Struct, omit_defaults=True):
     agent: str | None = None
     title: str | None = None
     goal: str = ""
+    """The start of the first prompt, unless `Facts` gave a goal."""
     opening: str = ""
     """The first words of a session with no prompt: a slash command, or a reply."""
     mode: str | None = None
@@ -48,28 +69,39 @@ class Summary(Struct, omit_defaults=True):
     context_limit: int | None = None
     rate_limits: tuple[RateLimit, ...] | None = None
     ended_because: str | None = None
+    """None unless the record says that the session has ended."""
     pending: Pending | None = None
     closure: Closure | None = None
+    """A ledger's own verdict. A derived one needs the subagents' records too, and is not kept here."""
     events: int = 0
+    """How many events the timeline shows. In a ledger, how many there are."""
     unknown: int = 0
+    """How many events were of a kind that the reader does not know."""
     tool_calls: int = 0
     started_at: float | None = None
     last_at: float | None = None
     active_at: float = 0
-    """Of the last step of the conversation itself. Bookkeeping lines come later still."""
+    """The time of a transcript's last step of conversation. Notices and other bookkeeping move only `last_at`."""
     last_seq: int = 0
+    """The `seq` of the last event that `events` counts."""
     locator: int = 0
-    """Of the last event read."""
+    """The locator of the last event read."""
     task: str | None = None
+    """The todo that is in progress."""
     doing: str | None = None
+    """One line about the open call, or the start of the latest reply."""
     doing_since: float | None = None
     background: int = 0
-    """Commands and subagents that were started and have not reported an end."""
+    """How many commands and subagents were started and have not reported an end."""
     last_check: str | None = None
+    """One line about the latest check, or a ledger's latest evidence."""
     last_outcome: str | None = None
+    """How that check came out: `passed`, `failed` or `unknown`. None for a ledger's evidence."""
 
 
 class SessionRow(Struct, kw_only=True):
+    """One session in a list. Times are UTC in ISO 8601, and a token count that is not known is null."""
+
     id: str
     source: str
     agent: str
@@ -90,6 +122,7 @@ class SessionRow(Struct, kw_only=True):
     tool_calls: int
     events: int
     debt: int
+    """How many items it owes."""
     closure: Closure | None
     started_at: str | None
     last_at: str | None
@@ -99,5 +132,8 @@ class SessionRow(Struct, kw_only=True):
     branch: str | None
     model: str | None
     parent: str | None
+    """For a subagent, the session that started it."""
     continues: str | None = None
+    """For a fork, the session that it was made from."""
     machine: str | None = None
+    """In team mode, the machine that it ran on."""
