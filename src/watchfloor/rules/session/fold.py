@@ -1,4 +1,8 @@
-"""The fold for a transcript: events in order become a summary, timeline rows, turns and evidence."""
+"""The fold for a transcript: events in order become a summary, timeline rows, turns and evidence.
+
+The fold follows the conversation: when turns start and end, and which calls are open. What the calls did is left to
+the tracker, and what a closing message claims to `rules.verdicts`.
+"""
 
 from msgspec import Struct, field
 
@@ -6,35 +10,50 @@ from watchfloor.model.events import Event, Flag
 from watchfloor.model.sessions import Pending, Phase, Summary
 from watchfloor.model.values import clip, one_line
 from watchfloor.rules.commands.runners import UserChecks
+from watchfloor.rules.session.calls import Call
+from watchfloor.rules.session.moments import Moment
 from watchfloor.rules.session.rows import Reply, Rows, TurnRow
-from watchfloor.rules.session.summary import current_task, learn, update_todos
-from watchfloor.rules.session.tracker import Call, Context, Tracker, evidence_row
+from watchfloor.rules.session.runs import Context, evidence_row
+from watchfloor.rules.session.summary import LINE_CHARACTERS, current_task, learn, update_todos
+from watchfloor.rules.session.tracker import Tracker
 from watchfloor.rules.session.work import JudgedClaim
 from watchfloor.rules.verdicts.claims import judge
-from watchfloor.rules.verdicts.statements import MAX_MESSAGE, statements
+from watchfloor.rules.verdicts.statements import MAX_MESSAGE_CHARACTERS, statements
 
-GOAL_LENGTH = 1000
+_GOAL_CHARACTERS = 1000
+_DOING_CHARACTERS = 2 * LINE_CHARACTERS
+"""More than a line is kept of a reply, because tidying it for a card shortens it."""
 _MAX_OPEN_CALLS = 100
-_REMEMBERED_CALLS = 16
+_MAX_CLOSED_CALLS = 16
+_BOOKKEEPING = ("notice", "turn_end", "compaction")
+"""Kinds that the agent's program writes by itself, as Claude Code writes `turn_duration` after the last reply."""
 
 
-class Turn(Struct, array_like=True):
+class OpenTurn(Struct, array_like=True):
+    """A turn that has not been put out yet."""
+
     start: int
-    at: float | None
+    started_at: float | None
     acted: bool = False
+    """The model has thought, replied or called a tool."""
     closing: int | None = None
+    """The position of the latest reply, as long as no call has followed it."""
     message: str = ""
-    """The latest reply, while nothing has followed it."""
+    """That reply's text."""
 
 
 class Fold(Struct, tag="transcript", omit_defaults=True):
+    """One session of a transcript so far. It can be stored after any event, and go on from there."""
+
     summary: Summary
     position: int = 0
     clock: float = 0
     """The latest time seen. Real timestamps run backwards; this one does not."""
-    turn: Turn | None = None
-    calls: dict[str, Call] = {}
-    closed: list[str] = []
+    turn: OpenTurn | None = None
+    open_calls: dict[str, Call] = {}
+    """The calls that await their results, by key, oldest first."""
+    closed_calls: list[str] = []
+    """The keys of the latest calls that have had their results, so that a repeated record is known as one."""
     tracker: Tracker = field(default_factory=Tracker)
     copied: int = 0
     """The position of the last reply that is marked as a copy."""
@@ -42,234 +61,355 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
     """Inherited history is marked or absent, so the counts hold without the original."""
 
     def apply(self, event: Event, rows: Rows, checks: UserChecks = ()) -> None:
-        summary, kind, at = self.summary, event.kind, event.at
+        """Take the next event, and add its rows to `rows`. `checks` are the user's own check commands."""
+        # This runs for every event of every record, so what they all share is done in line.
+        summary = self.summary
+        kind = event.kind
         if event.locator >= 0:
             summary.locator = event.locator
         if event.facts:
             learn(summary, event.facts)
-        if at is not None:
+        if event.at is not None:
             if summary.started_at is None:
-                summary.started_at = at
-            if at > self.clock:
-                self.clock = at
+                summary.started_at = event.at
+            if event.at > self.clock:
+                self.clock = event.at
         if kind == "facts":
-            self.exact = self.exact or bool(event.flags)
-            if Flag.COPIED in event.flags:
-                self.copied = self.position
+            self._on_facts(event)
             return
         self.position += 1
         if kind == "usage":
-            self._usage(event, rows)
+            self._on_usage(event, rows)
             return
-        if at is not None and kind != "unknown":
+        if event.at is not None and kind != "unknown":
             summary.last_at = self.clock
-            if kind not in ("notice", "turn_end", "compaction"):
+            if kind not in _BOOKKEEPING:
                 summary.active_at = self.clock
-        shown = len(rows.events)
-        if kind == "call":
-            self._call(event, rows)
-        elif kind == "result":
-            self._result(event, rows, checks)
-        elif kind == "run":
-            self._run(event, rows, checks)
-        elif kind in ("prompt", "reply", "thinking"):
-            self._say(event, rows)
-        else:
-            self._mark(event, rows)
-        if len(rows.events) > shown:
+
+        shown_before = len(rows.events)
+        self._on_step(event, rows, checks)
+        if len(rows.events) > shown_before:
             summary.events += 1
             summary.last_seq = self.position
-
-    def _usage(self, event: Event, rows: Rows) -> None:
-        if tokens := event.tokens:
-            at, model = event.at or self.clock or None, event.label or self.summary.model or ""
-            rows.replies.append(Reply(self.position, event.key, at, model, tokens))
-            self.summary.model = event.label or self.summary.model
-            if Flag.WHOLE_TURN not in event.flags:
-                self.summary.context_used = tokens.fresh + tokens.cache_read + tokens.cache_write
-
-    def _work(self, event: Event) -> Turn:
-        """The open turn, which this event starts if there is none."""
-        summary = self.summary
-        if self.turn is None:
-            self.turn = Turn(self.position, event.at)
-            summary.doing, summary.doing_since = None, event.at
-        elif summary.phase == "working":
-            return self.turn
-        summary.listed, summary.phase, summary.guessed, summary.ended_because = True, "working", False, None
-        return self.turn
-
-    def _say(self, event: Event, rows: Rows) -> None:
-        summary = self.summary
-        if event.kind == "prompt":
-            if self.turn and self.turn.acted and Flag.QUEUED not in event.flags and not summary.marks_turns:
-                self._end("finished" if self.turn.closing else "interrupted", rows)
-            self._work(event)
-            goal = clip(event.text, GOAL_LENGTH)
-            summary.goal = summary.goal or goal
-            rows.show(self.position, event, text=goal)
-            return
-        turn = self._work(event)
-        turn.acted = True
-        rows.show(self.position, event)
-        if event.kind == "reply":
-            summary.opening = summary.opening or ("" if summary.goal else one_line(event.text, 200))
-            turn.closing, turn.message = self.position, event.text[:MAX_MESSAGE]
-            if not self.calls:
-                summary.doing, summary.doing_since = event.text[:400], event.at
-            if event.final:
-                summary.phase = "finished"
-            elif event.final is None and not summary.marks_turns and not self.calls:
-                summary.phase, summary.guessed = "finished", True
-
-    def _call(self, event: Event, rows: Rows) -> None:
-        key = event.key or f"#{self.position}"
-        if key in self.calls or key in self.closed:
-            return
-        if self.turn and self.summary.phase == "finished" and not self.summary.guessed:
-            self._end("finished", rows)
-        turn = self._work(event)
-        turn.acted, turn.closing, turn.message = True, None, ""
-        self.summary.tool_calls += 1
-        self.calls[key] = Call.of(event, self.position, self.clock)
-        if len(self.calls) > _MAX_OPEN_CALLS:
-            del self.calls[next(iter(self.calls))]
-        if event.todos is not None:
-            self._todos(event)
-        rows.show(self.position, event)
-
-    def _todos(self, event: Event) -> None:
-        work = self.tracker.work
-        work.todos, work.todos_at = update_todos(work.todos, event.todos or ()), (self.clock, self.position)
-
-    def _result(self, event: Event, rows: Rows, checks: UserChecks) -> None:
-        if self.turn and self.summary.phase == "finished":
-            # News of a background task. The closing message before it is judged by what was known then.
-            self._end("finished", rows)
-        if call := self.calls.pop(event.key, None):
-            self.closed.append(event.key)
-            del self.closed[:-_REMEMBERED_CALLS]
-            link: int | None = call.position
-            if self.turn:
-                self.summary.doing, self.summary.doing_since = None, event.at
-            if call.action != "inert" or call.paths:
-                self.tracker.returned(call, event, self._context(rows, checks))
-        elif (link := self.tracker.reported(event, self._context(rows, checks))) is None and event.key in self.closed:
-            return
-        rows.show(self.position, event, link)
-
-    def _run(self, event: Event, rows: Rows, checks: UserChecks) -> None:
-        if event.key in self.calls:
-            return  # The call's own result follows.
-        if (link := self.tracker.reported(event, self._context(rows, checks))) is not None:
-            rows.show(self.position, event, link)
-        elif event.key not in self.closed:
-            call = Call.of(event, self.position, self.clock)
-            link = self.tracker.ran(call, event, self.calls, self._context(rows, checks))
-            rows.show(self.position, event, link)
-
-    def _context(self, rows: Rows, checks: UserChecks) -> Context:
-        return Context(self.position, self.summary.cwd or "", checks, rows.evidence)
-
-    def _mark(self, event: Event, rows: Rows) -> None:
-        summary, kind = self.summary, event.kind
-        if kind in ("turn_end", "interrupted", "error") and event.key:
-            rows.replies.append(Reply(self.position, event.key, event.at, "", None))
-        match kind:
-            case "todos":
-                self._todos(event)
-            case "turn_start":
-                if self.turn and self.turn.acted:
-                    self._end("finished" if self.turn.closing else "interrupted", rows)
-                summary.marks_turns = True
-                self._work(event)
-            case "turn_end":
-                if self.turn:
-                    self._end("finished", rows)
-            case "interrupted" | "error":
-                summary.listed, summary.guessed = True, False
-                self._end("failed" if kind == "error" else "interrupted", rows)
-                summary.doing = one_line(event.text, 200)
-            case "opened":
-                self._end("interrupted", rows)
-                summary.listed, summary.phase, summary.ended_because = True, "new", None
-            case "ended":
-                self._end("interrupted" if self.turn else "finished", rows)
-                summary.ended_because = event.text
-                summary.phase = (
-                    "failed" if event.status == "failed" else "interrupted" if event.status == "stopped" else "ended"
-                )
-            case "question":
-                self._work(event)
-                summary.pending, summary.doing_since = Pending(event.key, event.text), event.at
-            case "answered":
-                summary.pending = None
-            case "evidence":
-                rows.record(self.position, event)
-            case "unknown":
-                summary.unknown += 1
-            case "notice":
-                self._notice(event)
-        if kind not in ("todos", "silent") and (event.label or kind not in ("turn_start", "turn_end")):
-            rows.show(self.position, event)
-
-    def _notice(self, event: Event) -> None:
-        summary = self.summary
-        if event.label == "command":
-            summary.listed, summary.opening = True, summary.opening or one_line(event.text, 200)
-        # A summary that opens a file stands for history that we cannot see.
-        if Flag.USER_COMMAND in event.flags or (event.label == "summary" and not summary.tool_calls):
-            self.tracker.work.lost_sight((self.clock, self.position), likely=True)
-
-    def _end(self, phase: Phase, rows: Rows) -> None:
-        summary, turn = self.summary, self.turn
-        summary.phase, summary.pending, summary.doing_since = phase, None, summary.last_at
-        if turn is not None:
-            claims = self._claims(turn) if phase == "finished" else []
-            self._put(turn, phase, claims, rows)
-        for call in self.calls.values():
-            self.tracker.abandoned(call)
-        self.turn, self.calls = None, {}
-        self.tracker.work.end_turn(self.position)
-
-    def _claims(self, turn: Turn) -> list[JudgedClaim]:
-        work, closing = self.tracker.work, turn.closing or 0
-        claims = [judge(said, work, (self.clock, closing)) for said in statements(turn.message)]
-        work.note(claims)
-        return claims
-
-    def _put(self, turn: Turn, outcome: str, claims: list[JudgedClaim], rows: Rows) -> None:
-        ended_at = self.summary.last_at
-        rows.turns.append(TurnRow(self.position, turn.start, turn.closing, turn.at, ended_at, outcome, claims))
 
     def finish(self, rows: Rows) -> None:
         """Say how things stand if nothing more comes. Call it last: no event may be applied afterwards."""
         summary = self.summary
+        # What is put out here lies beyond the last event, so the next read takes it back.
         self.position += 1
-        # A card shows one plain line, so code blocks and Markdown's bold marks would be noise.
-        summary.doing = summary.doing and summary.doing.partition("```")[0].replace("**", "")
+        if summary.doing:
+            summary.doing = _without_markdown(summary.doing)
         if self.turn and summary.phase == "finished":
-            self._end("finished", rows)
+            self._end_turn("finished", rows)
         elif self.turn:
-            self._put(self.turn, "open", [], rows)
-            self._waiting()
-        summary.doing = summary.doing and one_line(summary.doing, 200)
-        summary.task = current_task(self.tracker.work.todos)
-        summary.background = self.tracker.running()
-        rows.evidence += [evidence_row(check, self.position) for check in self.tracker.undecided()]
-        if check := self.tracker.work.last_check():
-            summary.last_check, summary.last_outcome = check.label(), check.outcome
+            self._add_turn_row(self.turn, "open", [], rows)
+            self._describe_open_calls()
+        if summary.doing:
+            summary.doing = one_line(summary.doing, LINE_CHARACTERS)
 
-    def _waiting(self) -> None:
+        summary.task = current_task(self.tracker.work.todos)
+        summary.background = self.tracker.count_running()
+        for check in self.tracker.undecided_checks():
+            rows.evidence.append(evidence_row(check, self.position))
+        if last_check := self.tracker.work.last_check():
+            summary.last_check = last_check.label()
+            summary.last_outcome = last_check.outcome
+
+    def _on_step(self, event: Event, rows: Rows, checks: UserChecks) -> None:
+        match event.kind:
+            case "call":
+                self._on_call(event, rows)
+            case "result":
+                self._on_result(event, rows, checks)
+            case "reply":
+                self._on_reply(event, rows)
+            case "thinking":
+                self._on_thinking(event, rows)
+            case "prompt":
+                self._on_prompt(event, rows)
+            case "run":
+                self._on_run(event, rows, checks)
+            case _:
+                self._on_other(event, rows)
+
+    # Events without a row
+
+    def _on_facts(self, event: Event) -> None:
+        if not event.flags:
+            return
+        # Both `Flag.EXACT` and `Flag.COPIED` show that the record tells its own history from the inherited.
+        self.exact = True
+        if Flag.COPIED in event.flags:
+            self.copied = self.position
+
+    def _on_usage(self, event: Event, rows: Rows) -> None:
+        tokens = event.tokens
+        if not tokens:
+            return
         summary = self.summary
-        for call in self.calls.values():
-            summary.doing, summary.doing_since = call.label, call.at or None
+        if event.label:
+            summary.model = event.label
+        at = event.at or self.clock or None
+        rows.replies.append(Reply(self.position, event.key, at, summary.model or "", tokens))
+        if Flag.WHOLE_TURN not in event.flags:
+            summary.context_used = tokens.fresh + tokens.cache_read + tokens.cache_write
+
+    def _update_todos(self, event: Event) -> None:
+        work = self.tracker.work
+        work.todos = update_todos(work.todos, event.todos or ())
+        work.todos_at = Moment(self.clock, self.position)
+
+    # The conversation
+
+    def _on_prompt(self, event: Event, rows: Rows) -> None:
+        summary = self.summary
+        if Flag.QUEUED not in event.flags and not summary.marks_turns:
+            self._end_previous_turn(rows)
+        self._working_turn(event)
+        goal = clip(event.text, _GOAL_CHARACTERS)
+        if not summary.goal:
+            summary.goal = goal
+        rows.show(self.position, event, text=goal)
+
+    def _on_thinking(self, event: Event, rows: Rows) -> None:
+        self._working_turn(event).acted = True
+        rows.show(self.position, event)
+
+    def _on_reply(self, event: Event, rows: Rows) -> None:
+        summary = self.summary
+        turn = self._working_turn(event)
+        turn.acted = True
+        turn.closing = self.position
+        turn.message = event.text[:MAX_MESSAGE_CHARACTERS]
+        rows.show(self.position, event)
+        if not summary.goal and not summary.opening:
+            summary.opening = one_line(event.text, LINE_CHARACTERS)
+        if not self.open_calls:
+            summary.doing = event.text[:_DOING_CHARACTERS]
+            summary.doing_since = event.at
+        # The turn is not put out yet, since a further reply may take this one's place as its closing message.
+        if event.final:
+            summary.phase = "finished"
+        elif event.final is None and not summary.marks_turns and not self.open_calls:
+            # Up to 2.0, Claude Code often writes `"stop_reason": null`. Such a reply is the last until more comes.
+            summary.phase = "finished"
+            summary.guessed = True
+
+    # Tools
+
+    def _on_call(self, event: Event, rows: Rows) -> None:
+        summary = self.summary
+        key = event.key or f"#{self.position}"
+        if key in self.open_calls or key in self.closed_calls:
+            return
+        # Work after a final reply, as when a Stop hook sends the agent back, is a turn of its own.
+        if self.turn and summary.phase == "finished" and not summary.guessed:
+            self._end_turn("finished", rows)
+        turn = self._working_turn(event)
+        turn.acted = True
+        turn.closing = None
+        turn.message = ""
+        summary.tool_calls += 1
+        self.open_calls[key] = Call.from_event(event, self.position, self.clock)
+        if len(self.open_calls) > _MAX_OPEN_CALLS:
+            oldest = next(iter(self.open_calls))
+            del self.open_calls[oldest]
+        if event.todos is not None:
+            self._update_todos(event)
+        rows.show(self.position, event)
+
+    def _on_result(self, event: Event, rows: Rows, checks: UserChecks) -> None:
+        # A background job may report after the closing message, which is judged by what was known when it was written.
+        if self.turn and self.summary.phase == "finished":
+            self._end_turn("finished", rows)
+        call = self.open_calls.pop(event.key, None)
+        if call is None:
+            self._on_result_without_call(event, rows, checks)
+            return
+        self.closed_calls.append(event.key)
+        del self.closed_calls[:-_MAX_CLOSED_CALLS]
+        if self.turn:
+            self.summary.doing = None
+            self.summary.doing_since = event.at
+        # Reads and searches are common and change nothing, so they skip the tracker.
+        if call.action != "inert" or call.paths:
+            self.tracker.call_returned(call, event, self._context(rows, checks))
+        rows.show(self.position, event, call.position)
+
+    def _on_result_without_call(self, event: Event, rows: Rows, checks: UserChecks) -> None:
+        link = self.tracker.job_reported(event, self._context(rows, checks))
+        is_repeat = link is None and event.key in self.closed_calls
+        if not is_repeat:
+            rows.show(self.position, event, link)
+
+    def _on_run(self, event: Event, rows: Rows, checks: UserChecks) -> None:
+        # Codex writes `exec_command_end` as well as the call's own result, and one of the two is enough.
+        if event.key in self.open_calls:
+            return
+        context = self._context(rows, checks)
+        link = self.tracker.job_reported(event, context)
+        if link is None:
+            if event.key in self.closed_calls:
+                return
+            call = Call.from_event(event, self.position, self.clock)
+            link = self.tracker.whole_run_recorded(call, event, self.open_calls.values(), context)
+        rows.show(self.position, event, link)
+
+    def _context(self, rows: Rows, checks: UserChecks) -> Context:
+        return Context(self.position, self.summary.cwd or "", checks, rows.evidence)
+
+    def _describe_open_calls(self) -> None:
+        """Say what the open turn is doing: its first call that waits for the user, or else its newest."""
+        summary = self.summary
+        for call in self.open_calls.values():
+            summary.doing = call.label
+            summary.doing_since = call.time or None
             if call.action == "question":
-                summary.pending, summary.guessed = Pending("question", call.label.partition(": ")[2]), False
+                summary.pending = Pending("question", call.subject())
+                summary.guessed = False
                 break
             summary.instant_call = call.action == "edit"
             if call.escalated:
-                summary.pending, summary.guessed = Pending("permission", one_line(call.label, 200)), True
+                # Codex records that a call has `require_escalated`, but not the moment when the user approves it.
+                summary.pending = Pending("permission", one_line(call.label, LINE_CHARACTERS))
+                summary.guessed = True
                 break
         if summary.pending:
             summary.phase = "waiting"
+
+    # All other events
+
+    def _on_other(self, event: Event, rows: Rows) -> None:
+        summary = self.summary
+        match event.kind:
+            case "notice":
+                self._on_notice(event)
+            case "turn_start":
+                self._end_previous_turn(rows)
+                summary.marks_turns = True
+                self._working_turn(event)
+            case "turn_end" | "interrupted" | "error":
+                self._on_turn_over(event, rows)
+            case "opened":
+                self._end_turn("interrupted", rows)
+                summary.listed = True
+                summary.phase = "new"
+                summary.ended_because = None
+            case "ended":
+                self._on_session_ended(event, rows)
+            case "question":
+                self._working_turn(event)
+                summary.pending = Pending(reason=event.key, question=event.text)
+                summary.doing_since = event.at
+            case "answered":
+                summary.pending = None
+            case "todos":
+                self._update_todos(event)
+            case "evidence":
+                rows.record_evidence(self.position, event)
+            case "unknown":
+                summary.unknown += 1
+        if _has_row(event):
+            rows.show(self.position, event)
+
+    def _on_notice(self, event: Event) -> None:
+        summary = self.summary
+        if event.label == "command":
+            summary.listed = True
+            if not summary.opening:
+                summary.opening = one_line(event.text, LINE_CHARACTERS)
+        # A file that opens with the summary of a compacted conversation has a history that we cannot see.
+        hides_history = event.label == "summary" and not summary.tool_calls
+        # What the user runs, as by typing `! pytest`, has no exit status in the record.
+        if hides_history or Flag.USER_COMMAND in event.flags:
+            self.tracker.work.note_hidden_check(Moment(self.clock, self.position))
+
+    def _on_turn_over(self, event: Event, rows: Rows) -> None:
+        # A fork copies the end of a turn too, so its key helps to tell where the copied history stops.
+        if event.key:
+            rows.replies.append(Reply(self.position, event.key, event.at, model="", tokens=None))
+        if event.kind == "turn_end":
+            if self.turn:
+                self._end_turn("finished", rows)
+            return
+        self._end_turn("failed" if event.kind == "error" else "interrupted", rows)
+        self.summary.listed = True
+        self.summary.guessed = False
+        self.summary.doing = one_line(event.text, LINE_CHARACTERS)
+
+    def _on_session_ended(self, event: Event, rows: Rows) -> None:
+        summary = self.summary
+        self._end_turn("interrupted", rows)
+        summary.ended_because = event.text
+        if event.status == "failed":
+            summary.phase = "failed"
+        elif event.status != "stopped":
+            summary.phase = "ended"
+
+    # Turns
+
+    def _working_turn(self, event: Event) -> OpenTurn:
+        """Mark the session as working, and return the open turn, which this event starts if there is none."""
+        summary = self.summary
+        if self.turn is None:
+            self.turn = OpenTurn(self.position, event.at)
+            summary.doing = None
+            summary.doing_since = event.at
+        elif summary.phase == "working":
+            return self.turn
+        summary.listed = True
+        summary.phase = "working"
+        summary.guessed = False
+        summary.ended_because = None
+        return self.turn
+
+    def _end_previous_turn(self, rows: Rows) -> None:
+        """A new turn is starting. Two prompts with nothing between them belong to one turn."""
+        if self.turn and self.turn.acted:
+            self._end_turn("finished" if self.turn.closing else "interrupted", rows)
+
+    def _end_turn(self, phase: Phase, rows: Rows) -> None:
+        """Put out the open turn, if there is one, and leave the session in `phase`."""
+        summary = self.summary
+        summary.phase = phase
+        summary.pending = None
+        summary.doing_since = summary.last_at
+        if self.turn is not None:
+            claims = self._judge_closing_message(self.turn) if phase == "finished" else []
+            self._add_turn_row(self.turn, phase, claims, rows)
+        for call in self.open_calls.values():
+            self.tracker.call_abandoned(call)
+        self.turn = None
+        self.open_calls = {}
+        self.tracker.work.end_turn(self.position)
+
+    def _judge_closing_message(self, turn: OpenTurn) -> list[JudgedClaim]:
+        work = self.tracker.work
+        claims = [judge(said, work, Moment(self.clock, turn.closing or 0)) for said in statements(turn.message)]
+        work.note_claims(claims)
+        return claims
+
+    def _add_turn_row(self, turn: OpenTurn, outcome: str, claims: list[JudgedClaim], rows: Rows) -> None:
+        row = TurnRow(
+            position=self.position,
+            start=turn.start,
+            closing=turn.closing,
+            started_at=turn.started_at,
+            ended_at=self.summary.last_at,
+            outcome=outcome,
+            claims=claims,
+        )
+        rows.turns.append(row)
+
+
+def _has_row(event: Event) -> bool:
+    # The prompt and the reply already show a turn's bounds. Harnery records neither, so its reader labels the markers.
+    if event.kind in ("turn_start", "turn_end"):
+        return bool(event.label)
+    return event.kind not in ("todos", "silent")
+
+
+def _without_markdown(text: str) -> str:
+    """A card shows one plain line, on which code blocks and the marks for bold text would be noise."""
+    before_code, _, _ = text.partition("```")
+    return before_code.replace("**", "")

@@ -6,7 +6,10 @@ from watchfloor.model.events import Event, RecordedEvidence, Tokens
 from watchfloor.rules.session.work import JudgedClaim
 
 EventRow = tuple[int, str, float, int, int, int, str | int, int, str | int]
-"""Position, kind, time, locator, part, the position of a result's call, status, exit status, a prompt's text."""
+"""A timeline row, with the values that `Rows.show` lists.
+
+Nearly every event makes one, and they go straight to SQLite's bulk insert, so this is a bare tuple.
+"""
 ABSENT = -(2**41)
 """Stands for None in an event row. Binding None costs sqlite3 several times as much as binding a number."""
 ASKS = "asks"
@@ -18,28 +21,33 @@ class Reply(Struct, gc=False):
 
     position: int
     key: str
+    """The identity that copies of the reply share. Empty if it has none."""
     at: float | None
     model: str
     tokens: Tokens | None
 
 
 class DebtRow(Struct, gc=False):
-    """Something left owing. `link` is the position of the timeline row that shows it."""
+    """Something left owing."""
 
     position: int
     link: int
+    """The position of the timeline row that shows it."""
     at: float | None
     kind: str
     text: str
     number: int | None = None
+    """The ledger's own number for the event."""
     recorded: bool = False
 
 
 class EvidenceRow(Struct, gc=False):
-    """Something that was run or produced. `link` is the position of the timeline row that shows it."""
+    """Something that was run or produced."""
 
     position: int
+    """Where it became known. For a background run, that is well after `link`."""
     link: int
+    """The position of the timeline row that shows it."""
     at: float | None
     kind: str
     text: str
@@ -47,14 +55,18 @@ class EvidenceRow(Struct, gc=False):
     detail: str | None = None
     todo: str | None = None
     number: int | None = None
+    """The ledger's own number for the event."""
     recorded: bool = False
 
 
 class TurnRow(Struct):
+    """A turn, with the claims of its closing message."""
+
     position: int
     """Where it ended."""
     start: int
     closing: int | None
+    """The position of its closing message."""
     started_at: float | None
     ended_at: float | None
     outcome: str
@@ -62,6 +74,8 @@ class TurnRow(Struct):
 
 
 class Rows(Struct):
+    """The rows that one session has put out since they were last stored."""
+
     events: list[EventRow] = []
     replies: list[Reply] = []
     evidence: list[EvidenceRow] = []
@@ -69,6 +83,7 @@ class Rows(Struct):
     turns: list[TurnRow] = []
 
     def show(self, position: int, event: Event, link: int | None = None, text: str | None = None) -> None:
+        """Give the event a timeline row. `link` joins a result to its call's position. Only a prompt has `text`."""
         status = ASKS if event.action == "question" else event.status
         self.events.append(
             (
@@ -84,21 +99,32 @@ class Rows(Struct):
             )
         )
 
-    def record(self, position: int, event: Event) -> None:
-        """Evidence that a ledger states itself."""
-        # Some plug-ins give the same four values as a tuple in `input`.
+    def record_evidence(self, position: int, event: Event) -> None:
+        """Add the evidence that a ledger's event states itself."""
+        # A plug-in may give the same values as a tuple in `input`.
         stated = event.evidence or RecordedEvidence(*event.input)
-        self.evidence.append(
-            EvidenceRow(
-                position,
-                position,
-                event.at,
-                stated.kind,
-                stated.reference,
-                None,
-                stated.detail,
-                stated.todo,
-                event.number,
-                True,
-            )
+        row = EvidenceRow(
+            position=position,
+            link=position,
+            at=event.at,
+            kind=stated.kind,
+            text=stated.reference,
+            detail=stated.detail,
+            todo=stated.todo,
+            number=event.number,
+            recorded=True,
         )
+        self.evidence.append(row)
+
+    def record_debt(self, position: int, event: Event) -> None:
+        """Add the debt that a ledger's event states itself."""
+        row = DebtRow(
+            position=position,
+            link=position,
+            at=event.at,
+            kind=event.key,
+            text=event.text,
+            number=event.number,
+            recorded=True,
+        )
+        self.debt.append(row)

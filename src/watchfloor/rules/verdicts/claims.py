@@ -1,30 +1,25 @@
-"""The verdict on a claim. Few claims deserve a flag, so whatever the record cannot settle is `unknown`."""
+"""The verdict on a claim: choosing the run that decides it, and asking the judge of its kind."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from watchfloor.model.evidence import Verdict
+from watchfloor.model.evidence import Outcome, Verdict
 from watchfloor.rules.commands.outcomes import CHECKS, DID_NOT_RUN
 from watchfloor.rules.commands.runners import FORMAT_CHECKS
-from watchfloor.rules.session.work import NEVER, Check, JudgedClaim, Moment, Statement, Work
+from watchfloor.rules.session.checks import Check
+from watchfloor.rules.session.moments import NEVER, Moment, StepMoment
+from watchfloor.rules.session.work import JudgedClaim, Statement, Work
+from watchfloor.rules.verdicts.claim_kinds import CLAIM_KINDS, ClaimKind
+from watchfloor.rules.verdicts.judges import Case
 
-_NAMES = {
-    "tests": "test run",
-    "build": "build",
-    "lint": "lint run",
-    "types": "type check",
-    "commit": "commit",
-    "push": "push",
-}
-_HASH = re.compile(r"\b[0-9a-f]{7,40}\b")
-_STAND_INS = {"build": ("types",), "types": ("build",)}
-"""A compiler checks types, and a type checker is often the only build."""
 LATEST_SUBAGENTS = 16
 """Older subagents are left out, so that an append costs the same however many there have been."""
-_WORST_FIRST: tuple[Verdict, ...] = ("contradicted", "unsupported", "stale", "unknown", "supported")
+_EDITS_IN_GROUND = 3
+_KINDS = {entry.kind: entry for entry in CLAIM_KINDS}
+_VERDICTS_WORST_FIRST: tuple[Verdict, ...] = ("contradicted", "unsupported", "stale", "unknown", "supported")
+_OUTCOMES_WEIGHTIEST_FIRST: tuple[Outcome, ...] = ("failed", "passed", "unknown")
 
 
 class Subagent(Struct):
@@ -37,103 +32,117 @@ class Subagent(Struct):
 
 
 def judge(said: Statement, work: Work, at: Moment) -> JudgedClaim:
-    judged = min((_one(said, kind, work, at) for kind in said.about), key=lambda j: _WORST_FIRST.index(j.verdict))
-    if work.delegated != NEVER:
-        kinds = {*said.about, *(other for kind in said.about for other in _STAND_INS.get(kind, ()))}
-        latest = list({check.kind: check for check in work.checks if check.kind in kinds}.values())
-        judged.ground = Work(
-            latest,
-            dict(list(work.edits.items())[-3:]),
-            work.last_unknown_command,
-            work.last_hidden_check,
-            work.delegated,
-        )
+    """The verdict on a claim made at `at`. One that speaks of several kinds of run gets the worst of their verdicts."""
+    candidates = [_judge_as(_KINDS[kind], said, work, at) for kind in said.about]
+    judged = min(candidates, key=lambda each: _VERDICTS_WORST_FIRST.index(each.verdict))
+    if work.last_delegation != NEVER:
+        judged.ground = _ground(said, work)
     return judged
 
 
-def _one(said: Statement, kind: str, work: Work, at: Moment) -> JudgedClaim:
-    name, hidden = _NAMES[kind], max(work.last_hidden_check, work.delegated)
-    check = _deciding(kind, said.quote.lower(), work)
-    if check is None:
-        if max(work.last_unknown_command, work.delegated) != NEVER:
-            by = "a subagent" if work.delegated > work.last_unknown_command else "a script or tool"
-            return JudgedClaim(said, at, "unknown", f"The record shows no {name}, but {by} may have made one.")
-        if kind in ("build", "types", "lint") and any(c.kind in CHECKS and not c.runner for c in work.checks):
-            return JudgedClaim(said, at, "unknown", f"The record shows no {name}, but a task may have included one.")
-        if kind not in CHECKS and work.rewrote_history:
-            return JudgedClaim(
-                said, at, "unknown", f"The record shows no {name}, but another command may have made one."
-            )
-        return JudgedClaim(said, at, "unsupported", f"The record shows no {name} in this session.")
-
-    def verdict(verdict: Verdict, reason: str) -> JudgedClaim:
-        return JudgedClaim(said, at, verdict, reason, [check.at[1]], check.session)
-
-    detail = f" ({check.detail})" if check.detail else ""
-    if check.outcome == "unknown":
-        return verdict("unknown", f"The record does not show how the last {name} ended.")
-    if check.outcome == "failed":
-        if hidden > check.at:
-            return verdict("unknown", f"The last {name} in sight failed, but a later step may have repeated it.")
-        if said.hedged:
-            return verdict("unknown", f"The last {name} failed{detail}, and the message itself mentions failures.")
-        return verdict("contradicted", f"The last {name} failed{detail}.")
-    if kind in CHECKS and (edited := work.edited_after(check)):
-        if hidden > work.edits[edited[-1]][0]:
-            return verdict(
-                "unknown", f"{edited[-1]} was edited after the last {name} in sight; a later step may have repeated it."
-            )
-        return verdict("stale", f"The last {name} passed; {edited[-1]} was edited after it.")
-    if kind == "push" and any(
-        c.kind == "commit" and c.outcome == "passed" and c.order() > check.order() for c in work.checks
-    ):
-        return verdict("unknown", "The last push succeeded, but a commit was made after it.")
-    named, made = _HASH.search(said.quote), _HASH.search(check.detail)
-    if kind == "commit" and named and made and named[0][:7] != made[0][:7] and work.edited_after(check):
-        return verdict("unknown", f"The last commit in sight is {made[0]}, and source was edited after it.")
-    return verdict("supported", f"The last {name} {'passed' if kind in CHECKS else 'succeeded'}{detail}.")
-
-
-def _deciding(kind: str, quote: str, work: Work) -> Check | None:
-    kinds = (kind, *_STAND_INS.get(kind, ()))
-    fitting = [c for c in work.checks if c.kind == kind or (c.kind in kinds and c.outcome == "passed")]
-    fitting = [check for check in fitting if check.runner not in FORMAT_CHECKS] or fitting
-    # A mistyped command does not overrule a result.
-    if any(check.outcome != "unknown" and check.detail != DID_NOT_RUN for check in fitting):
-        fitting = [check for check in fitting if check.detail != DID_NOT_RUN]
-    fitting = [check for check in fitting if check.runner and check.runner in quote] or fitting
-    if not fitting:
-        return None
-    # A run with no known end that began before the last edit cannot have covered that edit either.
-    known = [check for check in fitting if check.outcome != "unknown"]
-    if known and known[-1].outcome == "passed" and kind in CHECKS and work.edited_after(fitting[-1]):
-        fitting = known
-    # One command line may have run several of the kind, and then any failure counts.
-    together = [check for check in fitting if check.at == fitting[-1].at]
-    return min(reversed(together), key=lambda check: ("failed", "passed", "unknown").index(check.outcome))
+def rejudge(claim: JudgedClaim, subagents: Sequence[Subagent]) -> JudgedClaim:
+    """Judge a claim again, in the light of the subagents that had started before it. They are given oldest first."""
+    if claim.ground is None:
+        return claim
+    started = [subagent for subagent in subagents if subagent.started_at <= claim.at.time]
+    latest = started[-LATEST_SUBAGENTS:]
+    # Only a subagent's final work is stored. If it went on after the claim, what it had done by then is not known.
+    if not latest or any(subagent.last_at > claim.at.time for subagent in latest):
+        return claim
+    judged = judge(claim.said, with_subagents(claim.ground, latest), claim.at)
+    # Not every subagent's records need be at hand, so the absence of a run proves nothing.
+    if judged.verdict == "unsupported":
+        return claim
+    return judged
 
 
 def with_subagents(work: Work, subagents: Sequence[Subagent]) -> Work:
     """The work of a session and its subagents as one."""
-    joined = replace(work, checks=[], edits={})
-    checks = work.checks + [replace(check, session=h.session) for h in subagents for check in h.work.checks]
-    for check in sorted(checks, key=Check.order):
-        joined.add(check)
-    edits = [item for each in (work, *(helper.work for helper in subagents)) for item in each.edits.items()]
-    joined.edits = dict(sorted(dict(sorted(edits, key=lambda item: item[1])).items(), key=lambda item: item[1]))
-    for helper in subagents:
-        joined.lost_sight(helper.work.last_unknown_command, likely=False)
-        joined.lost_sight(max(helper.work.last_hidden_check, helper.work.delegated), likely=True)
-    if any(helper.last_at >= work.delegated[0] for helper in subagents):
-        joined.delegated = NEVER
+    joined = replace(work, checks=[], edits=_joined_edits(work, subagents))
+    checks = list(work.checks)
+    for subagent in subagents:
+        checks += [replace(check, subagent=subagent.session) for check in subagent.work.checks]
+        joined.note_unknown_command(subagent.work.last_unknown_command)
+        joined.note_hidden_check(subagent.work.last_possible_check())
+    for check in sorted(checks, key=lambda each: each.started):
+        joined.add_check(check)
+    # A subagent that was at work after the last delegation shows what came of it, so that is no longer out of sight.
+    if any(subagent.last_at >= work.last_delegation.time for subagent in subagents):
+        joined.last_delegation = NEVER
     return joined
 
 
-def rejudge(claim: JudgedClaim, subagents: Sequence[Subagent]) -> JudgedClaim:
-    """Judge again with the subagents that had finished when the claim was made."""
-    before = [helper for helper in subagents if helper.started_at <= claim.at[0]][-LATEST_SUBAGENTS:]
-    if claim.ground is None or not before or any(helper.last_at > claim.at[0] for helper in before):
-        return claim
-    judged = judge(claim.said, with_subagents(claim.ground, before), claim.at)
-    # Not every subagent's records need be at hand, so the absence of a run proves nothing.
-    return claim if judged.verdict == "unsupported" else judged
+def _joined_edits(work: Work, subagents: Sequence[Subagent]) -> dict[str, StepMoment]:
+    """Each file's latest edit by anyone, oldest first."""
+    edits = list(work.edits.items())
+    for subagent in subagents:
+        edits += subagent.work.edits.items()
+    latest = dict(sorted(edits, key=_time_of_edit))
+    # A dictionary keeps a file in the place of its first edit, so it has to be sorted again.
+    return dict(sorted(latest.items(), key=_time_of_edit))
+
+
+def _time_of_edit(edit: tuple[str, StepMoment]) -> StepMoment:
+    _, at = edit
+    return at
+
+
+def _judge_as(entry: ClaimKind, said: Statement, work: Work, at: Moment) -> JudgedClaim:
+    run = _deciding_run(entry, said, work)
+    ruling = entry.judged_by(Case(said, entry.kind, entry.noun, work, run))
+    if run is None:
+        return JudgedClaim(said, at, ruling.verdict, ruling.reason)
+    return JudgedClaim(said, at, ruling.verdict, ruling.reason, evidence=[run.at.position], session=run.subagent)
+
+
+def _deciding_run(entry: ClaimKind, said: Statement, work: Work) -> Check | None:
+    """The run that the claim most likely speaks of: the latest that fits."""
+    runs = _fitting_runs(entry, said, work)
+    if not runs:
+        return None
+    # After a pass, a run with a hidden result and then an edit, the claim is stale whatever that result was.
+    known = [run for run in runs if run.outcome != "unknown"]
+    last_known_passed = bool(known) and known[-1].outcome == "passed"
+    if last_known_passed and entry.kind in CHECKS and work.edited_after(runs[-1]):
+        runs = known
+    # One command line may run several of the kind, as `pytest; npx vitest run` does. Then any failure counts.
+    last_line = runs[-1].at
+    together = [run for run in reversed(runs) if run.at == last_line]
+    return min(together, key=lambda run: _OUTCOMES_WEIGHTIEST_FIRST.index(run.outcome))
+
+
+def _fitting_runs(entry: ClaimKind, said: Statement, work: Work) -> list[Check]:
+    runs = []
+    for check in work.checks:
+        stands_in = check.kind in entry.stand_ins and check.outcome == "passed"
+        if check.kind == entry.kind or stands_in:
+            runs.append(check)
+    # "Lint is clean" speaks of `eslint`, and not of a later `prettier --check`.
+    runs = _prefer(runs, lambda run: run.runner not in FORMAT_CHECKS)
+    # A mistyped command, such as `pytest tests/tset.py`, does not overrule a result.
+    really_ran = [run for run in runs if run.detail != DID_NOT_RUN]
+    if any(run.outcome != "unknown" for run in really_ran):
+        runs = really_ran
+    # "pytest passes" says nothing of a later run of vitest.
+    quote = said.quote.lower()
+    return _prefer(runs, lambda run: bool(run.runner) and run.runner in quote)
+
+
+def _prefer(runs: list[Check], is_better: Callable[[Check], bool]) -> list[Check]:
+    """The better runs if there are any, and otherwise all of them."""
+    return [run for run in runs if is_better(run)] or runs
+
+
+def _ground(said: Statement, work: Work) -> Work:
+    """The little of the work that `rejudge` needs. It is stored with the claim, since the work itself moves on."""
+    kinds = set(said.about)
+    for kind in said.about:
+        kinds.update(_KINDS[kind].stand_ins)
+    latest_of_kind = {check.kind: check for check in work.checks if check.kind in kinds}
+    return Work(
+        checks=list(latest_of_kind.values()),
+        edits=work.newest_edits(_EDITS_IN_GROUND),
+        last_unknown_command=work.last_unknown_command,
+        last_hidden_check=work.last_hidden_check,
+        last_delegation=work.last_delegation,
+    )

@@ -2,224 +2,166 @@
 
 import re
 
-from watchfloor.model.values import one_line
-from watchfloor.rules.commands.programs import classify
 from watchfloor.rules.session.work import Statement
+from watchfloor.rules.verdicts import wording
+from watchfloor.rules.verdicts.claim_kinds import ANY_SUBJECT, CLAIM_KINDS, PHRASES, SUBJECTS
+from watchfloor.rules.verdicts.clauses import Clause, clauses, sentences
 
-MAX_MESSAGE = 12_000
-_MAX_CLAUSE = 400
+MAX_MESSAGE_CHARACTERS = 12_000
+"""How much of a closing message is kept to be read."""
+_LOOK_BACK_CHARACTERS = 30
+_FRESH_STARTS = (" — ", ", and ", " and all ", " | ", ", but ")
+"""What stands before one of these has no hold on what follows: "It was not hard, and the tests pass"."""
 
 
-def _words(text: str) -> re.Pattern[str]:
-    return re.compile(text, re.IGNORECASE)
+def _compile(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.IGNORECASE)
 
 
-_SIGNS = "pass green clean succe ✅ ✓ ✔ committe pushed grün bestanden sauber gepusht".split()
-_SMALL_SIGNS = re.compile(r"ok\b|commit(?:s? created|: | `?[0-9a-f]{7})|(?:created|made) .{0,20}commit|push complete")
-_NO_COMPLAINTS = re.compile(r"(?:0|no|zero|without) (?:\w+ )?(?:error|issue|warning|failure|problem)")
-_GOOD = (
-    r"(?:pass(?:es|ed|ing)?\b(?! (?:§|(?:an?|the|that|it|its|this|through|to|by|because|only|if"
-    r"|when)\b))|green\b|clean(?:ly)?\b"
-    r"|succe(?:eds?|eded|ss(?:ful(?:ly)?)?)\b|ok\b|[✅✓✔]"
-    r"|(?:0|no|zero|without) (?:\w+ )?(?:errors?|issues?|warnings?|failures?|problems?)\b|grün\b|bestanden\b|sauber\b)"
+_PHRASES = {kind: _compile(phrase.pattern) for kind, phrase in PHRASES.items()}
+_IMPLIED = {kind: _compile(subject.implied_by) for kind, subject in SUBJECTS.items() if subject.implied_by}
+
+# The name of a check, in a group that is named for its kind. Part of a path, as in `tests/` or `build.rs`, is none.
+_NAMED_GROUPS = [f"(?P<{kind}>{subject.names})" for kind, subject in SUBJECTS.items()]
+_SUBJECT = _compile(r"(?<![\w/.-])" + wording.any_of(*_NAMED_GROUPS) + r"(?![\w/-]|\.\w)")
+
+# What may stand between a subject and its verdict: "Tests (42 in all) and lint are now green".
+_FILLER = wording.any_of(
+    ANY_SUBJECT,
+    "and|all|both|also|now|still|fully|again|the|with|across|in|total",
+    "are|is|was|were|have|has|run|runs|ran|remains?|stays?|continues? to|reports?|completed?s?",
+    "checks?|cases?|files?|packages?|results?|status|fmt|format(?:ting)?|unit|integration",
+    "sind|ist|alle|laufen|und",
+    r"§\w*",
+    r"\d[\d,./]*",
+    r"\([^()]{0,80}\)",
 )
-_SUBJECTS = {
-    "tests": r"tests?|specs|(?:test )?suites?|pytest|vitest|jest|rspec|phpunit|e2e",
-    "build": r"builds?|compil(?:es|ed|ation)",
-    "lint": r"lint(?:ers?|ing|s)?|eslint|ruff|clippy|golangci-lint|(?:go )?vet|biome|rubocop|shellcheck",
-    "types": r"type[- ]?check(?:s|er|ing|ed)?|types|type(?= errors)|tsc|mypy|pyright|typescript",
-}
-_SUBJECT = _words(
-    r"(?<![\w/.-])(?:" + "|".join(f"(?P<{kind}>{words})" for kind, words in _SUBJECTS.items()) + r")(?![\w/-]|\.\w)"
+_BEFORE_FILLER = r"[\s:,|+&/=→—–)-]{1,8}"
+_BEFORE_VERDICT = r"[\s:,|=→—–()-]{0,8}"
+_VERDICT_AFTER = _compile(rf"(?:{_BEFORE_FILLER}{_FILLER}){{0,10}}{_BEFORE_VERDICT}{wording.WENT_WELL}")
+_VERDICT_BEFORE = _compile(
+    wording.any_of(
+        wording.TICK,  # ✅ Tests
+        r"\bclean",  # a clean build
+        r"\d passing",  # 12 passing tests
+        r"\bpass(?:es|ed)(?: all| the)?(?: \d+)?",  # It passes all 12 tests.
+        r"\bsuccessful(?:ly)?",  # Successfully compiled.
+        r"\b(?P<none>no|0|zero)",  # No lint errors.
+    )
+    + " $"
 )
-_ANY_SUBJECT = "|".join(_SUBJECTS.values())
-_FILLER = (
-    rf"(?:{_ANY_SUBJECT}|and|all|are|is|was|were|now|still|also|both|fully|again|run|runs|ran|remains?|stays?|have|has"
-    r"|continues? to|checks?|cases?|files?|results?|status|fmt|format(?:ting)?|unit|integration|the|with|reports?"
-    r"|completed?s?|across|total|in|packages?|sind|ist|alle|laufen|und|§\w*|\d[\d,./]*|\([^()]{0,80}\))"
-)
-_VERDICT_AFTER = _words(rf"(?:[\s:,|+&/=→—–)-]{{1,8}}{_FILLER}){{0,10}}[\s:,|=→—–()-]{{0,8}}{_GOOD}")
-_VERDICT_BEFORE = _words(
-    r"(?:[✅✓✔]|\bclean|\d passing|\bpass(?:es|ed)(?: all| the)?(?: \d+)?|\bsuccessful(?:ly)?|\b(?:no|0|zero)) $"
-)
-_COUNT = _words(
-    r"(?<![\w/])(?:(\d+)/\1 (?:pass(?:ed|ing)?|green)\b|all \d+ pass(?:ed|ing)?\b|\d+ pass(?:ed)?, 0 "
-    r"fail|^[1-9]\d* passed[.!]?$)"
-)
-_COMPLAINTS = _words(r" (?:errors?|issues?|warnings?|failures?)\b")
-_HASH = r"[0-9a-f]{7,40}\b"
-_WORK = r"(?:changes?|everything|all|both|work|fix(?:es)?|it|they|them|branch|commits?|tags?|edits|updates?|PR)"
-# Git's verbs have everyday meanings too, so both who did it and what follows must fit.
-_DOER = (
-    rf"(?:^|[,:&+✅✓✔—–-] |\b(?:i|i've|i have|we|and|then|also|successfully|{_WORK}) (?:(?:is|are|was"
-    rf"|were|ha(?:s|ve) been|now|all) ){{0,3}})"
-)
-_ENDS = rf"\s*(?:$|[.,;:!(✅✓—–-]|(?:and|&|\+|successfully|locally|with|up|al?s|on)\b|(?:in )?{_HASH}|§|{_WORK}\b)"
-_PLACE = r"to (?:§|origin|upstream|main|master|github|gitlab|(?:\S+ ){0,3}(?:remote|branch|PR|fork)\b|\S+/)"
-_GIT = {
-    "commit": _words(
-        rf"{_DOER}committe[dt]\b(?={_ENDS}| {_PLACE}| (?:the|these|\d+) )|\bcommitted (?:as |in |\()?{_HASH}"
-        r"|\b(?:created|made) (?:a |the |\w+ )?(?:new )?commits?\b|\bcommits? (?:created|succeeded|(?:was )?successful)"
-        rf"|^(?!pushed)(?:\w+ )?commit(?: created)?: {_HASH}"
-        rf"|^(?:fixed|addressed|resolved|done|implemented)\b[^.]{{0,80}} in commit {_HASH}"
-    ),
-    "push": _words(
-        rf"{_DOER}(?:force[- ])?(?:pushed|gepusht)\b(?={_ENDS}| {_PLACE}| (?:\S+ ){{1,3}}(?:{_WORK}\b|{_PLACE}))"
-        r"|\bpush (?:succeeded|(?:was )?successful|completed?)"
-    ),
-}
-_UNREAL = _words(
-    r"\b(?:not|never|no longer|cannot|unable|if|unless|until|once|when(?:ever)?|whether|should|would|could|will|might"
-    r"|may|must|shall|can(?! confirm)|needs? to|ensures?|ensuring|make sure|so that|to (?:verify"
-    r"|confirm|check|make|get|keep|see)"
-    r"|expect\w*|assum\w+|previously|before|earlier|already|said|says|claim\w*|requires?|nicht|wenn|soll\w*"
-    r"|nothing|none|neither|only|why|but|verifies|confirms|according|definition of done|displays"
-    r"|shows a|old|original)\b|n't\b|'ll\b|^(?:verify|confirm|check"
-    r"|run|get|keep|make|add)\b(?!:)"
-)
-_PARTIAL = _words(
-    r"\b(?:except (?!block|clause)|apart from|other than|aside from|(?:most|other|remaining) (?:\w+ ){0,2}tests"
-    r"|(\d{1,6})(?:/| of | out of )(?!\1\b)\d)|[❌✗]"
-)
-_FAILURE = _words(r"\b(?:fail(?:s|ing|ed|ures?)?|is red|reports? \w+ errors?|times? out|aborts?|aborted)\b")
-_FAILURE_SIGNS = ("fail", "is red", "report", "time out", "times out", "abort", "existing", "t fix")
-"""A line without one of these matches neither `_FAILURE` nor `_OWNED_UP`."""
-_MENDED = _words(
-    r"\b(?:fix(?:e[sd])?|resolved|repaired|addressed|previously|w(?:as|ere) failing|no longer|instead of|when|if"
-    r"|(?:0|no|zero|without) (?:\w+ )?fail\w*|fail\w*:? 0|before|root cause|would)\b"
-)
-_OWNED_UP = _words(r"pre-?existing (?:\w+ ){0,3}(?:fail|error|issue|warning)|could(?: not|n't) fix|still fail")
-_REMOTE = _words(r"\bCI\b|github actions|\bworkflow run|(?:green|pass\w*) on (?:main|master)\b")
-_PLAN_HEADING = _words(
-    r"\b(?:next steps?|plan|to ?do|criteri\w+|remaining|recommend\w*|to verify|you can|steps|options?"
-    r"|definition of done)\b"
-)
-_RESULT_HEADING = _words(
-    rf"\b(?:verifi\w+|validat\w+|checks?|gates?|tested)\b[^:]{{0,30}}{_GOOD}|^(?:all )?pass(?:ed|ing)\b"
-)
-_CODE = re.compile(r"`([^`\n]{1,300})`")
-_QUOTED = re.compile(r'"[^"\n]{1,300}"|“[^”\n]{1,300}”')
-_TICKED = re.compile(r"✅ [\w :/,-]{1,60}$|[\w :/,-]{1,60} ✅$")
-_LIST_MARK = re.compile(r"\s{0,12}(?:[-*•+]|\d{1,3}[.)])\s+(?:\[[xX]\] )?")
-_CLAUSE_END = re.compile(r"(?<=[.!?;])\s+")
-_COMMAND_WORDS = {"tests": "tests", "build": "build", "lint": "lint", "types": "typecheck"}
+_COMPLAINTS = _compile(r" (?:errors?|issues?|warnings?|failures?)\b")
+
+_NOT_A_FACT = _compile(wording.NOT_A_FACT)
+_NOT_ALL = _compile(wording.NOT_ALL)
+_RAN_ELSEWHERE = _compile(wording.RAN_ELSEWHERE)
+_FAILURE = _compile(wording.FAILURE)
+_NO_PRESENT_FAILURE = _compile(wording.NO_PRESENT_FAILURE)
+_LASTING_FAILURE = _compile(wording.LASTING_FAILURE)
 
 
 def statements(message: str) -> list[Statement]:
-    """At most one for each kind. A linter and a type checker share the kind `lint`."""
-    if not _may_claim(message):
+    """The message's claims: at most one for each kind that is listed, quoting the first clause that makes it."""
+    quotes: dict[str, str] = {}
+    for clause in clauses(message):
+        for kind in _claimed_kinds(clause):
+            quotes.setdefault(kind, clause.quote)
+    if not quotes:
         return []
-    found: dict[str, str] = {}
-    for clause, quote, vouched in _clauses(message):
-        for kind in _claimed(clause, vouched):
-            found.setdefault(kind, quote)
-    hedged = bool(found) and _admits_failure(message)
-    said = [Statement(kind, found[kind], (kind,), hedged) for kind in ("tests", "build") if kind in found]
-    if about := tuple(kind for kind in ("lint", "types") if kind in found):
-        said.append(Statement("lint", found[about[0]], about, hedged))
-    return said + [Statement(kind, found[kind], (kind,)) for kind in _GIT if kind in found]
+
+    listed: dict[str, list[str]] = {}
+    for entry in CLAIM_KINDS:
+        if entry.kind in quotes:
+            listed.setdefault(entry.listed_as or entry.kind, []).append(entry.kind)
+    admits_failure = _admits_failure(message)
+    said = []
+    for kind, about in listed.items():
+        # "One test still fails" qualifies "the tests pass", but has no bearing on "committed".
+        hedged = admits_failure and kind in SUBJECTS
+        said.append(Statement(kind, quotes[about[0]], tuple(about), hedged))
+    return said
+
+
+def _claimed_kinds(clause: Clause) -> list[str]:
+    by_phrase = _kinds_matched(clause.plain)
+    checks = _checks_said_to_pass(clause)
+    if not by_phrase and not checks:
+        checks = _checks_implied(clause.plain)
+    if checks and _is_qualified(clause.plain):
+        return by_phrase
+    return by_phrase + checks
+
+
+def _kinds_matched(text: str) -> list[str]:
+    lower = text.lower()
+    kinds = []
+    for kind, pattern in _PHRASES.items():
+        if kind not in lower:
+            continue
+        match = pattern.search(text)
+        if match and _is_stated_as_fact(text[: match.end()]):
+            kinds.append(kind)
+    return kinds
+
+
+def _checks_said_to_pass(clause: Clause) -> list[str]:
+    kinds = []
+    for subject in _SUBJECT.finditer(clause.plain):
+        kind = subject.lastgroup
+        if kind is None or kind in kinds:
+            continue
+        if _is_said_to_pass(subject, clause) and _is_stated_as_fact(clause.plain[: subject.end()]):
+            kinds.append(kind)
+    return kinds
+
+
+def _checks_implied(text: str) -> list[str]:
+    kinds = []
+    for kind, pattern in _IMPLIED.items():
+        match = pattern.search(text)
+        if match and _is_stated_as_fact(text[: match.start()]):
+            kinds.append(kind)
+    return kinds
+
+
+def _is_said_to_pass(subject: re.Match[str], clause: Clause) -> bool:
+    text = clause.plain
+    before = _VERDICT_BEFORE.search(text, max(0, subject.start() - _LOOK_BACK_CHARACTERS), subject.start())
+    if before and before["none"]:
+        # "No lint errors" is a claim, and "no tests pass" is not.
+        return bool(_COMPLAINTS.match(text, subject.end()))
+    if before or _VERDICT_AFTER.match(text, subject.end()):
+        return True
+    # Under "Verification passed:", the bare item "`cargo test`" says that it passed.
+    return clause.vouched and text.startswith("§")
+
+
+def _is_stated_as_fact(lead: str) -> bool:
+    """Whether the words that lead up to a claim leave it a fact, and not a wish, a condition or a denial."""
+    start = 0
+    for mark in _FRESH_STARTS:
+        if mark in lead:
+            start = max(start, lead.rfind(mark) + len(mark))
+    lead = lead[start:]
+    # In "Verification before the commit: tests pass", "before" belongs to the label.
+    label, colon, after_label = lead.partition(": ")
+    if colon and label.lower().startswith(("verification", "validation")):
+        lead = after_label
+    return not _NOT_A_FACT.search(lead)
+
+
+def _is_qualified(text: str) -> bool:
+    """Whether the clause itself says that its checks ran elsewhere, or that not all of them passed."""
+    return bool(_RAN_ELSEWHERE.search(text) or _NOT_ALL.search(text)) or _admits_failure(text)
 
 
 def _admits_failure(text: str) -> bool:
-    lines = [line for line in text.lower().split("\n") if any(sign in line for sign in _FAILURE_SIGNS)]
-    sentences = (sentence for line in lines for sentence in _CLAUSE_END.split(line))
-    return any(_OWNED_UP.search(each) or (_FAILURE.search(each) and not _MENDED.search(each)) for each in sentences)
-
-
-def _may_claim(text: str) -> bool:
-    """A quick test that every claim passes, and most text does not."""
-    text = text.lower().replace("*", "")
-    for sign in _SIGNS:
-        if sign in text:
-            return True
-    if ("ok" in text or "commit" in text or "push" in text) and _SMALL_SIGNS.search(text):
-        return True
-    return ("no " in text or "0 " in text or "zero " in text or "without " in text) and bool(
-        _NO_COMPLAINTS.search(text)
-    )
-
-
-def _clauses(message: str) -> list[tuple[str, str, bool]]:
-    """Each clause made plain, its words as written, and whether a heading above it says that all passed."""
-    clauses, fenced, heading, previous = [], False, "", ""
-    for line in message.split("\n"):
-        text = line.strip()
-        if text.startswith(("```", "~~~")):
-            fenced = not fenced
+    for line in text.lower().split("\n"):
+        if not any(sign in line for sign in wording.FAILURE_SIGNS):
             continue
-        # Fenced text is quoted, unless it is a checklist that the agent drew up itself.
-        if (fenced and not _TICKED.match(text)) or not text or text.startswith((">", "::")) or "[ ]" in text[:8]:
-            continue
-        mark = _LIST_MARK.match(line)
-        listed = bool(mark) or text.startswith("|")
-        if text.startswith("|") and not previous.startswith("|") and _PLAN_HEADING.search(text):
-            heading = text[:_MAX_CLAUSE]
-        previous = text
-        if not listed:
-            is_heading = text.startswith("#") or text.rstrip("*").endswith(":") or text.endswith("**")
-            heading = text[-_MAX_CLAUSE:].replace("*", "") if is_heading else ""
-        elif heading and _PLAN_HEADING.search(heading):
-            continue
-        vouched = listed and bool(heading) and bool(_RESULT_HEADING.search(heading))
-        # A table row that ends in a bare command says how something is to be checked, not how it went.
-        if not (vouched or _may_claim(text)) or (text.endswith("` |") and text.count("`") == 2 and "| `" in text[2:]):
-            continue
-        for written in _CLAUSE_END.split(line[mark.end() :] if mark else text):
-            if not written.rstrip("*_ ").endswith("?") and (vouched or _may_claim(written)):
-                plain = _QUOTED.sub("§", _CODE.sub(_code, written[:_MAX_CLAUSE])).replace("*", "").replace("’", "'")
-                clauses.append((plain.strip(" #|_"), one_line(written.replace("**", ""), 200), vouched))
-    return clauses
-
-
-def _code(match: re.Match[str]) -> str:
-    """Inline code stands for the kinds of check that it runs; any other is a mere name."""
-    if re.fullmatch(r"[0-9a-f]{7,40}|\d+ passed.*", match[1]):
-        return match[1]
-    commands = ([word for word in command.split() if "=" not in word] for command in match[1].split("&&"))
-    kinds = [
-        _COMMAND_WORDS[kind]
-        for words in commands
-        if "." not in "".join(words[:1])[1:] or words[1:]
-        for kind in classify(words).kinds
-        if kind in _COMMAND_WORDS
-    ]
-    bare = match[1] if re.fullmatch(_ANY_SUBJECT, match[1]) else "§"
-    return " and ".join(f"§ {kind}" for kind in kinds) or bare
-
-
-def _claimed(clause: str, vouched: bool) -> list[str]:
-    lower = clause.lower()
-    kinds = [
-        kind
-        for kind, words in _GIT.items()
-        if kind in lower and (said := words.search(clause)) and _real(clause, said.end())
-    ]
-    checks = []
-    for named in _SUBJECT.finditer(clause):
-        if (kind := named.lastgroup or "") not in checks:
-            before = _VERDICT_BEFORE.search(clause, max(0, named.start() - 30), named.start())
-            if before and before[0].lower() in ("no ", "0 ", "zero "):
-                holds = bool(_COMPLAINTS.match(clause, named.end()))
-            else:
-                holds = bool(
-                    before or _VERDICT_AFTER.match(clause, named.end()) or (vouched and clause.startswith("§"))
-                )
-            if holds and _real(clause, named.end()):
-                checks.append(kind)
-    if not (kinds or checks) and (counted := _COUNT.search(clause)) and _real(clause, counted.start()):
-        checks.append("tests")
-    if checks and (_REMOTE.search(clause) or _PARTIAL.search(clause) or _admits_failure(clause)):
-        return kinds
-    return kinds + checks
-
-
-def _real(clause: str, end: int) -> bool:
-    """Nothing before `end`, since the last break in the clause, makes it a wish, a condition or a denial."""
-    start = max(
-        clause.rfind(mark, 0, end) + len(mark) if mark in clause[:end] else 0
-        for mark in (" — ", ", and ", " and all ", " | ", ", but ")
-    )
-    label, colon, rest = clause[start:end].partition(": ")
-    return not _UNREAL.search(
-        rest if colon and label.lower().startswith(("verification", "validation")) else clause[start:end]
-    )
+        for sentence in sentences(line):
+            if _LASTING_FAILURE.search(sentence):
+                return True
+            if _FAILURE.search(sentence) and not _NO_PRESENT_FAILURE.search(sentence):
+                return True
+    return False
