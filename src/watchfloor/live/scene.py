@@ -9,8 +9,9 @@ from watchfloor.live.observer import SourceObserver
 from watchfloor.live.subscriptions import Listener, Subscriptions
 from watchfloor.model.cards import Card, LiveState, Scene
 from watchfloor.model.clock import iso
-from watchfloor.rules.cards.attention import with_attention
-from watchfloor.rules.cards.status import AgentStatus, agent_statuses, order
+from watchfloor.rules.cards.agents import agent_statuses
+from watchfloor.rules.cards.arrangement import arrange
+from watchfloor.rules.cards.status import AgentStatus
 from watchfloor.sources.hooks import Hooks
 from watchfloor.system import Processes
 
@@ -62,8 +63,7 @@ class LiveScene:
         self.states = _live_states(shown)
 
         team_cards, team_warnings = self.elsewhere()
-        cards = _merge([status.card for status in shown], team_cards)
-        cards = sorted(map(with_attention, cards), key=order)
+        cards = arrange([status.card for status in shown], team_cards)
         warnings = [*team_warnings, *self._source_warnings()]
 
         generated_at = iso(now) or ""
@@ -94,18 +94,3 @@ def _live_states(shown: list[AgentStatus]) -> dict[int, LiveState]:
             if observation.rid:
                 states[observation.rid] = LiveState(status.state, status.pending)
     return states
-
-
-def _merge(own_cards: list[Card], team_cards: list[Card]) -> list[Card]:
-    """Our own cards, and those of the team that show another agent.
-
-    A machine that both pushes and views gets its own agents back from the team database. An agent of another machine
-    can also arrive twice: from that database, and from Harnery's presence files.
-    """
-    local_ids = {card.instance_id for card in own_cards if not card.machine}
-    known = {(card.machine, card.instance_id) for card in own_cards}
-    cards = list(own_cards)
-    for card in team_cards:
-        if card.instance_id not in local_ids and (card.machine, card.instance_id) not in known:
-            cards.append(card)
-    return cards

@@ -8,8 +8,14 @@ from watchfloor.model.sessions import Pending, State, Summary
 
 Activity = Literal["working", "needs-input", "idle", "unknown"]
 Need = Literal["permission", "question", "failed", "finished"]
+"""Why an agent needs the user: it asks for one of the first two, or its turn came to one of the last two."""
 Tone = Literal["failed", "waiting", "running", "unknown", "idle"]
 Cause = Literal["behind", "wrong", "unknown"]
+"""Of a mismatch: the card was right when it was drawn, it was not, or the earlier value cannot be replayed."""
+
+MAX_NAME_LENGTH = 160
+"""Characters in a card's id, name or machine."""
+MAX_TASK_LENGTH = 512
 MAX_CAPTURE_CARDS = 2000
 MAX_CAPTURE_BYTES = 4 << 20
 MAX_REPORT_BYTES = 32 << 20
@@ -21,54 +27,90 @@ class Declaration(Struct, frozen=True):
     name: str
     task: str | None = None
     lifecycle: str | None = None
+    """`active`, `blocked` or `done`, if the agent has declared one."""
     ledger_state: str | None = "live"
+    """`live`, `ending`, `recovery-required` or `terminal`. None if only a heartbeat file speaks for the agent."""
     reason: str | None = None
+    """Why it is blocked."""
 
 
 class Heartbeat(Struct, kw_only=True):
-    """A sign of an agent's life from outside its transcript: a registry entry, a lock, a process, a hook."""
+    """A sign of an agent's life from outside its transcript: a registry entry, a lock, a process, a hook.
+
+    A source gives these from `Source.heartbeats`, at most one for each session. Most need three fields:
+
+        Heartbeat(session="a1b2", process="alive", why="process 4711 holds its lock")
+
+    Give none for a session of which nothing is known: its card then goes by the age of its records. A heartbeat
+    makes a card even for a session that has no records yet. Times are in seconds since the epoch.
+    The fields from `parent` on are for a coordination ledger such as Harnery's, and count only beside `declared`.
+    """
 
     session: str
+    """The id that the session has in the source's records."""
     why: str
-    """What was looked at, in words for the card."""
+    """What was looked at, in words for the card, such as "process 4711 holds its lock"."""
     process: Literal["alive", "gone", "unchecked"] = "unchecked"
+    """`alive` keeps the card online however long the agent is silent, and `gone` takes the card away.
+    Say `unchecked` where finding no process proves nothing, as for an agent in a container."""
     inferred: bool = False
-    """The process was matched by its folder, so it may belong to another session."""
+    """The process may belong to another session, as when it was matched by its folder. The card says so."""
     at: float | None = None
+    """When the agent last gave this sign. An unchecked agent is online for 5 minutes after that."""
     started_at: float | None = None
+    """When its process started. What a hook said before that, and subagents that are silent since, are left out."""
     activity: Activity | None = None
+    """What the agent itself says that it is doing, which overrules its records. None leaves it to them."""
     need: Need | None = None
+    """With the activity `needs-input`: `permission` or `question`."""
     background: bool = False
+    """With the activity `idle`: a task of its own will wake it, so it does not need the user."""
     name: str | None = None
-    agent: str | None = None
+    """The card's name, in place of the session's title."""
     cwd: str | None = None
+    """Its working folder, for when its records name none."""
     tmux: str | None = None
+    """Its tmux pane, such as `shop:@1.%2`."""
+
     parent: str | None = None
+    """The session that started it, for when its records name none."""
+    agent: str | None = None
+    """The program that runs, such as `codex`."""
     doing: str | None = None
+    """What it is doing, in a line, for when its records do not say."""
     aliases: tuple[str, ...] = ()
+    """Other ids by which a captured card may name it in an audit."""
     declared: Declaration | None = None
+    """What the ledger holds about it. Such a heartbeat shares one card with the same session in another source."""
     machine: str | None = None
+    """Set for an agent of another machine."""
     published_at: float | None = None
+    """When that machine last told of it. Its presence is unknown after 2 minutes, and its card leaves after 10."""
     unconfirmed: bool = False
-    """It names a generation that the ledger does not have yet."""
+    """It names a generation that the ledger does not have yet, so the audit calls its card unverified."""
     warning: str | None = None
+    """A sentence to show on the card, such as that the ledger fails its checks."""
     cursor: int | None = None
+    """How far the ledger had been read for this agent. An audit hands it back in `Look.cursors`."""
     earlier: "Heartbeat | None" = None
-    """On an authoritative read: the heartbeat as it stood at the captured card's cursor."""
+    """In an audit: the heartbeat as it stood at that cursor."""
 
 
 class Observation(Struct, kw_only=True):
     """All that one source knows about one agent."""
 
     source: str
+    """The source's kind, such as `claude-code`."""
     session: str
     rid: int | None = None
     """The session's row in the index, if it has one."""
     summary: Summary | None = None
     heartbeat: Heartbeat | None = None
     hook: Heartbeat | None = None
+    """What `watchfloor hook` last noted for it."""
     debt: int = 0
     catching_up: bool = False
+    """The index is far behind its records, so the summary may be of their end alone."""
 
 
 class LiveState(NamedTuple):
@@ -80,20 +122,29 @@ class LiveState(NamedTuple):
 
 
 class Basis(Struct, frozen=True):
+    """How one of a card's values is known, with the reason in words for the user."""
+
     kind: Literal["observed", "inferred", "unknown"]
     why: str
 
 
 class Card(Struct, kw_only=True):
+    """One live agent, as the Floor shows it. Times are UTC in ISO 8601."""
+
     instance_id: str
+    """The session's id. Together with `machine`, it tells the card from all others."""
     display_name: str
     machine: str | None = None
+    """None for an agent of this machine."""
     task: str | None
     presence: Literal["online", "unknown"]
     activity: Activity
     lifecycle: str
+    """`active`, `blocked` or `done` where that was declared to a coordination ledger, else `unknown`."""
     ledger_state: str | None
+    """`live`, `ending` or `recovery-required`. None if only a heartbeat file speaks for the agent."""
     updated_at: str
+    """When it last gave a sign."""
     source: str
     cursor: str = ""
     """How far each source had been read when the card was drawn."""
@@ -104,20 +155,26 @@ class Card(Struct, kw_only=True):
     tmux: str | None = None
     model: str | None = None
     parent: str | None = None
+    """For a subagent, the session that started it."""
     need: Need | None = None
     background: bool = False
     """The turn is over, but a task of its own will wake it."""
     doing: str | None = None
+    """What it asks, else its open call or the start of its last reply."""
     doing_since: str | None = None
     blocked_reason: str | None = None
     context_used: int | None = None
+    """In tokens, like `context_limit`."""
     context_limit: int | None = None
     last_check: str | None = None
     last_outcome: str | None = None
     debt: int = 0
+    """How many things the session owes."""
     catching_up: bool = False
+    """Only the end of its records has been read so far."""
     warning: str | None = None
     basis: dict[str, Basis] = {}
+    """How each of `presence`, `activity`, `task`, `lifecycle` and `ledger_state` is known."""
     tone: Tone = "unknown"
     """The card's state in one word, which chooses its colour."""
     urgency: int | None = None
@@ -126,16 +183,20 @@ class Card(Struct, kw_only=True):
 
 
 class Scene(Struct):
+    """All the cards at one moment, and warnings about whatever may make them wrong or incomplete."""
+
     generated_at: str
     cards: list[Card]
     warnings: list[str] = []
 
 
 class CapturedCard(Struct, kw_only=True, omit_defaults=True):
-    instance_id: Annotated[str, Meta(max_length=160)]
-    display_name: Annotated[str, Meta(max_length=160)]
-    machine: Annotated[str, Meta(max_length=160)] | None = None
-    task: Annotated[str, Meta(max_length=512)] | None
+    """A card as someone saw it. Its values may be any text, since a wrong one is a finding and not bad input."""
+
+    instance_id: Annotated[str, Meta(max_length=MAX_NAME_LENGTH)]
+    display_name: Annotated[str, Meta(max_length=MAX_NAME_LENGTH)]
+    machine: Annotated[str, Meta(max_length=MAX_NAME_LENGTH)] | None = None
+    task: Annotated[str, Meta(max_length=MAX_TASK_LENGTH)] | None
     presence: str
     activity: str
     lifecycle: str
@@ -146,40 +207,54 @@ class CapturedCard(Struct, kw_only=True, omit_defaults=True):
 
 
 class Capture(Struct):
+    """The cards that were on a screen, as they are sent to the audit."""
+
     captured_at: str
     scene_generated_at: str
     cards: list[CapturedCard]
 
 
 class AuthorityRow(Struct, kw_only=True):
+    """One agent as the audit's fresh read finds it."""
+
     instance_id: str
     aliases: tuple[str, ...] = ()
     name: str
     fresh: bool = False
+    """It is online, and should have a card."""
     activity: str = "unknown"
     task: str | None = None
     lifecycle: str | None = None
     """None unless it was declared."""
     ledger_state: str | None = None
+    """`terminal` for any agent that has ended, with or without a ledger."""
 
 
 class ReadState(Struct, omit_defaults=True):
+    """Whether the audit could read a source, and why not."""
+
     ok: bool
     reason: str | None = None
 
 
 class Finding(Struct, omit_defaults=True):
+    """A value of a card that the fresh read refutes, or a card that it cannot check."""
+
     instance_id: str
     display_name: str
     field: str
     card: str | None
+    """What the card showed."""
     known: str | None
+    """What the fresh read found."""
     explanation: str
     severity: Literal["mismatch", "unverified"]
     cause: Cause | None = None
 
 
 class Tally(Struct, frozen=True):
+    """How many cards were checked, and how many findings there are of each severity."""
+
     checked: int
     mismatches: int
     unverified: int
@@ -195,10 +270,13 @@ class RemoteResult(Struct):
 
 
 class Report(Struct, kw_only=True):
+    """The result of an audit. It holds its capture, so that a saved report can be audited again."""
+
     format: int = 1
     capture: Capture
     checked_at: str
     authority_read_state: ReadState
+    """Not ok if any source could not be read. `sources` has the same for each kind."""
     findings: list[Finding]
     summary: Tally
     sources: dict[str, ReadState] = {}

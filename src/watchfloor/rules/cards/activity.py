@@ -1,0 +1,137 @@
+"""What an agent is doing, and what it needs from the user.
+
+The first of these that has an answer decides: the agent's own status, its hook, a coordination ledger, its records.
+"""
+
+from msgspec import Struct
+
+from watchfloor.model.cards import Activity, Basis, Need
+from watchfloor.model.sessions import Pending, Summary
+from watchfloor.rules.cards.presence import FRESH
+from watchfloor.rules.cards.signs import Signs
+
+_EDIT_SECONDS = 5
+"""After this long, an edit that has not returned is probably waiting for approval."""
+
+
+class JudgedActivity(Struct):
+    activity: Activity
+    basis: Basis
+    need: Need | None = None
+    background: bool = False
+    """The turn is over, but a task of its own will wake it."""
+
+
+def judge_activity(signs: Signs, *, online: bool, now: float) -> JudgedActivity:
+    """The agent's activity. `online` is its presence: without that, a turn that is open may have died unseen."""
+    judged = (
+        _by_own_status(signs, online) or _by_hook(signs, online) or _by_ledger(signs) or _by_records(signs, online, now)
+    )
+    if judged.activity == "idle":
+        judged.background = _wakes_by_itself(signs)
+        judged.need = _need_after_turn(signs, judged.background) or judged.need
+    return judged
+
+
+def _is_believable(activity: Activity, online: bool) -> bool:
+    # Nothing is written on SIGKILL. Claude Code's registry entry stays `busy` and no hook fires, so "working" holds
+    # only while the agent is there. A wait or a rest is silent by nature, and stays true.
+    return online or activity != "working"
+
+
+def _by_own_status(signs: Signs, online: bool) -> JudgedActivity | None:
+    """What the agent publishes itself, as Claude Code does with `status` in `sessions/<pid>.json`."""
+    heartbeat = signs.heartbeat
+    if heartbeat is None or heartbeat.activity is None:
+        return None
+    # An entry whose process cannot be checked, as in a container, may be left over. The ledger knows better.
+    if signs.ledger and not signs.process_alive:
+        return None
+    if not _is_believable(heartbeat.activity, online):
+        return None
+    return JudgedActivity(heartbeat.activity, Basis("observed", "the agent's own status"), heartbeat.need)
+
+
+def _by_hook(signs: Signs, online: bool) -> JudgedActivity | None:
+    """What the hook last heard. For Codex, its `PermissionRequest` is the only sure sign of an approval prompt."""
+    hook = signs.hook
+    if hook is None or hook.activity is None:
+        return None
+    if not _is_believable(hook.activity, online):
+        return None
+    return JudgedActivity(hook.activity, Basis("observed", hook.why), hook.need)
+
+
+def _by_ledger(signs: Signs) -> JudgedActivity | None:
+    ledger = signs.ledger
+    if ledger is None or ledger.activity is None:
+        return None
+    # A running agent's own records come before the ledger, unless the ledger has seen a wait. Codex's rollout shows
+    # an approval prompt as an open call, the same as work, while Harnery records `wait.started`.
+    records_know_better = signs.process_alive and signs.has_record and ledger.activity != "needs-input"
+    if records_know_better:
+        return None
+    return JudgedActivity(ledger.activity, Basis("observed", "the ledger's latest events"), ledger.need)
+
+
+def _by_records(signs: Signs, online: bool, now: float) -> JudgedActivity:
+    summary = signs.summary
+    if not signs.has_record:
+        return JudgedActivity("unknown", Basis("unknown", "it has written no record yet"))
+    if summary.phase == "waiting" and summary.pending:
+        return _recorded_wait(summary.pending, guessed=summary.guessed)
+    if summary.phase == "working":
+        return _open_turn(summary, online, silence=now - (summary.last_at or 0))
+    # Gemini CLI writes nothing to say that a turn is over.
+    if summary.guessed:
+        return JudgedActivity("idle", Basis("inferred", "its last record is a reply, and no call is open"))
+    return JudgedActivity("idle", Basis("observed", "no turn is open"))
+
+
+def _recorded_wait(pending: Pending, *, guessed: bool) -> JudgedActivity:
+    need: Need = "permission" if pending.reason in ("permission", "signature") else "question"
+    # Codex calls `exec_command` with `sandbox_permissions="require_escalated"`. That looks the same before and after
+    # the user approves it.
+    if guessed:
+        why = "an open call asks for more rights; approvals are not recorded"
+        return JudgedActivity("needs-input", Basis("inferred", why), need)
+    return JudgedActivity("needs-input", Basis("observed", "an open question in the record"), need)
+
+
+def _open_turn(summary: Summary, online: bool, silence: float) -> JudgedActivity:
+    """`silence` is the seconds since the last record."""
+    # OpenCode shows a permission prompt as a tool that is `running`. A command may take that long, but no edit does.
+    if summary.instant_call and silence > _EDIT_SECONDS:
+        why = "an edit has not returned; approvals are not recorded"
+        return JudgedActivity("needs-input", Basis("inferred", why), "permission")
+
+    # A running process is no proof of work. An open `make test` explains a long silence, and Codex would have written
+    # `task_complete` at the end of its turn. With neither, the turn may have ended without a record.
+    silence_unexplained = silence > FRESH and not summary.doing and not summary.marks_turns
+    if not online or silence_unexplained:
+        why = "a turn is open, but nothing was written for over 5 minutes"
+        return JudgedActivity("unknown", Basis("unknown", why))
+
+    if summary.marks_turns or summary.recorded_state:
+        return JudgedActivity("working", Basis("observed", "a turn is open"))
+    return JudgedActivity("working", Basis("inferred", "a turn is open; a wait for approval would look the same"))
+
+
+def _wakes_by_itself(signs: Signs) -> bool:
+    """Whether an idle agent will go on without the user."""
+    # Claude Code's status is `shell` while a background command is alive, and `idle` otherwise.
+    if signs.heartbeat and signs.heartbeat.activity:
+        return signs.heartbeat.background
+    # Claude Code starts a new turn when its background task reports back. An agent that marks its turns, as Codex
+    # does, is taken to wait for the user even if it has left a command running.
+    return signs.summary.background > 0 and not signs.summary.marks_turns
+
+
+def _need_after_turn(signs: Signs, background: bool) -> Need | None:
+    phase = signs.summary.phase
+    if phase == "failed":
+        return "failed"
+    # A subagent reports to its parent, and an agent that wakes by itself has not finished yet.
+    if phase == "finished" and not background and not signs.parent:
+        return "finished"
+    return None
