@@ -1,13 +1,12 @@
-"""Gathering observations from cheap inputs: heartbeats, checkpoints, and the few lines after them."""
+"""Gathering observations from cheap inputs: heartbeats, the index's summaries, and the few lines written since."""
 
 import threading
 import time
 from collections.abc import Callable, Iterable
 
-import msgspec
-
+from watchfloor.index.query.recent import RecentSessions, StoredSession
 from watchfloor.index.store.database import IndexLost
-from watchfloor.index.write.folding import decode_summary, fold_batch
+from watchfloor.index.write.folding import fold_batch
 from watchfloor.index.write.indexer import NEARLY_CURRENT, SourceIndexer
 from watchfloor.model.cards import Heartbeat, Observation
 from watchfloor.model.clock import DAY, HOUR
@@ -17,120 +16,160 @@ from watchfloor.sources.base import Batch, Feed, Look
 from watchfloor.sources.hooks import Hooks
 from watchfloor.system import Processes
 
-_MAX_RECENT = 5000
+_RECENT = DAY
+"""Seconds. Without a heartbeat, no card outlasts its last record by more."""
 _FIRST_FEEDS = 32
-_FROM = "SELECT rid, version, debt, id FROM sessions WHERE source = ?1 AND listed AND"
-# Subagents and ledger sessions are looked at only while their stored state says that they may be going on.
-_RECENT = f"""{_FROM} last_at > ?2 AND (parent IS NULL OR state = 'interrupted')
-        AND (?3 OR state NOT IN ('done', 'interrupted'))
-    ORDER BY last_at DESC LIMIT {_MAX_RECENT}"""
-_NAMED = f"{_FROM.replace('source =', '+source =')} id IN (SELECT value FROM json_each(?2))"
-Stored = tuple[int, int, Summary]
-"""A session's rid, debt and summary."""
+"""How many of the last hour's feeds are read at the first look, so that cards need not wait for the history."""
 
 
 class SourceObserver:
-    """Looks at one source."""
+    """Looks at one source, and keeps what it saw of each agent that may be live."""
 
     def __init__(
         self, indexer: SourceIndexer, processes: Processes, hooks: Hooks | None, clock: Callable[[], float]
     ) -> None:
-        self.indexer, self.processes, self.hooks, self.clock = indexer, processes, hooks, clock
+        self.indexer = indexer
         self.observations: list[Observation] = []
+        """From the last look that succeeded. The list is replaced and never changed, so any thread may read it."""
         self.warning: str | None = None
-        self._summaries: dict[tuple[int, int], Summary] = {}
+        """Set while the last look has failed."""
+        self._processes = processes
+        self._hooks = hooks
+        self._clock = clock
+        self._index = RecentSessions(indexer.database, indexer.binding.id)
         self._glimpses: dict[Feed, Summary | None] = {}
+        """For each feed that the index is far behind, what its end alone says."""
         self._held: set[str] = set()
-        self._looked = False
+        """The sessions whose heartbeats said, when last asked, that an agent may hold them."""
+        self._has_looked = False
         self._lock = threading.Lock()
 
     def look(self, changed: Iterable[Feed] = ()) -> None:
+        """Bring `observations` up to date, after reading the `changed` feeds. Raises nothing but IndexLost."""
+        # Another look is stuck in a source that hangs, and waiting for it would hang this thread too.
         if self.indexer.stalled and self._lock.locked():
             return
         with self._lock:
             try:
-                self._look(list(changed))
+                self.observations = self._observe(changed)
                 self.warning = None
             except IndexLost:
                 raise
             except Exception as error:
                 self.warning = f"{self.indexer.source.label}: its cards may be out of date: {explain(error)}"
 
-    def _look(self, changed: list[Feed]) -> None:
-        indexer, source, now = self.indexer, self.indexer.source, self.clock()
-        if not self._looked:
-            newest = sorted(indexer.pending.copy().values(), key=lambda feed: -feed.modified)[:_FIRST_FEEDS]
-            changed += [feed for feed in newest if feed.modified > time.time() - HOUR]
-        self._looked = indexer.scanned
-        behind = self._catch_up([*changed, *(feed for feed in self._glimpses if feed is indexer.pending.get(feed.key))])
-        summaries: dict[tuple[int, int], Summary] = {}
-        stored = self._stored(_RECENT, (now - DAY, not source.ledger), summaries)
-        stored |= self._named(self._held - stored.keys(), summaries)
-        recent = {id: summary for id, (_, _, summary) in stored.items()} | self._glimpse(behind)
-        with indexer.busy():
-            beats = source.heartbeats(Look(self.processes, list(recent.values()), now))
-        local = {beat.session: beat for beat in beats if not beat.machine}
-        self._held = {id for id, beat in local.items() if beat.process != "gone"}
-        waiting = [feed for id in self._held - stored.keys() if (feed := indexer.pending.get(id))]
-        behind += self._catch_up(waiting)
-        stored |= self._named(self._held - stored.keys(), summaries)
-        glimpsed = self._glimpse(behind)
-        self._summaries = summaries
-        hooked = self.hooks.sessions() if self.hooks else set()
-        observations = [
-            Observation(source=source.kind, session=beat.session, heartbeat=beat) for beat in beats if beat.machine
+    def _observe(self, changed: Iterable[Feed]) -> list[Observation]:
+        source = self.indexer.source
+        now = self._clock()
+        behind = self._catch_up(self._feeds_to_read(changed))
+
+        # A ledger records each end, so a session that it has stopped needs no look at the processes.
+        stored = self._index.active_since(now - _RECENT, with_stopped=not source.ledger)
+        stored |= self._index.with_ids(self._held - stored.keys())
+        recent = {session: row.summary for session, row in stored.items()} | self._glimpse(behind)
+        with self.indexer.busy():
+            heartbeats = source.heartbeats(Look(self._processes, list(recent.values()), now))
+        local = {heartbeat.session: heartbeat for heartbeat in heartbeats if not heartbeat.machine}
+        self._held = {session for session, heartbeat in local.items() if heartbeat.process != "gone"}
+
+        # A heartbeat can name a session that is not recent, such as one left at its prompt since last week.
+        behind += self._catch_up(self._unread_feeds(self._held - stored.keys()))
+        stored |= self._index.with_ids(self._held - stored.keys())
+        self._index.forget_unused()
+
+        remote = [
+            Observation(source=source.kind, session=heartbeat.session, heartbeat=heartbeat)
+            for heartbeat in heartbeats
+            if heartbeat.machine
         ]
-        # A coordination ledger says itself who is live.
-        for id in local.keys() | (set() if source.shadow else stored.keys() | glimpsed.keys()):
-            rid, debt, summary = stored.get(id, (None, 0, None))
-            observations.append(
-                Observation(
-                    source=source.kind,
-                    session=id,
-                    rid=rid,
-                    summary=glimpsed.get(id, summary),
-                    heartbeat=local.get(id),
-                    hook=hook_for(self.hooks, id, indexer.feeds.get(id)) if id in hooked else None,
-                    debt=debt,
-                    catching_up=any(feed.session == id for feed in behind),
-                )
+        return remote + self._local_observations(local, stored, behind)
+
+    def _local_observations(
+        self, heartbeats: dict[str, Heartbeat], stored: dict[str, StoredSession], behind: list[Feed]
+    ) -> list[Observation]:
+        source = self.indexer.source
+        glimpsed = self._glimpse(behind)
+        catching_up = {feed.session for feed in behind}
+        hooked = self._hooks.sessions() if self._hooks else set()
+        sessions = set(heartbeats)
+        # A coordination ledger says itself who is live. In other sources a recent record is a sign of life too.
+        if not source.shadow:
+            sessions.update(stored, glimpsed)
+
+        observations = []
+        for session in sessions:
+            observation = Observation(
+                source=source.kind,
+                session=session,
+                heartbeat=heartbeats.get(session),
+                catching_up=session in catching_up,
             )
-        self.observations = observations
+            if row := stored.get(session):
+                observation.rid = row.rid
+                observation.debt = row.debt
+                observation.summary = row.summary
+            if session in glimpsed:
+                observation.summary = glimpsed[session]
+            if session in hooked:
+                observation.hook = hook_for(self._hooks, session, self.indexer.feeds.get(session))
+            observations.append(observation)
+        return observations
+
+    def _feeds_to_read(self, changed: Iterable[Feed]) -> list[Feed]:
+        """Those that have changed, the newest ones at the first look, and those that were far behind at the last."""
+        feeds = list(changed)
+        if not self._has_looked:
+            feeds += self._newest_unread_feeds()
+        # A look before the first scan finds no feeds, and does not count.
+        self._has_looked = self.indexer.scanned
+        feeds += [feed for feed in self._glimpses if feed is self.indexer.pending.get(feed.key)]
+        return feeds
+
+    def _newest_unread_feeds(self) -> list[Feed]:
+        # A copy, because the indexer's thread takes feeds out meanwhile.
+        unread = self.indexer.pending.copy().values()
+        newest = sorted(unread, key=lambda feed: feed.modified, reverse=True)[:_FIRST_FEEDS]
+        # Files are stamped by the real clock, whatever `--now` says.
+        return [feed for feed in newest if feed.modified > time.time() - HOUR]
+
+    def _unread_feeds(self, sessions: set[str]) -> list[Feed]:
+        feeds = [self.indexer.pending.get(session) for session in sessions]
+        return [feed for feed in feeds if feed]
 
     def _catch_up(self, feeds: list[Feed]) -> list[Feed]:
-        """Read those that are nearly current. Gives the others, which are left to the indexer."""
-        latest = {feed.key: feed for feed in reversed(feeds)}
-        return [feed for feed in latest.values() if not self.indexer.read_if_near(feed)]
+        """Index those that are nearly current. Gives the others, which are far behind and left to the indexer."""
+        # Of two versions of a feed, the one that comes first in the list is the newer.
+        newest = {feed.key: feed for feed in reversed(feeds)}
+        behind = []
+        for feed in newest.values():
+            if not self.indexer.read_if_near(feed):
+                behind.append(feed)
+        return behind
 
-    def _glimpse(self, feeds: list[Feed]) -> dict[str, Summary]:
-        source, glimpses = self.indexer.source, {}
-        for feed in feeds:
-            if feed not in self._glimpses and feed.session:
-                with self.indexer.busy():
-                    update = fold_batch(source, feed, Batch(None, source.glimpse(feed, NEARLY_CURRENT))).get(
-                        feed.session
-                    )
-                self._glimpses[feed] = update.fold.summary if update else None
-            glimpses[feed] = self._glimpses.get(feed)
+    def _glimpse(self, behind: list[Feed]) -> dict[str, Summary]:
+        """By session, what the ends of these feeds say. Each version of a feed is read once."""
+        glimpses = {}
+        for feed in behind:
+            if feed not in self._glimpses:
+                self._glimpses[feed] = self._summarise_end(feed)
+            glimpses[feed] = self._glimpses[feed]
         self._glimpses = glimpses
         return {feed.session: summary for feed, summary in glimpses.items() if summary}
 
-    def _named(self, ids: set[str], summaries: dict[tuple[int, int], Summary]) -> dict[str, Stored]:
-        return self._stored(_NAMED, (msgspec.json.encode(ids).decode(),), summaries) if ids else {}
-
-    def _stored(
-        self, query: str, values: tuple[object, ...], summaries: dict[tuple[int, int], Summary]
-    ) -> dict[str, Stored]:
-        found = {}
-        with self.indexer.database.read() as connection:
-            for rid, version, debt, id in connection.execute(query, (self.indexer.binding.id, *values)).fetchall():
-                if (summary := self._summaries.get((rid, version))) is None:
-                    (blob,) = connection.execute("SELECT summary FROM summaries WHERE rid = ?", (rid,)).fetchone()
-                    summary = decode_summary(blob)
-                summaries[rid, version] = summary
-                found[id] = rid, debt, summary
-        return found
+    def _summarise_end(self, feed: Feed) -> Summary | None:
+        # A ledger holds many sessions, and its end alone tells little about any of them.
+        if not feed.session:
+            return None
+        source = self.indexer.source
+        with self.indexer.busy():
+            last_events = source.glimpse(feed, NEARLY_CURRENT)
+            updates = fold_batch(source, feed, Batch(None, last_events))
+        update = updates.get(feed.session)
+        return update.fold.summary if update else None
 
 
 def hook_for(hooks: Hooks | None, session: str, feed: Feed | None) -> Heartbeat | None:
-    return hooks.heartbeat(session, feed.path) if hooks and feed else None
+    """What the hook last said of a session. Without its feed, there is no telling which life of it that was."""
+    if hooks is None or feed is None:
+        return None
+    return hooks.heartbeat(session, feed.path)

@@ -1,0 +1,83 @@
+"""The sessions of one source that may be live. This is asked every few seconds, for as long as the console runs."""
+
+import msgspec
+from msgspec import Struct
+
+from watchfloor.index.store.database import Connection, Database
+from watchfloor.index.write.folding import decode_summary
+from watchfloor.model.sessions import Summary
+
+_MAX_SESSIONS = 5000
+# A turn that is open is stored as `interrupted`, because the index does not know whether a process holds it.
+# Only then can a subagent have a card.
+_ACTIVE_SINCE = f"""
+    SELECT id, rid, version, debt
+    FROM sessions
+    WHERE source = :source
+        AND listed
+        AND last_at > :since
+        AND (parent IS NULL OR state = 'interrupted')
+        AND (:with_stopped OR state NOT IN ('done', 'interrupted'))
+    ORDER BY last_at DESC
+    LIMIT {_MAX_SESSIONS}
+"""
+# The `+` keeps SQLite from walking through all the source's sessions, so that it looks each id up.
+_WITH_IDS = """
+    SELECT id, rid, version, debt
+    FROM sessions
+    WHERE +source = :source
+        AND listed
+        AND id IN (SELECT value FROM json_each(:ids))
+"""
+
+
+class StoredSession(Struct):
+    rid: int
+    debt: int
+    summary: Summary
+
+
+class RecentSessions:
+    """Reads a source's sessions by their ids. A summary is decoded again only when its session has changed.
+
+    It is for one thread at a time, and the summaries that it gives must not be changed.
+    """
+
+    def __init__(self, database: Database, source_id: int) -> None:
+        self._database = database
+        self._source_id = source_id
+        self._decoded: dict[tuple[int, int], Summary] = {}
+        """By rid and version."""
+        self._used: dict[tuple[int, int], Summary] = {}
+        """Those of them that were given since the last `forget_unused`."""
+
+    def active_since(self, since: float, *, with_stopped: bool) -> dict[str, StoredSession]:
+        """Those with a record after `since`. Unless `with_stopped`, none that is stored as done or interrupted."""
+        return self._read(_ACTIVE_SINCE, {"source": self._source_id, "since": since, "with_stopped": with_stopped})
+
+    def with_ids(self, ids: set[str]) -> dict[str, StoredSession]:
+        """Those of these that the index has, however old they are."""
+        if not ids:
+            return {}
+        return self._read(_WITH_IDS, {"source": self._source_id, "ids": msgspec.json.encode(ids).decode()})
+
+    def forget_unused(self) -> None:
+        """Let go of the summaries that were not asked for since the last call."""
+        self._decoded = self._used
+        self._used = {}
+
+    def _read(self, query: str, parameters: dict[str, object]) -> dict[str, StoredSession]:
+        sessions = {}
+        with self._database.read() as connection:
+            for session, rid, version, debt in connection.execute(query, parameters).fetchall():
+                summary = self._decoded.get((rid, version))
+                if summary is None:
+                    summary = _read_summary(connection, rid)
+                self._used[rid, version] = summary
+                sessions[session] = StoredSession(rid, debt, summary)
+        return sessions
+
+
+def _read_summary(connection: Connection, rid: int) -> Summary:
+    (encoded,) = connection.execute("SELECT summary FROM summaries WHERE rid = ?", (rid,)).fetchone()
+    return decode_summary(encoded)
