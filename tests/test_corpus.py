@@ -157,6 +157,6 @@ def test_recorded_hook_payloads_make_a_wait_observed_and_clear_it(corpus, open_c
 def test_every_field_report_has_a_test(corpus):
     rows = re.findall(r"^\| (\d+) \|", (corpus.parent / "field-reports.md").read_text(), re.MULTILINE)
     marks = re.findall(
-        r"mark\.field_report\(([\d, ]+)\)", "".join(p.read_text() for p in (PROJECT / "tests").glob("*.py"))
+        r"mark\.field_report\(([\d, ]+)\)", "".join(p.read_text() for p in (PROJECT / "tests").rglob("*.py"))
     )
     assert set(rows) == set(re.findall(r"\d+", " ".join(marks)))
