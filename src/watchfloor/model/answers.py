@@ -11,12 +11,16 @@ from watchfloor.model.sessions import SessionRow
 
 
 class Availability(Struct):
+    """Whether there is anything to read. If not, `why` says what is missing; `source` names the app's ledger."""
+
     available: bool
     why: str | None
     source: str | None
 
 
 class SourceStatus(Struct, kw_only=True):
+    """One place that is read: whether it is there, what went wrong, and how much it gave."""
+
     kind: str
     label: str
     location: str
@@ -33,6 +37,8 @@ class SourceStatus(Struct, kw_only=True):
 
 
 class IndexStatus(Struct):
+    """How far the index is. Sessions come first, then search. `location` is None for an index in memory."""
+
     sessions_ready: bool
     search_ready: bool
     bytes_done: int
@@ -41,6 +47,8 @@ class IndexStatus(Struct):
 
 
 class Machine(Struct):
+    """Another machine of the team: when it last reported, and the result of its own last audit."""
+
     name: str
     health: Literal["online", "silent", "gone"]
     seen_at: str | None
@@ -49,6 +57,8 @@ class Machine(Struct):
 
 
 class Status(Availability):
+    """What is being read, how far that is, and what the user should be warned of."""
+
     sources: list[SourceStatus]
     index: IndexStatus
     warnings: list[str]
@@ -56,6 +66,8 @@ class Status(Availability):
 
 
 class Unreadable(Struct):
+    """A record that could not be read, or only after repair."""
+
     source: str
     file: str
     position: int
@@ -65,11 +77,15 @@ class Unreadable(Struct):
 
 
 class UnreadableList(Struct):
+    """The first unreadable records. `total` counts them all."""
+
     rows: list[Unreadable]
     total: int
 
 
 class Log(Struct):
+    """The last lines of the app's log. `truncated` says that there are earlier ones."""
+
     declared: bool = False
     path: str | None = None
     root: str | None = None
@@ -79,15 +95,20 @@ class Log(Struct):
 
 
 class SessionsBlock(Struct):
+    """A snapshot's latest sessions, with counts of what it leaves out."""
+
     error: str | None = None
     rows: list[SessionRow] = []
     total: int = 0
     more: int = 0
     unstarted: int = 0
+    """A ledger's streams that have no start event, and so no row."""
     unreadable: int = 0
 
 
 class DebtKind(Struct):
+    """How much debt there is of one kind, and the ids of the sessions that owe it."""
+
     kind: str
     count: int
     sessions: list[str]
@@ -95,17 +116,23 @@ class DebtKind(Struct):
 
 
 class DebtBlock(Struct):
+    """A snapshot's debt, by kind."""
+
     error: str | None = None
     total: int = 0
     kinds: list[DebtKind] = []
 
 
 class EvidenceBlock(Struct):
+    """A snapshot's latest evidence."""
+
     error: str | None = None
     items: list[Evidence] = []
 
 
 class Snapshot(Availability):
+    """Sessions, debt, evidence and the log at once. Each block can fail alone, and then has an `error`."""
+
     sessions: SessionsBlock
     debt: DebtBlock
     evidence: EvidenceBlock
@@ -113,6 +140,8 @@ class Snapshot(Availability):
 
 
 class SessionList(Struct):
+    """One page of sessions. `error` says why other machines' rows are missing."""
+
     rows: list[SessionRow]
     total: int
     next: int | None
@@ -123,6 +152,8 @@ class SessionList(Struct):
 
 
 class EvidenceList(Struct):
+    """One page of evidence, with the same counts as a `SessionList`."""
+
     rows: list[Evidence]
     total: int
     next: int | None
@@ -131,6 +162,8 @@ class EvidenceList(Struct):
 
 
 class DebtList(Struct):
+    """One page of debt, with the same counts as a `SessionList`."""
+
     rows: list[Debt]
     total: int
     next: int | None
@@ -147,6 +180,8 @@ class Badge(Struct):
 
 
 class Row(Struct, omit_defaults=True):
+    """One row of a timeline. `detail` is its text, shortened if `clipped`; a `Body` has all of it."""
+
     seq: int
     when: str | None
     kind: str
@@ -165,6 +200,8 @@ class Row(Struct, omit_defaults=True):
 
 
 class Timeline(Availability):
+    """One session and a page of its rows. Another machine's session has its `row` and no `events`."""
+
     id: str
     found: bool
     error: str | None = None
@@ -193,6 +230,8 @@ class Body(Struct):
 
 
 class Claims(Struct):
+    """Every turn of a session in order, with or without claims."""
+
     session: str
     turns: list[Turn]
 
@@ -211,6 +250,8 @@ class Stretch(Struct):
 
 
 class Relative(Struct):
+    """A subagent. One that the session started itself has a `depth` of 1."""
+
     depth: int
     row: SessionRow
 
@@ -227,6 +268,8 @@ class Outline(Struct):
 
 
 class Hit(Struct):
+    """A timeline row that holds the words which were searched for."""
+
     session: str
     seq: int
     snippet: str
@@ -241,6 +284,8 @@ class Hit(Struct):
 
 
 class Hits(Struct):
+    """One page of hits. `next` is the `offset` of the following one."""
+
     hits: list[Hit]
     next: int | None = None
     complete: bool = True
@@ -248,6 +293,8 @@ class Hits(Struct):
 
 
 class UsageRow(Struct):
+    """The tokens of one day, project or the like. `tokens_in` includes both cache figures."""
+
     key: str
     tokens_in: int = 0
     tokens_out: int = 0
@@ -259,12 +306,16 @@ class UsageRow(Struct):
 
 
 class PlanUse(Struct):
+    """An agent's latest word on the rate limits of its plan."""
+
     agent: str
     seen_at: str | None
     limits: tuple[RateLimit, ...]
 
 
 class Usage(Struct):
+    """Tokens and estimated cost. `error` says why other machines' usage is missing."""
+
     by: str
     zone: str
     rows: list[UsageRow]
@@ -284,6 +335,8 @@ class Choices(Struct):
 
 
 class Archived(Struct):
+    """What one run of the archive did."""
+
     copied: int = 0
     unchanged: int = 0
     kept: list[str] = []

@@ -7,10 +7,13 @@ from msgspec import to_builtins
 MINUTE = 60
 HOUR = 3600
 DAY = 86400
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_SECOND = timedelta(seconds=1)
+# Two days short of the calendar's ends, the years 1 and 9999, so that every time can be shown in every zone.
+_EARLIEST = -62135424000.0
+_LATEST = 253402128000.0
+# Looked up once, since nearly every line of every record has a time.
 _parse = datetime.fromisoformat
-_EPOCH, _SECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(seconds=1)
-# Two days short of the calendar's ends, so that every time can be shown in every zone.
-_EARLIEST, _LATEST = -62135424000.0, 253402128000.0
 
 
 def instant(text: object) -> float | None:
@@ -19,13 +22,23 @@ def instant(text: object) -> float | None:
         moment = _parse(text)  # type: ignore[arg-type]
     except (ValueError, TypeError):
         return None
-    at = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    if moment.tzinfo is None:
+        moment = moment.replace(tzinfo=UTC)
+    at = moment.timestamp()
     return at if _EARLIEST < at < _LATEST else None
 
 
 def from_millis(value: object) -> float | None:
-    return value / 1000 if isinstance(value, int | float) and 0 < value < _LATEST * 1000 else None
+    """The time that a count of milliseconds since the epoch names, or None for anything else."""
+    if isinstance(value, int | float) and 0 < value < _LATEST * 1000:
+        return value / 1000
+    return None
 
 
 def iso(at: float | None) -> str | None:
-    return None if at is None else to_builtins(_EPOCH + _SECOND * int(at // 1))
+    """A time to the second, as in 2026-01-31T09:00:00Z."""
+    if at is None:
+        return None
+    # `datetime.fromtimestamp` refuses times before 1970 on Windows, and msgspec writes the text fastest.
+    text: str = to_builtins(_EPOCH + _SECOND * int(at // 1))
+    return text

@@ -1,5 +1,7 @@
 """The errors that a caller can act on. Each message names its cause."""
 
+from typing import Literal
+
 
 class WatchfloorError(Exception):
     """The base of every error that watchfloor raises on purpose."""
@@ -11,6 +13,21 @@ class BadInput(WatchfloorError, ValueError):
 
 class TooLarge(BadInput):
     """The input is past a stated limit."""
+
+
+class UnknownValue(BadInput):
+    """A filter names a source or a kind that this machine does not have. Another machine of the team still may."""
+
+    def __init__(self, message: str, what: Literal["source", "evidence", "debt"] = "source", value: str = "") -> None:
+        super().__init__(message)
+        self.what = what
+        """Whether `value` is a kind of source, of evidence or of debt."""
+        self.value = value
+
+    @property
+    def parameter(self) -> str:
+        """The filter's name."""
+        return "source" if self.what == "source" else "kind"
 
 
 class NotFound(WatchfloorError, LookupError):
@@ -26,8 +43,14 @@ class Unavailable(WatchfloorError):
 
 
 def explain(error: BaseException) -> str:
-    """One line for a person."""
+    """One line for a person. An error that was not raised on purpose is named by its type too."""
     if isinstance(error, OSError) and error.strerror:
-        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
-    text = " ".join(str(error).encode(errors="replace").decode().split())
-    return text if isinstance(error, WatchfloorError) else f"{type(error).__name__}: {text}"
+        if error.filename:
+            return f"{error.filename}: {error.strerror}"
+        return error.strerror
+    # A file name with bytes that are not UTF-8 puts lone surrogates into a message, and JSON cannot hold those.
+    valid = str(error).encode(errors="replace").decode()
+    line = " ".join(valid.split())
+    if isinstance(error, WatchfloorError):
+        return line
+    return f"{type(error).__name__}: {line}"

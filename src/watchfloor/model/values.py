@@ -9,18 +9,24 @@ _MAX_COUNT = 2**40
 
 
 def string(value: object) -> str:
+    """The value if it is text, and empty text otherwise."""
     return value if isinstance(value, str) else ""
 
 
 def mapping(value: object) -> dict[str, Any]:
+    """The value if it is a JSON object, and an empty one otherwise."""
     return value if isinstance(value, dict) else {}
 
 
 def mappings(value: object) -> list[dict[str, Any]]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+    """The objects in a JSON array. Anything else has none."""
+    if not isinstance(value, list):
+        return []
+    return [item for item in value if isinstance(item, dict)]
 
 
 def count(value: object) -> int:
+    """A count of tokens or the like. What is absent, negative or absurdly large counts as 0."""
     if type(value) is int:
         return value if 0 < value < _MAX_COUNT else 0
     if value is None:
@@ -32,6 +38,7 @@ def count(value: object) -> int:
 
 
 def exit_code(value: object) -> int | None:
+    """The value if it is a whole number that the index can hold. True and False are not."""
     return value if type(value) is int and abs(value) < _MAX_COUNT else None
 
 
@@ -45,14 +52,21 @@ def dig(value: object, *names: str) -> Any:
 
 
 def clip(text: str, length: int) -> str:
+    """At most `length` characters. A text that was cut ends in an ellipsis."""
     return text if len(text) <= length else text[: length - 1] + "…"
 
 
 def one_line(text: str, length: int) -> str:
+    """As `clip`, with each run of white space made one space."""
     if len(text) <= length and text.isprintable() and "  " not in text:
-        return text.strip()
-    return clip(" ".join(text[: length * 4].split()), length)
+        return text.strip()  # Most texts are one short line already.
+    # A prompt can be megabytes long, so only its start is split. Four times the length leaves room for indentation.
+    start = text[: length * 4]
+    return clip(" ".join(start.split()), length)
 
 
 def plural(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    """A number with its noun, as in "1 session" and "1,200 sessions"."""
+    if number == 1:
+        return f"1 {noun}"
+    return f"{number:,} {noun}s"
