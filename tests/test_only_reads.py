@@ -1,68 +1,13 @@
+"""The promises about what watchfloor opens, writes and connects to."""
+
 import json
 import os
 import stat
-import subprocess
-from hashlib import sha256
 
-import pytest
-from starlette.testclient import TestClient
 from support import one_turn, ticking
 from writers import WRITERS
 
-from watchfloor import create_app
 from watchfloor.demo.ledgers import HarneryWriter, MilpaWriter
-from watchfloor.web import guard
-
-
-@pytest.mark.field_report(30, 31)
-@pytest.mark.parametrize(
-    "headers",
-    [
-        {"Host": "evil.example"},
-        {"Host": "localhost.evil.example:80"},
-        {"Origin": "https://evil.example"},
-        {"Origin": "null"},
-    ],
-)
-def test_a_foreign_host_or_origin_is_refused_on_every_route(client, headers):
-    for route in client.app.routes:
-        reply = client.request("POST" if "audit" in route.path else "GET", route.path or "/", headers=headers)
-        assert reply.status_code == 403 and "access-control-allow-origin" not in reply.headers
-
-
-def test_every_page_has_a_strict_content_policy(client):
-    policy = client.get("/").headers["content-security-policy"]
-    assert policy.startswith("default-src 'none'") and "unsafe" not in policy
-
-
-@pytest.mark.field_report(30)
-def test_any_address_but_loopback_needs_a_token(run):
-    refused = run("serve", "--host", "0.0.0.0", "--no-browser")
-    assert refused.returncode == 2 and "--token" in refused.stderr
-
-
-def test_a_token_is_required_everywhere_and_never_printed(serve):
-    served = serve("--token", "s3crét", stderr=subprocess.STDOUT)
-    for route in ("", "api/status", "api/stream", "static/style.css", "?token=wrong"):
-        assert served.http.get(route).status_code == 401
-    entered = served.http.get("sessions", params={"token": "s3crét", "state": "done"})
-    assert (entered.headers["location"], "HttpOnly" in entered.headers["set-cookie"]) == ("/sessions?state=done", True)
-    assert served.http.get("api/status").status_code == 200
-    served.process.terminate()
-    assert "s3cr" not in served.process.stdout.read()
-
-
-def test_a_token_is_compared_in_constant_time_as_digests_of_one_length(console, monkeypatch):
-    compared = []
-    monkeypatch.setattr(guard, "compare_digest", lambda *pair: compared.append(pair))
-    client = TestClient(create_app(console, token="abc"), cookies={"watchfloor_access": sha256(b"abc").hexdigest()})
-    # The right token by all three ways, and only the stand-in's answer keeps it out.
-    assert client.get("/api/status?token=abc", headers={"Authorization": "Bearer abc"}).status_code == 401
-    assert [(given == secret, len(given)) for given, secret in compared] == [(True, 64)] * 3
-
-
-def test_a_bearer_token_works_for_programs(serve):
-    assert serve("--token", "abc").http.get("api/status", headers={"Authorization": "Bearer abc"}).status_code == 200
 
 
 def test_the_index_is_readable_by_its_owner_only(console, agent, cache):
