@@ -8,10 +8,11 @@ import msgspec
 from msgspec import Meta, Struct
 
 from watchfloor.model.errors import BadInput, explain
-from watchfloor.model.values import dig
+from watchfloor.model.values import mapping
 
 FILE_NAME = "watchfloor.toml"
 _MAX_BYTES = 1 << 20
+_MAX_NAMED_KEYS = 10
 PerMillion = Annotated[float, Meta(ge=0, le=1e9)]
 
 
@@ -36,10 +37,17 @@ class UserCheck(NamedTuple):
 
 
 class Admin(Struct, forbid_unknown_fields=True):
+    """The table `[admin]`. `log` is the app's log, as a path inside the first root."""
+
     log: str | None = None
 
 
 class Config(Struct, forbid_unknown_fields=True):
+    """The settings in `watchfloor.toml`, with a field for each key. docs/reference.md explains them.
+
+    A `Console` uses `checks`, `prices`, `admin` and `archive`. The other fields are defaults for the commands.
+    """
+
     format: Literal[1] = 1
     home: str | None = None
     root: str | list[str] = []
@@ -58,15 +66,22 @@ class Config(Struct, forbid_unknown_fields=True):
     prices: dict[str, Price] = {}
 
     def user_checks(self) -> tuple[UserCheck, ...]:
-        return tuple(
-            UserCheck(folder if folder == "*" else str(Path(folder).expanduser()), kind, " ".join(command.split()))
-            for folder, kinds in self.checks.items()
-            for kind, commands in kinds.items()
-            for command in ([commands] if isinstance(commands, str) else commands)
-        )
+        """Every command in `checks`, with `~` expanded in its folder and single spaces between its words."""
+        found = []
+        for folder, kinds in self.checks.items():
+            project = folder if folder == "*" else str(Path(folder).expanduser())
+            for kind, commands in kinds.items():
+                found += [UserCheck(project, kind, " ".join(command.split())) for command in as_list(commands)]
+        return tuple(found)
 
 
-def _table(path: Path) -> dict[str, Any]:
+def as_list(setting: str | list[str]) -> list[str]:
+    """The values of a key that takes either one or a list."""
+    return [setting] if isinstance(setting, str) else setting
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    """Empty if there is no such file. Raises BadInput for one that cannot be read."""
     try:
         if not path.is_file():
             return {}
@@ -82,29 +97,40 @@ def _table(path: Path) -> dict[str, Any]:
 
 
 def load_config(path: Path) -> Config:
-    """The defaults if there is no such file."""
+    """The settings in a TOML file, or the defaults if there is no such file.
+
+    Raises BadInput, which names the file and the cause, for a file that cannot be read or has a wrong key or value.
+    """
     try:
-        config = msgspec.convert(_table(path), Config, strict=False)
+        config = msgspec.convert(_read_toml(path), Config, strict=False)
     except msgspec.ValidationError as error:
-        raise BadInput(
-            f"{path}: {str(error).replace('Object contains unknown field', 'unknown key').replace('$.', '')}"
-        ) from None
+        cause = str(error).replace("Object contains unknown field", "unknown key").replace("$.", "")
+        raise BadInput(f"{path}: {cause}") from None
     for folder in config.checks:
         if folder != "*" and not Path(folder).expanduser().is_absolute():
             raise BadInput(f'{path}: checks."{folder}" must name a project by its full path, or be "*"')
     return config
 
 
-def declared_log(root: Path) -> tuple[str | None, list[str]]:
-    """An app root's `admin.log`, and warnings. The file may be a stranger's, so nothing in it can stop us."""
+class RootSettings(Struct, frozen=True):
+    """What an app root's own `watchfloor.toml` declares, and warnings about the rest of it."""
+
+    log: str | None = None
+    warnings: tuple[str, ...] = ()
+
+
+def load_root_settings(root: Path) -> RootSettings:
+    """Read an app root's `admin.log`. The file may come from a stranger's repository, so nothing in it can stop us."""
     path = root / FILE_NAME
     try:
-        table = _table(path)
+        table = _read_toml(path)
     except BadInput as error:
-        return None, [f"{error}; the file is ignored."]
-    log, admin = dig(table, "admin", "log"), table.pop("admin", {})
-    others = [*table, *(f"admin.{key}" for key in (admin if isinstance(admin, dict) else ()) if key != "log")]
-    warnings = (
-        [f"{path}: only admin.log is read from an app root; ignored: {', '.join(others[:10])}."] if others else []
-    )
-    return log if isinstance(log, str) else None, warnings
+        return RootSettings(warnings=(f"{error}; the file is ignored.",))
+    admin = mapping(table.pop("admin", None))
+    declared = admin.pop("log", None)
+    log = declared if isinstance(declared, str) else None
+    ignored = [*table, *(f"admin.{key}" for key in admin)]
+    if not ignored:
+        return RootSettings(log)
+    named = ", ".join(ignored[:_MAX_NAMED_KEYS])
+    return RootSettings(log, (f"{path}: only admin.log is read from an app root; ignored: {named}.",))

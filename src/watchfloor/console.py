@@ -4,13 +4,12 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from datetime import datetime
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ParamSpec, Self, TypeVar, cast
 
-from watchfloor.config import Config, declared_log
+from watchfloor.config import Config, RootSettings, load_root_settings
 from watchfloor.index.query import evidence, health, search, sessions, timeline, usage
 from watchfloor.index.query.outline import outline
 from watchfloor.index.query.scope import find
@@ -24,7 +23,7 @@ from watchfloor.model import answers, filters
 from watchfloor.model.cards import Report, Scene
 from watchfloor.model.clock import HOUR, instant
 from watchfloor.model.errors import BadInput, NotFound, Unavailable, WatchfloorError, explain
-from watchfloor.model.filters import parse
+from watchfloor.model.parameters import parse
 from watchfloor.rules import costs
 from watchfloor.rules.cards.compare import capture_of
 from watchfloor.sources import registry
@@ -95,7 +94,8 @@ class Console:
         given = [] if root is None else [root] if isinstance(root, str | os.PathLike) else root
         roots = tuple(dict.fromkeys(filter(None, map(_folder, given))))
         self._root, self._config = roots[0] if roots else None, config or Config()
-        declared, self._warnings = declared_log(self._root) if self._root else (None, [])
+        settings = load_root_settings(self._root) if self._root else RootSettings()
+        declared, self._warnings = settings.log, settings.warnings
         self._log = os.fspath(log) if log is not None else self._config.admin.log or declared
         fixed = instant(now.isoformat() if isinstance(now, datetime) else now)
         if now is not None and fixed is None:
@@ -129,19 +129,12 @@ class Console:
                 if self._team:
                     self._team.follow()
 
-    # The web layer's two extra needs. They are not part of the public surface.
-
-    def _settled(self) -> bool:
+    def ready(self) -> bool:
         return self._service is not None and self._service.looked and (self._team is None or self._team.asked)
 
-    def _on_change(self, listener: Callable[[], object]) -> Callable[[], None]:
-        """Call `listener`, from any thread, whenever the scene changes. Gives the function that ends that."""
-
-        def notify(scene: Scene) -> None:
-            with suppress(RuntimeError):  # A stream's event loop has closed.
-                listener()
-
-        return self._live.subscribe(notify)
+    def subscribe(self, listener: Callable[[Scene], object]) -> Callable[[], None]:
+        """Call `listener` with the new scene whenever the cards change. Gives the function that ends this."""
+        return self._live.subscribe(listener)
 
     def close(self) -> None:
         for part in (self._service, self._team, self._catalog):
@@ -193,7 +186,7 @@ class Console:
         found, index = health.sources(self._catalog), health.progress(self._catalog)
         for status, indexer in zip(found, self._catalog.of_kind(None), strict=True):
             status.expiring = 0 if self._config.archive else indexer.expiring(self._clock())
-        if self._service and not self._settled():
+        if self._service and not self.ready():
             index.sessions_ready = index.search_ready = False
         notes = (
             self._catalog.database.warning,
@@ -421,7 +414,7 @@ class Console:
         publisher = Publisher(url, machine, self._catalog, self._live, self.audit)
         if follow:
             self.start()
-            publisher.follow(self._settled, report)
+            publisher.follow(self.ready, report)
         self._current()
         return publisher.once()
 

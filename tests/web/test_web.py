@@ -94,6 +94,9 @@ def test_a_wrong_filter_gets_400_with_its_cause(client, query, cause):
         ("/session?id=known&self=1", "self"),
         ("/session?id=known&at=1&limit=3", "limit"),
         ("/part/rows?id=known&self=1", "self"),
+        ("/part/event?id=known&position=first", "position"),
+        ("/session?id=known&at=top", "at: "),
+        ("/overview?self=1", "self"),
     ],
 )
 def test_a_parameter_named_like_one_of_the_librarys_arguments_gets_400(client, home, address, cause):
@@ -135,6 +138,13 @@ def test_the_openapi_document_describes_every_route(client):
     assert {"session", "limit", "show"} <= {
         each["name"] for each in document["paths"]["/api/timeline"]["get"]["parameters"]
     }
+
+
+def test_every_parameter_in_the_openapi_document_has_a_description(client):
+    paths = client.get("/api/openapi.json").json()["paths"]
+    parameters = [each for path in paths.values() for operation in path.values() for each in operation["parameters"]]
+    assert len(parameters) > 70
+    assert [each["name"] for each in parameters if not each["description"].endswith(".")] == []
 
 
 def test_a_call_of_the_open_turn_awaits_its_result_and_an_abandoned_one_has_none(client, agent):

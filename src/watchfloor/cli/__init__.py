@@ -5,11 +5,19 @@ import sys
 
 def main() -> None:
     arguments = sys.argv[1:]
-    if arguments[:1] == ["hook"] and not any(word.startswith(("--print", "--help")) for word in arguments):
+    # An agent waits for the hook at every step, so that one command runs without importing the others.
+    if _is_hook_call(arguments):
         from watchfloor.cli.hook import run
 
         run(arguments[1:])
-        return
-    from watchfloor.cli.program import run_program
+    else:
+        from watchfloor.cli.program import run_program
 
-    run_program(arguments)
+        run_program(arguments)
+
+
+def _is_hook_call(arguments: list[str]) -> bool:
+    """Whether an agent is calling, and not a person who wants the hook's settings or its help."""
+    if arguments[:1] != ["hook"]:
+        return False
+    return not any(word.startswith(("--print", "--help")) for word in arguments)

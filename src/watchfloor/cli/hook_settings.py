@@ -6,7 +6,8 @@ from pathlib import Path
 
 import click
 
-from watchfloor.cli.options import cache_folder, option, user_config
+from watchfloor.cli.options import option
+from watchfloor.cli.places import cache_folder, user_config
 from watchfloor.hook import HookDialect
 from watchfloor.model.errors import BadInput, explain
 from watchfloor.sources import dialects

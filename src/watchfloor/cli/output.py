@@ -3,19 +3,18 @@
 import sys
 from collections.abc import Iterable, Sequence
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from watchfloor.model.answers import Status
 from watchfloor.render.figures import json_text, plain
 
 if TYPE_CHECKING:
+    from rich.console import JustifyMethod
     from rich.table import Table
 
-    from watchfloor.console import Console
-    from watchfloor.model.answers import IndexStatus, Status
-
-_COLOURS = {
+_COLOURED_WORDS = {
     "green": ("passed", "supported", "verified", "online"),
     "red": ("failed", "contradicted", "unsupported", "mismatch"),
     "yellow": (
@@ -29,7 +28,21 @@ _COLOURS = {
     ),
     "cyan": ("running", "working", "probably working"),
 }
-_STYLES = {word: colour for colour, words in _COLOURS.items() for word in words}
+_COLOUR_OF = {word: colour for colour, words in _COLOURED_WORDS.items() for word in words}
+_PIPE_WIDTH = 2000
+"""Columns for a table that goes to a pipe or a file, where nothing should be cut off."""
+
+
+class Column(Struct, frozen=True):
+    title: str
+    right: bool = False
+    """It is aligned right, as numbers are."""
+    wide: bool = False
+    """It takes the room that the others leave."""
+
+
+Cells = Sequence[object]
+"""One row of a table. None is shown as nothing."""
 
 
 def say(text: str = "") -> None:
@@ -41,6 +54,7 @@ def warn(text: str) -> None:
 
 
 def print_json(value: object) -> None:
+    # JSON is UTF-8 whatever the terminal's encoding, so it goes past the text layer, after what that still holds.
     sys.stdout.flush()
     sys.stdout.buffer.write(json_text(value).encode() + b"\n")
 
@@ -51,86 +65,63 @@ def print_csv(kind: type[Struct], rows: Sequence[Struct]) -> None:
     sys.stdout.buffer.write(to_csv(kind, rows).encode())
 
 
-def local_time(text: str | None) -> str:
+def local_time(when: str | None, pattern: str = "%Y-%m-%d %H:%M") -> str:
+    """An answer's time in this machine's zone. Empty if there is none, or the system cannot show it."""
     try:
-        return datetime.fromisoformat(text or "").astimezone().strftime("%Y-%m-%d %H:%M")
+        return datetime.fromisoformat(when or "").astimezone().strftime(pattern)
     except (ValueError, OverflowError, OSError):
         return ""
 
 
-def table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> "Table":
-    """A header that starts with `>` is aligned right, and one that starts with `*` takes the room that is left."""
+def agent_at_machine(agent: str, machine: str | None) -> str:
+    return f"{agent}@{machine}" if machine else agent
+
+
+def table(columns: Sequence[Column], rows: Iterable[Cells]) -> "Table":
     from rich.table import Table
     from rich.text import Text
 
-    stretches = sys.stdout.isatty() and any(header.startswith("*") for header in headers)
-    drawn = Table(
-        box=None, pad_edge=False, header_style="bold", expand=stretches, padding=(0, 1, 0, 0), collapse_padding=False
-    )
-    for header in headers:
-        wide = header.startswith("*")
-        drawn.add_column(
-            header.lstrip("*>"),
-            justify="right" if header.startswith(">") else "left",
-            no_wrap=True,
-            ratio=int(wide) or None,
-        )
-    for row in rows:
-        cells = (" ".join(plain("" if value is None else str(value)).split()) for value in row)
-        drawn.add_row(*(Text(cell, _STYLES.get(cell, "")) for cell in cells))
+    fills_terminal = sys.stdout.isatty() and any(column.wide for column in columns)
+    drawn = Table(box=None, pad_edge=False, header_style="bold", expand=fills_terminal, padding=(0, 1, 0, 0))
+    for column in columns:
+        justify: JustifyMethod = "right" if column.right else "left"
+        drawn.add_column(column.title, justify=justify, no_wrap=True, ratio=1 if column.wide else None)
+    for cells in rows:
+        texts = [_cell_text(cell) for cell in cells]
+        # As `Text`, a title such as "Fix [red] alerts" is not taken for markup.
+        drawn.add_row(*(Text(text, style=_COLOUR_OF.get(text, "")) for text in texts))
     return drawn
 
 
-def print_table(headers: Sequence[str], rows: Sequence[Sequence[Any]], empty: str = "") -> None:
+def _cell_text(cell: object) -> str:
+    if cell is None:
+        return ""
+    return " ".join(plain(str(cell)).split())
+
+
+def print_table(columns: Sequence[Column], rows: Sequence[Cells], if_empty: str = "") -> None:
     from rich.console import Console as Terminal
 
     if not rows:
-        say(empty)
+        say(if_empty)
         return
-    terminal = Terminal(width=None if sys.stdout.isatty() else 2000)
+    terminal = Terminal(width=None if sys.stdout.isatty() else _PIPE_WIDTH)
     with terminal.capture() as captured:
-        terminal.print(table(headers, rows))
-    print("\n".join(line.rstrip() for line in captured.get().splitlines()))
+        terminal.print(table(columns, rows))
+    for line in captured.get().splitlines():
+        print(line.rstrip())
 
 
-def catch_up(console: "Console", **how: bool) -> "IndexStatus":
-    """Bring the index up to date, with a progress bar if that takes a moment and someone is watching."""
-    bars: list[Any] = []
-    calls = 0
-
-    def show(index: "IndexStatus") -> None:
-        nonlocal calls
-        if (calls := calls + 1) < 4 or (index.search_ready and not bars):
-            return
-        if not bars:
-            from rich.console import Console as Terminal
-            from rich.progress import BarColumn, DownloadColumn, Progress
-
-            bar = Progress(
-                "{task.description}", BarColumn(), DownloadColumn(), console=Terminal(stderr=True), transient=True
-            )
-            bars.extend((bar, bar.add_task("")))
-            bar.start()
-        stage = "Indexing for search" if index.sessions_ready else "Reading sessions"
-        bars[0].update(bars[1], description=stage, completed=index.bytes_done, total=index.bytes_total)
-
-    try:
-        return console.index(progress=show if sys.stderr.isatty() else None, **{"with_search": False, **how})
-    finally:
-        if bars:
-            bars[0].stop()
-
-
-def name_sources(status: "Status") -> None:
-    """Say what was read, and what went wrong, apart from the rows themselves."""
-    read = ", ".join(f"{source.label} ({source.location})" for source in status.sources if source.present)
+def name_sources(status: Status) -> None:
+    """Say what was read and what went wrong. It goes to standard error, so that a pipe gets the rows alone."""
     sys.stdout.flush()
-    print(
-        plain(f"Read: {read}" if read else "Nothing to read. `watchfloor status` says where it looked."),
-        file=sys.stderr,
-    )
-    for warning in (
-        *status.warnings,
-        *(f"{source.label}: {source.error}" for source in status.sources if source.error),
-    ):
+    read = [f"{source.label} ({source.location})" for source in status.sources if source.present]
+    if read:
+        print(plain(f"Read: {', '.join(read)}"), file=sys.stderr)
+    else:
+        print("Nothing to read. `watchfloor status` says where it looked.", file=sys.stderr)
+    for warning in status.warnings:
         warn(warning)
+    for source in status.sources:
+        if source.error:
+            warn(f"{source.label}: {source.error}")

@@ -5,9 +5,15 @@ import sys
 
 import click
 
-from watchfloor.cli import hook_settings, live, reads, upkeep
+from watchfloor.cli import hook_settings
+from watchfloor.cli.commands import cards, lists, overview, serve, session, upkeep
 from watchfloor.cli.output import print_json, warn
 from watchfloor.model.errors import NotFound, WatchfloorError, explain
+
+_FINDING = 1
+_WRONG_CALL = 2
+_INTERRUPTED = 130
+_OWN_OPTIONS = ("-h", "--help", "--version")
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -16,37 +22,55 @@ def program() -> None:
     """A read-only console for AI agents that shows its evidence. With no command, it serves the pages."""
 
 
-for module in (hook_settings, live, reads, upkeep):
+# Every command in these modules is offered, so a new one needs no line here.
+for module in (cards, hook_settings, lists, overview, serve, session, upkeep):
     for value in vars(module).values():
         if isinstance(value, click.Command):
             program.add_command(value)
 
 
 def run_program(arguments: list[str]) -> None:
-    implied = not arguments or (arguments[0].startswith("-") and arguments[0] not in ("-h", "--help", "--version"))
-    if implied:
-        arguments = ["serve", *arguments]
+    """Run a command line, and exit with its status."""
     for stream in (sys.stdout, sys.stderr):
+        # A title may hold characters that the terminal's encoding lacks.
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    sys.exit(_run(arguments))
+
+
+def _run(arguments: list[str]) -> int:
+    whole = arguments if _names_a_command(arguments) else ["serve", *arguments]
     try:
-        status = program.main(arguments, "watchfloor", standalone_mode=False, windows_expand_args=False)
+        status: int | None = program.main(whole, "watchfloor", standalone_mode=False, windows_expand_args=False)
         sys.stdout.flush()
     except (click.Abort, KeyboardInterrupt):
-        status = 130
+        return _INTERRUPTED
     except BrokenPipeError:
+        # `watchfloor sessions | head` is no failure. Python flushes once more as it exits, and that must not fail.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        status = 0
+        return 0
     except click.ClickException as error:
-        misplaced = next((word for word in arguments[2:] if word in program.commands), None) if implied else None
-        warn(
-            f"options follow the command: watchfloor {misplaced} …"
-            if misplaced
-            else " ".join(error.format_message().split())
-        )
-        status = 2
+        warn(_usage_complaint(error, arguments))
+        return _WRONG_CALL
     except (WatchfloorError, OSError) as error:
         warn(explain(error))
         if "--json" in arguments:
             print_json({"error": explain(error)})
-        status = 1 if isinstance(error, NotFound) else 2
-    sys.exit(status or 0)
+        return _FINDING if isinstance(error, NotFound) else _WRONG_CALL
+    return status or 0
+
+
+def _names_a_command(arguments: list[str]) -> bool:
+    """False for `watchfloor` alone and for `watchfloor --port 9000`, which both mean `serve`."""
+    if not arguments:
+        return False
+    first = arguments[0]
+    return first in _OWN_OPTIONS or not first.startswith("-")
+
+
+def _usage_complaint(error: click.ClickException, arguments: list[str]) -> str:
+    if not _names_a_command(arguments):
+        # `watchfloor --home DIR sessions` would be told that `serve` got an unexpected argument.
+        for word in arguments:
+            if word in program.commands:
+                return f"options follow the command: watchfloor {word} …"
+    return " ".join(error.format_message().split())

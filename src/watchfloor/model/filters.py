@@ -1,38 +1,50 @@
-"""What narrows a list. The library, the routes and the commands take the same names."""
+"""What narrows a list. The library, the routes and the commands take the same names.
 
-import re
+Each filter is followed by a TypedDict of the same fields, from which type checkers and editors learn the keyword
+arguments of the console's methods. A test keeps the two alike.
+"""
+
 from datetime import date, datetime, time, timedelta, tzinfo
-from typing import Annotated, Literal, TypeVar, get_type_hints
+from typing import Annotated, Literal, TypedDict
 from zoneinfo import ZoneInfo
 
-import msgspec
-from msgspec import Meta, Struct
+from msgspec import Meta
 
 from watchfloor.model.clock import instant
 from watchfloor.model.errors import BadInput
 from watchfloor.model.evidence import Outcome
+from watchfloor.model.parameters import Parameters, described
 from watchfloor.model.sessions import State
 
 MAX_ROWS = 5000
-Limit = Annotated[int, Meta(ge=1, le=MAX_ROWS)]
-Offset = Annotated[int, Meta(ge=0, le=10**8)]
+MAX_HITS = 500
+Count = Annotated[int, Meta(ge=1, le=MAX_ROWS)]
+Position = Annotated[int, Meta(ge=0, le=10**8)]
+Sort = Literal["recent", "oldest", "tokens", "calls", "debt"]
+Grouping = Literal["day", "month", "project", "branch", "model", "agent", "machine"]
 Show = Literal["default", "conversation", "tools", "failures", "all"]
-T = TypeVar("T")
+
+# The parameters that several reads share.
+SourceKind = Annotated[str | None, described("Only this kind of source, such as codex or milpa.", "KIND")]
+OnlySession = Annotated[str | None, described("Only the session with this id.", "ID")]
+Limit = Annotated[Count, described("How many rows.")]
+Offset = Annotated[Position, described("How many to skip. Pass `next` from the page before.")]
 
 
-class Filter(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True):
-    source: str | None = None
-    agent: str | None = None
-    project: str | None = None
-    branch: str | None = None
-    machine: str | None = None
-    """A machine's name, or `local`."""
-    since: str | None = None
-    until: str | None = None
-    """Each a date (both days are included) or an instant."""
-    tz: str | None = None
+class Filter(Parameters, kw_only=True, frozen=True):
+    """What every list, search and usage can be narrowed by."""
+
+    source: SourceKind = None
+    agent: Annotated[str | None, described("Only this agent, such as claude-code.", "NAME")] = None
+    project: Annotated[str | None, described("Only this project.", "NAME")] = None
+    branch: Annotated[str | None, described("Only this branch.", "NAME")] = None
+    machine: Annotated[str | None, described("Only this machine of the team, or `local`.", "NAME")] = None
+    since: Annotated[str | None, described("From this day (YYYY-MM-DD) or instant on.", "DATE")] = None
+    until: Annotated[str | None, described("Up to and with this day, or up to this instant.", "DATE")] = None
+    tz: Annotated[str | None, described("The time zone in which days are cut. Default: this machine's.", "ZONE")] = None
 
     def zone(self) -> tzinfo:
+        """The zone in which days are cut. Raises BadInput if `tz` names none."""
         if self.tz is None:
             from tzlocal import get_localzone
 
@@ -43,76 +55,111 @@ class Filter(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True):
             raise BadInput(f"tz: {self.tz!r} is not a time zone; use a name such as Europe/Paris") from None
 
     def span(self) -> tuple[float | None, float | None]:
-        """The first instant inside the dates, and the first after them."""
-        return self._edge("since", self.since, 0), self._edge("until", self.until, 1)
+        """The first instant inside the dates, and the first after them. Raises BadInput for a wrong date."""
+        start = self._instant("since", self.since, days_later=0)
+        end = self._instant("until", self.until, days_later=1)
+        return start, end
 
-    def _edge(self, name: str, text: str | None, days: int) -> float | None:
+    def _instant(self, name: str, text: str | None, days_later: int) -> float | None:
+        """The midnight `days_later` after the start of a day, or else the very instant that `text` names."""
         if text is None:
             return None
         zone = self.zone()
         try:
-            return datetime.combine(date.fromisoformat(text) + timedelta(days), time(), zone).timestamp()
+            day = date.fromisoformat(text) + timedelta(days=days_later)
+            return datetime.combine(day, time(), zone).timestamp()
         except (ValueError, OverflowError):
-            if (at := instant(text)) is None:
-                raise BadInput(f"{name}: {text!r} is not a date; write it as YYYY-MM-DD") from None
-            return at
+            exact = instant(text)
+        if exact is None:
+            raise BadInput(f"{name}: {text!r} is not a date; write it as YYYY-MM-DD")
+        return exact
 
 
-class SessionFilter(Filter, frozen=True):
-    state: State | None = None
-    debt: bool | None = None
-    subagents: bool = False
-    sort: Literal["recent", "oldest", "tokens", "calls", "debt"] = "recent"
+class FilterArguments(TypedDict, total=False):
+    source: str | None
+    agent: str | None
+    project: str | None
+    branch: str | None
+    machine: str | None
+    since: str | None
+    until: str | None
+    tz: str | None
+
+
+class SessionFilter(Filter, kw_only=True, frozen=True):
+    state: Annotated[State | None, described("Only sessions in this state.")] = None
+    debt: Annotated[bool | None, described("Only sessions with debt, or only those without.")] = None
+    subagents: Annotated[bool, described("List subagents too.")] = False
+    sort: Annotated[Sort, described("The order of the rows.")] = "recent"
     limit: Limit = 50
     offset: Offset = 0
 
 
-class DebtFilter(Filter, frozen=True):
-    session: str | None = None
-    kind: str | None = None
+class SessionArguments(FilterArguments, total=False):
+    state: State | None
+    debt: bool | None
+    subagents: bool | None
+    sort: Sort | None
+    limit: int | None
+    offset: int | None
+
+
+class DebtFilter(Filter, kw_only=True, frozen=True):
+    session: OnlySession = None
+    kind: Annotated[str | None, described("Only this kind, such as failing_check.", "KIND")] = None
     limit: Limit = 100
     offset: Offset = 0
 
 
-class EvidenceFilter(DebtFilter, frozen=True):
-    outcome: Outcome | None = None
+class DebtArguments(FilterArguments, total=False):
+    session: str | None
+    kind: str | None
+    limit: int | None
+    offset: int | None
 
 
-class SearchFilter(Filter, frozen=True):
-    session: str | None = None
-    limit: Annotated[int, Meta(ge=1, le=500)] = 20
+class EvidenceFilter(DebtFilter, kw_only=True, frozen=True):
+    kind: Annotated[str | None, described("Only this kind, such as tests or commit.", "KIND")] = None
+    outcome: Annotated[Outcome | None, described("Only runs with this outcome.")] = None
+
+
+class EvidenceArguments(DebtArguments, total=False):
+    outcome: Outcome | None
+
+
+class SearchFilter(Filter, kw_only=True, frozen=True):
+    session: OnlySession = None
+    limit: Annotated[int, Meta(ge=1, le=MAX_HITS), described("How many hits.")] = 20
     offset: Offset = 0
 
 
-class UsageFilter(Filter, frozen=True):
-    by: Literal["day", "month", "project", "branch", "model", "agent", "machine"] = "day"
+class SearchArguments(FilterArguments, total=False):
+    session: str | None
+    limit: int | None
+    offset: int | None
 
 
-class Window(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True):
+class UsageFilter(Filter, kw_only=True, frozen=True):
+    by: Annotated[Grouping, described("What each row sums up.")] = "day"
+
+
+class UsageArguments(FilterArguments, total=False):
+    by: Grouping | None
+
+
+class Window(Parameters, kw_only=True, frozen=True):
     """Which rows of a timeline: the last `limit` before `before`, or the first `limit` after `after`."""
 
-    source: str | None = None
-    limit: Limit | None = None
-    before: Offset | None = None
-    after: Offset | None = None
-    show: Show = "default"
+    source: SourceKind = None
+    limit: Annotated[Count | None, described("How many rows.")] = None
+    before: Annotated[Position | None, described("Only rows before this position. Pass `earlier`.")] = None
+    after: Annotated[Position | None, described("Only rows after this position. Pass `later`.")] = None
+    show: Annotated[Show, described("Which sort of rows.")] = "default"
 
 
-def parse(given: dict[str, object], kind: type[T]) -> T:
-    """Check and convert values that may be text, as they are in a URL. Empty ones count as not given."""
-    values = {name: value for name, value in given.items() if value is not None and value != ""}
-    try:
-        return msgspec.convert(values, kind, strict=False)
-    except msgspec.ValidationError as error:
-        problem, _, name = str(error).rstrip("`").partition(" - at `$.")
-        if not name:
-            raise BadInput(
-                str(error)
-                .replace("Object missing required field", "missing:")
-                .replace("Object contains unknown field", "not a filter here:")
-            ) from None
-        if choices := re.findall(r"'(\w+)'", str(get_type_hints(kind)[name])):
-            problem = f"expected one of {', '.join(choices)}"
-        raise BadInput(f"{name}: {problem}; given {values.get(name)!r}") from None
-    except UnicodeError:
-        raise BadInput("a filter is not valid text") from None
+class WindowArguments(TypedDict, total=False):
+    # `limit` is left out, since `Console.timeline` takes it by position too.
+    source: str | None
+    before: int | None
+    after: int | None
+    show: Show | None

@@ -25,25 +25,84 @@ from watchfloor.web.openapi import openapi
 from watchfloor.web.pages import Pages
 from watchfloor.web.stream import Streams
 
-_STATUS = ((TooLarge, 413), (BadInput, 400), (NotFound, 404), (Ambiguous, 409), (WatchfloorError, 503))
-_FIRST_WAIT = 0.75
-"""Seconds after the start in which a request waits for the first read, which for most histories is enough."""
+_STATUS_OF_ERROR = {TooLarge: 413, BadInput: 400, NotFound: 404, Ambiguous: 409}
+"""The first that fits counts. Any other error of ours means that something cannot be read now."""
+_UNAVAILABLE = 503
+_FIRST_WAIT_SECONDS = 0.75
+"""For so long after the start a request waits for the first read, which for most histories is enough."""
+_POLL_SECONDS = 0.005
+
+
+def create_app(
+    console: Console, *, hosts: Collection[str] | None = None, token: str | None = None, banner: str | None = None
+) -> Starlette:
+    """An ASGI app with the pages and the API, which mounts under any prefix.
+
+    It starts the console at its first request; closing the console is left to the caller. It answers for loopback and
+    for the names in `hosts`; without `hosts`, also for any name that has no dot. With `token`, every request must
+    carry it. `banner` is shown at the top of every page.
+    """
+    streams = Streams(console)
+    pages = Pages(console, streams, banner)
+
+    def refuse(request: Request, error: Exception) -> Response:
+        message = error.detail if isinstance(error, HTTPException) else str(error)
+        if _expects_a_page(request):
+            return pages.error(request, message, _status_of(error))
+        return api.json_response(api.Failure(message), _status_of(error))
+
+    return Starlette(
+        routes=[
+            *api.routes(console),
+            Route("/api/stream", streams.json),
+            Route("/api/openapi.json", _openapi),
+            *pages.routes(),
+            Route("/static/style.css", _styles),
+            Mount("/static", StaticFiles(directory=STATIC)),
+        ],
+        middleware=[Middleware(Guard, hosts=hosts, token=token), Middleware(_Starter, console=console)],
+        exception_handlers={WatchfloorError: refuse, HTTPException: refuse},
+    )
 
 
 class _Starter:
     """Starts the console at the first request, since an app that is mounted in another is not told of start-up."""
 
     def __init__(self, app: ASGIApp, console: Console) -> None:
-        self.app, self.console = app, console
-        self.until: float | None = None
+        self._app = app
+        self._console = console
+        self._wait_until: float | None = None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if self.until is None:
-            await run_in_threadpool(self.console.start)
-            self.until = time.monotonic() + _FIRST_WAIT
-        while scope["type"] == "http" and time.monotonic() < self.until and not self.console._settled():
-            await anyio.sleep(0.005)
-        await self.app(scope, receive, send)
+        if self._wait_until is None:
+            await run_in_threadpool(self._console.start)
+            self._wait_until = time.monotonic() + _FIRST_WAIT_SECONDS
+        if scope["type"] == "http":
+            while time.monotonic() < self._wait_until and not self._console.ready():
+                await anyio.sleep(_POLL_SECONDS)
+        await self._app(scope, receive, send)
+
+
+def _status_of(error: Exception) -> int:
+    if isinstance(error, HTTPException):
+        return error.status_code
+    for kind, status in _STATUS_OF_ERROR.items():
+        if isinstance(error, kind):
+            return status
+    return _UNAVAILABLE
+
+
+def _expects_a_page(request: Request) -> bool:
+    """Whether a person will see the answer, and not a program or one of our scripts."""
+    prefix = request.scope.get("root_path", "")
+    if prefix.endswith("/static"):  # A mount adds its own path to the prefix.
+        return False
+    path = request.scope["path"].removeprefix(prefix)
+    return not path.startswith(("/api/", "/part/"))
+
+
+def _openapi(request: Request) -> Response:
+    return api.json_response(openapi(prefix=request.scope.get("root_path", "")))
 
 
 def _styles(request: Request) -> Response:
@@ -53,38 +112,3 @@ def _styles(request: Request) -> Response:
     if request.headers.get("if-none-match") == headers["etag"]:
         return Response(status_code=304, headers=headers)
     return Response(sheet, media_type="text/css", headers=headers)
-
-
-def create_app(
-    console: Console, *, hosts: Collection[str] | None = None, token: str | None = None, banner: str | None = None
-) -> Starlette:
-    """An app that mounts under any prefix.
-
-    It answers for loopback and for the names in `hosts`; without `hosts`, also for any name that has no dot.
-    With `token`, every request must carry it. `banner` is shown at the top of every page.
-    """
-    streams = Streams(console)
-    pages = Pages(console, streams, banner)
-
-    def refuse(request: Request, error: Exception) -> Response:
-        if isinstance(error, HTTPException):
-            message, status = error.detail, error.status_code
-        else:
-            message, status = str(error), next(status for kind, status in _STATUS if isinstance(error, kind))
-        path = request.scope["path"].removeprefix(request.scope.get("root_path", ""))
-        if path.startswith(("/api/", "/part/")) or request.scope.get("root_path", "").endswith("/static"):
-            return api.json_response(api.Failure(message), status)
-        return pages.error(request, message, status)
-
-    return Starlette(
-        routes=[
-            *api.routes(console),
-            Route("/api/stream", streams.json),
-            Route("/api/openapi.json", lambda request: api.json_response(openapi(request.scope.get("root_path", "")))),
-            *pages.routes(),
-            Route("/static/style.css", _styles),
-            Mount("/static", StaticFiles(directory=STATIC)),
-        ],
-        middleware=[Middleware(Guard, hosts=hosts, token=token), Middleware(_Starter, console=console)],
-        exception_handlers={WatchfloorError: refuse, HTTPException: refuse},
-    )

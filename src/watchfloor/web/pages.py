@@ -1,180 +1,195 @@
-"""The pages. Each asks the console and hands the answers to a template."""
+"""The pages. Each checks its query against a read, asks the console, and hands the answers to a template."""
 
-from contextlib import suppress
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Annotated, Any
 from urllib.parse import unquote, urlencode
 
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
+from watchfloor import reads
 from watchfloor.console import Console
 from watchfloor.model import filters
+from watchfloor.model.answers import Timeline
 from watchfloor.model.errors import BadInput, NotFound
+from watchfloor.model.parameters import described, parse
+from watchfloor.reads import Read
 from watchfloor.render.templates import environment
-from watchfloor.web.api import Words
 from watchfloor.web.stream import Streams
 
-_ROWS = 100
+_LATEST_SESSIONS = 8
+_TIMELINE_ROWS = 100
 _ROWS_BEFORE_A_LINKED_ONE = 20
 _DEBT_DAYS = 7
+_ZONE_COOKIE = "watchfloor_tz"
 
 
-def _window(query: dict[str, Any]) -> dict[str, Any]:
-    """The parameters that choose a timeline's rows. Raises BadInput for any other."""
-    filters.parse(query, filters.Window)
-    return {name: value for name, value in query.items() if value}
+class _RowsQuery(filters.Window, kw_only=True, frozen=True):
+    id: reads.SessionId = ""
+
+
+class _SessionQuery(_RowsQuery, kw_only=True, frozen=True):
+    at: Annotated[filters.Position | None, described("The position of the row to open the page at.")] = None
+
+
+class _EventQuery(reads.SourceParameters, kw_only=True, frozen=True):
+    id: reads.SessionId = ""
+    position: Annotated[filters.Position, described("The row's position.")] = 0
+    view: Annotated[str | None, described("Which part of the row to draw.")] = None
 
 
 class Pages:
+    """The routes that answer with HTML: whole pages, and under /part/ the pieces that their scripts fetch."""
+
     def __init__(self, console: Console, streams: Streams, banner: str | None) -> None:
-        self.console, self.streams, self.banner = console, streams, banner
+        self._console = console
+        self._streams = streams
+        self._banner = banner
 
     def routes(self) -> list[Route]:
-        pages = (
-            self.overview,
-            self.sessions,
-            self.session,
-            self.debt,
-            self.evidence,
-            self.usage,
-            self.search,
-            self.sources,
-        )
-        parts = [
-            Route("/part/rows", self.rows),
-            Route("/part/event", self.event),
-            Route("/part/stream", self.streams.html),
+        return [
+            Route("/", self._floor),
+            Route("/overview", self._overview),
+            Route("/sessions", self._sessions),
+            Route("/session", self._session),
+            Route("/debt", self._debt),
+            Route("/evidence", self._evidence),
+            Route("/usage", self._usage),
+            Route("/search", self._search),
+            Route("/sources", self._sources),
+            Route("/part/rows", self._rows),
+            Route("/part/event", self._event),
+            Route("/part/stream", self._streams.html),
         ]
-        return [Route("/", self.floor), *(Route(f"/{page.__name__}", page) for page in pages), *parts]
-
-    def _part(self, request: Request, name: str, code: int = 200, **values: Any) -> Response:
-        query = {key: value for key, value in request.query_params.items() if value}
-
-        def link(path: str, **changes: object) -> str:
-            """A page with the present filters, some of them changed."""
-            kept = {key: value for key, value in (query | {"offset": None} | changes).items() if value is not None}
-            return f"{path}?{urlencode(kept)}"
-
-        base = request.scope.get("root_path", "")
-        return HTMLResponse(
-            environment().get_template(f"{name}.html").render(base=base, query=query, link=link, **values), code
-        )
-
-    def _page(self, request: Request, name: str, code: int = 200, **values: Any) -> Response:
-        now = self.console.scene().generated_at
-        return self._part(
-            request,
-            f"pages/{name}",
-            code,
-            page=name,
-            status=self.console.status(),
-            banner=self.banner,
-            now=now,
-            **values,
-        )
 
     def error(self, request: Request, message: str, code: int) -> Response:
-        return self._page(request, "error", code, message=message)
+        return self._page(request, "error", code=code, message=message)
 
-    def _filters(self, request: Request, kind: type) -> dict[str, Any]:
-        """The query, checked against `kind`, with days cut in the browser's zone unless it names another."""
-        given: dict[str, Any] = {name: value for name, value in request.query_params.items() if value}
-        filters.parse(given, kind)
-        if not given.get("tz") and (zone := unquote(request.cookies.get("watchfloor_tz", ""))):
-            with suppress(BadInput):
-                filters.Filter(tz=zone).zone()
-                given["tz"] = zone
-        return given
+    def _floor(self, request: Request) -> Response:
+        scene = self._console.scene()
+        latest = self._console.sessions(limit=_LATEST_SESSIONS)
+        return self._page(request, "floor", scene=scene, drawn=self._streams.draw(scene), latest=latest)
 
-    def floor(self, request: Request) -> Response:
-        scene = self.console.scene()
+    def _overview(self, request: Request) -> Response:
+        snapshot = reads.SNAPSHOT.ask(self._console, request.query_params)
+        return self._page(request, "overview", snapshot=snapshot)
+
+    def _sources(self, request: Request) -> Response:
+        return self._page(request, "sources", unreadable=self._console.unreadable())
+
+    def _sessions(self, request: Request) -> Response:
+        return self._list(request, reads.SESSIONS, _query_with_zone(request))
+
+    def _evidence(self, request: Request) -> Response:
+        return self._list(request, reads.EVIDENCE, _query_with_zone(request))
+
+    def _usage(self, request: Request) -> Response:
+        return self._list(request, reads.USAGE, _query_with_zone(request))
+
+    def _search(self, request: Request) -> Response:
+        return self._list(request, reads.SEARCH, _query_with_zone(request))
+
+    def _debt(self, request: Request) -> Response:
+        query = _query_with_zone(request)
+        # Old debt is mostly moot, so the page opens on the last week. Its link "show all" sends an empty `since`.
+        if "since" in query or "session" in query:
+            return self._list(request, reads.DEBT, query, recent=None)
+        zone = filters.Filter(tz=query.get("tz") or None).zone()
+        now = datetime.fromisoformat(self._console.scene().generated_at).astimezone(zone)
+        first_day = (now - timedelta(days=_DEBT_DAYS)).date().isoformat()
+        return self._list(request, reads.DEBT, query | {"since": first_day}, recent=first_day)
+
+    def _list(self, request: Request, read: Read[Any, Any], query: dict[str, str], **values: Any) -> Response:
+        """The page of a read that has filters. It is named after the read."""
+        found = read.ask(self._console, query)
         return self._page(
-            request, "floor", scene=scene, drawn=self.streams.draw(scene), latest=self.console.sessions(limit=8)
+            request, read.name, found=found, choices=self._console.choices(), tz=query.get("tz"), **values
         )
 
-    def overview(self, request: Request) -> Response:
-        return self._page(
-            request, "overview", snapshot=self.console.snapshot(request.query_params.get("source") or None)
-        )
-
-    def sessions(self, request: Request) -> Response:
-        given = self._filters(request, filters.SessionFilter)
-        return self._page(
-            request,
-            "sessions",
-            found=self.console.sessions(**given),
-            choices=self.console.choices(),
-            tz=given.get("tz"),
-        )
-
-    def debt(self, request: Request) -> Response:
-        given, recent = self._filters(request, filters.DebtFilter), None
-        if "since" not in given and "session" not in given:
-            now = datetime.fromisoformat(self.console.scene().generated_at).astimezone(
-                filters.Filter(tz=given.get("tz") or None).zone()
-            )
-            recent = given["since"] = (now - timedelta(_DEBT_DAYS)).date().isoformat()
-        found = self.console.debt(**given)
-        return self._page(
-            request, "debt", found=found, choices=self.console.choices(), recent=recent, tz=given.get("tz")
-        )
-
-    def evidence(self, request: Request) -> Response:
-        given = self._filters(request, filters.EvidenceFilter)
-        return self._page(
-            request,
-            "evidence",
-            found=self.console.evidence(**given),
-            choices=self.console.choices(),
-            tz=given.get("tz"),
-        )
-
-    def usage(self, request: Request) -> Response:
-        given = self._filters(request, filters.UsageFilter)
-        return self._page(
-            request, "usage", found=self.console.usage(**given), choices=self.console.choices(), tz=given.get("tz")
-        )
-
-    def search(self, request: Request) -> Response:
-        given = self._filters(request, Words)
-        found = self.console.search(given.pop("q", ""), **given)
-        return self._page(request, "search", found=found, choices=self.console.choices())
-
-    def sources(self, request: Request) -> Response:
-        return self._page(request, "sources", unreadable=self.console.unreadable())
-
-    def session(self, request: Request) -> Response:
-        given: dict[str, Any] = dict(request.query_params)
-        id, at = given.pop("id", ""), filters.parse({"after": given.pop("at", None)}, filters.Window).after
-        given = _window(given)
-        if at is not None:
-            if "limit" in given:
-                raise BadInput("limit: it cannot be given with `at`, which chooses the rows itself")
-            lead = self.console.timeline(id, _ROWS_BEFORE_A_LINKED_ONE, **given | {"before": at})
-            given["after"] = lead.events[0].position - 1 if lead.events else max(0, at - 1)
-        timeline = self.console.timeline(id, **{"limit": _ROWS} | given)
+    def _session(self, request: Request) -> Response:
+        query = parse(request.query_params, _SessionQuery)
+        if query.at is None:
+            timeline = self._timeline(query, after=query.after)
+        else:
+            timeline = self._timeline(query, after=self._start_before(query, query.at))
         if not timeline.found:
-            if card := next((card for card in self.console.scene().cards if card.instance_id == id), None):
-                return self._page(request, "unwritten", card=card)
-            raise NotFound(timeline.error or f"No session has the id {id!r}.")
-        remote = timeline.row is not None and timeline.row.machine is not None
-        outline = None if remote else self.console.outline(id, given.get("source") or None)
-        lists = (
-            {"evidence": self.console.evidence(session=id).rows, "debt": self.console.debt(session=id).rows}
-            if remote
-            else {}
+            return self._unwritten_session(request, timeline)
+        if timeline.row and timeline.row.machine:
+            return self._remote_session(request, timeline)
+        outline = self._console.outline(query.id, query.source)
+        return self._page(request, "session", timeline=timeline, outline=outline, at=query.at, remote={})
+
+    def _timeline(self, query: _RowsQuery, after: int | None) -> Timeline:
+        limit = query.limit or _TIMELINE_ROWS
+        return self._console.timeline(
+            query.id, limit, source=query.source, before=query.before, after=after, show=query.show
         )
-        return self._page(request, "session", timeline=timeline, outline=outline, at=at, remote=lists)
 
-    def rows(self, request: Request) -> Response:
-        given: dict[str, Any] = dict(request.query_params)
-        timeline = self.console.timeline(given.pop("id", ""), **{"limit": _ROWS} | _window(given))
-        return self._part(request, "components/rows", timeline=timeline, at=None)
+    def _start_before(self, query: _SessionQuery, linked: int) -> int:
+        """The `after` of a page that shows a linked row with some of what led up to it."""
+        if query.limit is not None:
+            raise BadInput("limit: it cannot be given with `at`, which chooses the rows itself")
+        lead_in = self._console.timeline(
+            query.id, _ROWS_BEFORE_A_LINKED_ONE, source=query.source, before=linked, after=query.after, show=query.show
+        )
+        first = lead_in.events[0].position if lead_in.events else linked
+        return max(0, first - 1)
 
-    def event(self, request: Request) -> Response:
-        given = request.query_params
-        position = filters.parse({"after": given.get("position")}, filters.Window).after or 0
-        body = self.console.event(given.get("id", ""), position, given.get("source") or None)
-        return self._part(request, "components/event", body=body, view=given.get("view"))
+    def _unwritten_session(self, request: Request, timeline: Timeline) -> Response:
+        """An agent that has just been started has a card, which links here, before it has a transcript."""
+        for card in self._console.scene().cards:
+            if card.instance_id == timeline.id:
+                return self._page(request, "unwritten", card=card)
+        raise NotFound(timeline.error or f"No session has the id {timeline.id!r}.")
+
+    def _remote_session(self, request: Request, timeline: Timeline) -> Response:
+        """Another machine's transcript stays there, so its page has only what that machine published."""
+        published = {
+            "evidence": self._console.evidence(session=timeline.id).rows,
+            "debt": self._console.debt(session=timeline.id).rows,
+        }
+        return self._page(request, "session", timeline=timeline, outline=None, at=None, remote=published)
+
+    def _rows(self, request: Request) -> Response:
+        query = parse(request.query_params, _RowsQuery)
+        return _render(request, "components/rows.html", timeline=self._timeline(query, after=query.after), at=None)
+
+    def _event(self, request: Request) -> Response:
+        query = parse(request.query_params, _EventQuery)
+        body = self._console.event(query.id, query.position, query.source)
+        return _render(request, "components/event.html", body=body, view=query.view)
+
+    def _page(self, request: Request, name: str, code: int = 200, **values: Any) -> Response:
+        """A whole page. Its frame needs the time, the sources and their warnings."""
+        now = self._console.scene().generated_at
+        status = self._console.status()
+        template = f"pages/{name}.html"
+        return _render(request, template, code, page=name, status=status, banner=self._banner, now=now, **values)
+
+
+def _render(request: Request, template: str, code: int = 200, **values: Any) -> Response:
+    query = {name: value for name, value in request.query_params.items() if value}
+
+    def link(path: str, **changes: object) -> str:
+        """An address with the present filters, from its first page on. A change to None takes a filter away."""
+        changed = query | {"offset": None} | changes
+        kept = {name: value for name, value in changed.items() if value is not None}
+        return f"{path}?{urlencode(kept)}"
+
+    base = request.scope.get("root_path", "")
+    html = environment().get_template(template).render(base=base, query=query, link=link, **values)
+    return HTMLResponse(html, code)
+
+
+def _query_with_zone(request: Request) -> dict[str, str]:
+    """The query, with days cut in the browser's zone unless it names another."""
+    query = dict(request.query_params)
+    browser_zone = unquote(request.cookies.get(_ZONE_COOKIE, ""))
+    if query.get("tz") or not browser_zone:
+        return query
+    try:
+        filters.Filter(tz=browser_zone).zone()
+    except BadInput:  # A browser may report "Etc/Unknown". The user did not type that, so it is no error.
+        return query
+    return query | {"tz": browser_zone}

@@ -1,4 +1,4 @@
-"""The commands that write, and only to our own places: the index, the archive, the team database."""
+"""The commands that write, and only to our own places: the index, the archive and the team database."""
 
 import signal
 from contextlib import suppress
@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from watchfloor.cli.options import as_json, option, user_config, with_console
-from watchfloor.cli.output import catch_up, name_sources, print_json, say, warn
+from watchfloor.cli.options import as_json, option
+from watchfloor.cli.output import name_sources, print_json, say, warn
+from watchfloor.cli.places import user_config, with_console
+from watchfloor.cli.progress import catch_up
 from watchfloor.model.errors import BadInput
 from watchfloor.model.values import plural
 
@@ -27,10 +29,8 @@ def index(console: "Console", rebuild: bool, as_json: bool) -> None:
         print_json(status)
         return
     sessions = plural(sum(source.sessions for source in status.sources), "session")
-    say(
-        f"{sessions} from {done.bytes_total / 1e6:,.1f} MB of records, indexed "
-        f"{f'at {done.location}' if done.location else 'in memory'}."
-    )
+    place = f"at {done.location}" if done.location else "in memory"
+    say(f"{sessions} from {done.bytes_total / 1e6:,.1f} MB of records, indexed {place}.")
     name_sources(status)
 
 
@@ -48,7 +48,7 @@ def archive(console: "Console", as_json: bool) -> int:
             warn(f"{path} is shorter than its copy, or damaged; the copy stays")
         for error in report.errors:
             warn(error)
-    return int(bool(report.errors))
+    return 1 if report.errors else 0
 
 
 @click.command()
@@ -60,13 +60,18 @@ def archive(console: "Console", as_json: bool) -> int:
 def push(console: "Console", to: str | None, machine: str | None, follow: bool, as_json: bool) -> None:
     """Publish this machine's cards, sessions, evidence, debt and usage. No transcript leaves it."""
     config = user_config()
-    to, machine = to or config.team, machine or config.machine
-    if not to or not machine:
+    url = to or config.team
+    machine = machine or config.machine
+    if not url or not machine:
         raise BadInput("push needs --to URL and --machine NAME")
+    # A service manager stops it with SIGTERM, which should unwind as Ctrl+C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(*([KeyboardInterrupt] if follow else [])):
-        sent = console.push(to, machine, follow=follow, report=warn)
-        if as_json:
-            print_json({"machine": machine, "sessions": sent})
-        else:
-            say(f"Published {plural(sent, 'new or changed session')} and the current cards as {machine}.")
+    if follow:
+        with suppress(KeyboardInterrupt):
+            console.push(url, machine, follow=True, report=warn)
+        return
+    sent = console.push(url, machine)
+    if as_json:
+        print_json({"machine": machine, "sessions": sent})
+    else:
+        say(f"Published {plural(sent, 'new or changed session')} and the current cards as {machine}.")

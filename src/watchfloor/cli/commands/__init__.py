@@ -1,0 +1,1 @@
+"""The commands, by what they are about. Each asks the console, and prints the answer."""

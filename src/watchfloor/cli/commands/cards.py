@@ -1,0 +1,172 @@
+"""The commands about now: the cards, and their audit."""
+
+import sys
+import threading
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from math import inf
+from typing import IO, TYPE_CHECKING, NoReturn
+
+import click
+
+from watchfloor.cli.options import as_json
+from watchfloor.cli.output import Cells, Column, agent_at_machine, print_json, print_table, say, table, warn
+from watchfloor.cli.places import with_console
+from watchfloor.cli.progress import catch_up
+from watchfloor.model.cards import MAX_REPORT_BYTES, Card, Report, Scene, Tone
+from watchfloor.model.clock import instant
+from watchfloor.model.values import one_line
+from watchfloor.render import figures
+
+if TYPE_CHECKING:
+    from watchfloor.console import Console
+
+_COLUMNS = [
+    Column("Name"),
+    Column("Agent"),
+    Column("Project"),
+    Column("Presence"),
+    Column("Activity"),
+    Column("For", right=True),
+    Column("Debt", right=True),
+    Column("Doing", wide=True),
+]
+_WORD_OF_TONE: dict[Tone, str] = {
+    "waiting": "waiting",
+    "failed": "failed",
+    "running": "working",
+    "idle": "idle",
+    "unknown": "unknown",
+}
+"""How the status line counts a card of each tone, in the order of the line."""
+
+
+@click.command()
+@click.option("--watch", is_flag=True, help="Keep it current until Ctrl+C.")
+@click.option("--line", is_flag=True, help="One line, for a status bar.")
+@as_json
+@with_console
+def cards(console: "Console", watch: bool, line: bool, as_json: bool) -> None:
+    """The live agents, those that need you first."""
+    print_scene: Callable[[Scene], None] = _print_cards
+    if as_json:
+        print_scene = print_json
+    elif line:
+        print_scene = _print_status_line
+    if not watch:
+        print_scene(console.scene())
+        return
+    changed = threading.Event()
+    console.subscribe(lambda _: changed.set())
+    console.start()
+    changed.wait(1)  # Do not begin with "No agent is live" while the first look is under way.
+    with suppress(KeyboardInterrupt):
+        if print_scene is _print_cards and sys.stdout.isatty():
+            _redraw_in_place(console, changed)
+        else:
+            _print_each_change(console, changed, print_scene)
+
+
+def _print_each_change(console: "Console", changed: threading.Event, print_scene: Callable[[Scene], None]) -> NoReturn:
+    while True:
+        changed.clear()
+        print_scene(console.scene())
+        sys.stdout.flush()
+        changed.wait()
+
+
+def _redraw_in_place(console: "Console", changed: threading.Event) -> NoReturn:
+    from rich.live import Live
+
+    with Live(auto_refresh=False) as screen:
+        while True:
+            changed.clear()
+            screen.update(table(_COLUMNS, _card_cells(console.scene())), refresh=True)
+            changed.wait(1)  # The ages move on without a change.
+
+
+def _print_status_line(scene: Scene) -> None:
+    # A subagent is part of its parent's work, so it counts only when it needs the user itself.
+    tones = Counter(card.tone for card in scene.cards if card.need or not card.parent)
+    counts = [f"{tones[tone]} {word}" for tone, word in _WORD_OF_TONE.items() if tones[tone]]
+    say(" · ".join(counts) or "no agents")
+
+
+def _print_cards(scene: Scene) -> None:
+    print_table(_COLUMNS, _card_cells(scene), if_empty="No agent is live.")
+    on_cards = {card.warning for card in scene.cards if card.warning}
+    for warning in (*scene.warnings, *sorted(on_cards)):
+        warn(warning)
+
+
+def _card_cells(scene: Scene) -> list[Cells]:
+    now = instant(scene.generated_at) or 0
+    by_urgency = sorted(scene.cards, key=lambda card: inf if card.urgency is None else card.urgency)
+    return [
+        (
+            "↳ " * depth + one_line(card.display_name, 36),
+            agent_at_machine(card.agent, card.machine),
+            card.project,
+            card.presence,
+            figures.activity(card),
+            figures.duration(now - (instant(card.doing_since) or now)),
+            card.debt or None,
+            one_line(card.doing or card.task or "", 100),
+        )
+        for card, depth in _as_tree(by_urgency)
+    ]
+
+
+def _as_tree(cards: list[Card]) -> Iterator[tuple[Card, int]]:
+    """Each card with its depth, subagents right after their parent and otherwise in the given order."""
+    ids = {card.instance_id for card in cards}
+    children: defaultdict[str | None, list[Card]] = defaultdict(list)
+    for card in cards:
+        parent = card.parent if card.parent in ids else None
+        children[parent].append(card)
+    while children:
+        # The cards without a parent come first. Any that are left after them name each other as parents.
+        start = None if None in children else next(iter(children))
+        to_visit = [(card, 0) for card in reversed(children.pop(start))]
+        while to_visit:
+            card, depth = to_visit.pop()
+            yield card, depth
+            to_visit += [(child, depth + 1) for child in reversed(children.pop(card.instance_id, []))]
+
+
+@click.command()
+@click.option(
+    "--capture", type=click.File("rb"), help="A capture or a downloaded report. Default: the cards as they are now."
+)
+@as_json
+@with_console
+def audit(console: "Console", capture: IO[bytes] | None, as_json: bool) -> int:
+    """Compare cards with a fresh, full read. Exits 1 on a mismatch."""
+    if capture is None:
+        catch_up(console)
+        report = console.audit()
+    else:
+        # One byte past the limit is enough for the audit to refuse it.
+        report = console.audit(capture.read(MAX_REPORT_BYTES + 1))
+    if as_json:
+        print_json(report)
+    else:
+        _print_report(report)
+    return 1 if report.summary.mismatches else 0
+
+
+def _print_report(report: Report) -> None:
+    tally = report.summary
+    say(f"{tally.checked} checked, {tally.mismatches} mismatched, {tally.unverified} unverified.")
+    columns = [Column(title) for title in ("Card", "Field", "Shown", "Known", "Severity", "Cause")]
+    cells = [
+        (found.display_name, found.field, found.card, found.known, found.severity, found.cause, found.explanation)
+        for found in report.findings
+    ]
+    print_table([*columns, Column("Why", wide=True)], cells)
+    if reason := report.authority_read_state.reason:
+        say(f"Not every source could be read: {reason}")
+    for remote in report.remote:
+        say(f"{remote.machine}: {remote.cards} of the cards, to be checked on that machine.")
+    say(f"Not compared: {', '.join(report.not_compared)}.")

@@ -1,0 +1,168 @@
+"""The commands that look across sessions: the lists, search and usage."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from watchfloor import reads
+from watchfloor.cli.options import as_csv, as_json, options_of
+from watchfloor.cli.output import Cells, Column, local_time, name_sources, print_csv, print_json, print_table, say
+from watchfloor.cli.places import with_console
+from watchfloor.cli.progress import catch_up
+from watchfloor.cli.tables import print_debt, print_evidence, print_sessions
+from watchfloor.model.answers import DebtList, EvidenceList, Hits, PlanUse, SessionList, Usage, UsageRow
+from watchfloor.model.clock import MINUTE
+from watchfloor.model.evidence import Debt, Evidence
+from watchfloor.model.sessions import SessionRow
+from watchfloor.model.values import one_line, plural
+from watchfloor.render.figures import dollars, duration
+
+if TYPE_CHECKING:
+    from watchfloor.console import Console
+
+
+@click.command()
+@options_of(reads.SESSIONS)
+@as_json
+@as_csv
+@with_console
+def sessions(console: "Console", as_json: bool, as_csv: bool, **given: Any) -> None:
+    """List sessions, newest first."""
+    catch_up(console)
+    found = reads.SESSIONS.ask(console, given)
+    if as_json:
+        print_json(found)
+    elif as_csv:
+        print_csv(SessionRow, found.rows)
+    else:
+        print_sessions(found.rows)
+        _print_footer(console, found)
+
+
+@click.command()
+@options_of(reads.EVIDENCE)
+@as_json
+@as_csv
+@with_console
+def evidence(console: "Console", as_json: bool, as_csv: bool, **given: Any) -> None:
+    """What was really run: tests, builds, lints, commits and pushes.
+
+    For --session, the start of an id is enough.
+    """
+    catch_up(console)
+    found = reads.EVIDENCE.ask(console, _with_whole_id(console, given))
+    if as_json:
+        print_json(found)
+    elif as_csv:
+        print_csv(Evidence, found.rows)
+    else:
+        print_evidence(found.rows)
+        _print_footer(console, found)
+
+
+@click.command()
+@options_of(reads.DEBT)
+@as_json
+@as_csv
+@with_console
+def debt(console: "Console", as_json: bool, as_csv: bool, **given: Any) -> None:
+    """What sessions left owing.
+
+    For --session, the start of an id is enough.
+    """
+    catch_up(console)
+    found = reads.DEBT.ask(console, _with_whole_id(console, given))
+    if as_json:
+        print_json(found)
+    elif as_csv:
+        print_csv(Debt, found.rows)
+    else:
+        print_debt(found.rows)
+        _print_footer(console, found)
+
+
+@click.command()
+@click.argument("words", nargs=-1, required=True)
+@options_of(reads.SEARCH, without=["q"])
+@as_json
+@with_console
+def search(console: "Console", words: tuple[str, ...], as_json: bool, **given: Any) -> None:
+    """Find words in prompts, replies, thinking, commands and tool output.
+
+    For --session, the start of an id is enough.
+    """
+    catch_up(console, with_search=True)
+    found = console.search(" ".join(words), **_with_whole_id(console, given))
+    if as_json:
+        print_json(found)
+    else:
+        _print_hits(found)
+        name_sources(console.status())
+
+
+@click.command()
+@options_of(reads.USAGE)
+@as_json
+@as_csv
+@with_console
+def usage(console: "Console", as_json: bool, as_csv: bool, **given: Any) -> None:
+    """Tokens and estimated cost."""
+    catch_up(console)
+    found = reads.USAGE.ask(console, given)
+    if as_json:
+        print_json(found)
+    elif as_csv:
+        print_csv(UsageRow, found.rows)
+    else:
+        _print_usage(found)
+        name_sources(console.status())
+
+
+def _with_whole_id(console: "Console", given: dict[str, Any]) -> dict[str, Any]:
+    """The same options, with the start of an id in --session made the whole id."""
+    if not given["session"]:
+        return given
+    return given | {"session": console.resolve(given["session"], given["source"])}
+
+
+def _print_footer(console: "Console", found: SessionList | EvidenceList | DebtList) -> None:
+    if found.next or found.hidden:
+        say(f"{len(found.rows):,} of {found.total:,} shown; {found.hidden:,} hidden by filters.")
+    name_sources(console.status())
+
+
+def _print_hits(found: Hits) -> None:
+    for hit in found.hits:
+        say(f"{hit.session} #{hit.seq} · {local_time(hit.when)} · {hit.kind} · {one_line(hit.title, 50)}")
+        say(f"  {hit.snippet}")
+    if found.next:
+        say(f"More: add --offset {found.next}")
+    else:
+        say(f"{plural(len(found.hits), 'hit')}.")
+    if not found.complete:
+        say("There may be more: not every record could be read.")
+
+
+def _print_usage(found: Usage) -> None:
+    figures = [Column(title, right=True) for title in ("In", "Cache read", "Cache write", "Out", "Est. cost")]
+    cells = [_usage_cells(row) for row in found.rows]
+    if cells:
+        cells.append(_usage_cells(found.total))
+    print_table([Column(found.by.title()), *figures], cells, if_empty="No usage.")
+    if found.unpriced_models:
+        say(f"Unpriced, and not in the cost: {', '.join(found.unpriced_models)}")
+    for plan in found.plans:
+        _print_plan(plan)
+
+
+def _usage_cells(row: UsageRow) -> Cells:
+    cost = dollars(row.cost)
+    if row.cost is not None and row.unpriced_tokens:
+        cost += "+"
+    counts = (row.tokens_in, row.tokens_cache_read, row.tokens_cache_write, row.tokens_out)
+    return [row.key, *(f"{count:,}" for count in counts), cost]
+
+
+def _print_plan(plan: PlanUse) -> None:
+    windows = [f"{limit.used_percent:g}% of {duration(limit.window_minutes * MINUTE)}" for limit in plan.limits]
+    say(f"{plan.agent} plan, as of {local_time(plan.seen_at)}: {', '.join(windows)}")

@@ -1,0 +1,138 @@
+"""The commands that show the whole at a glance: the sources, the snapshot and the log."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from watchfloor import reads
+from watchfloor.cli.options import as_json, options_of
+from watchfloor.cli.output import Column, name_sources, print_json, print_table, say
+from watchfloor.cli.places import with_console
+from watchfloor.cli.progress import catch_up
+from watchfloor.cli.tables import print_evidence, print_sessions
+from watchfloor.model.answers import Log, Snapshot, SourceStatus, Status, UnreadableList
+from watchfloor.model.values import plural
+
+if TYPE_CHECKING:
+    from watchfloor.console import Console
+
+_LATEST_EVIDENCE = 20
+
+
+@click.command()
+@click.option("--unreadable", is_flag=True, help="List the lines that could not be read.")
+@as_json
+@with_console
+def status(console: "Console", unreadable: bool, as_json: bool) -> None:
+    """What is being read, and what could not be."""
+    catch_up(console)
+    found = console.unreadable() if unreadable else console.status()
+    if as_json:
+        print_json(found)
+    elif isinstance(found, UnreadableList):
+        _print_unreadable(found)
+    else:
+        _print_status(found)
+
+
+def _print_unreadable(found: UnreadableList) -> None:
+    cells = []
+    for row in found.rows:
+        reason = f"{row.reason} (repaired)" if row.repaired else row.reason
+        cells.append((row.file, row.position, reason))
+    columns = [Column("File"), Column("Position", right=True), Column("Reason")]
+    print_table(columns, cells, if_empty="Every line could be read.")
+
+
+def _print_status(found: Status) -> None:
+    if not found.available:
+        say(f"Not available: {found.why}. Name a place with --home or --root, or try `watchfloor demo`.")
+    _print_sources(found.sources)
+    say(f"Index: {found.index.location or 'in memory'}")
+    for source in found.sources:
+        if source.error:
+            say(f"{source.label}: {source.error}")
+        if source.expiring:
+            say(
+                f"{source.label} deletes old transcripts: {source.expiring} may go within a week."
+                " `watchfloor archive` keeps copies."
+            )
+    for warning in found.warnings:
+        say(warning)
+    for machine in found.machines:
+        say(f"Machine {machine.name}: {machine.health}")
+
+
+def _print_sources(sources: list[SourceStatus]) -> None:
+    counts = [Column(title, right=True) for title in ("Sessions", "Skipped", "Unreadable", "Unknown")]
+    cells = [
+        (
+            source.label,
+            "found" if source.present else "absent",
+            source.sessions,
+            source.skipped,
+            source.unreadable,
+            source.unknown,
+            source.location,
+        )
+        for source in sources
+    ]
+    print_table([Column("Source"), Column(""), *counts, Column("Location", wide=True)], cells)
+
+
+@click.command()
+@options_of(reads.SNAPSHOT)
+@as_json
+@with_console
+def snapshot(console: "Console", as_json: bool, **given: Any) -> None:
+    """Sessions, debt, evidence and the log at once."""
+    catch_up(console)
+    found = reads.SNAPSHOT.ask(console, given)
+    if as_json:
+        print_json(found)
+    else:
+        _print_snapshot(found)
+        name_sources(console.status())
+
+
+def _print_snapshot(found: Snapshot) -> None:
+    if not found.available:
+        say(f"Not available: {found.why}.\n")
+
+    say(f"Sessions ({found.sessions.error or found.sessions.total})")
+    print_sessions(found.sessions.rows)
+
+    say(f"\nDebt ({found.debt.error or found.debt.total})")
+    columns = [Column("Kind"), Column("Count", right=True), Column("Sessions", right=True), Column("Origin")]
+    cells = [(kind.kind, kind.count, len(kind.sessions), kind.origin) for kind in found.debt.kinds]
+    print_table(columns, cells, if_empty="No debt.")
+
+    say(f"\nEvidence ({found.evidence.error or 'the latest'})")
+    print_evidence(found.evidence.items[:_LATEST_EVIDENCE])
+
+    say("\nLog")
+    _print_log(found.log)
+
+
+@click.command()
+@as_json
+@with_console
+def log(console: "Console", as_json: bool) -> None:
+    """The tail of the declared log."""
+    found = console.log()
+    if as_json:
+        print_json(found)
+    else:
+        _print_log(found)
+
+
+def _print_log(found: Log) -> None:
+    if found.error:
+        say(f"{found.path}: {found.error}")
+        return
+    if not found.declared:
+        say("No log is declared. Use --log, or admin.log in watchfloor.toml.")
+        return
+    length = plural(len(found.lines), "line")
+    say(f"{found.path}: the last {length}" if found.truncated else f"{found.path}: {length}")
+    say("\n".join(found.lines))

@@ -1,0 +1,145 @@
+"""The commands that run the server: on the user's own records, or on a simulated team's."""
+
+import os
+import signal
+import socket
+import threading
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+import click
+from msgspec import Struct
+
+from watchfloor.cli.options import option, stacked
+from watchfloor.cli.places import user_config, with_console
+from watchfloor.model.errors import BadInput, explain
+from watchfloor.system import allow_open_files
+
+if TYPE_CHECKING:
+    from starlette.types import ASGIApp
+
+    from watchfloor.console import Console
+
+DEFAULT_PORT = 8787
+_WAITING_CONNECTIONS = 2048
+_SECONDS_BETWEEN_TICKS = 0.5
+_server_options = stacked(
+    option("--host", help="The address to listen on. Any but loopback needs a token."),
+    option("--port", type=click.IntRange(0, 65535), help=f"Default: {DEFAULT_PORT}. 0 takes any free one."),
+    option("--no-browser", is_flag=True, help="Do not open the browser."),
+    option("--token", help="Require this token on every request."),
+    option("--allow-host", multiple=True, metavar="NAME", help="Also answer under this host name. Repeatable."),
+)
+
+
+class _Settings(Struct, kw_only=True):
+    host: str
+    port: int
+    token: str | None
+    opens_browser: bool
+    host_names: list[str]
+    """The names, besides loopback, that it answers for."""
+
+
+@click.command()
+@_server_options
+@with_console
+def serve(console: "Console", **flags: Any) -> None:
+    """Serve the pages and the API. This is what `watchfloor` alone does."""
+    _serve(console, _settings(**flags), banner=None)
+
+
+@click.command()
+@_server_options
+def demo(**flags: Any) -> None:
+    """Serve a simulated team from a temporary folder. None of your own records is read."""
+    from watchfloor.demo.team import BANNER, running_demo
+
+    with running_demo() as console:
+        _serve(console, _settings(**flags), banner=BANNER)
+
+
+def _settings(
+    host: str | None, port: int | None, no_browser: bool, token: str | None, allow_host: tuple[str, ...]
+) -> _Settings:
+    """The flags, with the config file and then the defaults in place of those that were left out."""
+    config = user_config()
+    host = host or config.host or "127.0.0.1"
+    token = token or config.token
+    if port is None:
+        port = DEFAULT_PORT if config.port is None else config.port
+    host_names = list(allow_host)
+    if token:  # Others are then meant to reach it, and they will do so under this machine's name.
+        host_names += [host, socket.gethostname()]
+    opens_browser = config.browser and not no_browser
+    return _Settings(host=host, port=port, token=token, opens_browser=opens_browser, host_names=host_names)
+
+
+def _serve(console: "Console", settings: _Settings, banner: str | None) -> None:
+    # The records are read in the background while the web framework is being imported.
+    console.start()
+
+    from watchfloor.web.app import create_app
+    from watchfloor.web.guard import is_loopback
+    from watchfloor.web.stream import MAX_STREAMS
+
+    if not settings.token and not is_loopback(settings.host):
+        raise BadInput(
+            f"{settings.host} is not loopback, so others could read your transcripts: set --token or WATCHFLOOR_TOKEN"
+        )
+    allow_open_files(2 * MAX_STREAMS)
+    listener = _listen(settings.host, settings.port)
+    _announce(settings, listener)
+    _run(create_app(console, hosts=settings.host_names, token=settings.token, banner=banner), listener)
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    """The socket is made here and not by uvicorn, so that a taken port gets a message and port 0 can be announced."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family, backlog=_WAITING_CONNECTIONS)
+    except OSError as error:
+        # Python adds the address to the system's own words. A failed name look-up has a negative number.
+        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else explain(error)
+        raise BadInput(f"cannot listen on {host} port {port}: {reason}. Choose another with --port.") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _announce(settings: _Settings, listener: socket.socket) -> None:
+    _, port, *_ = listener.getsockname()
+    address = f"http://{_as_in_url(settings.host)}:{port}/"
+    hint = " (add ?token=… once)" if settings.token else ""
+    print(f"watchfloor is at {address}{hint} Press Ctrl+C to stop.", flush=True)
+    if settings.opens_browser:
+        import webbrowser
+
+        # The token stays out of the browser's command line, which other users can see.
+        threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+
+
+def _as_in_url(host: str) -> str:
+    if host in ("0.0.0.0", "::"):  # These mean every address, and a browser needs one.
+        return "127.0.0.1"
+    return f"[{host}]" if ":" in host else host
+
+
+def _run(app: "ASGIApp", listener: socket.socket) -> None:
+    """Serve until Ctrl+C or SIGTERM."""
+    import asyncio
+
+    import uvicorn
+
+    class QuietServer(uvicorn.Server):
+        async def main_loop(self) -> None:
+            # Uvicorn's own loop wakes ten times a second, which is a quarter of an idle console's CPU time.
+            while not await self.on_tick(0):
+                await asyncio.sleep(_SECONDS_BETWEEN_TICKS)
+
+    config = uvicorn.Config(
+        app, log_level="warning", access_log=False, ws="none", timeout_graceful_shutdown=2, server_header=False
+    )
+    # Uvicorn repeats the signal that stopped it. Both kinds should unwind, so that workers and folders are cleared up.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        QuietServer(config).run([listener])

@@ -1,0 +1,136 @@
+"""The commands about one session. For each, the start of its id is enough."""
+
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from watchfloor import reads
+from watchfloor.cli.options import as_json, options_of
+from watchfloor.cli.output import Column, local_time, print_json, print_table, say
+from watchfloor.cli.places import with_console
+from watchfloor.cli.progress import catch_up
+from watchfloor.cli.tables import tokens_in_and_out
+from watchfloor.model.answers import Claims, Row, Timeline
+from watchfloor.model.errors import NotFound
+from watchfloor.model.evidence import FLAGGED, Turn
+from watchfloor.model.values import one_line, plural
+
+if TYPE_CHECKING:
+    from watchfloor.console import Console
+
+_FORMAT_OF_SUFFIX = {".html": "html", ".json": "json"}
+
+
+@click.command()
+@click.argument("id")
+@options_of(reads.TIMELINE, without=["session"])
+@as_json
+@with_console
+def timeline(console: "Console", id: str, as_json: bool, **given: Any) -> int:
+    """One session, row by row. The start of its id is enough."""
+    catch_up(console)
+    with suppress(NotFound):  # The timeline itself then says so, and whether a ledger could not be read.
+        id = console.resolve(id, given["source"])
+    found = reads.TIMELINE.ask(console, given | {"session": id})
+    if as_json:
+        print_json(found)
+        return 0 if found.found else 1
+    if not found.found:
+        raise NotFound(found.error or f"no session has the id {id!r}")
+    _print_timeline(found)
+    return 0
+
+
+def _print_timeline(found: Timeline) -> None:
+    if session := found.row:
+        say(session.title)
+        say(f"{session.id} · {session.agent} · {session.state} · tokens {tokens_in_and_out(session)}")
+    say(f"Read: {found.location}")
+    say(found.error or "")
+    if found.row and found.row.machine:
+        say(f"The transcript never leaves its machine. To read it, run this command on {found.row.machine}.")
+        return
+    columns = [Column("Seq", right=True), Column("When"), Column("Kind"), Column("Detail", wide=True), Column("Result")]
+    cells = [
+        (row.seq, local_time(row.when, "%H:%M"), row.tool or row.kind, one_line(row.detail, 200), _result(row))
+        for row in found.events
+    ]
+    print_table(columns, cells, if_empty="No rows.")
+    if found.earlier:
+        say(f"Earlier rows: add --before {found.earlier}")
+
+
+def _result(row: Row) -> str:
+    notes = []
+    if row.exit:
+        notes.append(f"exit {row.exit}")
+    notes += row.flags
+    notes += [f"{claim.kind} {claim.verdict}" for claim in row.claims]
+    notes += [f"{badge.kind} {badge.outcome}" for badge in row.evidence]
+    if row.added is not None:
+        notes.append(f"+{row.added} -{row.removed}")
+    return ", ".join(notes)
+
+
+@click.command()
+@click.argument("id")
+@options_of(reads.CLAIMS, without=["session"])
+@click.option("--last", is_flag=True, help="Only the last turn.")
+@as_json
+@with_console
+def claims(console: "Console", id: str, source: str | None, last: bool, as_json: bool) -> int:
+    """What each turn claimed, and what the record shows. Exits 1 on a flagged claim."""
+    catch_up(console)
+    found = console.claims(console.resolve(id, source), source)
+    turns = found.turns[-1:] if last else found.turns
+    if as_json:
+        print_json(Claims(found.session, turns))
+    else:
+        _print_claims(turns, first_number=len(found.turns) - len(turns) + 1)
+    flagged = any(claim.verdict in FLAGGED for turn in turns for claim in turn.claims)
+    return 1 if flagged else 0
+
+
+def _print_claims(turns: list[Turn], first_number: int) -> None:
+    for number, turn in enumerate(turns, first_number):
+        for claim in turn.claims:
+            say(f"Turn {number}, {claim.kind}: {claim.verdict}")
+            say(f"  “{claim.quote}”")
+            say(f"  {claim.reason}")
+    made = sum(len(turn.claims) for turn in turns)
+    say(f"{plural(made, 'claim')} in {plural(len(turns), 'turn')}.")
+
+
+@click.command()
+@click.argument("id")
+@options_of(reads.EXPORT, without=["session", "format"])
+@click.option(
+    "--format",
+    type=click.Choice(["markdown", "md", "html", "json"]),
+    help="Default: by the file's ending, else markdown.",
+)
+@click.option("--output", "-o", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file.")
+@as_json
+@with_console
+def export(console: "Console", id: str, output: Path | None, as_json: bool, **given: Any) -> None:
+    """A whole session as Markdown, HTML or JSON, with secrets masked."""
+    catch_up(console)
+    given["session"] = console.resolve(id, given["source"])
+    given["format"] = given["format"] or _implied_format(output, as_json)
+    pieces = (piece.encode() for piece in reads.EXPORT.ask(console, given))
+    if output is None:
+        sys.stdout.buffer.writelines(pieces)
+        return
+    with output.open("wb") as file:
+        file.writelines(pieces)
+
+
+def _implied_format(output: Path | None, as_json: bool) -> str:
+    if as_json:
+        return "json"
+    if output is None:
+        return "markdown"
+    return _FORMAT_OF_SUFFIX.get(output.suffix, "markdown")

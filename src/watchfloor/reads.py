@@ -1,0 +1,223 @@
+"""The table of reads: every question that the console answers, with its parameters and its answer.
+
+The JSON routes, the OpenAPI document and the commands' options are made from this table, and the pages check their
+queries against it. docs/how-to/add-a-read.md shows how to add one.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any, Generic, Literal, TypeVar
+
+from msgspec import Struct
+
+from watchfloor.model import answers, filters
+from watchfloor.model.cards import Scene
+from watchfloor.model.evidence import Debt, Evidence
+from watchfloor.model.parameters import Given, Parameters, described, parse
+from watchfloor.model.sessions import SessionRow
+
+if TYPE_CHECKING:  # `watchfloor --help` needs the table, and should not wait for the console to be imported.
+    from watchfloor.console import Console
+
+Answer = TypeVar("Answer")
+SessionId = Annotated[str, described("The session's id.")]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Read(Generic[Given, Answer]):
+    """One question that the console answers."""
+
+    name: str
+    summary: str
+    parameters: type[Given]
+    answer: type[Answer]
+    call: Callable[["Console", Given], Answer]
+    row: type[Struct] | None = None
+    """The type of the answer's `rows`, if they can be had as CSV."""
+
+    def ask(self, console: "Console", given: Mapping[str, object]) -> Answer:
+        """The answer for values that may be text. Raises BadInput for one that the read does not take."""
+        return self.call(console, parse(given, self.parameters))
+
+
+class SourceParameters(Parameters, kw_only=True, frozen=True):
+    source: filters.SourceKind = None
+
+
+class UnreadableParameters(SourceParameters, kw_only=True, frozen=True):
+    limit: filters.Limit = 1000
+
+
+class SessionParameters(SourceParameters, kw_only=True, frozen=True):
+    session: SessionId
+
+
+class EventParameters(SessionParameters, kw_only=True, frozen=True):
+    position: Annotated[filters.Position, described("The row's `position` in its timeline.")]
+
+
+class ExportParameters(SessionParameters, kw_only=True, frozen=True):
+    format: Annotated[Literal["markdown", "md", "html", "json"], described("The kind of file.")] = "markdown"
+    secrets: Annotated[bool, described("Do not mask secrets.")] = False
+
+
+class TimelineParameters(filters.Window, kw_only=True, frozen=True):
+    session: SessionId
+    limit: Annotated[filters.Count | None, described("How many rows: the last, or with `after` the first.")] = 200
+
+
+class SearchParameters(filters.SearchFilter, kw_only=True, frozen=True):
+    q: Annotated[str, described('The words. "Quotes" make a phrase, and `word*` matches a start.')] = ""
+
+
+def _timeline(console: "Console", given: TimelineParameters) -> answers.Timeline:
+    window = given.keywords()
+    return console.timeline(window.pop("session"), **window)
+
+
+def _search(console: "Console", given: SearchParameters) -> answers.Hits:
+    narrowing = given.keywords()
+    return console.search(narrowing.pop("q"), **narrowing)
+
+
+def _export(console: "Console", given: ExportParameters) -> Iterator[str]:
+    return console.export(given.session, given.format, secrets=given.secrets, source=given.source)
+
+
+STATUS = Read(
+    name="status",
+    summary="What is being read, and how far the index is",
+    parameters=Parameters,
+    answer=answers.Status,
+    call=lambda console, _: console.status(),
+)
+SNAPSHOT = Read(
+    name="snapshot",
+    summary="Sessions, debt, evidence and the log in one answer",
+    parameters=SourceParameters,
+    answer=answers.Snapshot,
+    call=lambda console, given: console.snapshot(given.source),
+)
+LOG = Read(
+    name="log",
+    summary="The tail of the declared log",
+    parameters=Parameters,
+    answer=answers.Log,
+    call=lambda console, _: console.log(),
+)
+SESSIONS = Read(
+    name="sessions",
+    summary="Sessions, newest first",
+    parameters=filters.SessionFilter,
+    answer=answers.SessionList,
+    call=lambda console, given: console.sessions(**given.keywords()),
+    row=SessionRow,
+)
+TIMELINE = Read(
+    name="timeline",
+    summary="A page of one session's timeline",
+    parameters=TimelineParameters,
+    answer=answers.Timeline,
+    call=_timeline,
+)
+EVENT = Read(
+    name="event",
+    summary="All of one row, with its raw records",
+    parameters=EventParameters,
+    answer=answers.Body,
+    call=lambda console, given: console.event(given.session, given.position, given.source),
+)
+OUTLINE = Read(
+    name="outline",
+    summary="A session's turns, subagents and debt",
+    parameters=SessionParameters,
+    answer=answers.Outline,
+    call=lambda console, given: console.outline(given.session, given.source),
+)
+CLAIMS = Read(
+    name="claims",
+    summary="Every turn, with its claims",
+    parameters=SessionParameters,
+    answer=answers.Claims,
+    call=lambda console, given: console.claims(given.session, given.source),
+)
+EVIDENCE = Read(
+    name="evidence",
+    summary="What was really run: tests, builds, lints, commits and pushes",
+    parameters=filters.EvidenceFilter,
+    answer=answers.EvidenceList,
+    call=lambda console, given: console.evidence(**given.keywords()),
+    row=Evidence,
+)
+DEBT = Read(
+    name="debt",
+    summary="What is left owing",
+    parameters=filters.DebtFilter,
+    answer=answers.DebtList,
+    call=lambda console, given: console.debt(**given.keywords()),
+    row=Debt,
+)
+SEARCH = Read(
+    name="search",
+    summary="Rows that hold the words",
+    parameters=SearchParameters,
+    answer=answers.Hits,
+    call=_search,
+)
+USAGE = Read(
+    name="usage",
+    summary="Tokens and estimated cost",
+    parameters=filters.UsageFilter,
+    answer=answers.Usage,
+    call=lambda console, given: console.usage(**given.keywords()),
+    row=answers.UsageRow,
+)
+CHOICES = Read(
+    name="choices",
+    summary="The values that filters can take",
+    parameters=Parameters,
+    answer=answers.Choices,
+    call=lambda console, _: console.choices(),
+)
+UNREADABLE = Read(
+    name="unreadable",
+    summary="Lines that could not be read",
+    parameters=UnreadableParameters,
+    answer=answers.UnreadableList,
+    call=lambda console, given: console.unreadable(given.source, given.limit),
+)
+SCENE = Read(
+    name="scene",
+    summary="The live cards",
+    parameters=Parameters,
+    answer=Scene,
+    call=lambda console, _: console.scene(),
+)
+
+READS: tuple[Read[Any, Any], ...] = (
+    STATUS,
+    SNAPSHOT,
+    LOG,
+    SESSIONS,
+    TIMELINE,
+    EVENT,
+    OUTLINE,
+    CLAIMS,
+    EVIDENCE,
+    DEBT,
+    SEARCH,
+    USAGE,
+    CHOICES,
+    UNREADABLE,
+    SCENE,
+)
+"""The reads whose answer is one JSON value. Each is the route `/api/NAME`."""
+
+EXPORT: Read[ExportParameters, Iterator[str]] = Read(
+    name="export",
+    summary="A whole session, as a file",
+    parameters=ExportParameters,
+    answer=Iterator,  # type: ignore[type-abstract]
+    call=_export,
+)
+"""Not among `READS`, since its answer is a file that comes piece by piece."""
