@@ -15,7 +15,7 @@ from postgres import Postgres
 from watchfloor import Console
 from watchfloor.demo.transcripts import ClaudeWriter
 from watchfloor.team.database import Address
-from watchfloor.team.publisher import send_cards, tally
+from watchfloor.team.writes import send_cards, tally
 
 MACHINES, CARDS, SESSIONS, CHANGES_A_SECOND, SECONDS = 200, 10, 5000, 20, 30
 COPY = """INSERT INTO sessions SELECT name, source, md5(name || n), agent, 'project-' || (hashtext(name) & 63) + n %% 5,

@@ -5,8 +5,10 @@ from contextlib import ExitStack
 
 import pytest
 from hypothesis import HealthCheck, Phase, settings
+from postgres import Postgres
 from starlette.testclient import TestClient
 from support import SHARED, WATCHFLOOR, Served
+from team_database import new_database
 from writers import WRITERS
 
 from watchfloor import Console, create_app
@@ -121,6 +123,27 @@ def corpus():
     if not SHARED.is_dir():
         pytest.skip("the shared corpus is not beside the project")
     return SHARED / "corpus"
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if Postgres.programs() is None:
+        pytest.skip("PostgreSQL's server is not installed")
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def url(postgres):
+    """An empty team database."""
+    return new_database(postgres)
+
+
+@pytest.fixture
+def far(tmp_path):
+    """Another machine's home."""
+    (tmp_path / "far").mkdir()
+    return tmp_path / "far"
 
 
 @pytest.fixture(scope="session")

@@ -2,44 +2,15 @@ import contextlib
 import subprocess
 import sys
 import threading
-import uuid
 
 import psycopg
 import pytest
-from postgres import Postgres
 from support import FAILING, PROJECT, WATCHFLOOR, eventually, one_turn, ticking
+from team_database import sql
 
 from watchfloor import BadInput, WatchfloorError
 from watchfloor.demo.transcripts import ClaudeWriter, CodexWriter
 from watchfloor.team import database
-
-
-@pytest.fixture(scope="module")
-def postgres():
-    if Postgres.programs() is None:
-        pytest.skip("PostgreSQL's server is not installed")
-    with Postgres() as server:
-        yield server
-
-
-@pytest.fixture
-def url(postgres):
-    name = f"team_{uuid.uuid4().hex}"
-    sql(postgres.url("postgres"), f"CREATE DATABASE {name}")
-    return postgres.url(name)
-
-
-@pytest.fixture
-def far(tmp_path):
-    """Another machine's home."""
-    (tmp_path / "far").mkdir()
-    return tmp_path / "far"
-
-
-def sql(url, statement):
-    with psycopg.connect(url, autocommit=True, options="-c search_path=watchfloor") as connection:
-        cursor = connection.execute(statement)
-        return cursor.fetchall() if cursor.description else cursor.rowcount
 
 
 def counts(url):

@@ -1,5 +1,6 @@
 """Connecting to the team database, and its versioned schema. No message from here holds a password."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -12,48 +13,70 @@ except ImportError:
     raise BadInput("a team database needs the extra `team`: in the clone, run pip install '.[team]'") from None
 
 CHANNEL = "watchfloor"
+"""A machine that has changed its row sends its name here, with NOTIFY."""
 MIGRATIONS = sorted(Path(__file__).with_name("migrations").glob("*.sql"))
 """In order. One that has been released never changes."""
-_LOCK = 0x7761_7463_6866
+_MIGRATION_LOCK = int.from_bytes(b"watchf")
+# Without these, a laptop that has changed networks would wait a quarter of an hour on its dead connection.
 _DEFAULTS = {"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval": 5, "tcp_user_timeout": 20_000}
+_WRONG_URL = "the team URL must look like postgresql://USER:PASSWORD@HOST/DATABASE, with marks percent-encoded"
+_UNSTORABLE = re.compile(r"[\0\ud800-\udfff]")
 Connection = psycopg.Connection[tuple[Any, ...]]
 
 
+class NewerSchema(Unavailable):
+    """A later release has migrated the database. Trying again will not help."""
+
+
 class Address:
+    """Where the team database is. Raises BadInput for a URL that is not PostgreSQL's."""
+
     def __init__(self, url: str) -> None:
-        try:
-            parts = conninfo_to_dict(url) if url.startswith(("postgres://", "postgresql://")) else None
-        except (psycopg.Error, ValueError):
-            parts = None
-        # With an unescaped `@` or `/` in it, a part of the password would be taken for the host, and be printed.
-        if (
-            parts is None
-            or "@" in f"{parts.get('host')}{parts.get('dbname')}"
-            or not str(parts.get("port", 0)).replace(",", "").isdigit()
-        ):
-            raise BadInput(
-                "the team URL must look like postgresql://USER:PASSWORD@HOST/DATABASE, with marks percent-encoded"
-            )
-        self._parts: dict[str, Any] = _DEFAULTS | parts
+        self._settings: dict[str, Any] = _DEFAULTS | _parse_url(url)
 
     def connect(self) -> Connection:
-        connection = psycopg.connect(**self._parts, autocommit=True, client_encoding="utf8", prepare_threshold=None)
+        connection = psycopg.connect(**self._settings, autocommit=True, client_encoding="utf8", prepare_threshold=None)
+        # On a table of a million rows, compiling a list's query takes longer than running it.
         connection.execute("SET search_path = watchfloor; SET jit = off")
         return connection
 
     def explain(self, error: Exception) -> str:
-        reason = str(error).strip().partition("\n")[0]
-        if password := self._parts.get("password"):
+        """One line for a person."""
+        reason, _, _ = str(error).strip().partition("\n")
+        if password := self._settings.get("password"):
             reason = reason.replace(password, "***")
-        return reason if isinstance(error, Unavailable) else f"The team database cannot be used: {reason}"
+        if isinstance(error, Unavailable):
+            return reason
+        return f"The team database cannot be used: {reason}"
 
 
-def version(connection: Connection) -> int:
-    """0 for an empty database. Raises if the schema is newer than this release."""
+def _parse_url(url: str) -> dict[str, Any]:
+    if not url.startswith(("postgres://", "postgresql://")):
+        raise BadInput(_WRONG_URL)
+    try:
+        settings = conninfo_to_dict(url)
+    except (psycopg.Error, ValueError):
+        raise BadInput(_WRONG_URL) from None
+    # In `postgresql://me:se/cr@t@db/agents`, pieces of the password are taken for the port and the database, and an
+    # error would then print them.
+    stray_at_sign = "@" in str(settings.get("host")) or "@" in str(settings.get("dbname"))
+    ports = str(settings.get("port", 0))
+    if stray_at_sign or not ports.replace(",", "").isdigit():
+        raise BadInput(_WRONG_URL)
+    return settings
+
+
+def can_be_stored(*texts: str | None) -> bool:
+    """PostgreSQL's text holds no NUL and no lone surrogate. It refuses a query with one, and no row could match."""
+    return not any(text and _UNSTORABLE.search(text) for text in texts)
+
+
+def schema_version(connection: Connection) -> int:
+    """0 for an empty database. Raises NewerSchema if this release does not know the schema."""
     query = "SELECT 1 FROM pg_tables WHERE schemaname = 'watchfloor' AND tablename = 'migrations'"
     if not connection.execute(query).fetchone():
         return 0
-    (found,) = connection.execute("SELECT coalesce(max(version), 0) FROM watchfloor.migrations").fetchone() or (0,)
+    ((found,),) = connection.execute("SELECT coalesce(max(version), 0) FROM watchfloor.migrations")
     if found > len(MIGRATIONS):
         raise NewerSchema(
             f"The team database has schema version {found}, and this watchfloor knows only up to {len(MIGRATIONS)}:"
@@ -62,19 +85,22 @@ def version(connection: Connection) -> int:
     return int(found)
 
 
-class NewerSchema(Unavailable):
-    """Trying again will not help."""
-
-
 def migrate(connection: Connection) -> None:
-    if version(connection) == len(MIGRATIONS):
+    """Apply the migrations that are missing. Any number of machines may do this at the same moment."""
+    if schema_version(connection) == len(MIGRATIONS):
         return
     with connection.transaction():
-        connection.execute("SELECT pg_advisory_xact_lock(%s)", (_LOCK,))
-        if not (found := version(connection)):
-            if not connection.execute("SELECT 1 FROM pg_namespace WHERE nspname = 'watchfloor'").fetchone():
-                connection.execute("CREATE SCHEMA watchfloor")
-            connection.execute("CREATE TABLE migrations (version integer PRIMARY KEY, at timestamptz DEFAULT now())")
-        for number, path in enumerate(MIGRATIONS[found:], found + 1):
+        connection.execute("SELECT pg_advisory_xact_lock(%s)", (_MIGRATION_LOCK,))
+        applied = schema_version(connection)  # Another machine may have held the lock first.
+        if applied == 0:
+            _create_schema(connection)
+        for number, path in enumerate(MIGRATIONS[applied:], start=applied + 1):
             connection.execute(path.read_bytes())
             connection.execute("INSERT INTO migrations VALUES (%s)", (number,))
+
+
+def _create_schema(connection: Connection) -> None:
+    # An administrator may have made the schema for a role that cannot, and IF NOT EXISTS would still be refused.
+    if not connection.execute("SELECT 1 FROM pg_namespace WHERE nspname = 'watchfloor'").fetchone():
+        connection.execute("CREATE SCHEMA watchfloor")
+    connection.execute("CREATE TABLE migrations (version integer PRIMARY KEY, at timestamptz DEFAULT now())")

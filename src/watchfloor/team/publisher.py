@@ -1,176 +1,175 @@
-"""Sending this machine's rows. A session's rows are replaced together, so a repeat or a crash doubles nothing."""
+"""Deciding what of this machine to send to the team database, and when: once, or for as long as it runs."""
 
 import re
 import threading
 import time
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from typing import Any, NoReturn
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from queue import SimpleQueue
+from typing import NoReturn
 
-import msgspec
-
-from watchfloor.index.query.scope import Scope
+from watchfloor.index.query.sharing import session_versions, shared_session
 from watchfloor.index.store.database import IndexLost
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.live.scene import LiveScene
 from watchfloor.model.cards import Report
+from watchfloor.model.clock import MINUTE
 from watchfloor.model.errors import BadInput, Unavailable
-from watchfloor.model.filters import Filter
-from watchfloor.team import uploads
-from watchfloor.team.database import CHANNEL, Address, Connection, NewerSchema, migrate, psycopg, version
-from watchfloor.team.uploads import SessionUpload
+from watchfloor.team import writes
+from watchfloor.team.database import Address, Connection, psycopg
+from watchfloor.team.uploads import SessionUpload, card_uploads, session_upload
 
-_NAME = re.compile(r"\w[\w.@ -]{0,62}")
-_PARCELS_AT_ONCE = 100
-_BEAT, _AUDIT, _SESSIONS = 20.0, 300.0, 1.0
-_FIRST_RETRY, _LAST_RETRY = 0.5, 30.0
-_TABLES = ("sessions", "evidence", "debt", "usage")
-
-
-def _json(value: object) -> str:
-    return msgspec.json.encode(value).decode()
-
-
-def register(connection: Connection, machine: str) -> None:
-    migrate(connection)
-    connection.execute("INSERT INTO machines (name) VALUES (%s) ON CONFLICT DO NOTHING", (machine,))
-    if not connection.execute("UPDATE machines SET seen_at = seen_at WHERE name = %s", (machine,)).rowcount:
-        raise BadInput(f"the machine name {machine!r} belongs to another database role")
-
-
-def send_cards(connection: Connection, machine: str, cards: list[Any]) -> None:
-    query = """WITH sent AS (UPDATE machines SET cards = %s, seen_at = now(), skew = extract(epoch FROM now()) - %s
-        WHERE name = %s RETURNING name) SELECT pg_notify(%s, name) FROM sent"""
-    if not connection.execute(query, (_json(cards), time.time(), machine, CHANNEL)).rowcount:
-        raise psycopg.OperationalError("this machine's row has been removed")
-
-
-def send_uploads(connection: Connection, machine: str, batch: Sequence[SessionUpload]) -> None:
-    keys = [upload.source for upload in batch], [upload.session for upload in batch]
-    with connection.transaction():
-        # Two pushes under one name take turns.
-        connection.execute("SELECT 1 FROM machines WHERE name = %s FOR NO KEY UPDATE", (machine,))
-        version(connection)
-        for table in _TABLES:
-            connection.execute(
-                f"DELETE FROM {table} WHERE machine = %s AND (source, session) IN (SELECT * FROM "
-                "unnest(%s::text[], %s::text[]))",
-                (machine, *keys),
-            )
-            if rows := [row | {"machine": machine} for upload in batch for row in getattr(upload, table)]:
-                connection.execute(
-                    f"INSERT INTO {table} SELECT * FROM jsonb_populate_recordset(NULL::{table}, %s)", (_json(rows),)
-                )
-        tally(connection, machine)
-
-
-def tally(connection: Connection, machine: str) -> None:
-    connection.execute("DELETE FROM tallies WHERE machine = %s", (machine,))
-    connection.execute(
-        """INSERT INTO tallies SELECT machine, source, agent, project, branch, subagent, state, resting, least(debt, 1),
-        count(*) FROM sessions WHERE machine = %s GROUP BY 1, 2, 3, 4, 5, 6, 7, 8, 9""",
-        (machine,),
-    )
+_MACHINE_NAME = re.compile(r"\w[\w.@ -]{0,62}")
+_SESSIONS_AT_ONCE = 100
+# All in seconds.
+_CARDS_AT_LEAST_EVERY = 20.0
+_CARDS_AT_MOST_EVERY = 0.05
+_SESSIONS_AT_MOST_EVERY = 1.0
+_AUDIT_EVERY = 5 * MINUTE
+_FIRST_RETRY = 0.5
+_LONGEST_RETRY = 30.0
+_STEADY_CONNECTION = 5.0
 
 
 class Publisher:
-    def __init__(self, url: str, machine: str, catalog: Catalog, live: LiveScene, audit: Callable[[], Report]) -> None:
-        if not _NAME.fullmatch(machine) or machine == "local":
-            raise BadInput(f"machine: {machine!r} must be up to 63 letters, digits, dots or dashes, and not 'local'")
-        self.address, self.machine, self.catalog, self.live, self.audit = Address(url), machine, catalog, live, audit
-        self._digests: dict[tuple[str, str], str] = {}
-        self._looked_at: dict[int, tuple[int, object]] = {}
+    """Publishes one machine. Raises BadInput for a wrong URL or name, before it connects."""
 
-    def _connect(self) -> Connection:
-        connection = self.address.connect()
-        try:
-            register(connection, self.machine)
-            # What the database holds is the only memory of what was sent.
-            rows = connection.execute(
-                "SELECT source, session, digest FROM sessions WHERE machine = %s", (self.machine,)
-            )
-            self._digests, self._looked_at = {(source, id): digest for source, id, digest in rows}, {}
-        except BaseException:
-            connection.close()
-            raise
-        return connection
+    def __init__(self, url: str, machine: str, catalog: Catalog, live: LiveScene, audit: Callable[[], Report]) -> None:
+        if not _MACHINE_NAME.fullmatch(machine) or machine == "local":
+            raise BadInput(f"machine: {machine!r} must be up to 63 letters, digits, dots or dashes, and not 'local'")
+        self._address = Address(url)
+        self._machine = machine
+        self._catalog = catalog
+        self._live = live
+        self._audit = audit
 
     def once(self) -> int:
+        """Send what has changed, and give the number of sessions among it."""
         try:
-            with self._connect() as connection:
-                sent = self._sessions(connection, lambda: None)
-                send_cards(connection, self.machine, uploads.cards(self.live.scene.cards))
-                self._send_audit(connection, self.audit())
+            with self._connect() as sender:
+                sent = sum(sender.send_sessions())
+                sender.send_cards()
+                sender.send_audit(self._audit())
                 return sent
         except psycopg.Error as error:
-            raise Unavailable(self.address.explain(error)) from None
+            raise Unavailable(self._address.explain(error)) from None
 
     def follow(self, ready: Callable[[], bool], report: Callable[[str], None]) -> NoReturn:
-        changed, delay = threading.Event(), _FIRST_RETRY
-        self.live.subscribe(lambda scene: changed.set())
+        """Send each change for ever. After a failure it tells `report`, waits longer each time, and connects again."""
+        scene_changed = threading.Event()
+        self._live.subscribe(lambda _: scene_changed.set())
+        delay = _FIRST_RETRY
         while True:
+            connected_at = None
             try:
-                with self._connect() as connection:
-                    report(f"Connected. Publishing this machine as {self.machine}.")
+                with self._connect() as sender:
                     connected_at = time.monotonic()
-                    try:
-                        self._follow(connection, changed, ready)
-                    finally:
-                        delay = _FIRST_RETRY if time.monotonic() - connected_at > 5 else delay
-            except NewerSchema:
-                raise
+                    report(f"Connected. Publishing this machine as {self._machine}.")
+                    _Schedule(sender, scene_changed, ready, self._audit).run()
             except (psycopg.Error, IndexLost) as error:
-                report(f"{self.address.explain(error)} Trying again in {delay:g} s.")
+                # A role that may connect and not write fails at once each time, and must keep backing off.
+                if connected_at is not None and time.monotonic() - connected_at > _STEADY_CONNECTION:
+                    delay = _FIRST_RETRY
+                report(f"{self._address.explain(error)} Trying again in {delay:g} s.")
                 time.sleep(delay)
-                delay = min(_LAST_RETRY, delay * 2)
+                delay = min(_LONGEST_RETRY, delay * 2)
 
-    def _follow(self, connection: Connection, changed: threading.Event, ready: Callable[[], bool]) -> NoReturn:
-        due = dict.fromkeys(("beat", "sessions", "audit"), 0.0)
-        reports: list[Report] = []
-        seen = None
+    @contextmanager
+    def _connect(self) -> Iterator["_Sender"]:
+        with self._address.connect() as connection:
+            writes.register(connection, self._machine)
+            yield _Sender(connection, self._machine, self._catalog, self._live)
 
-        def cards() -> None:
-            if changed.is_set() or time.monotonic() > due["beat"]:
-                changed.clear()
-                send_cards(connection, self.machine, uploads.cards(self.live.scene.cards))
-                due["beat"] = time.monotonic() + _BEAT
 
+class _Sender:
+    """Sends over one connection. It starts from what the database holds, which is the only record of what was sent."""
+
+    def __init__(self, connection: Connection, machine: str, catalog: Catalog, live: LiveScene) -> None:
+        self._connection = connection
+        self._machine = machine
+        self._catalog = catalog
+        self._live = live
+        self._digests = writes.stored_digests(connection, machine)
+        self._last_seen: dict[int, object] = {}
+        """By rid, the session's version and live state when its upload was last made. Making one is costly."""
+
+    def change_mark(self) -> object:
+        """A value that stays equal for as long as no session can have changed."""
+        return [indexer.changes for indexer in self._catalog.of_kind(None)], self._live.version
+
+    def send_cards(self) -> None:
+        writes.send_cards(self._connection, self._machine, card_uploads(self._live.scene.cards))
+
+    def send_audit(self, report: Report) -> None:
+        writes.send_audit(self._connection, self._machine, report.summary)
+
+    def send_sessions(self) -> Iterator[int]:
+        """Send the new and changed sessions, newest first and a batch at a time. Yields how many each batch held."""
+        states = self._live.states
+        current = {rid: (version, states.get(rid)) for rid, version in session_versions(self._catalog).items()}
+        touched = [rid for rid in current if self._last_seen.get(rid) != current[rid]]
+        for start in range(0, len(touched), _SESSIONS_AT_ONCE):
+            rids = touched[start : start + _SESSIONS_AT_ONCE]
+            uploads: dict[writes.SessionKey, SessionUpload] = {}
+            for rid in rids:
+                if shared := shared_session(self._catalog, rid, states):
+                    upload = session_upload(shared)
+                    uploads[upload.source, upload.session] = upload
+            changed = [upload for key, upload in uploads.items() if self._digests.get(key) != upload.digest]
+            if changed:
+                writes.send_sessions(self._connection, self._machine, changed)
+            self._digests |= {key: upload.digest for key, upload in uploads.items()}
+            self._last_seen |= {rid: current[rid] for rid in rids}
+            yield len(changed)
+
+
+class _Schedule:
+    """When a following machine sends its cards, its sessions and its audit."""
+
+    def __init__(
+        self, sender: _Sender, scene_changed: threading.Event, ready: Callable[[], bool], audit: Callable[[], Report]
+    ) -> None:
+        self._sender = sender
+        self._scene_changed = scene_changed
+        self._ready = ready
+        self._audit = audit
+        # On the monotonic clock.
+        self._cards_due = 0.0
+        self._sessions_due = 0.0
+        self._audit_due = 0.0
+        self._sent_mark: object = None
+        self._finished_audits: SimpleQueue[Report] = SimpleQueue()
+
+    def run(self) -> NoReturn:
         while True:
-            cards()
-            state = [indexer.changes for indexer in self.catalog.indexers.values()], self.live.version
+            self._send_cards_if_due()
             # Until every file is read, a fork may still hold counts that are not its own.
-            if ready() and state != seen and time.monotonic() > due["sessions"]:
-                self._sessions(connection, cards)
-                seen, due["sessions"] = state, time.monotonic() + _SESSIONS
-            if ready() and time.monotonic() > due["audit"]:
-                due["audit"] = time.monotonic() + _AUDIT
-                threading.Thread(target=lambda: reports.append(self.audit()), daemon=True).start()
-            with suppress(IndexError):
-                self._send_audit(connection, reports.pop())
-            changed.wait(_SESSIONS / 2)
-            time.sleep(0.05)
+            if self._ready():
+                self._send_sessions_if_due()
+                self._start_audit_if_due()
+            if not self._finished_audits.empty():
+                self._sender.send_audit(self._finished_audits.get())
+            self._scene_changed.wait(_SESSIONS_AT_MOST_EVERY / 2)
+            time.sleep(_CARDS_AT_MOST_EVERY)
 
-    def _sessions(self, connection: Connection, between: Callable[[], None]) -> int:
-        scope, states = Scope(self.catalog, Filter()).unshadowed(), self.live.states
-        with self.catalog.database.read() as index:
-            listed = index.execute(
-                f"SELECT rid, version FROM sessions s WHERE {scope} AND listed ORDER BY last_at DESC"
-            )
-            marks = {rid: (mark, states.get(rid)) for rid, mark in listed}
-        stale = [rid for rid, mark in marks.items() if self._looked_at.get(rid) != mark]
-        sent = 0
-        for start in range(0, len(stale), _PARCELS_AT_ONCE):
-            rids = stale[start : start + _PARCELS_AT_ONCE]
-            made = {(p.source, p.session): p for rid in rids if (p := uploads.upload(self.catalog, rid, states))}
-            if batch := [upload for key, upload in made.items() if self._digests.get(key) != upload.digest]:
-                send_uploads(connection, self.machine, batch)
-            self._digests |= {key: upload.digest for key, upload in made.items()}
-            self._looked_at |= {rid: marks[rid] for rid in rids}
-            sent += len(batch)
-            between()
-        return sent
+    def _send_cards_if_due(self) -> None:
+        """Cards that have not changed are sent too, as the sign that this machine is alive."""
+        if self._scene_changed.is_set() or time.monotonic() > self._cards_due:
+            self._scene_changed.clear()
+            self._sender.send_cards()
+            self._cards_due = time.monotonic() + _CARDS_AT_LEAST_EVERY
 
-    def _send_audit(self, connection: Connection, report: Report) -> None:
-        query = "UPDATE machines SET audit = %s, audited_at = now() WHERE name = %s"
-        connection.execute(query, (_json(report.summary), self.machine))
-        connection.execute("SELECT pg_notify(%s, %s)", (CHANNEL, self.machine))
+    def _send_sessions_if_due(self) -> None:
+        mark = self._sender.change_mark()
+        if mark == self._sent_mark or time.monotonic() <= self._sessions_due:
+            return
+        for _ in self._sender.send_sessions():
+            self._send_cards_if_due()  # A first push of years of history must not hold up the cards.
+        self._sent_mark = mark
+        self._sessions_due = time.monotonic() + _SESSIONS_AT_MOST_EVERY
+
+    def _start_audit_if_due(self) -> None:
+        """An audit reads whole transcripts, so it runs beside the sending."""
+        if time.monotonic() > self._audit_due:
+            self._audit_due = time.monotonic() + _AUDIT_EVERY
+            threading.Thread(target=lambda: self._finished_audits.put(self._audit()), daemon=True).start()

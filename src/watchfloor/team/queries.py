@@ -1,133 +1,243 @@
-"""Other machines' rows. Filtering, paging and sums run in the database."""
+"""The SQL that reads other machines' rows. Filtering, paging and sums run in the database."""
 
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
-import msgspec
 from msgspec import Struct
 
-from watchfloor.model.filters import DebtFilter, Filter, SessionFilter, UsageFilter
+from watchfloor.index.query.sharing import SessionStart
+from watchfloor.model.answers import Choices
+from watchfloor.model.clock import iso
+from watchfloor.model.errors import UnknownValue
+from watchfloor.model.evidence import Debt, Evidence
+from watchfloor.model.filters import DebtFilter, EvidenceFilter, Filter, SessionFilter, Sort, UsageFilter
 from watchfloor.model.sessions import SessionRow
+from watchfloor.model.values import plural
 from watchfloor.rules.costs import SLOT, Spend
-from watchfloor.team.database import Connection
+from watchfloor.team.database import Connection, can_be_stored
+from watchfloor.team.decoding import decode
 
-_ORDERS = {
+Row = TypeVar("Row", SessionRow, Evidence, Debt)
+_MAX_CHOICES = 500
+_MAX_NAMED_IDS = 5
+_EQUAL_TO_A_COLUMN = ("source", "agent", "project", "branch", "machine", "session", "kind", "outcome")
+"""The filters that simply compare the column of their name."""
+_ORDERS: dict[Sort, str] = {
     "recent": "last_at DESC NULLS LAST",
-    "oldest": "last_at",
+    "oldest": "last_at NULLS LAST",
     "tokens": "tokens DESC",
     "calls": "tool_calls DESC",
     "debt": "debt DESC, last_at DESC NULLS LAST",
 }
-_DUPLICATE = "machine = ANY(%(duplicates)s) AND session = ANY(%(local)s)"
+_IS_DUPLICATE = "machine = ANY(%(duplicating)s) AND session = ANY(%(own_ids)s)"
+# A session is not "running" for ever because its machine was switched off in mid-turn.
 _STATE = "CASE WHEN machine = ANY(%(living)s) THEN state ELSE resting END"
+_SESSION_ROW = f"(item || jsonb_build_object('machine', machine, 'state', {_STATE}))::text"
 
 
-class Team(Struct):
-    """What every query needs to know."""
+class Viewpoint(Struct):
+    """What a query needs to know about the machine that asks, and about the team as that one sees it."""
 
     living: list[str]
-    duplicates: list[str]
-    """Machines that publish sessions which are also read here."""
-    local: list[str]
+    """The machines that have reported lately."""
+    duplicating: list[str]
+    """The machines that publish sessions which are also read here."""
+    own_ids: list[str]
 
 
 class Page(Struct):
     rows: list[Any] = []
     total: int = 0
+    """How many rows the filter matches."""
     unfiltered: int = 0
+    error: str | None = None
+    """Set if some of the rows cannot be shown."""
 
 
 class _Where:
-    def __init__(self, team: Team, given: Filter, first: str = "at", last: str = "at") -> None:
-        since, until = given.span()
-        self.values: dict[str, Any] = (
-            msgspec.structs.asdict(given) | msgspec.structs.asdict(team) | {"since": since, "until": until}
-        )
-        names = ("source", "agent", "project", "branch", "machine", "session", "kind", "outcome")
-        self.clauses = ["true", *(f"{name} = %({name})s" for name in names if self.values.get(name) is not None)]
-        self.clauses += [f"{last} >= to_timestamp(%(since)s)"] * (since is not None)
-        self.clauses += [f"{first} < to_timestamp(%(until)s)"] * (until is not None)
-        self.dated, self.duplicates = since is not None or until is not None, bool(team.duplicates)
+    """A filter as a WHERE clause, and the values of its placeholders.
+
+    A row matches the dates if the time from its column `first` to its column `last` overlaps them.
+    """
+
+    def __init__(self, viewpoint: Viewpoint, wanted: Filter, first: str = "at", last: str = "at") -> None:
+        since, until = wanted.span()
+        self.values: dict[str, Any] = wanted.keywords() | {
+            "since": since,
+            "until": until,
+            "living": viewpoint.living,
+            "duplicating": viewpoint.duplicating,
+            "own_ids": viewpoint.own_ids,
+        }
+        self.has_dates = since is not None or until is not None
+        self.has_duplicates = bool(viewpoint.duplicating)
+        self._clauses = ["true"]
+        for name in _EQUAL_TO_A_COLUMN:
+            value = self.values.get(name)
+            if value is not None:
+                self.add(f"{name} = %({name})s" if can_be_stored(value) else "false")
+        if since is not None:
+            self.add(f"{last} >= to_timestamp(%(since)s)")
+        if until is not None:
+            self.add(f"{first} < to_timestamp(%(until)s)")
+
+    def add(self, clause: str) -> None:
+        self._clauses.append(clause)
+
+    def with_duplicates(self) -> str:
+        return " AND ".join(self._clauses)
 
     def __str__(self) -> str:
-        return " AND ".join(self.clauses)
+        if self.has_duplicates:
+            return f"{self.with_duplicates()} AND NOT ({_IS_DUPLICATE})"
+        return self.with_duplicates()
 
-    def own(self) -> str:
-        return f"{self} AND NOT ({_DUPLICATE})" if self.duplicates else str(self)
 
-
-def _number(connection: Connection, query: str, where: _Where) -> int:
-    return int((connection.execute(query, where.values).fetchone() or (0,))[0] or 0)
+def sessions(connection: Connection, viewpoint: Viewpoint, wanted: SessionFilter) -> Page:
+    where = _Where(viewpoint, wanted, first="started_at", last="last_at")
+    if not wanted.subagents:
+        where.add("NOT subagent")
+    if wanted.debt is not None:
+        where.add("debt > 0" if wanted.debt else "debt = 0")
+    if wanted.state:
+        # The first part follows from the second, but only the first can be looked up in an index.
+        where.add(f"(state = %(state)s OR state <> resting) AND {_STATE} = %(state)s")
+    page = Page(
+        total=_count_sessions(connection, where),
+        unfiltered=_count_sessions(connection, _Where(viewpoint, Filter())),
+    )
+    if page.total:  # Else the search for the first rows would run through the whole table.
+        query = f"""
+            SELECT {_SESSION_ROW} FROM sessions WHERE {where}
+            ORDER BY {_ORDERS[wanted.sort]}, session, machine
+            LIMIT %(limit)s OFFSET %(offset)s
+        """
+        page.rows, page.error = _session_rows(connection, query, where.values)
+    return page
 
 
 def _count_sessions(connection: Connection, where: _Where) -> int:
-    counted = "count(*) FROM sessions" if where.dated else "sum(sessions) FROM tallies"
-    echoed = (
-        _number(connection, f"SELECT count(*) FROM sessions WHERE {where} AND {_DUPLICATE}", where)
-        if where.duplicates
-        else 0
+    matching = where.with_duplicates()
+    # The tallies count a million sessions in a few rows, but know neither their dates nor their ids.
+    if where.has_dates:
+        count = _number(connection, f"SELECT count(*) FROM sessions WHERE {matching}", where)
+    else:
+        count = _number(connection, f"SELECT coalesce(sum(sessions), 0) FROM tallies WHERE {matching}", where)
+    if where.has_duplicates:
+        count -= _number(connection, f"SELECT count(*) FROM sessions WHERE {matching} AND {_IS_DUPLICATE}", where)
+    return count
+
+
+def evidence(connection: Connection, viewpoint: Viewpoint, wanted: EvidenceFilter) -> Page:
+    return _items(connection, viewpoint, wanted, "evidence")
+
+
+def debt(connection: Connection, viewpoint: Viewpoint, wanted: DebtFilter) -> Page:
+    return _items(connection, viewpoint, wanted, "debt")
+
+
+def _items(
+    connection: Connection, viewpoint: Viewpoint, wanted: DebtFilter, table: Literal["evidence", "debt"]
+) -> Page:
+    where = _Where(viewpoint, wanted)
+    everything = _Where(viewpoint, Filter())
+    query = f"""
+        SELECT (item || jsonb_build_object('machine', machine))::text FROM {table} WHERE {where}
+        ORDER BY at DESC NULLS LAST, session, position DESC, kind, machine
+        LIMIT %(limit)s OFFSET %(offset)s
+    """
+    page = Page(
+        total=_number(connection, f"SELECT count(*) FROM {table} WHERE {where}", where),
+        unfiltered=_number(connection, f"SELECT count(*) FROM {table} WHERE {everything}", everything),
     )
-    return _number(connection, f"SELECT {counted} WHERE {where}", where) - echoed
+    if table == "evidence":
+        page.rows, page.error = _rows(connection, query, where.values, Evidence)
+    else:
+        page.rows, page.error = _rows(connection, query, where.values, Debt)
+    return page
 
 
-def session_rows(connection: Connection, clause: str, values: dict[str, Any]) -> list[SessionRow]:
-    query = f"SELECT machine, {_STATE}, item::text FROM sessions WHERE {clause}"
-    rows = []
-    for machine, state, item in connection.execute(query, values):
-        row = msgspec.json.decode(item, type=SessionRow)
-        row.machine, row.state, row.pending = machine, state, row.pending if state == "waiting" else None
-        rows.append(row)
+def spends(connection: Connection, viewpoint: Viewpoint, wanted: UsageFilter) -> list[Spend]:
+    where = _Where(viewpoint, wanted)
+    # Days, months and models are told apart later, from the slot and the model that every spend has.
+    name = wanted.by if wanted.by in ("project", "branch", "agent", "machine") else "NULL::text"
+    query = f"""
+        SELECT {name} AS name, floor(extract(epoch FROM at) / {SLOT})::bigint AS slot, model, tier,
+               sum(fresh), sum(out), sum(cache_read), sum(cache_write), sum(cache_write_hour)
+        FROM usage WHERE {where}
+        GROUP BY name, slot, model, tier
+    """
+    return [
+        Spend(name, slot, model, tier, *map(int, sums))
+        for name, slot, model, tier, *sums in connection.execute(query, where.values)
+    ]
+
+
+def choices(connection: Connection) -> Choices:
+    def values_of(column: str) -> list[str]:
+        query = f"SELECT DISTINCT {column} FROM tallies WHERE {column} IS NOT NULL LIMIT {_MAX_CHOICES}"
+        return [value for (value,) in connection.execute(query)]
+
+    return Choices(agents=values_of("agent"), projects=values_of("project"), branches=values_of("branch"))
+
+
+def ids_starting(connection: Connection, prefix: str, source: str | None) -> list[str]:
+    """The first few, in order. An empty prefix finds only the empty id."""
+    query = f"""
+        SELECT DISTINCT session FROM sessions
+        WHERE session BETWEEN %(first)s AND %(last)s AND source = coalesce(%(source)s, source)
+        ORDER BY session LIMIT {_MAX_NAMED_IDS}
+    """
+    last = prefix + "\U0010ffff" if prefix else prefix
+    return [id for (id,) in connection.execute(query, {"first": prefix, "last": last, "source": source})]
+
+
+def sessions_with_id(connection: Connection, living: list[str], id: str, source: str | None) -> list[SessionRow]:
+    query = f"""
+        SELECT {_SESSION_ROW} FROM sessions
+        WHERE session = %(id)s AND source = coalesce(%(source)s, source)
+        ORDER BY last_at DESC NULLS LAST, machine
+    """
+    rows, _ = _session_rows(connection, query, {"id": id, "source": source, "living": living})
     return rows
 
 
-def sessions(connection: Connection, team: Team, given: SessionFilter) -> Page:
-    where = _Where(team, given, "started_at", "last_at")
-    if not given.subagents:
-        where.clauses.append("NOT subagent")
-    if given.debt is not None:
-        where.clauses.append("debt > 0" if given.debt else "debt = 0")
-    if given.state:
-        where.clauses.append(f"(state = %(state)s OR state <> resting) AND {_STATE} = %(state)s")
-    total = _count_sessions(connection, where)
-    page = f"{where.own()} ORDER BY {_ORDERS[given.sort]}, session, machine LIMIT %(limit)s OFFSET %(offset)s"
-    rows = session_rows(connection, page, where.values) if total else []
-    return Page(rows, total, _count_sessions(connection, _Where(team, Filter())))
+def has_value(connection: Connection, unknown: UnknownValue) -> bool:
+    """Whether any row has the source, the kind of evidence or the kind of debt that is unknown here."""
+    table = "tallies" if unknown.what == "source" else unknown.what
+    query = f"SELECT 1 FROM {table} WHERE {unknown.parameter} = %s LIMIT 1"
+    return connection.execute(query, (unknown.value,)).fetchone() is not None
 
 
-def proofs(
-    connection: Connection, team: Team, table: Literal["evidence", "debt"], kind: type, given: DebtFilter
-) -> Page:
-    where, everything = _Where(team, given), _Where(team, Filter())
-    query = f"""SELECT (item || jsonb_build_object('machine', machine))::text FROM {table} WHERE {where.own()}
-        ORDER BY at DESC NULLS LAST, session, position DESC, kind, machine LIMIT %(limit)s OFFSET %(offset)s"""
-    rows: list[Any] = [msgspec.json.decode(item, type=kind) for (item,) in connection.execute(query, where.values)]
-    total, unfiltered = (
-        _number(connection, f"SELECT count(*) FROM {table} WHERE {w.own()}", w) for w in (where, everything)
-    )
-    return Page(rows, total, unfiltered)
+def machines_holding(connection: Connection, starts: list[SessionStart]) -> list[str]:
+    """The machines that have published any of these sessions."""
+    query = """
+        SELECT DISTINCT machine
+        FROM sessions JOIN unnest(%s::text[], %s::timestamptz[]) AS own (id, began)
+            ON session = id COLLATE "C" AND started_at IS NOT DISTINCT FROM began
+    """
+    ids = [start.id for start in starts]
+    times = [iso(start.started_at) for start in starts]
+    return [machine for (machine,) in connection.execute(query, (ids, times))]
 
 
-def spends(connection: Connection, team: Team, given: UsageFilter) -> list[Spend]:
-    where = _Where(team, given)
-    name = given.by if given.by in ("project", "branch", "agent", "machine") else "NULL::text"
-    query = f"""SELECT {name}, floor(extract(epoch FROM at) / {SLOT})::bigint, model, tier, sum(fresh), sum(out),
-        sum(cache_read), sum(cache_write), sum(cache_write_hour) FROM usage WHERE {where.own()} GROUP BY 1, 2, 3, 4"""
-    return [
-        Spend(name, slot, model, *map(int, sums))
-        for name, slot, model, *sums in connection.execute(query, where.values)
-    ]
+def _number(connection: Connection, query: str, where: _Where) -> int:
+    ((number,),) = connection.execute(query, where.values)
+    return int(number)
 
 
-def values(connection: Connection, column: Literal["agent", "project", "branch"]) -> list[str]:
-    return [
-        value
-        for (value,) in connection.execute(
-            f"SELECT DISTINCT {column} FROM tallies WHERE {column} IS NOT NULL LIMIT 500"
-        )
-    ]
+def _session_rows(connection: Connection, query: str, values: dict[str, Any]) -> tuple[list[SessionRow], str | None]:
+    rows, error = _rows(connection, query, values, SessionRow)
+    for row in rows:
+        if row.state != "waiting":  # Its machine has gone since it asked.
+            row.pending = None
+    return rows, error
 
 
-def duplicates(connection: Connection, samples: list[tuple[str, str | None]]) -> list[str]:
-    """The machines that hold any of these sessions, each known by its id and its start."""
-    query = """SELECT DISTINCT machine FROM sessions JOIN unnest(%s::text[], %s::timestamptz[]) AS own (id, began)
-        ON session = id COLLATE "C" AND started_at IS NOT DISTINCT FROM began"""
-    return [name for (name,) in connection.execute(query, ([id for id, _ in samples], [at for _, at in samples]))]
+def _rows(connection: Connection, query: str, values: dict[str, Any], kind: type[Row]) -> tuple[list[Row], str | None]:
+    """The rows of a query that selects their JSON, and a warning if some cannot be read."""
+    decoded = [decode(text, kind).value for (text,) in connection.execute(query, values)]
+    rows = [row for row in decoded if row is not None]
+    if len(rows) == len(decoded):
+        return rows, None
+    lost = plural(len(decoded) - len(rows), "row")
+    return rows, f"{lost} of other machines cannot be read. If those run a later watchfloor, upgrade this one."

@@ -7,77 +7,109 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from watchfloor.index.query import evidence as evidence_query
-from watchfloor.index.query import sessions, usage
-from watchfloor.index.write.catalog import Catalog
+from watchfloor.index.query.sharing import SharedSession
 from watchfloor.model.cards import Card
 from watchfloor.model.clock import iso
+from watchfloor.model.evidence import Debt, Evidence
 from watchfloor.model.values import clip
-from watchfloor.rules.costs import SLOT
+from watchfloor.rules.costs import SLOT, Spend
 from watchfloor.rules.text.secrets import mask
 
 MAX_TEXT = 300
-_LARGEST = 2**63 - 1
+_LARGEST_BIGINT = 2**63 - 1
+Columns = dict[str, Any]
+"""One row of a table, by the names of its columns."""
 
 
-class SessionUpload(Struct):
-    """Each list holds rows for the table of its name."""
+class SessionUpload(Struct, kw_only=True):
+    """All of one session's rows in the team database."""
 
     source: str
     session: str
     digest: str
-    sessions: list[dict[str, Any]]
-    evidence: list[dict[str, Any]]
-    debt: list[dict[str, Any]]
-    usage: list[dict[str, Any]]
+    """Of all the rows. A session whose digest the database has already is not sent again."""
+    tables: dict[str, list[Columns]]
 
 
-def outgoing(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: outgoing(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [outgoing(item) for item in value]
-    if isinstance(value, str):
-        return clip(mask(value), MAX_TEXT).replace("\0", "\ufffd").encode(errors="replace").decode()
-    return max(-_LARGEST, min(_LARGEST, value)) if type(value) is int else value
-
-
-def cards(shown: list[Card]) -> list[Any]:
-    # An idle card shows the start of the last reply, which is transcript.
-    own = [
-        replace(card, doing=None) if card.need in (None, "finished") and card.activity != "working" else card
-        for card in shown
-        if not card.machine
-    ]
-    return list(outgoing(msgspec.to_builtins(own)))
-
-
-def upload(catalog: Catalog, rid: int, states: sessions.LiveStates) -> SessionUpload | None:
-    with catalog.database.read() as connection:
-        if not (stored := connection.execute("SELECT state FROM sessions WHERE rid = ?", (rid,)).fetchone()):
-            return None
-        row = sessions.one(catalog, connection, rid, states)
-        found = evidence_query.evidence_of(catalog, connection, rid), evidence_query.debt_of(catalog, connection, rid)
-        spends = usage.spends_of(catalog, connection, rid)
-    item = outgoing(msgspec.to_builtins(row))
-    common = {"source": item["source"], "session": item["id"]} | {
-        key: item[key] for key in ("agent", "project", "branch")
+def session_upload(shared: SharedSession) -> SessionUpload:
+    item = _outgoing(shared.row)
+    # Every table repeats these, so that each can be filtered without a join.
+    common = {
+        "source": item["source"],
+        "session": item["id"],
+        "agent": item["agent"],
+        "project": item["project"],
+        "branch": item["branch"],
     }
-    listed = common | {key: item[key] for key in ("state", "started_at", "last_at", "tool_calls", "debt")}
-    tokens = outgoing((row.tokens_in or 0) + (row.tokens_out or 0))
-    listed |= {"subagent": row.parent is not None, "resting": stored[0], "tokens": tokens, "item": item}
-    evidence, debt = (
-        [
-            common
-            | {"at": each["when"], "item": each}
-            | {key: each.get(key) for key in ("kind", "outcome", "position")}
-            for each in outgoing(msgspec.to_builtins(items))
-        ]
-        for items in found
-    )
-    used = [
-        common | outgoing(msgspec.to_builtins(s)) | {"at": None if s.slot is None else iso(s.slot * SLOT)}
-        for s in spends
-    ]
-    listed["digest"] = blake2b(msgspec.json.encode([listed, evidence, debt, used]), digest_size=12).hexdigest()
-    return SessionUpload(item["source"], item["id"], listed["digest"], [listed], evidence, debt, used)
+    session = common | _session_columns(shared, item)
+    tables = {
+        "sessions": [session],
+        "evidence": [common | _item_columns(each) for each in shared.evidence],
+        "debt": [common | _item_columns(each) for each in shared.debt],
+        "usage": [common | _usage_columns(each) for each in shared.spends],
+    }
+    digest = blake2b(msgspec.json.encode(tables), digest_size=12).hexdigest()
+    session["digest"] = digest
+    return SessionUpload(source=item["source"], session=item["id"], digest=digest, tables=tables)
+
+
+def _session_columns(shared: SharedSession, item: dict[str, Any]) -> Columns:
+    row = shared.row
+    return {
+        "state": row.state,
+        "resting": shared.resting_state,
+        "subagent": row.parent is not None,
+        "started_at": row.started_at,
+        "last_at": row.last_at,
+        "tokens": _safe((row.tokens_in or 0) + (row.tokens_out or 0)),
+        "tool_calls": row.tool_calls,
+        "debt": row.debt,
+        "item": item,
+    }
+
+
+def _item_columns(found: Evidence | Debt) -> Columns:
+    item = _outgoing(found)
+    return {
+        "at": item["when"],
+        "kind": item["kind"],
+        "outcome": item.get("outcome"),
+        "position": item["position"],
+        "item": item,
+    }
+
+
+def _usage_columns(spend: Spend) -> Columns:
+    at = None if spend.slot is None else iso(spend.slot * SLOT)
+    return _outgoing(spend) | {"at": at}
+
+
+def card_uploads(shown: list[Card]) -> list[dict[str, Any]]:
+    """This machine's own cards. A scene has other machines' too, and those publish them themselves."""
+    return [_outgoing(_without_reply(card)) for card in shown if not card.machine]
+
+
+def _without_reply(card: Card) -> Card:
+    """The `doing` of an agent that neither works nor asks is the start of its last reply, which is transcript."""
+    if card.activity == "working" or card.need not in (None, "finished"):
+        return card
+    return replace(card, doing=None)
+
+
+def _outgoing(value: Struct) -> dict[str, Any]:
+    return {name: _safe(field) for name, field in msgspec.to_builtins(value).items()}
+
+
+def _safe(value: Any) -> Any:
+    """A JSON value with every text masked and clipped, and with nothing in it that PostgreSQL would refuse."""
+    if isinstance(value, dict):
+        return {name: _safe(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_safe(item) for item in value]
+    if isinstance(value, str):
+        # Masked first, since half of a clipped key would no longer be recognised.
+        text = clip(mask(value), MAX_TEXT)
+        return text.replace("\0", "\ufffd").encode(errors="replace").decode()
+    if type(value) is int:
+        return max(-_LARGEST_BIGINT, min(_LARGEST_BIGINT, value))
+    return value

@@ -1,0 +1,1 @@
+"""What sessions did: from this machine's index alone, or together with the team's."""

@@ -1,0 +1,64 @@
+"""The reads that need a session's own records, and so know only this machine's sessions."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from watchfloor.index.query import search, timeline
+from watchfloor.index.query.outline import outline
+from watchfloor.index.write import search_table
+from watchfloor.index.write.catalog import Catalog
+from watchfloor.live.scene import LiveScene
+from watchfloor.model.answers import Body, Hits, Outline, Timeline
+from watchfloor.model.errors import Unavailable
+from watchfloor.model.evidence import Turn
+from watchfloor.model.filters import SearchFilter, Window
+
+_EXPORT_PAGE_ROWS = 500
+
+
+class Transcripts:
+    """A session is named by its `rid`, its number in the index."""
+
+    def __init__(self, catalog: Catalog, live: LiveScene) -> None:
+        self._catalog = catalog
+        self._live = live
+
+    def fill(self, empty: Timeline, rid: int, window: Window) -> Timeline:
+        """Put the session's row, and the timeline rows of `window`, into a timeline that has neither yet."""
+        timeline.fill(self._catalog, empty, rid, window, self._live.states)
+        return empty
+
+    def event(self, rid: int, position: int) -> Body:
+        (body,) = timeline.bodies_of(self._catalog, rid, [position])
+        return body
+
+    def outline(self, rid: int) -> Outline:
+        return outline(self._catalog, rid, self._live.states)
+
+    def turns(self, rid: int) -> list[Turn]:
+        with self._catalog.database.read() as connection:
+            return timeline.turns(connection, rid)
+
+    def search(self, words: str, wanted: SearchFilter, *, may_wait: bool) -> Hits:
+        """Unless it `may_wait`, a large backlog of unsearched rows is left to the background, and the hits say so."""
+        indexers = self._catalog.of_kind(wanted.source)
+        for indexer in indexers:
+            search_table.fill(indexer, only_if_small=not may_wait)
+        hits = search.search(self._catalog, words, wanted)
+        all_read = all(indexer.ready and not indexer.down for indexer in indexers)
+        hits.complete = hits.complete and all_read and not search_table.backlog(self._catalog)
+        return hits
+
+    def export(self, empty: Timeline, rid: int, format: str, secrets: bool) -> Iterator[str]:
+        """A whole session, read a page at a time so that a huge one needs little memory."""
+        from watchfloor.render.export import export
+
+        def page_after(position: int) -> tuple[Timeline, list[Body]]:
+            page = self.fill(replace(empty, events=[]), rid, Window(after=position, limit=_EXPORT_PAGE_ROWS))
+            if page.error:
+                raise Unavailable(page.error)
+            positions = [row.position for row in page.events]
+            return page, list(timeline.bodies_of(self._catalog, rid, positions, whole=True))
+
+        return export(page_after, format, secrets)

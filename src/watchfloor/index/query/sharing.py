@@ -1,0 +1,60 @@
+"""What a team needs from the index: which sessions are read here, which have changed, and all that is sent of one."""
+
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from watchfloor.index.query import evidence, sessions, usage
+from watchfloor.index.query.scope import Scope
+from watchfloor.index.write.catalog import Catalog
+from watchfloor.model.evidence import Debt, Evidence
+from watchfloor.model.filters import Filter
+from watchfloor.model.sessions import SessionRow, State
+from watchfloor.rules.costs import Spend
+
+
+class SessionStart(NamedTuple):
+    """An id alone does not tell a session: two ledgers may each have one called `main`."""
+
+    id: str
+    started_at: float | None
+
+
+class SharedSession(Struct, kw_only=True):
+    row: SessionRow
+    resting_state: State
+    """Its state once no agent holds it."""
+    evidence: list[Evidence]
+    debt: list[Debt]
+    spends: list[Spend]
+
+
+def session_starts(catalog: Catalog) -> list[SessionStart]:
+    """Every listed session, newest first."""
+    query = f"SELECT id, started_at FROM sessions s WHERE {Scope(catalog, Filter())} AND listed ORDER BY last_at DESC"
+    with catalog.database.read() as connection:
+        return list(map(SessionStart._make, connection.execute(query)))
+
+
+def session_versions(catalog: Catalog) -> dict[int, int]:
+    """By rid and newest first, a number that changes with anything that a list shows of the session."""
+    scope = Scope(catalog, Filter()).unshadowed()
+    query = f"SELECT rid, version FROM sessions s WHERE {scope} AND listed ORDER BY last_at DESC"
+    with catalog.database.read() as connection:
+        return dict(connection.execute(query))
+
+
+def shared_session(catalog: Catalog, rid: int, live: sessions.LiveStates) -> SharedSession | None:
+    """None if the session has left the index since it was listed."""
+    with catalog.database.read() as connection:
+        stored = connection.execute("SELECT state FROM sessions WHERE rid = ?", (rid,)).fetchone()
+        if stored is None:
+            return None
+        (resting_state,) = stored
+        return SharedSession(
+            row=sessions.one(catalog, connection, rid, live),
+            resting_state=resting_state,
+            evidence=evidence.evidence_of(catalog, connection, rid),
+            debt=evidence.debt_of(catalog, connection, rid),
+            spends=usage.spends_of(catalog, connection, rid),
+        )

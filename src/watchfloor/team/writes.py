@@ -1,0 +1,91 @@
+"""The SQL that publishes one machine. A session's rows are replaced together, so a crash doubles nothing."""
+
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+
+from watchfloor.model.cards import Tally
+from watchfloor.model.errors import BadInput
+from watchfloor.team.database import CHANNEL, Connection, migrate, psycopg, schema_version
+from watchfloor.team.uploads import SessionUpload
+
+SessionKey = tuple[str, str]
+"""A source's kind and a session's id."""
+
+
+def register(connection: Connection, machine: str) -> None:
+    """Make the schema and the machine's row if they are missing. Raises BadInput if the name is another role's."""
+    migrate(connection)
+    connection.execute("INSERT INTO machines (name) VALUES (%s) ON CONFLICT DO NOTHING", (machine,))
+    # Row-level security lets an update of another role's row succeed, with no row changed.
+    writable = connection.execute("UPDATE machines SET seen_at = seen_at WHERE name = %s", (machine,)).rowcount
+    if not writable:
+        raise BadInput(f"the machine name {machine!r} belongs to another database role")
+
+
+def stored_digests(connection: Connection, machine: str) -> dict[SessionKey, str]:
+    rows = connection.execute("SELECT source, session, digest FROM sessions WHERE machine = %s", (machine,))
+    return {(source, session): digest for source, session, digest in rows}
+
+
+def send_cards(connection: Connection, machine: str, cards: list[dict[str, Any]]) -> None:
+    """Replace the machine's cards, note that it is alive, and tell the viewers."""
+    query = """
+        WITH sent AS (
+            UPDATE machines SET cards = %(cards)s, seen_at = now(), skew = extract(epoch FROM now()) - %(clock)s
+            WHERE name = %(machine)s
+            RETURNING name
+        )
+        SELECT pg_notify(%(channel)s, name) FROM sent
+    """
+    values = {"cards": _json(cards), "clock": time.time(), "machine": machine, "channel": CHANNEL}
+    if not connection.execute(query, values).rowcount:
+        # As with a lost connection, a following machine then registers again and sends everything.
+        raise psycopg.OperationalError("this machine's row has been removed")
+
+
+def send_audit(connection: Connection, machine: str, summary: Tally) -> None:
+    connection.execute("UPDATE machines SET audit = %s, audited_at = now() WHERE name = %s", (_json(summary), machine))
+    connection.execute("SELECT pg_notify(%s, %s)", (CHANNEL, machine))
+
+
+def send_sessions(connection: Connection, machine: str, uploads: Sequence[SessionUpload]) -> None:
+    with connection.transaction():
+        # Two pushes under one name take turns.
+        connection.execute("SELECT 1 FROM machines WHERE name = %s FOR NO KEY UPDATE", (machine,))
+        schema_version(connection)  # It raises if a later release has migrated since we connected.
+        for table in ("sessions", "evidence", "debt", "usage"):
+            _replace_rows(connection, machine, table, uploads)
+        tally(connection, machine)
+
+
+def _replace_rows(connection: Connection, machine: str, table: str, uploads: Sequence[SessionUpload]) -> None:
+    delete = f"""
+        DELETE FROM {table}
+        WHERE machine = %s AND (source, session) IN (SELECT * FROM unnest(%s::text[], %s::text[]))
+    """
+    sources = [upload.source for upload in uploads]
+    sessions = [upload.session for upload in uploads]
+    connection.execute(delete, (machine, sources, sessions))
+    rows = [row | {"machine": machine} for upload in uploads for row in upload.tables[table]]
+    if rows:
+        insert = f"INSERT INTO {table} SELECT * FROM jsonb_populate_recordset(NULL::{table}, %s)"
+        connection.execute(insert, (_json(rows),))
+
+
+def tally(connection: Connection, machine: str) -> None:
+    """Count the machine's sessions of each sort again."""
+    connection.execute("DELETE FROM tallies WHERE machine = %s", (machine,))
+    query = """
+        INSERT INTO tallies
+        SELECT machine, source, agent, project, branch, subagent, state, resting, least(debt, 1) AS owes, count(*)
+        FROM sessions WHERE machine = %s
+        GROUP BY machine, source, agent, project, branch, subagent, state, resting, owes
+    """
+    connection.execute(query, (machine,))
+
+
+def _json(value: object) -> str:
+    return msgspec.json.encode(value).decode()

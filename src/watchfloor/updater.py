@@ -1,0 +1,107 @@
+"""Keeping a console's index and scene current: before each read, or from `start` on in the background."""
+
+import threading
+from collections.abc import Callable
+
+from watchfloor.index.query import health
+from watchfloor.index.write import search_table
+from watchfloor.index.write.catalog import Catalog
+from watchfloor.live.scene import LiveScene
+from watchfloor.live.service import Service
+from watchfloor.model.answers import IndexStatus
+from watchfloor.model.clock import HOUR
+from watchfloor.team.machines import Machines
+
+_LEDGER_PATIENCE = 0.5
+"""Seconds that a started console waits for a ledger before it answers with what it has."""
+
+
+class Updater:
+    """The one place that knows whether a console has been started."""
+
+    def __init__(self, catalog: Catalog, live: LiveScene, machines: Machines) -> None:
+        self._catalog = catalog
+        self._live = live
+        self._machines = machines
+        self._service: Service | None = None
+        self._starting = threading.Lock()
+
+    @property
+    def started(self) -> bool:
+        return self._service is not None
+
+    @property
+    def ready(self) -> bool:
+        """It has been started, and has since read every source to its end and asked the team once."""
+        return self._service is not None and self._service.looked and self._machines.asked
+
+    @property
+    def warning(self) -> str | None:
+        return self._service.watcher.failure if self._service else None
+
+    def start(self, hourly: Callable[[], object] | None) -> None:
+        """Start the background threads, unless they run already."""
+        with self._starting:
+            if self._service is not None:
+                return
+            self._service = Service(self._live)
+            if hourly:
+                self._service.repeat(hourly, HOUR)
+            self._machines.follow()
+
+    def close(self) -> None:
+        if self._service:
+            self._service.close()
+
+    def find_sources(self) -> None:
+        """Learn which sources are there, without reading their records."""
+        if not self.started:
+            self._catalog.refresh(self._catalog.of_kind(None), read=False)
+
+    def catch_up(self) -> None:
+        """Do what a read needs first. That is everything, or in a started console next to nothing."""
+        indexers = self._catalog.of_kind(None)
+        if self.started:
+            # A host that writes an event and then asks for the snapshot expects to see it there.
+            cheap = [indexer for indexer in indexers if indexer.source.on_demand and indexer.ready]
+            self._catalog.refresh(cheap, patience=_LEDGER_PATIENCE)
+            return
+        self._catalog.refresh(indexers)
+        self._live.processes.forget()
+        for observer in self._live.observers:
+            if not observer.indexer.stalled:
+                observer.look()
+        self._machines.fetch()
+        self._live.rebuild()
+
+    def catch_up_with(self, session: str, source: str | None) -> None:
+        """As `catch_up`, and read this session's own records to their end, though no file event has come yet."""
+        self.catch_up()
+        if not self.started:
+            return
+        for indexer in self._catalog.of_kind(source):
+            feed = indexer.feeds.get(session)
+            if feed is None or indexer.stalled:
+                continue
+            for changed in indexer.notice({feed.path}):
+                indexer.read_if_near(changed)
+
+    def index(self, *, rebuild: bool, with_search: bool, progress: Callable[[IndexStatus], None] | None) -> IndexStatus:
+        """Read all records now, and wait for it."""
+
+        def report() -> None:
+            if progress:
+                progress(health.progress(self._catalog))
+
+        database = self._catalog.database
+        if rebuild:
+            database.rebuild()
+        elif not database.checked:
+            database.check()
+        indexers = self._catalog.of_kind(None)
+        self._catalog.refresh(indexers, report)
+        if with_search:
+            for indexer in indexers:
+                report()
+                search_table.fill(indexer)
+        return health.progress(self._catalog)
