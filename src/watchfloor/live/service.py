@@ -15,11 +15,14 @@ from watchfloor.index.write.workers import Stopped
 from watchfloor.live.duty import SourceDuty
 from watchfloor.live.scene import LiveScene
 from watchfloor.live.watcher import Watcher
+from watchfloor.model.clock import HOUR
 
 TICK = 2.5
 """Seconds between looks at the processes, whose deaths no file event announces."""
 _MAX_SCENE_AGE = 10.0
 """Seconds after which the scene is made again with nothing changed, because cards fade and leave with time."""
+_PRUNE_EVERY = HOUR
+"""Seconds between removals of old files from the hook's folder."""
 _RETRY_SECONDS = 10.0
 """The extra wait after a step has failed, so that a lasting fault does not flood the log."""
 _CLOSE_SECONDS = 2.0
@@ -41,6 +44,7 @@ class Service:
             self.repeat(partial(duty.slow_step, self._duties), TICK, wake=duty.wake_slow)
             self.repeat(duty.quick_step, TICK, wake=duty.wake_quick)
         self.repeat(self._tick, TICK)
+        self.repeat(self._prune_hooks, _PRUNE_EVERY)
 
     @property
     def looked(self) -> bool:
@@ -100,6 +104,11 @@ class Service:
         with suppress(OSError):
             folders = [hooks.folder] if hooks.folder.is_dir() else []
             self.watcher.want(hooks, folders)
+
+    def _prune_hooks(self) -> None:
+        # By the real clock: with `--now` set to next month, the files of live agents would pass for old.
+        if self._live.hooks:
+            self._live.hooks.prune(time.time())
 
     def _files_changed(self, paths: set[str]) -> None:
         for duty in self._duties:
