@@ -20,6 +20,7 @@ def ledger(root):
 
 
 def capture(console, **changes):
+    """The console's cards as a browser would send them, each with these values changed."""
     captured = msgspec.to_builtins(capture_of(console.scene()))
     return captured | {"cards": [card | changes for card in captured["cards"]]}
 
@@ -31,7 +32,9 @@ def found(report):
 @pytest.mark.parametrize("id", ["a", "inst_a"])
 def test_a_true_capture_passes_under_either_alias(console, ledger, id):
     report = console.audit(capture(console, instance_id=id))
-    assert (report.findings, report.summary.checked) == ([], 1) and "context" in report.not_compared
+    assert report.findings == []
+    assert report.summary.checked == 1
+    assert "context" in report.not_compared
 
 
 @pytest.mark.parametrize(
@@ -71,22 +74,26 @@ def test_missing_and_unknown_and_remote_cards(console, ledger):
     stranger = capture(console, instance_id="nobody")
     stranger["cards"].append(stranger["cards"][0] | {"machine": "box"})
     report = console.audit(stranger)
-    assert [(f.instance_id, f.field, f.severity) for f in report.findings] == [
+    assert [(finding.instance_id, finding.field, finding.severity) for finding in report.findings] == [
         ("nobody", "agent", "unverified"),
         ("a", "card", "mismatch"),
     ]
-    assert (report.summary.checked, len(report.capture.cards), report.remote[0].machine) == (1, 2, "box")
+    assert report.summary.checked == 1
+    assert len(report.capture.cards) == 2
+    assert [remote.machine for remote in report.remote] == ["box"]
 
 
 def test_an_unavailable_authority_affects_only_its_own_cards(console, ledger, agent):
     agent.prompt("Go")
     append_bytes(ledger.path, b"junk\n")
     report = console.audit(capture(console, presence="unknown"))
-    assert sorted((f.instance_id == "a", f.field, f.severity) for f in report.findings) == [
-        (False, "presence", "mismatch"),
-        (True, "authority", "unverified"),
+    assert sorted((finding.field, finding.severity, finding.instance_id) for finding in report.findings) == [
+        ("authority", "unverified", "a"),
+        ("presence", "mismatch", agent.id),
     ]
-    assert not report.authority_read_state.ok and not report.sources["harnery"].ok and report.sources["codex"].ok
+    assert not report.authority_read_state.ok
+    assert not report.sources["harnery"].ok
+    assert report.sources["codex"].ok
 
 
 def test_past_the_deadline_the_rest_is_unverified(console, agent, monkeypatch):
@@ -105,9 +112,11 @@ def test_a_falsified_checkpoint_is_wrong_and_the_audit_changes_nothing(open_cons
             database.execute("UPDATE summaries SET summary = ?", (encode(summary),))
         console = open_console(cache=cache)
         captured = capture(console)
-        before = fingerprint(home), database.execute("PRAGMA data_version").fetchone()
+        files_before = fingerprint(home)
+        index_before = database.execute("PRAGMA data_version").fetchone()
         assert found(console.audit(captured)) == [("activity", "mismatch", "wrong")]
-        assert (fingerprint(home), database.execute("PRAGMA data_version").fetchone()) == before
+        assert fingerprint(home) == files_before
+        assert database.execute("PRAGMA data_version").fetchone() == index_before
 
 
 @pytest.mark.parametrize("route", ["/api/audit", "/api/codec-audit"])
@@ -126,7 +135,8 @@ def test_a_bad_capture_is_refused_with_its_cause(client, ledger, route):
         (b" " * (5 << 20), 413, "4 MiB"),
     ):
         reply = client.post(route, content=body if isinstance(body, bytes) else json.dumps(body))
-        assert reply.status_code == status and cause in reply.json()["error"]
+        assert reply.status_code == status
+        assert cause in reply.json()["error"]
 
 
 def test_the_command_takes_a_downloaded_report_and_exits_1_on_a_mismatch(run, ledger, root, tmp_path):
@@ -134,9 +144,12 @@ def test_the_command_takes_a_downloaded_report_and_exits_1_on_a_mismatch(run, le
     (tmp_path / "report.json").write_text(first.stdout, "utf-8-sig")
     ledger.write("a", "turn.completed", outcome="succeeded")
     second = run("audit", "--root", root, "--capture", tmp_path / "report.json")
-    assert (first.returncode, second.returncode) == (0, 1) and "behind" in second.stdout
+    assert first.returncode == 0
+    assert second.returncode == 1
+    assert "behind" in second.stdout
 
 
 def test_a_report_in_format_1_still_opens(console, ledger):
     report = console.audit((PROJECT / "tests" / "samples" / "report-1.json").read_bytes())
-    assert (report.summary.checked, report.findings) == (1, [])
+    assert report.summary.checked == 1
+    assert report.findings == []
