@@ -1,0 +1,58 @@
+"""How plug-ins are found, and what their sources are told about their package."""
+
+import pytest
+from distributions import install
+
+import watchfloor
+from watchfloor import FileSource, Places, Unavailable
+from watchfloor.sources.registry import BUILT_IN, locate
+
+
+class Toy(FileSource):
+    kind = "toy"
+    label = "Toy"
+    folder = ".toy"
+
+
+class Nameless(Toy):
+    label = ""
+
+
+@pytest.fixture
+def locate_plug_in(tmp_path, monkeypatch, home):
+    def locate_plug_in(source=Toy, release="1.0"):
+        install(tmp_path / "site", {"watchfloor.sources": {"toy": f"{__name__}:{source.__name__}"}}, release)
+        monkeypatch.syspath_prepend(tmp_path / "site")
+        (found,) = [each for each in locate(Places(home)) if each.kind not in BUILT_IN]
+        return found
+
+    return locate_plug_in
+
+
+def test_a_plug_ins_source_knows_its_package(locate_plug_in):
+    assert locate_plug_in().package == "watchfloor-toy"
+
+
+def test_a_new_release_or_a_new_version_of_its_own_changes_a_plug_ins_version(locate_plug_in, monkeypatch):
+    first = locate_plug_in().version
+    assert locate_plug_in().version == first
+    assert locate_plug_in(release="1.1").version != first
+    monkeypatch.setattr(Toy, "version", "2")
+    second = locate_plug_in().version
+    assert second != first
+    assert locate_plug_in(release="1.1").version != second
+
+
+def test_a_source_without_a_label_is_replaced_by_its_error(locate_plug_in):
+    stand_in = locate_plug_in(Nameless)
+    assert stand_in.kind == "toy"
+    with pytest.raises(Unavailable, match="must return sources with a kind, a label and a location"):
+        stand_in.feeds([])
+
+
+@pytest.mark.parametrize("name", ["Source", "FileSource", "Reader", "Look", "FolderMatch", "OpenFileMatch"])
+def test_each_method_that_a_plug_in_may_use_has_a_docstring(name):
+    public = getattr(watchfloor, name)
+    members = {member: getattr(public, member) for member in vars(public) if not member.startswith("_")}
+    assert public.__doc__
+    assert [member for member, value in members.items() if callable(value) and not value.__doc__] == []
