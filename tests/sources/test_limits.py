@@ -4,12 +4,8 @@ import json
 import resource
 import socket
 
-from support import (
-    append_bytes,
-    eventually,
-    harnery_at_work,
-    one_turn,
-)
+import pytest
+from support import append_bytes, eventually, harnery_at_work, one_turn
 from writers import GeminiWriter, OpenCodeWriter
 
 from watchfloor.demo.ledgers import MilpaWriter
@@ -18,65 +14,97 @@ from watchfloor.sources.io import lines
 from watchfloor.sources.io.lines import zstd
 from watchfloor.web import stream
 
+MIB = 1 << 20
+MEMORY_CAP = 900 * MIB
+CPU_CAP_SECONDS = 60
+DEEP = b"[" * 500_000
+
 
 def capped():
-    resource.setrlimit(resource.RLIMIT_DATA, (900 << 20, 900 << 20))
-    resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
+    resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
+    resource.setrlimit(resource.RLIMIT_CPU, (CPU_CAP_SECONDS, CPU_CAP_SECONDS))
 
 
-def test_input_past_a_limit_is_refused_under_a_cap_on_memory_and_time(run, home):
+@pytest.fixture
+def ask(run):
+    """Gives a command's answer, worked out under the caps."""
+    return lambda *words: json.loads(run(*words, "--json", preexec_fn=capped).stdout)
+
+
+def sources_by_kind(status):
+    return {source["kind"]: source for source in status["sources"]}
+
+
+def append_line_larger_than_memory(path):
+    """It is a hole in the file, so it takes no room on the disk."""
+    with path.open("ab") as file:
+        file.truncate(file.tell() + MEMORY_CAP + 300 * MIB)
+    append_bytes(path, b"\n")
+
+
+def test_a_huge_or_deep_line_in_a_transcript_is_counted_and_passed(ask, home):
     agent = one_turn(ClaudeWriter(home))
-    with agent.path.open("ab") as file:
-        file.truncate(file.tell() + (1200 << 20))
-    append_bytes(agent.path, b"\n" + b'{"type":"user","message":{"content":[{"input":' + b"[" * 500_000 + b"\n")
+    append_line_larger_than_memory(agent.path)
+    append_bytes(agent.path, b'{"type":"user","message":{"content":[{"input":' + DEEP + b"\n")
     one_turn(agent)
-    append_bytes(home / ".codex/sessions/rollout-bomb.jsonl.zst", zstd.compress(bytes(100 << 20)) * 500)
-    status = json.loads(run("status", "--json", preexec_fn=capped).stdout)
-    assert "unpacks to more than" in next(source["error"] for source in status["sources"] if source["kind"] == "codex")
-    faults = json.loads(run("status", "--json", "--unreadable", preexec_fn=capped).stdout)["rows"]
+    faults = ask("status", "--unreadable")["rows"]
     assert [fault["reason"] for fault in faults] == ["longer than 64 MiB", "nested too deeply"]
-    assert json.loads(run("sessions", "--json", preexec_fn=capped).stdout)["rows"][0]["tool_calls"] == 4
+    (row,) = ask("sessions")["rows"]
+    assert row["tool_calls"] == 4
 
 
-def test_the_longest_lines_that_agents_write_are_read_whole(run, agent):
-    one_turn(agent, output="x" * (20 << 20) + "\n3 passed in 0.05s")
-    row = json.loads(run("sessions", "--json", preexec_fn=capped).stdout)["rows"][0]
-    assert (row["tool_calls"], row["closure"]["verified"]) == (2, True)
+def test_a_compressed_file_that_unpacks_without_end_fails_its_own_source_alone(ask, home):
+    one_turn(ClaudeWriter(home))
+    append_bytes(home / ".codex/sessions/rollout-bomb.jsonl.zst", zstd.compress(bytes(100 * MIB)) * 500)
+    sources = sources_by_kind(ask("status"))
+    assert "unpacks to more than" in sources["codex"]["error"]
+    assert sources["claude-code"]["sessions"] == 1
 
 
-def failures(run, *options):
-    sources = json.loads(run("status", "--json", *options, preexec_fn=capped).stdout)["sources"]
-    return {each["kind"]: (each["sessions"], each["unreadable"], each["error"]) for each in sources}
+def test_the_longest_lines_that_agents_write_are_read_whole(ask, agent):
+    one_turn(agent, output="x" * (20 * MIB) + "\n3 passed in 0.05s")
+    (row,) = ask("sessions")["rows"]
+    assert row["tool_calls"] == 2
+    assert row["closure"]["verified"] is True
 
 
-def test_a_huge_row_or_document_fails_its_own_session_alone(run, home):
+def test_a_huge_row_fails_its_own_session_alone(ask, home):
     one_turn(OpenCodeWriter(home))
     huge = one_turn(OpenCodeWriter(home))
     huge.sql("UPDATE part SET data = zeroblob(?) WHERE id = ?", lines.MAX_LINE + 1, huge.part)
+    source = sources_by_kind(ask("status"))["opencode"]
+    assert source["sessions"] == 1
+    assert "too big" in source["error"]
+
+
+def test_a_huge_document_fails_its_own_session_alone(ask, home):
     document = one_turn(GeminiWriter(home)).path.with_name("session-old.json")
     with document.open("wb") as file:
-        file.truncate(2 << 30)
-    found = failures(run)
-    assert found["gemini-cli"] == (1, 0, f"{document}: larger than 256 MiB")
-    assert found["opencode"][0] == 1 and "too big" in found["opencode"][2]
+        file.truncate(2048 * MIB)
+    source = sources_by_kind(ask("status"))["gemini-cli"]
+    assert source["sessions"] == 1
+    assert source["unreadable"] == 0
+    assert source["error"] == f"{document}: larger than 256 MiB"
 
 
-def test_a_huge_or_deep_line_in_a_ledger_is_counted_and_passed(run, root):
-    milpa, harnery = MilpaWriter(root), harnery_at_work(root)
+def test_a_huge_or_deep_line_in_a_ledger_is_counted_and_passed(ask, root):
+    milpa = MilpaWriter(root)
+    harnery = harnery_at_work(root)
     for path in (milpa.path, harnery.path):
-        append_bytes(path, b'{"payload":' + b"[" * 500_000 + b"\n")
-        with path.open("ab") as file:
-            file.truncate(file.tell() + (1200 << 20))
-        append_bytes(path, b"\n")
+        append_bytes(path, b'{"payload":' + DEEP + b"\n")
+        append_line_larger_than_memory(path)
     milpa.write("a", "started")
     harnery.start("b", "Builder")
-    found = failures(run, "--root", root)
-    assert (found["milpa"], found["harnery"]) == ((1, 2, None), (2, 2, None))
+    sources = sources_by_kind(ask("status", "--root", root))
+    for kind, sessions in {"milpa": 1, "harnery": 2}.items():
+        assert sources[kind]["sessions"] == sessions
+        assert sources[kind]["unreadable"] == 2
+        assert sources[kind]["error"] is None
 
 
 def test_a_server_refuses_a_huge_request_and_one_stream_too_many(serve, stack):
-    _, most = before = resource.getrlimit(resource.RLIMIT_NOFILE)
-    stack.callback(resource.setrlimit, resource.RLIMIT_NOFILE, before)
+    allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    stack.callback(resource.setrlimit, resource.RLIMIT_NOFILE, (allowed, most))
     resource.setrlimit(resource.RLIMIT_NOFILE, (256, most))  # What macOS gives.
     served = serve(preexec_fn=capped).ready()
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, 4096), most))
@@ -84,10 +112,11 @@ def test_a_server_refuses_a_huge_request_and_one_stream_too_many(serve, stack):
     def status(request):
         connection = stack.enter_context(socket.create_connection(("127.0.0.1", served.port), 20))
         connection.sendall(request)
-        return int(connection.recv(12)[9:])
+        _protocol, code = connection.recv(len("HTTP/1.1 200")).split()
+        return int(code)
 
     endless = b"POST /api/audit HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9999999999\r\n\r\n"
-    assert status(endless + bytes((4 << 20) + 1)) == 413
+    assert status(endless + bytes(4 * MIB + 1)) == 413
     assert status(b"GET /?" + b"x" * 66_000) == 400
     opening = b"GET /api/stream HTTP/1.1\r\nHost: localhost\r\n\r\n"
     assert {status(opening) for _ in range(stream.MAX_STREAMS)} == {200}

@@ -1,3 +1,5 @@
+"""The archive keeps history after its agent has deleted the originals."""
+
 import json
 import os
 import shutil
@@ -10,6 +12,7 @@ from writers import GeminiWriter
 
 from watchfloor import Config
 from watchfloor.demo.transcripts import ClaudeWriter
+from watchfloor.model.clock import DAY
 from watchfloor.sources.io.lines import zstd
 
 
@@ -29,25 +32,34 @@ def console(open_console, data, cache):
 
 
 def test_history_is_the_same_after_the_originals_are_deleted(console, agent, home, data):
-    child = one_turn(ClaudeWriter(home, parent=one_turn(ClaudeWriter(home, clock=ticking())), clock=ticking()))
-    child.path.with_suffix(".meta.json").write_text(json.dumps({"description": "A helper"}))
+    parent = one_turn(ClaudeWriter(home, clock=ticking()))
+    child = one_turn(ClaudeWriter(home, parent=parent, clock=ticking()))
+    child.path.with_suffix(".meta.json").write_text(json.dumps({"description": "A subagent"}))
     before = answers(console)
-    assert (console.archive().copied, console.archive().unchanged, answers(console)) == (3, 3, before)
+    assert console.archive().copied == 3
+    assert console.archive().unchanged == 3
+    assert answers(console) == before
     assert {path.stat().st_mode & 0o077 for path in (data, *data.rglob("*"))} == {0}
     shutil.rmtree(home)
     console.index(rebuild=True)
-    assert answers(console) == before and row_of(console, child.id).title == "A helper"
+    assert answers(console) == before
+    assert row_of(console, child.id).title == "A subagent"
 
 
 def test_a_copy_grows_with_its_original(console, agent):
     console.archive()
     one_turn(agent, "More")
-    assert (row_of(console, agent.id).tool_calls, console.archive().copied) == (4, 1)
+    assert row_of(console, agent.id).tool_calls == 4
+    assert console.archive().copied == 1
     agent.path.unlink()
     assert row_of(console, agent.id).tool_calls == 4
 
 
-@pytest.mark.parametrize("damage", [lambda data: data[:300], lambda data: b"", lambda data: data[:300] + b"\0" * 9000])
+@pytest.mark.parametrize(
+    "damage",
+    [lambda whole: whole[:300], lambda whole: b"", lambda whole: whole[:300] + b"\0" * 9000],
+    ids=["cut off", "emptied", "padded with NULs"],
+)
 def test_a_shorter_or_damaged_original_never_replaces_the_copy(console, agent, data, damage):
     whole = agent.path.read_bytes()
     console.archive()
@@ -59,12 +71,28 @@ def test_a_shorter_or_damaged_original_never_replaces_the_copy(console, agent, d
     assert row_of(console, agent.id).tool_calls == 2
 
 
+def test_a_damaged_copy_is_replaced_by_its_original(console, agent, data):
+    console.archive()
+    (copy,) = data.rglob("*.zst")
+    copy.write_bytes(copy.read_bytes()[:100])
+    assert console.archive().copied == 1
+    assert zstd.decompress(copy.read_bytes()) == agent.path.read_bytes()
+
+
+def test_an_original_that_was_rewritten_and_lost_nothing_replaces_the_copy(console, agent, data):
+    console.archive()
+    agent.path.write_bytes(agent.path.read_bytes().replace(b"Fix the cart", b"Fix the whole cart"))
+    assert console.archive().copied == 1
+    (copy,) = data.rglob("*.zst")
+    assert zstd.decompress(copy.read_bytes()) == agent.path.read_bytes()
+
+
 def test_while_it_is_off_sessions_about_to_be_lost_are_counted(console, agent):
     def expiring():
         return sum(source.expiring for source in console.status().sources)
 
     assert expiring() == 0
-    os.utime(agent.path, (0, time.time() - 25 * 86400))
+    os.utime(agent.path, (0, time.time() - 25 * DAY))
     assert expiring() == 1
     console.archive()
     assert expiring() == 0
@@ -77,7 +105,8 @@ def test_the_server_archives_when_the_config_says_so(open_console, agent, data):
 
 def test_the_layout_of_format_1_stays_readable(open_console, home, data):
     agent = one_turn(ClaudeWriter(home))
-    folder = f"archive/v1/claude-code-{sha256(bytes(home / '.claude')).hexdigest()[:8]}/projects/-work-shop"
+    digest = sha256(bytes(home / ".claude")).hexdigest()[:8]
+    folder = f"archive/v1/claude-code-{digest}/projects/-work-shop"
     append_bytes(data / folder / f"{agent.id}.jsonl.zst", zstd.compress(agent.path.read_bytes()))
     agent.path.unlink()
     assert row_of(open_console(data=data), agent.id).tool_calls == 2

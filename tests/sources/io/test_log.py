@@ -1,3 +1,5 @@
+"""The declared log: only its tail is read, and only inside the app root."""
+
 import os
 
 import pytest
@@ -6,13 +8,29 @@ from watchfloor.sources.io import log
 from watchfloor.sources.io.log import read_log
 
 
-def test_the_last_200_lines_within_a_mebibyte(root):
-    (root / "a.log").write_text("".join(f"{n}\n" for n in range(300)) + "\n\n")
+def test_the_last_200_lines_are_given(root):
+    (root / "a.log").write_text("".join(f"{number}\n" for number in range(300)) + "\n\n")
     found = read_log(" ./x/../a.log\n", root)
-    assert (found.lines[0], found.lines[-1], found.truncated, found.path) == ("100", "299", True, str(root / "a.log"))
-    (root / "a.log").write_bytes(b"x" * (2 << 20) + b"\n\xff\r\n")
+    assert found.path == str(root / "a.log")
+    assert found.lines == [str(number) for number in range(100, 300)]
+    assert found.truncated
+
+
+def test_only_the_last_mebibyte_is_read(root):
+    ending = b"\n\xff\r\n"
+    (root / "a.log").write_bytes(b"x" * (2 << 20) + ending)
     found = read_log("a.log", root)
-    assert (len(found.lines[0]), found.lines[1], found.truncated) == ((1 << 20) - 4, "\ufffd\r", True)
+    cut_line, last_line = found.lines
+    assert len(cut_line) == (1 << 20) - len(ending)
+    assert last_line == "\ufffd\r"
+    assert found.truncated
+
+
+def test_an_empty_log_has_no_lines(root):
+    (root / "a.log").write_text("\n")
+    found = read_log("a.log", root)
+    assert found.lines == []
+    assert found.error is None
 
 
 @pytest.mark.parametrize(
@@ -36,12 +54,18 @@ def test_only_a_regular_file_inside_the_root_is_read(root, declared, error):
     (root / "loop").symlink_to("loop")
     os.mkfifo(root / "fifo")
     found = read_log(declared, root)
-    assert (found.declared, found.error, found.lines) == (True, error, [])
+    assert found.declared
+    assert found.error == error
+    assert found.lines == []
 
 
 def test_without_a_root_the_working_folder_is_not_used(home):
     (home / "a.log").write_text("here")
-    assert [read_log(path, None).error for path in ("a.log", str(home / "a.log"))] == ["missing", "outside"]
+    assert read_log("a.log", None).error == "missing"
+    assert read_log(str(home / "a.log"), None).error == "outside"
+
+
+def test_a_blank_setting_declares_no_log(home):
     assert not read_log("  ", home).declared
 
 
@@ -59,4 +83,5 @@ def test_a_link_swapped_in_between_check_and_open_leads_nowhere(root, home, monk
 
     monkeypatch.setattr(log, "open_within", swap_first)
     found = read_log("var/a.log", root)
-    assert (found.error, found.lines) == ("unreadable", [])
+    assert found.error == "unreadable"
+    assert found.lines == []
