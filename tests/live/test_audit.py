@@ -9,6 +9,7 @@ from support import PROJECT, append_bytes, fingerprint, harnery_at_work, one_tur
 from watchfloor.demo.transcripts import ClaudeWriter
 from watchfloor.index.write.folding import decode_summary, encode
 from watchfloor.live import audit
+from watchfloor.model.cards import Tally
 from watchfloor.rules.cards.compare import capture_of
 
 
@@ -78,7 +79,7 @@ def test_missing_and_unknown_and_remote_cards(console, ledger):
         ("nobody", "agent", "unverified"),
         ("a", "card", "mismatch"),
     ]
-    assert report.summary.checked == 1
+    assert report.summary == Tally(checked=1, mismatches=1, unverified=1)
     assert len(report.capture.cards) == 2
     assert [remote.machine for remote in report.remote] == ["box"]
 

@@ -95,18 +95,23 @@ def test_a_subagent_has_a_card_under_its_parent_while_it_works(console, claude, 
     assert only_card(console).instance_id == claude.id
 
 
-def test_a_subagent_leaves_with_its_killed_parent_and_does_not_return_with_it(console, claude, home, sleeper):
+def test_a_subagent_leaves_with_its_killed_parent(console, claude, home, sleeper):
     claude.prompt("Go")
     claude.register("busy", sleeper.pid)
-    child = ClaudeWriter(home, parent=claude, clock=lambda: time.time() - 60)
+    child = ClaudeWriter(home, parent=claude)
     child.prompt("Look around")
-    child.start("make test")
+    assert len(console.scene().cards) == 2
+
     sleeper.kill()
     sleeper.wait()
     assert console.scene().cards == []
     assert row_of(console, child.id).state == "interrupted"
 
-    ClaudeWriter(home, id=claude.id).register("busy")
+
+def test_a_subagent_does_not_return_when_its_parent_is_resumed(console, claude, home):
+    claude.prompt("Go")
+    ClaudeWriter(home, parent=claude, clock=lambda: time.time() - 60).prompt("Look around")
+    claude.register("busy")
     assert only_card(console).instance_id == claude.id
 
 

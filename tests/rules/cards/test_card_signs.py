@@ -37,6 +37,10 @@ def test_the_agents_own_status_comes_before_its_hook_and_the_hook_before_its_rec
     assert activity_of(transcript(hook=hook, heartbeat=sign(process="alive", activity="idle"))) == "idle"
 
 
+def test_a_hook_that_tells_no_activity_leaves_it_to_the_records():
+    assert activity_of(transcript(hook=sign(at=NOW))) == "working"
+
+
 def test_a_hook_is_overruled_by_a_newer_record():
     assert activity_of(transcript("interrupted", silence=10, hook=sign(at=NOW - 11, activity="working"))) == "idle"
 

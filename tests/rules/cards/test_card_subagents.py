@@ -84,3 +84,11 @@ def test_a_parent_that_waits_for_its_subagent_needs_the_user_only_if_it_failed(p
     waiting.summary.marks_turns = True
     assert statuses(waiting)["parent"].card.need == phase
     assert statuses(waiting, child())["parent"].card.need == need
+
+
+def test_a_parent_does_not_wait_for_a_subagent_that_has_been_silent_too_long_to_have_a_card():
+    waiting = parent(started_at=NOW - 9000, phase="finished", background=1)
+    waiting.summary.marks_turns = True
+    found = statuses(waiting, child(silence=4000))
+    assert found["parent"].card.need == "finished"
+    assert found["child"].state == "interrupted"
