@@ -1,77 +1,29 @@
-"""What one simple command is: a check, a task that may run checks, something harmless, or something opaque."""
+"""What one simple command is: a check, a task that may run checks, a formatter, something harmless, or opaque."""
 
 import re
 from typing import Literal
 
 from msgspec import Struct
 
-from watchfloor.rules.commands.runners import Runner, by_program
+from watchfloor.rules.commands.arguments import after_options, program_name, scope_of, unwrap
+from watchfloor.rules.commands.runner_table import Runner
+from watchfloor.rules.commands.runners import RUNNER_PROGRAMS
 
-Role = Literal["check", "task", "opaque", "harmless", "format"]
-
-_WRAPPERS = frozenset(
-    "env time timeout gtimeout nice sudo command exec nohup stdbuf xvfb-run npx bunx uvx pnpx xargs".split()
-)
-_LAUNCHERS = {
-    *((tool, "run") for tool in "uv poetry pipenv pdm rye pipx conda pixi coverage".split()),
-    *((tool, "exec") for tool in "bundle pnpm yarn npm mise".split()),
-    *(("pnpm", "dlx"), ("yarn", "dlx"), ("bun", "x"), ("mise", "x"), ("rtk", "proxy"), ("go", "tool")),
-}
-_TASK_RUNNERS = frozenset(
-    "npm pnpm yarn bun make gmake just task mise rake composer turbo nx lerna tox nox hatch poe invoke deno "
-    "mix moon bazel gradle gradlew mvn mvnw sbt swift flutter dart xcodebuild".split()
-)
-_NOT_TASKS = frozenset(
-    "install i ci add remove rm uninstall update upgrade ls list view info why outdated audit pack publish "
-    "version link init config use trust which whoami login search show clean sync".split()
-)
-_INTERPRETERS = frozenset(["python", "node", "bash", "sh", "zsh", "ruby", "php", "perl", "tsx", "ts-node", "pwsh"])
-HARMLESS = frozenset(
-    "cat head tail less sed awk grep egrep rg ag find fd ls tree wc sort uniq cut tr diff cmp jq yq echo "
-    "printf pwd cd pushd popd which type test [ true false sleep date mkdir rmdir touch cp mv rm ln chmod "
-    "stat file du df ps kill pkill pgrep lsof tee nl od xxd basename dirname realpath readlink export set "
-    "unset source . printenv uname whoami git gh curl wget open tar unzip zip sqlite3 psql pip pip3 uv brew "
-    "apt apt-get go cargo rustup dotnet column comm paste seq wait read exit mktemp shasum sha256sum base64 "
-    "cmake".split()
-)
-ONLY_LOOKS = re.compile(
-    r"(?:cat|head|tail|ls|rg|grep|wc|nl|git (?:status|diff|log|show)|sed -n '?[\d,]++p'?(?!.*[ '\"]-))"
-    r"""(?: (?:[\w./,:@+=*-]++|'[^'\n]*+'|"[^"\\`$\n]*+")++)*+"""
-)
-"""A whole line that is one command which only reads. Most lines are, and need not be parsed."""
-_ALSO_RUN_CHECKS = frozenset("git uv go cargo dotnet cmake".split())
-_FORMATTERS = frozenset(
-    ["gofmt", "goimports", "gofumpt", "prettier", "black", "isort", "rustfmt", "clang-format", "shfmt", "biome"]
-)
-_VALUED = frozenset(
-    "-C -c --with --extra --group --project --directory --python -p --package --filter -F --prefix -w "
-    "--workspace --cwd --dir -u -j -n --tb --timeout --maxfail --reporter --config -o --target --features -f "
-    "--file -tags -timeout -count --manifest-path".split()
-)
-_SELECTORS = frozenset(
-    "-k -m -run -t -g --grep --testNamePattern --filter -F --workspace --package -p --test --tests --lib --lf".split()
-)
-_WHOLE = frozenset((".", "./...", "...", "run", "test", "tests", "check", "--", "all", "ci"))
-_NOT_RUNS = frozenset(
-    "--help --version --collect-only --co --list --listTests --dry-run --no-run --init -list --watch".split()
-)
-_TASK_KINDS = (
-    ("types", re.compile(r"type-?check|check[-:_]?types?|\btsc\b|\btypes\b|mypy")),
-    ("lint", re.compile(r"lint|clippy|\bvet\b|(?:fmt|format)[-:_]check")),
-    ("tests", re.compile(r"(?:\b|_)(?:tests?|specs?|e2e|t)(?:\b|_)")),
-    ("build", re.compile(r"\b(?:build|compile|bundle)\b")),
-)
-MAY_CHECK = re.compile(
-    r"test|check|verif|valid|lint|build|quality|gate|\bci\b|\bqa\b|run|exec|shell|bash|docker|ssh|hook", re.IGNORECASE
-)
-"""Words in the name of a task, script or tool that we do not know, which suggest that it runs checks."""
-_WHOLE_TASK = re.compile(r"(?:\w+|type-check|check-types)(?:[-:_](?:all|ci|fix|run|cov|coverage))?")
-_SPAWNS = re.compile(r"subprocess|child_process|os\.system|pytest|unittest")
+Role = Literal[
+    "check",  # A runner that we know: `pytest`, `git commit`.
+    "task",  # A name behind which the project runs what it likes: `npm run lint`, `./scripts/test.sh`.
+    "format",  # It changes only the layout of files: `gofmt -w .`.
+    "harmless",  # It checks nothing: `ls`, `npm install`.
+    "opaque",  # We cannot tell what it does: `./deploy.sh`.
+]
 
 
 class Program(Struct, frozen=True):
+    """What the words of a simple command say about it."""
+
     role: Role
     kinds: tuple[str, ...] = ()
+    """The kinds of evidence that it gives, such as "lint" and "build" for `make lint build`."""
     runner: Runner | None = None
     scope: tuple[str, ...] = ()
     """What it was limited to. Empty if it ran everything."""
@@ -79,130 +31,210 @@ class Program(Struct, frozen=True):
     """A command line that it hands to a shell."""
 
 
-_HARMLESS, _OPAQUE, _FORMAT = Program("harmless"), Program("opaque"), Program("format")
+_HARMLESS = Program("harmless")
+_OPAQUE = Program("opaque")
+_FORMAT = Program("format")
 
+_NEVER_CHECK = frozenset(
+    "cat head tail less sed awk grep egrep rg ag find fd ls tree wc sort uniq cut tr diff cmp jq yq echo "
+    "printf pwd cd pushd popd which type test [ true false sleep date mkdir rmdir touch cp mv rm ln chmod "
+    "stat file du df ps kill pkill pgrep lsof tee nl od xxd basename dirname realpath readlink export set "
+    "unset source . printenv uname whoami gh curl wget open tar unzip zip sqlite3 psql pip pip3 brew "
+    "apt apt-get rustup column comm paste seq wait read exit mktemp shasum sha256sum base64".split()
+)
+_EVERYDAY_PROGRAMS = _NEVER_CHECK | {"git", "uv", "go", "cargo", "dotnet", "cmake"}
+"""Harmless wherever the runner table does not say otherwise: `go test` is a check, and `go mod tidy` is nothing."""
+_FORMATTERS = frozenset("gofmt goimports gofumpt prettier black isort rustfmt clang-format shfmt biome".split())
+_SHELLS = ("bash", "sh", "zsh")
+_INTERPRETERS = frozenset([*_SHELLS, "python", "node", "ruby", "php", "perl", "tsx", "ts-node", "pwsh"])
+_GIVES_NO_VERDICT = frozenset(
+    "--help --version --collect-only --co --list --listTests --dry-run --no-run --init -list --watch".split()
+)
+"""Options with which a runner checks nothing, or never ends: `pytest --collect-only`, `jest --watch`."""
+_SUBCOMMAND_COMES_FIRST = ("go", "cargo", "bun")
+"""With these, a later `test` is not the runner: `bun run test` is a task, and `go run . test` is the user's program."""
 
-def _name(word: str) -> str:
-    name = word.replace("\\", "/").rpartition("/")[2].removesuffix(".exe").partition("@")[0]
-    return "python" if name.startswith("python") else name
+_TASK_RUNNERS = frozenset(
+    "npm pnpm yarn bun make gmake just task mise rake composer turbo nx lerna tox nox hatch poe invoke deno "
+    "mix moon bazel gradle gradlew mvn mvnw sbt swift flutter dart xcodebuild".split()
+)
+_WITHOUT_SUBCOMMANDS = ("make", "just")
+"""Every word is one of the project's tasks, even in `make ci` and `make run`."""
+_TAKE_SEVERAL_TASKS = ("make", "turbo")
+"""`make lint build` runs both. The others hand later words on to the first task."""
+_RUN_SUBCOMMANDS = ("run", "run-script", "r", "task")
+"""A task's name comes next: `npm run lint`, `deno task test`."""
+_BUILT_IN_SUBCOMMANDS = frozenset(
+    "install i ci add remove rm uninstall update upgrade ls list view info why outdated audit pack publish "
+    "version link init config use trust which whoami login search show clean sync".split()
+)
+"""`npm ci` installs packages, whereas `npm run ci` is a task."""
+_DEFAULT_KINDS = {"make": "build", "gmake": "build", "tox": "tests", "nox": "tests"}
+"""What a task runner does when it is given no task."""
 
+# The first kind that fits a task's name wins, so `test:types` checks types and `build:test` runs tests.
+_KIND_BY_TASK_NAME = {
+    "types": re.compile(r"type-?check|check[-:_]?types?|\btsc\b|\btypes\b|mypy"),  # typecheck, check:types
+    "lint": re.compile(r"lint|clippy|\bvet\b|(?:fmt|format)[-:_]check"),  # lint:fix, format:check
+    "tests": re.compile(r"(?:\b|_)(?:tests?|specs?|e2e|t)(?:\b|_)"),  # test:unit, run_tests.sh, `npm t`; not latest
+    "build": re.compile(r"\b(?:build|compile|bundle)\b"),  # build:web; not rebuild
+}
+_MAX_TASK_NAME_CHARACTERS = 100
+# Tasks that cover all of their kind, such as `test`, `test:ci` and `lint:fix`. `test:unit` covers only a part.
+_WHOLE_TASK = re.compile(r"(?:\w+|type-check|check-types)(?:[-:_](?:all|ci|fix|run|cov|coverage))?")
 
-def _after_options(words: list[str]) -> list[str]:
-    index = 0
-    while index < len(words) and (words[index][:1] in "-+" or "=" in words[index] or words[index][0].isdigit()):
-        index += 2 if words[index] in _VALUED else 1
-    return words[index:]
-
-
-def unwrap(words: list[str]) -> list[str]:
-    """The command behind `env`, `npx`, `uv run`, `python -m` and the like."""
-    for _ in range(8):
-        if not words:
-            break
-        name = _name(words[0])
-        if name in _WRAPPERS:
-            words = _after_options(words[1:])
-        elif name == "python" and "-m" in words[1:4]:
-            words = words[words.index("-m") + 1 :]
-        elif (rest := _after_options(words[1:])) and (name, rest[0]) in _LAUNCHERS:
-            words = rest[rest.index("--") + 1 :] if name == "mise" and "--" in rest else _after_options(rest[1:])
-        elif (name == "rtk" and words[1:2] != ["proxy"]) or (
-            name in ("python", "php") and len(words) > 1 and _name(words[1]) in by_program()
-        ):
-            words = words[1:]
-        else:
-            break
-    return words
-
-
-def scope(arguments: list[str]) -> tuple[str, ...]:
-    found, skip = [], ""
-    for word in arguments:
-        option, _, value = word.partition("=")
-        if skip:
-            found += [f"{skip}={word}"] if skip in _SELECTORS else []
-            skip = ""
-        elif word.startswith("-") and word != "--":
-            if option in _SELECTORS and (value or option in ("--lib", "--lf")):
-                found.append(word)
-            elif not value and (word in _VALUED or word in _SELECTORS):
-                skip = word
-        elif (path := word.removeprefix("./").removesuffix("...").rstrip("/")) and path not in _WHOLE:
-            found.append(path)
-    return tuple(sorted(word[:200] for word in found[:20]))
-
-
-def task_kinds(name: str) -> tuple[str, ...]:
-    return next(((kind,) for kind, words in _TASK_KINDS if words.search(name.lower()[:100])), ())
+MAY_CHECK = re.compile(
+    r"test|check|verif|valid|lint|build|quality|gate|\bci\b|\bqa\b"  # It is named for checking: `./ci.sh`.
+    r"|run|exec|shell|bash|docker|ssh|hook",  # It runs other programs: `docker compose up`.
+    re.IGNORECASE,
+)
+"""Words in the name of a task, script or tool that we do not know, which suggest that it runs checks."""
+# Inline code can check something only by starting it: `python -c "import pytest; pytest.main()"`.
+_STARTS_PROGRAMS = re.compile(r"subprocess|child_process|os\.system|pytest|unittest")
 
 
 def classify(words: list[str]) -> Program:
-    if words and words[0] in HARMLESS and words[0] not in _ALSO_RUN_CHECKS:
+    """What the simple command with these words is, seen through wrappers such as `uv run`."""
+    if words and words[0] in _NEVER_CHECK:  # Most commands are, so this comes before all other work.
         return _HARMLESS
     words = unwrap(words)
-    if not words or not _NOT_RUNS.isdisjoint(words):
+    if not words or not _GIVES_NO_VERDICT.isdisjoint(words):
         return _HARMLESS
-    name, arguments = _name(words[0]), words[1:]
+
+    path, *arguments = words
+    name = program_name(path)
     if name == "git":
-        arguments = _after_options(arguments)[:1]
+        # Only the subcommand counts: `git stash push` is no push, and a commit's message is no scope.
+        arguments = after_options(arguments)[:1]
+    # `ruff` alone is the linter, so this must come before the runners.
     if name == "ruff" and arguments[:1] == ["format"] and "--check" not in arguments:
         return _FORMAT
-    for selecting, runner in by_program().get(name, ()):
-        if _selects(name, selecting, arguments):
-            return Program("check", (runner.kind,), runner, scope([w for w in arguments if w not in selecting]))
+    if check := _known_check(name, arguments):
+        return check
     if name in _FORMATTERS:
         return _FORMAT
     if name in _TASK_RUNNERS:
-        return _task(name, arguments)
+        return _task_runner(name, arguments)
     if name in _INTERPRETERS:
-        return _interpreted(name, arguments)
-    if name in HARMLESS and "/" not in words[0].removeprefix("/usr").removeprefix("/bin/"):
-        runs_checks = arguments[:1] == ["run"] and any(map(MAY_CHECK.search, arguments[1:2]))
-        return _OPAQUE if runs_checks and name in ("go", "cargo", "dotnet") else _HARMLESS
-    return _script(words[0], arguments)
+        return _interpreter(name, arguments)
+    if name in _EVERYDAY_PROGRAMS and _is_installed(path):
+        return _everyday_program(name, arguments)
+    return _script(path, arguments)
 
 
-def _selects(name: str, selecting: list[str], arguments: list[str]) -> bool:
-    if selecting and name in ("go", "cargo", "bun") and _after_options(arguments)[:1] != selecting[:1]:
-        return False
-    return all(word in arguments for word in selecting)
+def task_kind(name: str) -> str | None:
+    """The kind of check that the name of a task or script suggests, if any."""
+    name = name.lower()[:_MAX_TASK_NAME_CHARACTERS]
+    for kind, pattern in _KIND_BY_TASK_NAME.items():
+        if pattern.search(name):
+            return kind
+    return None
 
 
-def _task(name: str, arguments: list[str]) -> Program:
-    rest = _after_options(arguments)
-    if rest[:1] == ["workspace"]:
-        rest = rest[2:]
-    explicit = bool(rest) and rest[0] in ("run", "run-script", "r", "task") and name not in ("make", "just")
-    rest = _after_options(rest[1:]) if explicit else rest
-    if not rest:
-        default = {"make": "build", "gmake": "build", "tox": "tests", "nox": "tests"}.get(name)
-        return Program("task", (default,)) if default else _HARMLESS
-    task = rest[0]
-    if task in _NOT_TASKS and not explicit and name not in ("make", "just"):
-        return _HARMLESS
-    if task in by_program() and task != "build" and (inner := classify(rest)).role == "check":
-        return inner
-    if task in ("fmt", "format") or (task.startswith(("fmt:", "format:")) and "check" not in task):
+def _known_check(name: str, arguments: list[str]) -> Program | None:
+    for required, runner in RUNNER_PROGRAMS.get(name, ()):
+        if _has_words(name, arguments, required):
+            others = [word for word in arguments if word not in required]
+            return Program("check", (runner.kind,), runner, scope_of(others))
+    return None
+
+
+def _has_words(name: str, arguments: list[str], required: list[str]) -> bool:
+    """Whether the arguments have the words that start a runner. They may stand anywhere: `mvn -q clean test`."""
+    for word in required:
+        if word not in arguments:
+            return False
+    if name in _SUBCOMMAND_COMES_FIRST and required:
+        return after_options(arguments)[:1] == required[:1]
+    return True
+
+
+def _is_installed(path: str) -> bool:
+    """`test` and `/usr/bin/test` are the system's program, but `scripts/test` is the project's."""
+    return "/" not in path.removeprefix("/usr").removeprefix("/bin/")
+
+
+def _everyday_program(name: str, arguments: list[str]) -> Program:
+    match name, arguments:
+        # Projects write their own checks as programs: `go run ./tools/lint`.
+        case "go" | "cargo" | "dotnet", ["run", target, *_] if MAY_CHECK.search(target):
+            return _OPAQUE
+        case _:
+            return _HARMLESS
+
+
+def _task_runner(name: str, arguments: list[str]) -> Program:
+    words = after_options(arguments)
+    if words[:1] == ["workspace"]:  # `yarn workspace web test`
+        words = words[2:]
+    if words and name not in _WITHOUT_SUBCOMMANDS:
+        if words[0] in _BUILT_IN_SUBCOMMANDS:
+            return _HARMLESS
+        if words[0] in _RUN_SUBCOMMANDS:
+            words = after_options(words[1:])
+    if words:
+        return _task(name, words, arguments)
+    if name in _DEFAULT_KINDS:
+        return Program("task", (_DEFAULT_KINDS[name],))
+    return _HARMLESS
+
+
+def _task(task_runner: str, words: list[str], arguments: list[str]) -> Program:
+    """A task that is asked for by name. `words` are those of the task runner's `arguments` from that name on."""
+    task = words[0]
+    # `yarn jest` starts the runner itself. But `yarn build` is a task, and not the program of `python -m build`.
+    if task in RUNNER_PROGRAMS and task != "build":
+        program = classify(words)
+        if program.role == "check":
+            return program
+    if _is_format_task(task):
         return _FORMAT
-    tasks = [word for word in rest if word[:1] != "-" and "=" not in word] if name in ("make", "turbo") else [task]
-    kinds = tuple(dict.fromkeys(kind for each in tasks for kind in task_kinds(each)))
-    variant = "" if _WHOLE_TASK.fullmatch(task) or len(tasks) > 1 else task
-    narrowed = [word for word in arguments if word not in tasks and word != "run-script"]
-    return Program("task", kinds, scope=scope(narrowed + [variant] * bool(variant)))
+
+    tasks = [task]
+    if task_runner in _TAKE_SEVERAL_TASKS:
+        tasks = [word for word in words if not word.startswith("-") and "=" not in word]
+    kinds = dict.fromkeys(kind for kind in map(task_kind, tasks) if kind)  # Each once, in the order of the tasks.
+
+    limits = [word for word in arguments if word not in tasks and word != "run-script"]
+    if len(tasks) == 1 and not _WHOLE_TASK.fullmatch(task):
+        limits.append(task)
+    return Program("task", tuple(kinds), scope=scope_of(limits))
 
 
-def _interpreted(name: str, arguments: list[str]) -> Program:
-    flags = [word for word in arguments[:2] if word.startswith("-")]
-    if name in ("bash", "sh", "zsh") and flags and flags[-1].endswith("c") and len(arguments) > len(flags):
-        return Program("opaque", script=arguments[len(flags)])
-    if name == "node" and arguments and _name(arguments[0]).removesuffix(".js") in by_program():
-        return classify([_name(arguments[0]).removesuffix(".js"), *arguments[1:]])
-    if not arguments or flags:
-        return _OPAQUE if any(_SPAWNS.search(word) for word in arguments) else _HARMLESS
-    return _script(arguments[0], arguments[1:])
+def _is_format_task(task: str) -> bool:
+    """True of `fmt` and `format:write`, but not of `format:check`."""
+    return task.partition(":")[0] in ("fmt", "format") and "check" not in task
+
+
+def _interpreter(name: str, arguments: list[str]) -> Program:
+    if not arguments:
+        return _HARMLESS
+    options = [word for word in arguments[:2] if word.startswith("-")]
+    # `bash -c 'make test'`, with `-lc` or `-l -c` as well.
+    if name in _SHELLS and options and options[-1].endswith("c") and len(arguments) > len(options):
+        return Program("opaque", script=arguments[len(options)])
+
+    script, *script_arguments = arguments
+    if name == "node":
+        # A runner may be started by its file: `node node_modules/jest/bin/jest.js`.
+        program = program_name(script).removesuffix(".js")
+        if program in RUNNER_PROGRAMS:
+            return classify([program, *script_arguments])
+    if not options:
+        return _script(script, script_arguments)
+    # An option is taken to mean inline code, as in `python -c ...` and `node -e ...`.
+    if any(_STARTS_PROGRAMS.search(word) for word in arguments):
+        return _OPAQUE
+    return _HARMLESS
 
 
 def _script(path: str, arguments: list[str]) -> Program:
-    """A program that we do not know. Its name may still say what it checks."""
-    kinds = task_kinds(_name(path)) if "/" in path or "." in path else ()
-    return Program("task", kinds, scope=(_name(path), *scope(arguments))) if kinds else _OPAQUE
+    """A program that we do not know. If it is a file of the project, its name may say what it checks: `bin/lint`."""
+    if "/" not in path and "." not in path:
+        return _OPAQUE
+    name = program_name(path)
+    kind = task_kind(name)
+    if kind is None:
+        return _OPAQUE
+    # Nothing says that `./test_cart.sh` runs all the tests, so its name is a part of its scope.
+    return Program("task", (kind,), scope=(name, *scope_of(arguments)))

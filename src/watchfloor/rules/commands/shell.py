@@ -1,6 +1,8 @@
 """A command line as the simple commands in it, each with what the line's exit status says about it."""
 
 import re
+from collections import deque
+from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -10,120 +12,201 @@ if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
 MAX_COMMAND = 16_000
-_PLAIN = re.compile(r"[\w./][\w ./,:@+-]*")
-"""Nothing but words, so there is nothing to parse."""
+"""Characters. A longer line is not parsed."""
+MAIN_CHAIN = 0
+"""The chain of the parts that lead up to the line's own exit status."""
 _MAX_DEPTH = 100
-_SEQUENCES = ("program", "subshell", "compound_statement")
-_SKIPPED = ("comment", "function_definition", "heredoc_body")
+"""Levels of the syntax tree. The walk is recursive, and must stay within Python's limit."""
+
+# Nothing but words, as in `go test ./...`.
+_ONLY_WORDS = re.compile(r"[\w./][\w ./,:@+-]*")
+
+# The grammar's names for kinds of node.
+_SEQUENCES = ("program", "subshell", "compound_statement")  # `a; b`, `(a; b)` and `{ a; b; }`
+_NOT_RUN = ("comment", "function_definition", "heredoc_body")
+_STATEMENTS = ("pipeline", "list", "command", "redirected_statement")
+_QUOTED = ("string", "raw_string")  # "a b" and 'a b'
+_PARTLY_QUOTED = ("concatenation", "command_name")  # --filter="a b"
+
+_WRITING_OPERATORS = (">", ">>", "&>", "&>>")
+_STANDARD_ERROR = "2"
 
 
 class Part(Struct):
+    """One simple command of a line."""
+
     words: list[str]
+    """The program and its arguments, without quotes, redirections or leading `NAME=value`."""
     decisive: bool
-    """If the whole line exits 0, so did this."""
+    """If the whole line exits 0, so did this. True of both in `a && b`, and only of `b` in `a; b`."""
     chain: int
     """Parts joined by `&&` share a number: a later one has run only if the earlier ones succeeded."""
     piped: bool = False
-    """Its exit status is lost in a pipe."""
+    """Its exit status is lost in a pipe, like that of `a` in `a | b`."""
     fed: bool = False
-    """It reads another part's output."""
+    """It reads another part's output, like `b` in `a | b`."""
     writes: list[str] = []
     """The files that its output is sent to."""
 
-
-@cache
-def _bash() -> "Language":
-    import tree_sitter_bash
-    from tree_sitter import Language
-
-    return Language(tree_sitter_bash.language())
+    @property
+    def name(self) -> str:
+        """The program, as it was typed."""
+        return self.words[0] if self.words else ""
 
 
 def parse(command: str) -> list[Part] | None:
     """The parts in the order in which they run, or None if the line is too long or is not valid shell."""
     if len(command) > MAX_COMMAND:
         return None
-    if _PLAIN.fullmatch(command):
-        return [Part(command.split(), True, 0)]
+    if _ONLY_WORDS.fullmatch(command):  # Splitting is far cheaper than parsing.
+        return [Part(command.split(), decisive=True, chain=MAIN_CHAIN)]
+
     from tree_sitter import Parser
 
     root = Parser(_bash()).parse(command.encode(errors="replace")).root_node
-    walker = _Walker("pipefail" in command, command.startswith("set -e") or "\nset -e" in command)
-    return walker.parts if not root.has_error and walker.walk(root, True, 0, 0) else None
+    if root.has_error:
+        return None
+    walker = _Walker(
+        pipefail="pipefail" in command,
+        stops_on_error=command.startswith("set -e") or "\nset -e" in command,
+    )
+    try:
+        walker.walk(root, decisive=True, chain=MAIN_CHAIN, depth=0)
+    except _TooDeep:
+        return None
+    return walker.parts
 
 
-def _word(node: "Node") -> str:
-    text = (node.text or b"").decode(errors="replace")
-    if node.type in ("string", "raw_string"):
-        return text[1:-1]
-    return text.replace('"', "").replace("'", "") if node.type in ("concatenation", "command_name") else text
+@cache
+def _bash() -> "Language":
+    """The grammar. It is loaded on first use, since a command that only reads the index never needs it."""
+    import tree_sitter_bash
+    from tree_sitter import Language
+
+    return Language(tree_sitter_bash.language())
+
+
+class _TooDeep(Exception):
+    """The line nests further than `_MAX_DEPTH`."""
 
 
 class _Walker:
-    def __init__(self, pipefail: bool, stops_on_error: bool) -> None:
+    """Collects the parts of a syntax tree. Each node hands `decisive` and `chain` down to those that inherit them."""
+
+    def __init__(self, *, pipefail: bool, stops_on_error: bool) -> None:
         self.parts: list[Part] = []
-        self.pipefail, self.stops_on_error = pipefail, stops_on_error
-        self.chains = 0
+        self._pipefail = pipefail
+        self._stops_on_error = stops_on_error
+        self._last_chain = MAIN_CHAIN
 
-    def apart(self) -> int:
-        self.chains += 1
-        return self.chains
-
-    def walk(self, node: "Node", decisive: bool, chain: int, depth: int) -> bool:
-        """False if it nests too deeply."""
-        kind = node.type
+    def walk(self, node: "Node", decisive: bool, chain: int, depth: int) -> None:
         if depth > _MAX_DEPTH:
-            return False
+            raise _TooDeep
+        kind = node.type
         if kind == "command":
-            named = [node.child_by_field_name("name"), *node.children_by_field_name("argument")]
-            self.parts.append(Part([_word(child) for child in named if child], decisive, chain))
-            return True
-        if kind in _SKIPPED:
-            return True
+            self.parts.append(Part(_command_words(node), decisive, chain))
+            return
+        if kind in _NOT_RUN:
+            return
         children = [child for child in node.children if child.type != "comment"]
         if kind == "list":
-            left, joint, right = children[0], children[1].type, children[-1]
-            if joint == "&&":
-                return self.walk(left, decisive, chain, depth + 1) and self.walk(right, decisive, chain, depth + 1)
-            return self.walk(left, False, self.apart(), depth + 1) and self.walk(right, False, self.apart(), depth + 1)
-        if kind == "pipeline":
-            return self._pipeline([child for child in children if child.is_named], decisive, chain, depth)
-        if kind == "redirected_statement":
-            return self._redirected(children, decisive, chain, depth)
+            self._walk_list(children, decisive, chain, depth + 1)
+        elif kind == "pipeline":
+            self._walk_pipeline(children, decisive, chain, depth + 1)
+        elif kind == "redirected_statement":
+            self._walk_redirected(children, decisive, chain, depth + 1)
+        elif kind in _SEQUENCES:
+            self._walk_sequence(children, decisive, chain, depth + 1)
+        else:
+            # The exit status of `if pytest; then ...`, `! pytest` or a loop is not that of a command inside.
+            for child in children:
+                if child.is_named:
+                    self._walk_apart(child, depth + 1)
+
+    def _walk_apart(self, node: "Node", depth: int) -> None:
+        """Walk a node about which neither the line's exit status nor the parts around it say anything."""
+        self._last_chain += 1
+        self.walk(node, decisive=False, chain=self._last_chain, depth=depth)
+
+    def _walk_list(self, children: list["Node"], decisive: bool, chain: int, depth: int) -> None:
+        left, operator, *_ = children
+        for side in (left, children[-1]):
+            if operator.type == "&&":
+                self.walk(side, decisive, chain, depth)
+            else:
+                self._walk_apart(side, depth)  # `pytest || true` exits 0 whatever the tests did.
+
+    def _walk_sequence(self, children: list["Node"], decisive: bool, chain: int, depth: int) -> None:
+        """Statements after each other exit like the last of them, or after `set -e` like the first that fails."""
         statements = [child for child in children if child.is_named]
-        for child in statements:
-            indexer = child.next_sibling
-            counts = kind in _SEQUENCES and not (indexer and indexer.type == "&")
-            counts = counts and (child == statements[-1] or self.stops_on_error)
-            if not self.walk(child, decisive and counts, chain if counts else self.apart(), depth + 1):
-                return False
-        return True
+        for statement in statements:
+            gives_status = self._stops_on_error or statement == statements[-1]
+            if gives_status and not _runs_in_background(statement):
+                self.walk(statement, decisive, chain, depth)
+            else:
+                self._walk_apart(statement, depth)
 
-    def _pipeline(self, stages: list["Node"], decisive: bool, chain: int, depth: int) -> bool:
+    def _walk_pipeline(self, children: list["Node"], decisive: bool, chain: int, depth: int) -> None:
+        """A pipeline exits like its last stage, or after `set -o pipefail` like any that fails."""
+        stages = [child for child in children if child.is_named]
         for index, stage in enumerate(stages):
-            first = len(self.parts)
-            if not self.walk(stage, decisive, chain, depth + 1):
-                return False
-            own = self.parts[first:]
+            parts_before = len(self.parts)
+            self.walk(stage, decisive, chain, depth)
+            in_stage = self.parts[parts_before:]
             # The grammar reads `a && b 2>&1 | c` as a pipe from the whole list, but only `b` feeds it.
-            for part in own[-1:] if stage.type == "redirected_statement" and stage.children[0].type == "list" else own:
-                part.fed = part.fed or index > 0
-                if stage != stages[-1] and not self.pipefail:
-                    part.piped, part.decisive = True, False
-        return True
+            if stage.type == "redirected_statement" and stage.children[0].type == "list":
+                in_stage = in_stage[-1:]
+            loses_status = index < len(stages) - 1 and not self._pipefail
+            for part in in_stage:
+                if index > 0:
+                    part.fed = True
+                if loses_status:
+                    part.piped = True
+                    part.decisive = False
 
-    def _redirected(self, children: list["Node"], decisive: bool, chain: int, depth: int) -> bool:
-        first = len(self.parts)
-        if not self.walk(children[0], decisive, chain, depth + 1):
-            return False
-        redirects = children[1:]
-        for redirect in redirects:
-            if redirect.type == "heredoc_redirect":
-                redirects += redirect.named_children
-            elif redirect.type == "file_redirect" and len(self.parts) > first:
-                words = [_word(child) for child in redirect.children]
-                if words[-2:-1] in ([">"], [">>"], ["&>"], ["&>>"]) and words[0] != "2":
-                    self.parts[-1].writes.append(words[-1])
-            elif redirect.type in ("pipeline", "list", "command", "redirected_statement"):
-                self.walk(redirect, False, self.apart(), depth + 1)
-        return True
+    def _walk_redirected(self, children: list["Node"], decisive: bool, chain: int, depth: int) -> None:
+        statement, *redirects = children
+        parts_before = len(self.parts)
+        self.walk(statement, decisive, chain, depth)
+        pending = deque(redirects)
+        while pending:
+            node = pending.popleft()
+            if node.type == "heredoc_redirect":
+                # The grammar puts the rest of the line inside the heredoc's node: `cat <<EOF > a.py && pytest`.
+                pending.extend(node.named_children)
+            elif node.type in _STATEMENTS:
+                with suppress(_TooDeep):
+                    self._walk_apart(node, depth)
+            elif node.type == "file_redirect" and len(self.parts) > parts_before:
+                path = _output_file(node)
+                if path is not None:
+                    self.parts[-1].writes.append(path)
+
+
+def _runs_in_background(statement: "Node") -> bool:
+    following = statement.next_sibling
+    return following is not None and following.type == "&"
+
+
+def _output_file(redirect: "Node") -> str | None:
+    """The file of `> out.log` or `&>> out.log`. None for `< in.txt`, `2> errors.log` and `2>&1`."""
+    words = [_unquoted(child) for child in redirect.children]
+    if len(words) < 2 or words[0] == _STANDARD_ERROR:
+        return None
+    *_, operator, path = words
+    return path if operator in _WRITING_OPERATORS else None
+
+
+def _command_words(command: "Node") -> list[str]:
+    nodes = [command.child_by_field_name("name"), *command.children_by_field_name("argument")]
+    return [_unquoted(node) for node in nodes if node]
+
+
+def _unquoted(node: "Node") -> str:
+    text = (node.text or b"").decode(errors="replace")
+    kind = node.type
+    if kind in _QUOTED:
+        return text[1:-1]
+    if kind in _PARTLY_QUOTED:
+        return text.replace('"', "").replace("'", "")
+    return text

@@ -1,0 +1,116 @@
+"""Reading the words of one simple command: which program it really starts, and what that is limited to."""
+
+from watchfloor.rules.commands.runners import RUNNER_PROGRAMS
+
+_WRAPPERS = frozenset(
+    "env time timeout gtimeout nice sudo command exec nohup stdbuf xvfb-run npx bunx uvx pnpx xargs".split()
+)
+"""Programs whose arguments are a command: `timeout 60 pytest`."""
+_LAUNCHERS = {
+    "run": "uv poetry pipenv pdm rye pipx conda pixi coverage".split(),
+    "exec": "bundle pnpm yarn npm mise".split(),
+    "dlx": ["pnpm", "yarn"],
+    "x": ["bun", "mise"],
+    "proxy": ["rtk"],
+    "tool": ["go"],
+}
+"""Subcommands whose arguments are a command, with the programs that have them: `uv run pytest`."""
+_MAX_WRAPPERS = 8
+_PYTHON_OPTION_WORDS = 3
+"""How far in `-m` may stand: `python -X dev -m pytest`. Further on, it is likely an option of a script."""
+
+_TAKES_A_VALUE = frozenset(
+    "-C -c --with --extra --group --project --directory --python -p --package --filter -F --prefix -w "
+    "--workspace --cwd --dir -u -j -n --tb --timeout --maxfail --reporter --config -o --target --features -f "
+    "--file -tags -timeout -count --manifest-path".split()
+)
+"""Options whose next word is no program, subcommand or path to check: `git -C shop commit`, `pytest --tb short`."""
+_SELECTS_BY_VALUE = frozenset(
+    "-k -m -run -t -g --grep --testNamePattern --filter -F --workspace --package -p --test --tests".split()
+)
+"""Options whose value picks what is checked: `pytest -k cart`, `pnpm --filter web test`."""
+_SELECTS_ALONE = frozenset(["--lib", "--lf"])
+"""Options that pick what is checked without a value: `cargo test --lib`."""
+_NO_LIMIT = frozenset([".", "./...", "...", "run", "test", "tests", "check", "--", "all", "ci"])
+"""Arguments that leave a run whole: `eslint .`, `vitest run`, `pytest tests/`."""
+_MAX_SCOPE_ITEMS = 20
+_MAX_SCOPE_ITEM_CHARACTERS = 200
+
+
+def program_name(word: str) -> str:
+    """A program's name without folder, `.exe` or version: `.venv/bin/python3.12` is python, `eslint@9` is eslint."""
+    _, _, file = word.replace("\\", "/").rpartition("/")
+    name, _, _ = file.removesuffix(".exe").partition("@")
+    return "python" if name.startswith("python") else name
+
+
+def after_options(words: list[str]) -> list[str]:
+    """The words from the first that can be a program or a subcommand."""
+    index = 0
+    while index < len(words) and _is_option(words[index]):
+        index += 2 if words[index] in _TAKES_A_VALUE else 1
+    return words[index:]
+
+
+def _is_option(word: str) -> bool:
+    """Besides `-q`, this is true of the middle word in `cargo +nightly test`, `env CI=1 jest` and `timeout 60 jest`."""
+    return not word or word[0] in "-+" or word[0].isdigit() or "=" in word
+
+
+def unwrap(words: list[str]) -> list[str]:
+    """The command behind `env`, `npx`, `uv run`, `python -m` and the like. It is empty if there is none."""
+    for _ in range(_MAX_WRAPPERS):
+        inner = _wrapped_command(words)
+        if inner is None:
+            break
+        words = inner
+    return words
+
+
+def _wrapped_command(words: list[str]) -> list[str] | None:
+    """The command that these words start, or None if they are no wrapper."""
+    if not words:
+        return None
+    name = program_name(words[0])
+    arguments = words[1:]
+    if name in _WRAPPERS:
+        return after_options(arguments)
+    if name == "python" and "-m" in arguments[:_PYTHON_OPTION_WORDS]:
+        return arguments[arguments.index("-m") + 1 :]
+
+    rest = after_options(arguments)
+    if rest and name in _LAUNCHERS.get(rest[0], ()):
+        if name == "mise" and "--" in rest:  # The tools to load come first: `mise exec node@22 -- npm test`.
+            return rest[rest.index("--") + 1 :]
+        return after_options(rest[1:])
+
+    if name == "rtk":  # It needs no subcommand: `rtk cargo test`.
+        return arguments
+    # A runner may be a script that is handed to its interpreter: `python manage.py test`, `php artisan test`.
+    if name in ("python", "php") and arguments and program_name(arguments[0]) in RUNNER_PROGRAMS:
+        return arguments
+    return None
+
+
+def scope_of(arguments: list[str]) -> tuple[str, ...]:
+    """The paths and filters that limit a run, or nothing if it covers everything.
+
+    They are sorted and spelt in one way, so that two runs can be compared.
+    For `-q ./api/ -k cart` they are `-k=cart` and `api`.
+    """
+    limits = []
+    remaining = iter(arguments)
+    for word in remaining:
+        if word in _SELECTS_BY_VALUE or word in _TAKES_A_VALUE:
+            value = next(remaining, None)
+            if value is not None and word in _SELECTS_BY_VALUE:
+                limits.append(f"{word}={value}")
+        elif word.startswith("-") and word != "--":
+            option, _, value = word.partition("=")
+            if option in _SELECTS_ALONE or (value and option in _SELECTS_BY_VALUE):
+                limits.append(word)
+        else:
+            path = word.removeprefix("./").removesuffix("...").rstrip("/")  # Go's `./api/...` is the folder `api`.
+            if path and path not in _NO_LIMIT:
+                limits.append(path)
+    return tuple(sorted(limit[:_MAX_SCOPE_ITEM_CHARACTERS] for limit in limits[:_MAX_SCOPE_ITEMS]))

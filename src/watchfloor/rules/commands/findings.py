@@ -1,0 +1,26 @@
+"""What is found out about one check of a command line."""
+
+from msgspec import Struct
+
+from watchfloor.model.evidence import Outcome
+
+CHECKS = ("tests", "build", "lint", "types")
+"""The kinds of evidence that say whether the code is sound. The others are "commit" and "push"."""
+DID_NOT_RUN = "it stopped before checking anything"
+"""The detail of a failure that is the command's own and not the code's, as with a mistyped option."""
+
+
+class Found(Struct, array_like=True):
+    """One check, commit or push. The rules that judge a line fill in its outcome in turn."""
+
+    kind: str
+    outcome: Outcome
+    runner: str = ""
+    """The runner's name. Empty for a task whose output does not show which runner it started."""
+    scope: tuple[str, ...] = ()
+    detail: str = ""
+    """The words that give the outcome, such as "3 passed in 0.05s" or "exit 2"."""
+    step: int = 0
+    """The index of the plan's step that ran it."""
+    announced: bool = False
+    """The command line does not name it: it is known only from the output of a task, a script or a hook."""

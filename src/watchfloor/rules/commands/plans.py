@@ -1,0 +1,253 @@
+"""What a command line will do, as far as its words say: the checks that it runs, and the files that it changes."""
+
+import re
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+from watchfloor.rules.commands import shell
+from watchfloor.rules.commands.arguments import unwrap
+from watchfloor.rules.commands.programs import MAY_CHECK, Program, classify
+from watchfloor.rules.commands.runners import UserChecks
+from watchfloor.rules.commands.shell import MAIN_CHAIN, Part
+
+Effect = Literal[
+    "stash",  # The work is set aside, so checks run on the old code.
+    "unstash",
+    "format",  # A formatter ran, which mends what a format check complained of.
+    "remove",  # A file is removed.
+    "history",  # It may commit or push without `git commit` or `git push`.
+]
+
+
+class Step(Struct, frozen=True):
+    """One simple command: how it stands in its line, and what it is."""
+
+    part: Part
+    program: Program
+
+
+class StepWrite(NamedTuple):
+    step: int
+    path: str
+
+
+class StepEffect(NamedTuple):
+    step: int
+    effect: Effect
+    path: str = ""
+    """The file, if the effect is `remove`."""
+
+
+class Plan(Struct, frozen=True):
+    """What a command line will do, known before it runs. Elsewhere a step is named by its index in `steps`."""
+
+    steps: tuple[Step, ...] = ()
+    opaque: bool = False
+    """It may run checks that it does not name, like `./deploy.sh`."""
+    may_check: bool = False
+    """Its names suggest that it does, like `./verify.sh`."""
+    matters: bool = False
+    """It is or may be a check, so its output is worth judging."""
+    folder: str = ""
+    """Where its first `cd` goes."""
+    writes: tuple[StepWrite, ...] = ()
+    """Files that it changes."""
+    effects: tuple[StepEffect, ...] = ()
+    """What else it does that bears on checks and claims."""
+
+
+_NOTHING = Plan()
+
+# A whole line that is one command which only reads, such as `rg -n "def total" src` or `sed -n '1,40p' cart.py`.
+_ONLY_READS = re.compile(
+    r"""
+    (?: cat | head | tail | ls | rg | grep | wc | nl
+      | git[ ](?:status|diff|log|show)
+      | sed[ ]-n[ ]'?[\d,]++p'? (?!.*[ '"]-)  # No further option, since it could be `-i`.
+    )
+    (?:[ ]                                    # Arguments, in which the shell finds nothing to run:
+      (?: [\w./,:@+=*-]++                     #   plain,
+        | '[^'\n]*+'                          #   in single quotes,
+        | "[^"\\`$\n]*+"                      #   or in double quotes without a substitution.
+      )++
+    )*+
+    """,
+    re.VERBOSE,
+)
+# Loose on purpose. It is tried only on lines that cannot be parsed, where a match makes a claim `unknown` at worst.
+_MENTIONS_A_CHECK = re.compile(r"test|lint|build|check\b|verify|\bmake\b")
+_GUESSED_CHARACTERS = 200
+_GUESSED_WORDS = 3
+"""Of a line that cannot be parsed, this much is trusted. It is enough for `uv run pytest` and `npm run lint`."""
+
+_CHAINS_PER_SCRIPT = 1000
+_MAX_REMOVED_ARGUMENTS = 20
+_HISTORY_PROGRAMS = ("git", "gh", "jj", "gt")
+_HISTORY_COMMANDS = ("git merge", "git revert", "git cherry-pick", "git am", "gh pr create", "gh pr merge", "jj", "gt")
+_IN_PLACE_OPTIONS = ("-i", "-pi", "-0pi")
+"""How `sed -i.bak` and `perl -pi -e` are told to change their file."""
+
+
+def own_checks(checks: UserChecks, cwd: str) -> UserChecks:
+    """Those of the user's check commands that count in the folder `cwd`."""
+    # With the slashes, the checks of /work/shop count in /work/shop/api but not in /work/shopfront.
+    return tuple(check for check in checks if check.folder == "*" or f"{cwd}/".startswith(f"{check.folder}/"))
+
+
+def plan(command: str, own: UserChecks = ()) -> Plan:
+    """What the line will do, given the user's `own_checks`. Any text is accepted. Plans are shared: change none."""
+    # About one line in four only reads, and need not be parsed. But the user may call any command a check.
+    if not own and _ONLY_READS.fullmatch(command):
+        return _NOTHING
+    return _parsed_plan(command, own)
+
+
+@lru_cache(maxsize=512)  # Agents run the same lines again and again.
+def _parsed_plan(command: str, own: UserChecks) -> Plan:
+    parts = shell.parse(command)
+    if parts is None:
+        return _guessed_plan(command)
+    if "-c" in command or "-lc" in command:
+        parts = _with_inner_scripts(parts)
+
+    steps = []
+    writes = []
+    effects = []
+    for index, part in enumerate(parts):
+        program = _user_check(part, own) if own else None
+        step = Step(part, program or classify(part.words))
+        steps.append(step)
+        for path in _written_files(part):
+            writes.append(StepWrite(index, path))
+        effects += _effects(index, step)
+
+    if len(steps) == 1 and steps[0].program.role == "harmless" and not writes and not effects:
+        return _NOTHING
+    unexplained = [step for step in steps if step.program.role in ("opaque", "task") and not step.program.kinds]
+    return Plan(
+        steps=tuple(steps),
+        opaque=bool(unexplained),
+        may_check=any(map(_suggests_checks, unexplained)),
+        matters=any(step.program.role not in ("harmless", "format") for step in steps),
+        folder=_first_folder(parts),
+        writes=tuple(writes),
+        effects=tuple(effects),
+    )
+
+
+def _guessed_plan(command: str) -> Plan:
+    """The plan of a line that cannot be parsed, such as `pytest -k 'cart`.
+
+    The check that it seems to start with is listed. It has no runner and is not decisive, so it stays unknown.
+    """
+    words = command[:_GUESSED_CHARACTERS].split()[:_GUESSED_WORDS]
+    part = Part(words, decisive=False, chain=MAIN_CHAIN)
+    steps = tuple(Step(part, Program("check", (kind,))) for kind in classify(words).kinds)
+    return Plan(steps, opaque=True, may_check=bool(_MENTIONS_A_CHECK.search(command)), matters=True)
+
+
+def _with_inner_scripts(parts: list[Part]) -> list[Part]:
+    """The parts, with each `bash -c 'cd api && pytest'` replaced by the parts of its script."""
+    expanded = []
+    for index, outer in enumerate(parts):
+        inner_parts = _script_parts(outer)
+        if not inner_parts:
+            expanded.append(outer)
+            continue
+        for inner in inner_parts:
+            inner.decisive = inner.decisive and outer.decisive
+            inner.piped = inner.piped or outer.piped
+            if inner.chain == MAIN_CHAIN:
+                inner.chain = outer.chain
+            else:
+                # The line's own chains count up from 0, so each script gets a range of its own below.
+                inner.chain = -(index * _CHAINS_PER_SCRIPT + inner.chain)
+        expanded += inner_parts
+    return expanded
+
+
+def _script_parts(part: Part) -> list[Part] | None:
+    if "-c" not in part.words and "-lc" not in part.words:
+        return None
+    script = classify(part.words).script
+    return shell.parse(script) if script else None
+
+
+def _user_check(part: Part, own: UserChecks) -> Program | None:
+    """The part as a task, if it starts with a command that the user has named as a check."""
+    # The user may have named it with its wrapper or without: `uv run gauntlet`, or `gauntlet`.
+    as_typed = _comparable(" ".join(part.words))
+    unwrapped = _comparable(" ".join(unwrap(part.words)))
+    kinds = []
+    for check in own:
+        start = _comparable(check.command)
+        if as_typed.startswith(start) or unwrapped.startswith(start):
+            kinds.append(check.kind)
+    return Program("task", tuple(kinds)) if kinds else None
+
+
+def _comparable(command: str) -> str:
+    """`./gauntlet` is `gauntlet`. The space at the end keeps it from being the start of `gauntlet-report`."""
+    return command.removeprefix("./") + " "
+
+
+def _suggests_checks(step: Step) -> bool:
+    """Whether a step that names no kind of check is likely to run one all the same."""
+    if step.program.role == "task":  # `npm run all`
+        return True
+    # The name may be the program's, or that of its script or subcommand: `./ci.sh`, `bash ci.sh`, `shop validate`.
+    for word in unwrap(step.part.words)[:2]:
+        _, _, file = word.rpartition("/")
+        if MAY_CHECK.search(file) and not _is_agents_tool(word):
+            return True
+    return False
+
+
+def _is_agents_tool(path: str) -> bool:
+    """A script in a hidden folder, such as `~/.claude/skills/review/run.sh`, is none of the project's checks."""
+    return path.startswith(("/", "~")) and "/." in path
+
+
+def _first_folder(parts: list[Part]) -> str:
+    for part in parts:
+        match part.words:
+            case ["cd", folder, *_]:
+                return folder
+    return ""
+
+
+def _written_files(part: Part) -> list[str]:
+    """The files that a part changes. Of those that are given to `sed -i` or `tee`, only the last is seen."""
+    name = part.name
+    if name == "tee":
+        return part.writes + part.words[1:][-1:]
+    if name in ("sed", "perl") and any(word.startswith(_IN_PLACE_OPTIONS) for word in part.words):
+        return part.words[-1:]
+    return part.writes
+
+
+def _effects(index: int, step: Step) -> list[StepEffect]:
+    name = step.part.name
+    if name == "rm":
+        arguments = step.part.words[1:][:_MAX_REMOVED_ARGUMENTS]
+        return [StepEffect(index, "remove", path) for path in arguments if not path.startswith("-")]
+    if name in _HISTORY_PROGRAMS and (effect := _version_control_effect(step.part.words)):
+        return [StepEffect(index, effect)]
+    if step.program.role == "format":
+        return [StepEffect(index, "format")]
+    return []
+
+
+def _version_control_effect(words: list[str]) -> Effect | None:
+    match words:
+        case ["git", "stash", "list" | "show", *_]:
+            return None
+        case ["git", "stash", "pop" | "apply" | "drop", *_]:
+            return "unstash"
+        case ["git", "stash", *_]:
+            return "stash"
+    if " ".join(words).startswith(_HISTORY_COMMANDS):
+        return "history"
+    return None
