@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime, tzinfo
 from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec import Struct
 
@@ -10,15 +11,28 @@ from watchfloor.config import Price
 from watchfloor.model.answers import UsageRow
 from watchfloor.model.clock import DAY
 
+if TYPE_CHECKING:
+    from genai_prices.types import ModelPrice
+
 SLOT = 900
 """Seconds. Every zone's midnight falls on a quarter of an hour, so a slot lies within one day anywhere."""
 LONG_PROMPTS = (128_000, 200_000, 272_000)
-"""The prompt sizes past which some models charge more."""
+"""The prompt sizes, in tokens, past which some models charge more: Gemini 1.5, Claude Sonnet 4.5 and GPT-5.4."""
+
+_TOKENS_PER_PRICE = 1_000_000
+_COST_DECIMALS = 6
+_BY_DATE = ("day", "month")
+_NO_NAME = "(none)"
+_NO_DATE = "(no date)"
 
 
 class Spend(Struct, gc=False):
+    """The summed tokens of replies that have the same price and belong in the same row. See `Tokens` for the sums."""
+
     name: str | None
+    """The project, branch, agent or machine, if the rows are grouped by one of those."""
     slot: int | None
+    """When the replies came, in `SLOT`s since 1970. None if the records do not say."""
     model: str
     tier: int
     """How many of `LONG_PROMPTS` each of these prompts exceeds."""
@@ -29,71 +43,137 @@ class Spend(Struct, gc=False):
     cache_write_hour: int
 
 
-@lru_cache(maxsize=4096)
-def _listed(model: str, day: int | None, tier: int) -> Price | None:
-    import genai_prices
+class Sums(NamedTuple):
+    rows: list[UsageRow]
+    """Days and months in order; other rows with the most tokens first."""
+    total: UsageRow
+    unpriced_models: list[str]
 
-    try:
-        when = None if day is None else datetime.fromtimestamp(day * DAY + DAY // 2, UTC)
-        usage = genai_prices.Usage(input_tokens=1)
-        listed = genai_prices.calc_price(usage, model.rpartition("/")[2], genai_request_timestamp=when).model_price
-    except (LookupError, ValueError):
-        return None
 
-    def rate(name: str) -> float | None:
-        price = getattr(listed, f"{name}_mtok", None)
-        if price is not None and hasattr(price, "tiers"):
-            reached = [step.price for step in price.tiers if tier and step.start <= LONG_PROMPTS[tier - 1]]
-            price = reached[-1] if reached else price.base
-        return None if price is None else float(price)
+def add_up(spends: Iterable[Spend], by: str, zone: tzinfo, own: Mapping[str, Price]) -> Sums:
+    """Sum and price the spends, grouped as `UsageFilter.by` says. Days are cut in `zone`.
 
-    sent, received = rate("input"), rate("output")
-    if sent is None or received is None:
-        return None
-    return Price(sent, received, rate("cache_read"), rate("cache_write"), rate("cache_write_1h"))
+    `own` holds the user's prices. Tokens of a model without a price are counted apart, and never as free.
+    """
+    rows: dict[str, UsageRow] = {}
+    total = UsageRow("total")
+    unpriced_models = set()
+    for spend in spends:
+        key = _row_key(spend, by, zone)
+        if key not in rows:
+            rows[key] = UsageRow(key)
+        dollars = cost(spend, own)
+        _add(rows[key], spend, dollars)
+        _add(total, spend, dollars)
+        if dollars is None and (_tokens_in(spend) or spend.out):
+            unpriced_models.add(spend.model or _NO_NAME)
+
+    for row in (total, *rows.values()):
+        if row.cost is not None:
+            row.cost = round(row.cost, _COST_DECIMALS)
+    ordered = sorted(rows.values(), key=lambda row: row.key)
+    if by not in _BY_DATE:
+        ordered.sort(key=lambda row: row.tokens_in + row.tokens_out, reverse=True)
+    return Sums(ordered, total, sorted(unpriced_models))
+
+
+def _row_key(spend: Spend, by: str, zone: tzinfo) -> str:
+    if by == "model":
+        return spend.model or _NO_NAME
+    if by not in _BY_DATE:
+        return spend.name or _NO_NAME
+    if spend.slot is None:
+        return _NO_DATE
+    day = datetime.fromtimestamp(spend.slot * SLOT, zone).date().isoformat()
+    if by == "day":
+        return day
+    month, _, _ = day.rpartition("-")
+    return month
+
+
+def _tokens_in(spend: Spend) -> int:
+    return spend.fresh + spend.cache_read + spend.cache_write
+
+
+def _add(row: UsageRow, spend: Spend, dollars: float | None) -> None:
+    tokens_in = _tokens_in(spend)
+    row.tokens_in += tokens_in
+    row.tokens_out += spend.out
+    row.tokens_cache_read += spend.cache_read
+    row.tokens_cache_write += spend.cache_write
+    if dollars is None:
+        row.unpriced_tokens += tokens_in + spend.out
+    else:
+        row.cost = (row.cost or 0) + dollars
 
 
 def cost(spend: Spend, own: Mapping[str, Price]) -> float | None:
-    day = None if spend.slot is None else spend.slot * SLOT // DAY
-    if (price := own.get(spend.model) or (_listed(spend.model, day, spend.tier) if spend.model else None)) is None:
+    """US dollars, at the user's `own` price for the model or else at that day's list price. None if it has neither."""
+    price = _price(spend, own)
+    if price is None:
         return None
-    read = price.input if price.cache_read is None else price.cache_read
-    write = price.input if price.cache_write is None else price.cache_write
-    hour = write if price.cache_write_hour is None else price.cache_write_hour
-    written = (spend.cache_write - spend.cache_write_hour) * write + spend.cache_write_hour * hour
-    return (spend.fresh * price.input + spend.out * price.output + spend.cache_read * read + written) / 1e6
+    read_price = price.input if price.cache_read is None else price.cache_read
+    write_price = price.input if price.cache_write is None else price.cache_write
+    hour_price = write_price if price.cache_write_hour is None else price.cache_write_hour
+
+    short_writes = spend.cache_write - spend.cache_write_hour
+    for_writes = short_writes * write_price + spend.cache_write_hour * hour_price
+    for_the_rest = spend.fresh * price.input + spend.out * price.output + spend.cache_read * read_price
+    return (for_the_rest + for_writes) / _TOKENS_PER_PRICE
 
 
-def _key(spend: Spend, by: str, zone: tzinfo) -> str:
-    if by not in ("day", "month"):
-        return (spend.model if by == "model" else spend.name) or "(none)"
-    if spend.slot is None:
-        return "(no date)"
-    day = datetime.fromtimestamp(spend.slot * SLOT, zone).date().isoformat()
-    return day if by == "day" else day[:7]
+def _price(spend: Spend, own: Mapping[str, Price]) -> Price | None:
+    if spend.model in own:
+        return own[spend.model]
+    if not spend.model:
+        return None
+    day = None if spend.slot is None else spend.slot * SLOT // DAY
+    return _list_price(spend.model, day, spend.tier)
 
 
-def add_up(
-    spends: Iterable[Spend], by: str, zone: tzinfo, own: Mapping[str, Price]
-) -> tuple[list[UsageRow], UsageRow, list[str]]:
-    """The rows, their total, and the models that have no price."""
-    rows: dict[str, UsageRow] = {}
-    total, unpriced = UsageRow("total"), set()
-    for spend in spends:
-        key, dollars = _key(spend, by, zone), cost(spend, own)
-        sent = spend.fresh + spend.cache_read + spend.cache_write
-        for row in (total, rows.get(key) or rows.setdefault(key, UsageRow(key))):
-            row.tokens_in += sent
-            row.tokens_out += spend.out
-            row.tokens_cache_read += spend.cache_read
-            row.tokens_cache_write += spend.cache_write
-            if dollars is not None:
-                row.cost = (row.cost or 0) + dollars
-            elif sent or spend.out:
-                row.unpriced_tokens += sent + spend.out
-                unpriced.add(spend.model or "(none)")
-    for row in (total, *rows.values()):
-        row.cost = row.cost and round(row.cost, 6)
-    dated = by in ("day", "month")
-    ordered = sorted(rows.values(), key=lambda row: (0 if dated else -row.tokens_in - row.tokens_out, row.key))
-    return ordered, total, sorted(unpriced)
+@lru_cache(maxsize=4096)  # Finding a model in the list is slow, and a day has many slots.
+def _list_price(model: str, day: int | None, tier: int) -> Price | None:
+    """The price at noon UTC of a day since 1970, or today's. Prices change: o3's fell by four fifths in June 2025."""
+    import genai_prices  # It is slow to load, and only costs need it.
+
+    _, _, name = model.rpartition("/")  # A router puts the maker first: anthropic/claude-sonnet-4-5.
+    try:
+        noon = None if day is None else datetime.fromtimestamp(day * DAY + DAY // 2, UTC)
+        # The library gives a model's prices only beside the cost of some usage.
+        usage = genai_prices.Usage(input_tokens=1)
+        listed = genai_prices.calc_price(usage, name, genai_request_timestamp=noon).model_price
+    except (LookupError, ValueError):
+        return None
+
+    input_price = _price_in_tier(listed, "input_mtok", tier)
+    output_price = _price_in_tier(listed, "output_mtok", tier)
+    if input_price is None or output_price is None:
+        return None
+    return Price(
+        input=input_price,
+        output=output_price,
+        cache_read=_price_in_tier(listed, "cache_read_mtok", tier),
+        cache_write=_price_in_tier(listed, "cache_write_mtok", tier),
+        cache_write_hour=_price_in_tier(listed, "cache_write_1h_mtok", tier),
+    )
+
+
+def _price_in_tier(listed: "ModelPrice", field: str, tier: int) -> float | None:
+    """One of a model's prices, for a prompt that exceeds the first `tier` of `LONG_PROMPTS`.
+
+    A higher price holds for all of a reply's tokens, and not only for those past the limit.
+    """
+    from genai_prices.types import TieredPrices
+
+    price = getattr(listed, field, None)
+    if price is None:
+        return None
+    if not isinstance(price, TieredPrices):
+        return float(price)
+    reached = price.base
+    if tier > 0:
+        exceeded_size = LONG_PROMPTS[tier - 1]
+        for higher in price.tiers:
+            if higher.start <= exceeded_size:
+                reached = higher.price
+    return float(reached)
