@@ -79,7 +79,7 @@ def call(name: str, given: object, key: str, at: float | None) -> Event:
 
 def _describe_command(event: Event, arguments: Arguments) -> None:
     command = _command_line(arguments.get("cmd") or arguments.get("command"))
-    # A patch may be sent through the shell: `apply_patch <<'EOF'`, and then `*** Begin Patch`.
+    # A patch may be sent through the shell: `{"command": ["apply_patch", "*** Begin Patch\n…"]}`.
     if command.startswith("apply_patch") and (edits := patch_edits(command)):
         _describe_edits(event, edits)
         return
