@@ -1,4 +1,4 @@
-"""Writers of the formats that the demo does not use."""
+"""Writers of the formats that the demo does not use, with the same methods as the demo's own."""
 
 import json
 import sqlite3
@@ -8,7 +8,7 @@ from itertools import count
 
 from watchfloor.demo.transcripts import ClaudeWriter, CodexWriter, Transcript, append, stamp
 
-SCHEMA = """
+OPENCODE_SCHEMA = """
 PRAGMA journal_mode = WAL;
 CREATE TABLE IF NOT EXISTS session (id PRIMARY KEY, parent_id, directory, title, version, time_created, time_updated);
 CREATE TABLE IF NOT EXISTS message (id PRIMARY KEY, session_id, time_created, time_updated, data);
@@ -19,9 +19,12 @@ CREATE INDEX IF NOT EXISTS by_session ON message (session_id, time_created, id);
 CREATE INDEX IF NOT EXISTS by_message ON part (message_id, id);
 """
 _serial = count(1)
+"""Gives OpenCode's ids, which sort in the order of their making, and its event numbers."""
 
 
 class GeminiWriter(Transcript):
+    """Writes a chat file. `message` is the latest message, which a call or a result writes again."""
+
     def __init__(self, *arguments, **options):
         super().__init__(*arguments, **options)
         project = self.home / ".gemini" / "tmp" / uuid.uuid5(uuid.NAMESPACE_URL, self.cwd).hex
@@ -37,7 +40,8 @@ class GeminiWriter(Transcript):
         self.write("user", content=[{"text": text}])
 
     def say(self, text, final=True):
-        self.write("gemini", content=text, model="gemini-2.5-pro", tokens={"input": 1100, "cached": 1000, "output": 10})
+        tokens = {"input": 1100, "cached": 1000, "output": 10}
+        self.write("gemini", content=text, model="gemini-2.5-pro", tokens=tokens)
 
     def call(self, name, **given):
         self.say("")
@@ -46,15 +50,18 @@ class GeminiWriter(Transcript):
 
     def result(self, text):
         answer = [{"functionResponse": {"response": {"output": text}}}]
-        self.message["toolCalls"][0] |= {"status": "success", "result": answer}
+        [tool_call] = self.message["toolCalls"]
+        tool_call.update(status="success", result=answer)
         append(self.path, self.message)
+        # Gemini CLI repeats each result in the user's name.
         self.write("user", content=answer)
 
     def start(self, command):
         self.call("run_shell_command", command=command)
 
     def finish(self, output, exit=0):
-        self.result(f"Output: {output}" + f"\nExit Code: {exit}" * bool(exit))
+        footer = f"\nExit Code: {exit}" if exit else ""
+        self.result(f"Output: {output}{footer}")
 
     def edit(self, path, old="old", new="new"):
         self.call("replace", file_path=f"{self.cwd}/{path}", old_string=old, new_string=new)
@@ -75,57 +82,47 @@ class GeminiWriter(Transcript):
 
 
 class OpenCodeWriter(Transcript):
+    """Writes a session into the home's database. Each message has at most one part."""
+
     def __init__(self, *arguments, parent=None, **options):
         super().__init__(*arguments, **options)
         self.path = self.home / ".local" / "share" / "opencode" / "opencode.db"
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with closing(sqlite3.connect(self.path)) as database:
-            database.executescript(SCHEMA)
+            database.executescript(OPENCODE_SCHEMA)
         now = self.now()
-        self.sql(
-            "INSERT INTO session VALUES (?, ?, ?, 'New session - now', '1.19', ?, ?)",
-            self.id,
-            parent,
-            self.cwd,
-            now,
-            now,
-        )
+        insert = "INSERT INTO session VALUES (?, ?, ?, 'New session - now', '1.19', ?, ?)"
+        self.sql(insert, self.id, parent, self.cwd, now, now)
 
     def now(self):
+        """The time in milliseconds."""
         return int(self.clock() * 1000)
 
     def sql(self, statement, *values):
+        """Run a statement and move the session's event number, as OpenCode does with each change."""
         with closing(sqlite3.connect(self.path)) as database, database:
             database.execute("PRAGMA synchronous = OFF")
             database.execute(statement, values)
             database.execute("INSERT OR REPLACE INTO event_sequence VALUES (?, ?)", (self.id, next(_serial)))
 
     def write(self, role, part, created=None):
-        self.message, self.part, self.data = f"msg_{next(_serial):09}", f"prt_{next(_serial):09}", part
+        """Begin a message, with `part` unless that is None."""
+        self.message_id = f"msg_{next(_serial):09}"
+        self.part_id = f"prt_{next(_serial):09}"
+        self.part = part
         now = created or self.now()
-        data = json.dumps({"role": role, "time": {"created": now}})
-        self.sql("INSERT INTO message VALUES (?, ?, ?, ?, ?)", self.message, self.id, now, now, data)
+        message = json.dumps({"role": role, "time": {"created": now}})
+        self.sql("INSERT INTO message VALUES (?, ?, ?, ?, ?)", self.message_id, self.id, now, now, message)
         if part:
-            self.sql(
-                "INSERT INTO part VALUES (?, ?, ?, ?, ?, ?)",
-                self.part,
-                self.message,
-                self.id,
-                now,
-                now,
-                json.dumps(part, ensure_ascii=False),
-            )
+            insert = "INSERT INTO part VALUES (?, ?, ?, ?, ?, ?)"
+            self.sql(insert, self.part_id, self.message_id, self.id, now, now, json.dumps(part, ensure_ascii=False))
 
     def complete(self, **fields):
-        used = {"tokens": {"input": 100, "output": 10, "cache": {"read": 1000}}} if "finish" in fields else {}
-        data = {
-            "role": "assistant",
-            "modelID": "claude-sonnet-4-5",
-            "time": {"completed": self.now()},
-            **used,
-            **fields,
-        }
-        self.sql("UPDATE message SET data = ? WHERE id = ?", json.dumps(data), self.message)
+        """End the assistant's latest message. It has spent tokens only if it gets a `finish`."""
+        message = {"role": "assistant", "modelID": "claude-sonnet-4-5", "time": {"completed": self.now()}}
+        if "finish" in fields:
+            message["tokens"] = {"input": 100, "output": 10, "cache": {"read": 1000}}
+        self.sql("UPDATE message SET data = ? WHERE id = ?", json.dumps(message | fields), self.message_id)
 
     def prompt(self, text):
         self.write("user", {"type": "text", "text": text})
@@ -135,14 +132,12 @@ class OpenCodeWriter(Transcript):
         self.complete(finish="stop" if final else "tool-calls")
 
     def call(self, name, **given):
-        self.write(
-            "assistant",
-            {"type": "tool", "tool": name, "callID": str(uuid.uuid4()), "state": {"status": "running", "input": given}},
-        )
+        state = {"status": "running", "input": given}
+        self.write("assistant", {"type": "tool", "tool": name, "callID": str(uuid.uuid4()), "state": state})
 
     def result(self, text, **metadata):
-        self.data["state"] |= {"status": "completed", "output": text, "metadata": metadata}
-        self.sql("UPDATE part SET data = ? WHERE id = ?", json.dumps(self.data, ensure_ascii=False), self.part)
+        self.part["state"].update(status="completed", output=text, metadata=metadata)
+        self.sql("UPDATE part SET data = ? WHERE id = ?", json.dumps(self.part, ensure_ascii=False), self.part_id)
         self.complete(finish="tool-calls")
 
     def start(self, command):
