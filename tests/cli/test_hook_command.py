@@ -69,9 +69,11 @@ def test_it_imports_nothing_slow(cache, reference):
     script = "import sys; before = set(sys.modules); from watchfloor.cli import main; main(); "
     script += "print(*set(sys.modules) - before)"
     words = [sys.executable, "-c", script, "hook", "--cache", cache, "--dialect", reference]
-    payload = json.dumps({"session_id": "a", "hook_event_name": "SessionEnd"})
+    dialect = dialects.load(reference) if reference else dialects.default()
+    event, state = next(iter(dialect.states.items()))
+    payload = json.dumps({"session_id": "a", "hook_event_name": event})
     imported = subprocess.run(words, input=payload, capture_output=True, text=True).stdout.split()
-    assert noted_state(cache) == "ended"
+    assert noted_state(cache) == state
     assert {"typing", "msgspec", "click", "pathlib", "importlib.metadata"}.isdisjoint(imported)
 
 
