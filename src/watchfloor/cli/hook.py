@@ -29,10 +29,11 @@ def _read_payload() -> bytes:
         return b""
     # An agent that leaves the pipe open and silent is not waited for. Windows has no alarm.
     if sys.platform != "win32":
-        import signal
+        # Python has loaded this already. Its wrapper `signal` builds enums, which takes as long as loading a dialect.
+        import _signal  # type: ignore[import-not-found]
 
-        signal.signal(signal.SIGALRM, lambda *_: os._exit(0))
-        signal.alarm(_PATIENCE_SECONDS)
+        _signal.signal(_signal.SIGALRM, lambda *_: os._exit(0))
+        _signal.alarm(_PATIENCE_SECONDS)
     return sys.stdin.buffer.read(_MAX_PAYLOAD_BYTES)
 
 
