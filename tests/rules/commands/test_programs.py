@@ -1,0 +1,108 @@
+import shlex
+
+import pytest
+
+from watchfloor.rules.commands.programs import classify
+
+
+def classified(command):
+    return classify(shlex.split(command))
+
+
+@pytest.mark.parametrize(
+    ("command", "runner"),
+    [
+        ("timeout 60 env CI=1 pytest", "pytest"),
+        ("uv run --with pytest-cov pytest", "pytest"),
+        (".venv/bin/python3.12 -X dev -m pytest", "pytest"),
+        ("python manage.py test", "unittest"),
+        ("mise exec node@22 -- jest", "jest"),
+        ("node node_modules/jest/bin/jest.js", "jest"),
+        ("yarn jest", "jest"),
+        ("npx eslint@9 .", "eslint"),
+        ("rtk cargo test", "cargo test"),
+        ("rtk proxy cargo +nightly test", "cargo test"),
+        ("mvn -q clean test", "maven test"),
+        ("ruff format --check", "prettier"),
+        ("git -C shop commit -m push", "git commit"),
+    ],
+)
+def test_a_runner_is_known_however_it_is_started(command, runner):
+    assert classified(command).runner.name == runner
+
+
+@pytest.mark.parametrize(
+    ("command", "role"),
+    [
+        ("env", "harmless"),
+        ("npm", "harmless"),
+        ("python", "harmless"),
+        ("npm ci", "harmless"),
+        ("go mod tidy", "harmless"),
+        ("go run . test", "harmless"),
+        ("git stash push", "harmless"),
+        ("jest --watch", "harmless"),
+        ("/usr/bin/test -f cart.py", "harmless"),
+        ("python -c 'print(1)'", "harmless"),
+        ("npm run ci", "task"),
+        ("make ci", "task"),
+        ("bun run test", "task"),
+        ("scripts/test", "task"),
+        ("gofmt -w .", "format"),
+        ("ruff format .", "format"),
+        ("npm run format:write", "format"),
+        ("./deploy.sh", "opaque"),
+        ("testament", "opaque"),
+        ("go run ./tools/lint", "opaque"),
+        ("python -c 'import pytest; pytest.main()'", "opaque"),
+    ],
+)
+def test_a_command_that_is_no_runner_has_a_role(command, role):
+    assert classified(command).role == role
+
+
+@pytest.mark.parametrize(
+    ("command", "kinds"),
+    [
+        ("make", ("build",)),
+        ("tox", ("tests",)),
+        ("npm t", ("tests",)),
+        ("yarn build", ("build",)),
+        ("yarn workspace web test", ("tests",)),
+        ("npm run test:types", ("types",)),
+        ("npm run format:check", ("lint",)),
+        ("npm run lint build", ("lint",)),
+        ("make lint vet build MODE=test", ("lint", "build")),
+        ("bash run_tests.sh", ("tests",)),
+        ("npm run latest", ()),
+        ("npm run rebuild", ()),
+    ],
+)
+def test_the_name_of_a_task_says_what_it_checks(command, kinds):
+    assert classified(command).kinds == kinds
+
+
+@pytest.mark.parametrize(
+    ("command", "scope"),
+    [
+        ("pytest --tb short tests/", ()),
+        ("pytest -k", ()),
+        ("pytest -q ./api/ -k cart", ("-k=cart", "api")),
+        ("go test ./...", ()),
+        ("go test -run=Total ./api/...", ("-run=Total", "api")),
+        ("cargo test --lib", ("--lib",)),
+        ("git commit -m fix cart.py", ()),
+        ("npm run-script test:ci", ()),
+        ("npm run test:unit", ("test:unit",)),
+        ("pnpm --filter web test", ("--filter=web",)),
+        ("make test-unit lint", ()),
+        ("./test_cart.sh api", ("test_cart.sh", "api")),
+    ],
+)
+def test_a_scope_holds_only_what_limits_the_run(command, scope):
+    assert classified(command).scope == scope
+
+
+@pytest.mark.parametrize("start", ["bash -c", "zsh -lc", "sh -l -c"])
+def test_a_shell_gives_up_its_script(start):
+    assert classified(f"{start} 'make test'").script == "make test"
