@@ -57,7 +57,7 @@ class Check(Struct, array_like=True):
         return self.outcome == "passed" and self._covers(old)
 
     def _covers(self, other: "Check") -> bool:
-        """Whether it ran at least what the other did, as `pytest tests` does for `pytest tests/test_tax.py`."""
+        """Whether it ran at least what the other did, as `pytest api/` does for `pytest api/test_tax.py`."""
         if self.runner and other.runner and self.runner != other.runner:
             return False
         if self.folder and other.folder and self.folder != other.folder:
@@ -79,5 +79,5 @@ class Check(Struct, array_like=True):
 
 
 def _lies_in(path: str, places: list[str]) -> bool:
-    # `tests/test_tax.py::test_rate` lies in `tests/test_tax.py`, and that lies in `tests`.
+    # `api/test_tax.py::test_rate` lies in `api/test_tax.py`, and that lies in `api`.
     return any(path == place or path.startswith((f"{place}/", f"{place}::")) for place in places)
