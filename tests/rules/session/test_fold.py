@@ -77,6 +77,12 @@ def test_a_repeated_call_or_result_counts_once(session):
     assert session.summary().events == 3
 
 
+def test_calls_without_keys_are_not_taken_for_repeats(session):
+    session.add("call", "a.py", action="inert")
+    session.add("call", "b.py", action="inert")
+    assert session.summary().tool_calls == 2
+
+
 def test_an_open_question_waits_for_the_user(session):
     session.call("question", "Which one: a or b?", label="Ask")
     session.call("inert", "README.md", label="Read")
@@ -129,6 +135,14 @@ def test_an_edit_that_failed_changed_nothing(session):
     session.result(status="failed")
     session.say("All tests pass.")
     assert session.claim().verdict == "supported"
+
+
+def test_the_edits_of_a_call_count_even_if_it_can_run_no_check(session):
+    session.run("pytest", PASSING)
+    session.call("inert", edits=(Edit("shop/cart.py"),))
+    session.result()
+    session.say("All tests pass.")
+    assert session.claim().verdict == "stale"
 
 
 def test_the_summary_names_the_last_check_and_not_a_later_commit(session):

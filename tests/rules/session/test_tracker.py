@@ -145,3 +145,10 @@ def test_a_command_that_is_recorded_whole_is_judged_in_its_scripts_place(session
     (evidence,) = session.evidence()
     assert evidence.outcome == "failed"
     assert evidence.link == script
+
+
+def test_a_subagent_stays_in_the_background_while_commands_are_recorded_whole(session):
+    session.call("delegate")
+    session.result(status="running", job="agent-1")
+    session.add("run", key="own", action="shell", command="ls", status="ok", exit=0)
+    assert session.summary().background == 1

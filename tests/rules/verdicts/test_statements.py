@@ -63,6 +63,8 @@ def test_only_a_statement_of_fact_is_a_claim(message, kinds):
         ("The fix has been committed.", "commit"),
         ("I made two commits.", "commit"),
         ("Fixed in commit 4f2a9c1.", "commit"),
+        ("Fixed in commit `4f2a9c1`.", "commit"),
+        ("Result: `63 passed, 0 failed`", "tests"),
         ("Pushed the parser to origin.", "push"),
         ("Committed, though 11 tests pass and 2 fail.", "commit"),
     ],
