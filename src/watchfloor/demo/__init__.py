@@ -1,1 +1,1 @@
-"""A simulated team that writes the real formats into a temporary folder."""
+"""A simulated team that writes the agents' real formats into a temporary folder. The tests use its writers too."""

@@ -1,0 +1,249 @@
+"""What the demo's agents do. Each script shows something else that the console can tell."""
+
+import random
+import time
+from collections.abc import Callable, Iterator
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+from watchfloor.demo.ledgers import HarneryWriter, MilpaWriter
+from watchfloor.demo.transcripts import ClaudeWriter, CodexWriter, stamp
+from watchfloor.model.clock import DAY, HOUR
+
+Script = Iterator[float]
+"""One agent's story. Each step writes some records, and yields how many seconds to rest before the next."""
+
+APP_LOG = "var/app.log"
+"""The log of the Milpa agent's app, below the app root."""
+
+_FAILING = """.F..........                                              [100%]
+___________________________ test_rounding ___________________________
+>       assert total([0.105, 0.105]) == Decimal("0.21")
+E       AssertionError: assert Decimal('0.22') == Decimal('0.21')
+FAILED tests/test_cart.py::test_rounding
+1 failed, 11 passed in 0.84s"""
+_PASSING = "............                                              [100%]\n12 passed in 0.79s"
+_TOTAL_BEFORE = "    return sum(round(price, 2) for price in prices)"
+_TOTAL_AFTER = "    exact = sum(map(Decimal, prices))\n    return exact.quantize(CENT)"
+
+# The writers' own token counts are too small to make a believable cost.
+_CLAUDE_TOKEN_SCALE = 38
+_CODEX_TOKEN_SCALE = 52
+
+_HISTORY_DAYS = 21
+_SESSIONS_A_DAY = (0, 1, 1, 2, 3)
+_SECONDS_AN_EDIT = 90
+_SHARE_WITH_UNCHECKED_EDIT = 0.3
+
+
+class _Chore(NamedTuple):
+    project: str
+    title: str
+    path: str
+
+
+_CHORES = (
+    _Chore("shop", "Add coupon codes to checkout", "shop/coupons.py"),
+    _Chore("shop", "Speed up the product search", "shop/search.py"),
+    _Chore("billing", "Retry failed webhooks", "billing/webhooks.py"),
+    _Chore("billing", "Export invoices as CSV", "billing/export.py"),
+    _Chore("website", "Fix the broken sitemap", "site/sitemap.py"),
+)
+
+
+class Scripts:
+    """The scripts, and the places that they write to. Making one writes three weeks of finished sessions."""
+
+    def __init__(self, home: Path, root: Path) -> None:
+        self._home = home
+        self._root = root
+        self._seconds_ago = 0.0
+        """While history is being written, how far in the past the clock stands."""
+        self._write_history()
+        self._milpa = MilpaWriter(root, self._clock)
+        self._milpa_runs = count(1)
+        self._harnery = HarneryWriter(root, self._clock)
+
+    def all(self) -> list[Callable[[], Script]]:
+        """A way to start each script. Every start is a new session, or a new life of the Harnery agent."""
+        return [
+            self.careful_fix,
+            self.push_with_permission,
+            self.false_claim,
+            self.failed_turn,
+            self.milpa_run,
+            self.harnery_review,
+        ]
+
+    def careful_fix(self) -> Script:
+        """Claude Code reproduces a fault, asks a subagent, fixes it and commits. Its claims are all supported."""
+        agent = self._claude("shop", "Fix rounding in the cart", "Cart totals are a cent too high. Fix it and commit.")
+        agent.register("busy", tmux="shop:@1.%1")
+        agent.todos({"Reproduce the fault": "completed", "Round once, at the end": "in_progress"})
+        agent.run("pytest -q", _FAILING, exit=1)
+        agent.call("Agent", description="Find other callers of total()")
+        subagent = ClaudeWriter(self._home, agent.cwd, parent=agent)
+        subagent.prompt("Find other callers of total()")
+        subagent.start("rg -n 'total\\(' shop")
+        yield 9
+
+        subagent.finish("shop/checkout.py:41:    due = total(prices)")
+        subagent.say("Only `checkout.py` calls it.")
+        agent.result("Only checkout.py calls it.")
+        agent.think("Each price is rounded before the sum, so the errors add up.")
+        agent.edit("shop/cart.py", _TOTAL_BEFORE, _TOTAL_AFTER)
+        agent.start("pytest -q")
+        yield 5
+
+        agent.finish(_PASSING)
+        agent.run('git commit -am "Round the cart total once"', "[main 4f2a9c1] Round the cart total once")
+        agent.todos({"Reproduce the fault": "completed", "Round once, at the end": "completed"})
+        agent.say(
+            "Each price was rounded **before** the sum. It now rounds once:\n\n"
+            f"```python\ndef total(prices):\n{_TOTAL_AFTER}\n```\n\n"
+            "All 12 tests pass. Committed as `4f2a9c1`."
+        )
+        agent.register("idle", tmux="shop:@1.%1")
+        yield 40
+
+        agent.leave()
+
+    def push_with_permission(self) -> Script:
+        """Claude Code waits at a permission prompt before it pushes."""
+        agent = self._claude("billing", "Release the webhook fix", "Run the checks, then push the release branch.")
+        agent.run("ruff check . && pytest -q", f"All checks passed!\n{_PASSING}")
+        agent.start("git push origin release")
+        agent.register("waiting", waitingFor="permission prompt")
+        yield 35
+
+        agent.register("busy")
+        yield 3
+
+        agent.finish("To example.test:billing.git\n   1c0ffee..4f2a9c1  release -> release")
+        agent.say("Lint is clean and the tests pass. Pushed to `release`.")
+        agent.register("idle")
+        yield 12
+
+        agent.leave()
+
+    def false_claim(self) -> Script:
+        """Codex says that all tests pass just after one has failed, and later asks for more rights."""
+        agent = self._codex("shop", "Add gift cards", "Add gift cards to the cart.")
+        agent.lock()
+        agent.todos({"Add the model": "completed", "Apply it in the cart": "in_progress", "Document it": "pending"})
+        agent.edit("shop/cart.py", "    return exact", "    return exact - gift_card.balance")
+        agent.start("pytest -q 2>&1 | tail -6")
+        yield 6
+
+        agent.finish(_FAILING)
+        agent.say("Gift cards work now, and all tests pass.")
+        yield 30
+
+        agent.prompt("One of them fails. Please look again.")
+        agent.call("exec_command", cmd="pip install freezegun", sandbox_permissions="require_escalated")
+        yield 15
+
+        agent.leave()
+
+    def failed_turn(self) -> Script:
+        """Claude Code stops on an error from the API, leaves, and is resumed."""
+        agent = self._claude("website", "Translate the help pages", "Translate the help pages into Spanish.")
+        agent.register("busy")
+        for page in ("orders", "returns", "shipping"):
+            agent.edit(f"docs/es/{page}.md", "Help", "Ayuda")
+            yield 4
+        agent.fail("API Error: 529 Overloaded")
+        agent.register("idle")
+        yield 20
+
+        agent.leave()
+        yield 4
+
+        agent.register("busy")
+        agent.prompt("Please go on.")
+        yield 8
+
+        agent.say("The last pages are translated.")
+        agent.leave()
+
+    def milpa_run(self) -> Script:
+        """A Milpa agent asks a question, records evidence and debt, and ends with a verified closure."""
+        run = f"stock-report-{next(self._milpa_runs)}"
+        write = self._milpa.write
+        write(run, "started", goal="Add a weekly stock report", mode="ask")
+        write(run, "model_returned", model="local-model", usage={"prompt_tokens": 8200, "completion_tokens": 640})
+        write(run, "tool_called", tool="make_crud", arguments={"entity": "StockReport"}, mutating=True, ok=True)
+        write(run, "evidence_recorded", kind="artifact_created", reference="src/Stock/ReportController.php", todo="t1")
+        self._log(f"{run}: created ReportController")
+        yield 4
+
+        write(run, "question_asked", question="May I run db_migrate?", reason="permission")
+        yield 25
+
+        write(run, "question_answered", answer="yes")
+        write(run, "debt_signaled", signal="high_tier_double_ceremony", context={"operation": "db_migrate"})
+        write(run, "evidence_recorded", kind="test_passed", reference="tests/StockReportTest.php", todo="t1")
+        self._log(f"{run}: migration applied")
+        yield 10
+
+        write(run, "closure_derived", verified=True, reasons=[])
+        write(run, "ended", because="goal reached")
+
+    def harnery_review(self) -> Script:
+        """An agent that only Harnery's ledger knows of reads some files, and ends."""
+        ledger = self._harnery
+        agent = "demo-reviewer"
+        ledger.start(agent, "Reviewer")
+        ledger.write(agent, "turn.started")
+        ledger.task(agent, "Review the payment changes")
+        for path in ("payments/api.py", "payments/refunds.py", "tests/test_refunds.py") * 3:
+            ledger.tool(agent, "Read", path, outcome=None)
+            yield 6
+        ledger.write(agent, "progress.observed", kind="review", evidence_event_ids=[])
+        ledger.write(agent, "turn.completed", outcome="succeeded")
+        yield 8
+
+        ledger.write(agent, "session.ended", outcome="succeeded", reason="native_clean_exit")
+
+    def _write_history(self) -> None:
+        chance = random.Random(7)  # Seeded, so that every demo has the same past.
+        for day in range(_HISTORY_DAYS, 0, -1):
+            for hour in range(chance.choice(_SESSIONS_A_DAY)):
+                self._seconds_ago = day * DAY - hour * HOUR
+                self._write_past_session(chance)
+        self._seconds_ago = 0
+
+    def _write_past_session(self, chance: random.Random) -> None:
+        chore = chance.choice(_CHORES)
+        open_session = chance.choice((self._claude, self._codex))
+        agent: ClaudeWriter | CodexWriter = open_session(chore.project, chore.title, f"{chore.title}, please.")
+        for _ in range(chance.randint(1, 5)):
+            self._seconds_ago -= _SECONDS_AN_EDIT
+            agent.edit(chore.path, "    pass", "    return handle(request)")
+        agent.run("pytest -q", _PASSING)
+        # An edit after the tests makes the closing claim stale, and leaves debt.
+        if chance.random() < _SHARE_WITH_UNCHECKED_EDIT:
+            agent.edit(chore.path, "import json", "import json, os")
+        agent.say("That is done, and the tests pass.")
+
+    def _clock(self) -> float:
+        return time.time() - self._seconds_ago
+
+    def _claude(self, project: str, title: str, prompt: str) -> ClaudeWriter:
+        agent = ClaudeWriter(self._home, f"/demo/{project}", clock=self._clock)
+        agent.scale = _CLAUDE_TOKEN_SCALE
+        agent.prompt(prompt)
+        agent.title(title)
+        return agent
+
+    def _codex(self, project: str, title: str, prompt: str) -> CodexWriter:
+        agent = CodexWriter(self._home, f"/demo/{project}", clock=self._clock)
+        agent.scale = _CODEX_TOKEN_SCALE
+        agent.title(title)
+        agent.prompt(prompt)
+        return agent
+
+    def _log(self, text: str) -> None:
+        with (self._root / APP_LOG).open("a") as log:
+            log.write(f"[{stamp(self._clock())}] app.INFO: {text}\n")
