@@ -17,98 +17,182 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
-from measure import WATCHFLOOR, generate, machine, ours, percentile, ready, table
+from measure import (
+    WATCHFLOOR,
+    Result,
+    describe_machine,
+    generate,
+    median_and_95th,
+    milliseconds,
+    print_table,
+    sleep_until,
+    start_watchfloor,
+    wait_for_index,
+)
 
 from watchfloor.demo.transcripts import ClaudeWriter
 
-AGENTS, STREAMS, SECONDS, KILLS = 50, 500, 20, 15
+AGENTS = 50
+WRITING_SECONDS = 20
+STREAMS = 500
+BURST_CHANGES = 100
+LAST_CHANGE = b"the-last-change"
+KILLS = 15
+IDLE_SECONDS = 60
+HOOK_RUNS = 41
 
 
-def delays(server, agents):
-    """Each agent starts a new command every second. One is seen when it, or a later one, is on its card."""
-    written, taken, chance = {}, [], random.Random(1)
+class Step(NamedTuple):
+    """A command that an agent has started."""
+
+    number: int
+    written_at: float
+
+
+@contextmanager
+def working_agents(home):
+    """Agents that each have a card. Their files are removed at the end, since later runs use the same home."""
+    agents = [ClaudeWriter(home, "/live") for _ in range(AGENTS)]
+    try:
+        for agent in agents:
+            agent.prompt("Work")
+            agent.start("true")
+            agent.register("busy")
+        yield agents
+    finally:
+        shutil.rmtree(agents[0].path.parent)
+        shutil.rmtree(agents[0].entry.parent)
+
+
+def idle_share(server):
+    """The share of a core that the server uses while a tab is open and nothing changes."""
+    with server.listening("/part/stream"):
+        time.sleep(5)
+        before = server.cpu()
+        time.sleep(IDLE_SECONDS)
+    return (server.cpu() - before) / IDLE_SECONDS
+
+
+def append_delays(server, agents):
+    """The seconds from each write to an open tab, while each agent starts a new command every second."""
+    unseen_by_agent = [[] for _ in agents]
+    delays = []
 
     def heard(event, data):
         now = time.perf_counter()
-        for index, number in re.findall(rb"step-(\d+)-(\d+)", data):
-            waiting = written.get(int(index), [])
-            while waiting and waiting[0][0] <= int(number):
-                taken.append(now - waiting.pop(0)[1])
+        for agent_index, number in re.findall(rb"step-(\d+)-(\d+)", data):
+            # A card shows only its latest command, so the earlier ones count as seen with it.
+            unseen = unseen_by_agent[int(agent_index)]
+            while unseen and unseen[0].number <= int(number):
+                delays.append(now - unseen.pop(0).written_at)
 
-    close = server.listen("/part/stream", heard)
-    began = time.perf_counter()
-    for number in range(SECONDS * AGENTS):
-        time.sleep(max(0, began + (number + chance.random()) / AGENTS - time.perf_counter()))
-        index = number % AGENTS
-        agents[index].finish("ok")
-        written.setdefault(index, []).append((number, time.perf_counter()))
-        agents[index].start(f"echo step-{index}-{number}")
-    time.sleep(2)
-    close()
-    assert len(taken) == SECONDS * AGENTS, "a change never reached the tab"
-    return taken
+    chance = random.Random(1)
+    steps = WRITING_SECONDS * AGENTS
+    with server.listening("/part/stream", heard):
+        began = time.perf_counter()
+        for number in range(steps):
+            # The jitter keeps the writes from falling in step with a timer of the server's.
+            sleep_until(began + (number + chance.random()) / AGENTS)
+            agent_index = number % AGENTS
+            agents[agent_index].finish("ok")
+            unseen_by_agent[agent_index].append(Step(number, time.perf_counter()))
+            agents[agent_index].start(f"echo step-{agent_index}-{number}")
+        time.sleep(2)
+    assert len(delays) == steps, "a change never reached the tab"
+    return delays
 
 
-def final_states(server, agents):
+def streams_that_catch_up(server, agents):
     """How many of the streams end on the last change, after a burst during which none of them reads."""
-    selector, tails = selectors.DefaultSelector(), {}
+    selector = selectors.DefaultSelector()
+    tails = {}  # The last bytes of each stream that is still behind, in case the words come in two pieces.
     for _ in range(STREAMS):
         stream = socket.create_connection(("127.0.0.1", server.port))
         stream.sendall(b"GET /api/stream HTTP/1.1\r\nHost: localhost\r\n\r\n")
         selector.register(stream, selectors.EVENT_READ)
         tails[stream] = b""
-    for number in range(100):
-        agents[number % AGENTS].start("echo burst" if number < 99 else "echo the-last-change")
+
+    commands = ["echo burst"] * (BURST_CHANGES - 1) + [f"echo {LAST_CHANGE.decode()}"]
+    for number, command in enumerate(commands):
+        agents[number % AGENTS].start(command)
         time.sleep(0.02)
+
     deadline = time.monotonic() + 60
     while tails and time.monotonic() < deadline:
-        for key, _ in selector.select(1):
-            data = tails[key.fileobj] + key.fileobj.recv(1 << 20)
-            tails[key.fileobj] = data[-30:]
-            if b"the-last-change" in data:
-                selector.unregister(key.fileobj).fileobj.close()
-                del tails[key.fileobj]
+        for key, _ in selector.select(timeout=1):
+            stream = key.fileobj
+            data = tails[stream] + stream.recv(1 << 20)
+            if LAST_CHANGE in data:
+                selector.unregister(stream)
+                stream.close()
+                del tails[stream]
+            else:
+                tails[stream] = data[-len(LAST_CHANGE) :]
     return STREAMS - len(tails)
 
 
 def kill_delays(server, agent):
-    """Seconds from the death of an agent's process to the loss of its card, with no file changing."""
-    taken, chance = [], random.Random(1)
+    """The seconds from the death of an agent's process to the loss of its card, with no file changing."""
 
-    def wait_until_shown(wanted):
-        server.until("/api/scene", lambda scene: any(c["instance_id"] == agent.id for c in scene["cards"]) == wanted)
+    def has_card(scene):
+        return any(card["instance_id"] == agent.id for card in scene["cards"])
 
+    chance = random.Random(1)
+    delays = []
     for _ in range(KILLS):
         agent.leave()
         with subprocess.Popen(["sleep", "600"]) as process:
             agent.register("busy", process.pid)
-            wait_until_shown(True)
-            time.sleep(chance.uniform(0, 3))
+            server.wait_until("/api/scene", has_card)
+            time.sleep(chance.uniform(0, 3))  # So that deaths fall anywhere between two of the server's checks.
             process.kill()
         began = time.perf_counter()
-        wait_until_shown(False)
-        taken.append(time.perf_counter() - began)
-    return taken
+        server.wait_until("/api/scene", lambda scene: not has_card(scene))
+        delays.append(time.perf_counter() - began)
+    return delays
 
 
-def idle_share(server):
-    close = server.listen("/part/stream", lambda *_: None)
-    time.sleep(5)
-    before = server.cpu()
-    time.sleep(60)
-    close()
-    return (server.cpu() - before) / 60
-
-
-def start_time(command, payload, home):
+def median_run_time(command, home):
+    """The seconds that a command takes when it is run as a hook."""
+    payload = json.dumps({"session_id": "a", "hook_event_name": "Stop"}).encode()
     taken = []
-    for _ in range(41):
+    for _ in range(HOOK_RUNS):
         began = time.perf_counter()
         subprocess.run(command, input=payload, env={"HOME": home}, check=True)
         taken.append(time.perf_counter() - began)
     return statistics.median(taken)
+
+
+def printed_hook(home):
+    """The line of shell that `watchfloor hook --print` tells the user to paste into an agent's settings."""
+    command = [WATCHFLOOR, "hook", "--print", "codex"]
+    printed = subprocess.run(command, env={"HOME": home}, capture_output=True, check=True)
+    settings = json.loads(printed.stdout)
+    return settings["hooks"]["Stop"][0]["hooks"][0]["command"]
+
+
+def hook_against_python():
+    """The hook, as it is printed and as a plain `watchfloor hook`, against starting Python to do nothing."""
+    with tempfile.TemporaryDirectory() as home:
+        line = printed_hook(home)
+        bare = median_run_time([sys.executable, "-c", ""], home)
+
+        files_before = set(Path(home).rglob("*"))
+        as_printed = median_run_time(["/bin/sh", "-c", line], home)
+        # The line ends in `|| exit 0`, so a hook that crashed would look like a fast one.
+        new_files = set(Path(home).rglob("*")) - files_before
+        assert any(path.is_file() for path in new_files), "the printed hook wrote no heartbeat"
+
+        plain = median_run_time([WATCHFLOOR, "hook"], home)
+    return Result(
+        f"The hook, against a bare Python start of {milliseconds(bare)}: as printed, without `--cache`",
+        f"{as_printed / bare:.1f}, {plain / bare:.1f} times",
+        aim="5 times",
+    )
 
 
 def main():
@@ -116,48 +200,34 @@ def main():
     parser.add_argument("work", type=Path)
     parser.add_argument("--megabytes", type=int, default=1000)
     given = parser.parse_args()
-    home = generate("gen_transcripts.py", given.work.resolve() / f"home-{given.megabytes}", given.megabytes)
-    with ours(home, given.work.resolve() / "cache") as server:
-        ready(server, "search_ready")
-        empty = idle_share(server)
-    agents = [ClaudeWriter(home, "/live") for _ in range(AGENTS)]
-    try:
-        for agent in agents:
-            agent.prompt("Work")
-            agent.start("true")
-            agent.register("busy")
-        with ours(home, given.work.resolve() / "cache") as server:
-            ready(server, "search_ready")
-            idle, taken, reached = idle_share(server), delays(server, agents), final_states(server, agents)
-            kills = kill_delays(server, agents[0])
-    finally:
-        shutil.rmtree(agents[0].path.parent)
-        shutil.rmtree(agents[0].entry.parent)
-    with tempfile.TemporaryDirectory() as scratch:
-        payload = json.dumps({"session_id": "a", "hook_event_name": "Stop"}).encode()
-        printed = subprocess.run([WATCHFLOOR, "hook", "--print", "codex"], env={"HOME": scratch}, capture_output=True)
-        pasted = json.loads(printed.stdout)["hooks"]["Stop"][0]["hooks"][0]["command"].split()
-        bare, *hooks = (
-            start_time(c, payload, scratch) for c in ([sys.executable, "-c", ""], pasted, [WATCHFLOOR, "hook"])
-        )
-    print(machine())
-    rows = [
-        [
+    work = given.work.resolve()
+    home = generate("gen_transcripts.py", work / f"home-{given.megabytes}", given.megabytes)
+
+    with start_watchfloor(home, work / "cache") as server:
+        wait_for_index(server, "search_ready")
+        idle_without_cards = idle_share(server)
+
+    with working_agents(home) as agents, start_watchfloor(home, work / "cache") as server:
+        wait_for_index(server, "search_ready")
+        idle_with_cards = idle_share(server)
+        delays = append_delays(server, agents)
+        caught_up = streams_that_catch_up(server, agents)
+        slowest_kill = max(kill_delays(server, agents[0]))
+
+    results = [
+        Result(
             f"Append to open tab, {AGENTS} agents writing: median, 95th percentile",
-            f"{percentile(taken, 0.5) * 1e3:.0f} ms, {percentile(taken, 0.95) * 1e3:.0f} ms",
-            "150 ms",
-        ],
-        ["Streams that end on the final state", f"{reached} of {STREAMS}", "all"],
-        [f"A killed process loses its card, the slowest of {KILLS}", f"{max(kills):.2f} s", "3 s"],
-        ["Idle, with a tab open", f"{empty:.2%} of a core", "1%"],
-        [f"Idle, with {AGENTS} cards and a tab open", f"{idle:.2%} of a core", "1%"],
-        [
-            f"The hook, against a bare Python start of {bare * 1e3:.0f} ms: as printed, without `--cache`",
-            f"{hooks[0] / bare:.1f}, {hooks[1] / bare:.1f} times",
-            "5 times",
-        ],
+            median_and_95th(delays),
+            aim="150 ms",
+        ),
+        Result("Streams that end on the final state", f"{caught_up} of {STREAMS}", aim="all"),
+        Result(f"A killed process loses its card, the slowest of {KILLS}", f"{slowest_kill:.2f} s", aim="3 s"),
+        Result("Idle, with a tab open", f"{idle_without_cards:.2%} of a core", aim="1%"),
+        Result(f"Idle, with {AGENTS} cards and a tab open", f"{idle_with_cards:.2%} of a core", aim="1%"),
+        hook_against_python(),
     ]
-    table(["Measure", "Result", "Aim"], rows)
+    print(describe_machine())
+    print_table(results)
 
 
 if __name__ == "__main__":

@@ -3,10 +3,12 @@
     python benchmarks/peer.py WORK_FOLDER [--megabytes 1000] [--rounds 3] [--alone]
 
 It installs the peer into the work folder, then goes on in a network namespace that has only loopback.
+Wherever they can, the two products take turns, since a machine's speed drifts.
 """
 
 import argparse
 import json
+import math
 import os
 import shutil
 import statistics
@@ -15,188 +17,256 @@ import sys
 import threading
 import time
 import uuid
-from contextlib import ExitStack
+from collections import Counter, defaultdict
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
-from measure import Server, folder_size, generate, in_turn, machine, ours, ready, table
+from measure import describe_machine, folder_size, generate, print_table, time_in_turn
+from products import Agentsview, Watchfloor
 
 from watchfloor.demo.transcripts import append, stamp
 
 PEER = "agentsview==0.46.1"
-WRITES, WRITE_EVERY = 40, 0.5
-# Each measure's unit, the factor that gives it, and the ratio aimed at.
+RESTARTS = 7
+REQUESTS = 101
+IDLE_AFTER_SECONDS = 20
+SETTLE_SECONDS = 10
+SINGLE_WRITES = 5
+STEADY_WRITES = 40
+SECONDS_BETWEEN_STEADY_WRITES = 0.5
+COMMON_WORD = "the"
+UNIT_FACTORS = {"s": 1, "ms": 1e3, "MB": 1e-6}
+"""From a figure in seconds or bytes to the unit in which it is shown."""
+
+
+class Measure(NamedTuple):
+    name: str
+    unit: str
+    aim: float
+    """The highest ratio of watchfloor's figure to the peer's that will do."""
+
+
 MEASURES = {
-    "Cold start to first session list": ("s", 1, 1 / 50),
-    "CPU until sessions, tokens and evidence are complete": ("s", 1, 1 / 8),
-    "CPU until search is complete too": ("s", 1, 1 / 3),
-    "Index on disk": ("MB", 1e-6, 1 / 3),
-    "Memory, peak": ("MB", 1e-6, 0.6),
-    "Memory, idle": ("MB", 1e-6, 0.6),
-    "Warm restart to first list": ("s", 1, 0.8),
-    "Appended line to open tab, under steady writes": ("ms", 1e3, 1 / 20),
-    "CPU per line appended to the largest session, tab open": ("ms", 1e3, 1 / 100),
-    "List of 50": ("ms", 1e3, 1),
-    "Last 100 events of the largest session": ("ms", 1e3, 1),
-    "Rare word": ("ms", 1e3, 1),
-    "Common word": ("ms", 1e3, 1),
+    "cold_start": Measure("Cold start to first session list", "s", aim=1 / 50),
+    "sessions_cpu": Measure("CPU until sessions, tokens and evidence are complete", "s", aim=1 / 8),
+    "search_cpu": Measure("CPU until search is complete too", "s", aim=1 / 3),
+    "disk": Measure("Index on disk", "MB", aim=1 / 3),
+    "peak_memory": Measure("Memory, peak", "MB", aim=0.6),
+    "idle_memory": Measure("Memory, idle", "MB", aim=0.6),
+    "warm_start": Measure("Warm restart to first list", "s", aim=0.8),
+    "append_delay": Measure("Appended line to open tab, under steady writes", "ms", aim=1 / 20),
+    "append_cpu": Measure("CPU per line appended to the largest session, tab open", "ms", aim=1 / 100),
+    "list": Measure("List of 50", "ms", aim=1),
+    "last_events": Measure("Last 100 events of the largest session", "ms", aim=1),
+    "rare_word": Measure("Rare word", "ms", aim=1),
+    "common_word": Measure("Common word", "ms", aim=1),
 }
 
 
-def appends(server, path, session, stream, signal, latest):
-    """A tab hears of a change and fetches the latest rows, as both products' pages do. Gives delay and CPU."""
-    size, written, seen = path.stat(), {}, {}
-    woken, done = threading.Event(), threading.Event()
+class Figures:
+    """Each product's samples of each of the `MEASURES`."""
 
-    def tab():
-        while woken.wait() and not done.is_set():
-            woken.clear()
-            page = server.get(latest).decode()
-            seen.update({word: time.perf_counter() for word in list(written) if word not in seen and word in page})
+    def __init__(self):
+        self._samples = defaultdict(list)
 
-    def write():
-        word = uuid.uuid4().hex
-        line = {"type": "user", "uuid": word, "sessionId": session, "timestamp": stamp(time.time())}
-        written[word] = time.perf_counter()
-        append(path, line | {"message": {"role": "user", "content": word}})
-        return word
+    def add(self, product, measure, value):
+        self._samples[product.name, measure].append(value)
 
-    def wait_for(word):
-        deadline = time.monotonic() + 120
-        while word not in seen and time.monotonic() < deadline:
-            time.sleep(0.01)
-
-    close = server.listen(stream, lambda event, _: event == signal and woken.set())
-    threading.Thread(target=tab, daemon=True).start()
-    try:
-        wait_for(write())
-        time.sleep(5)
-        before = server.cpu()
-        for _ in range(5):
-            wait_for(write())
-            time.sleep(2)
-        cpu = (server.cpu() - before) / 5
-        steady = [(write(), time.sleep(WRITE_EVERY))[0] for _ in range(WRITES)]
-        wait_for(steady[-1])
-        return statistics.median(seen[word] - written[word] for word in steady), cpu
-    finally:
-        done.set()
-        close()
-        os.truncate(path, size.st_size)
-        os.utime(path, ns=(size.st_atime_ns, size.st_mtime_ns))
+    def median(self, product, measure):
+        """NaN for a product that was left out."""
+        return statistics.median(self._samples[product.name, measure] or [math.nan])
 
 
-class Product:
-    """What differs between the two: how each is started, and its routes."""
-
-    def __init__(self, home, truth, data):
-        self.home, self.data, self.largest = home, data, truth["largest"]
-        self.path = home / next(row["path"] for row in truth["sessions"] if row["id"] == self.largest)
-        self.rare = truth["needles"]["claude:prompt"]["word"]
-
-    def first_list(self, server):
-        return server.until(f"{self.api}/sessions?limit=50", lambda found: found[self.rows])
-
-    def cold(self):
-        shutil.rmtree(self.data, ignore_errors=True)
-        with self.start() as server:
-            first, cpu = self.first_list(server), self.index(server)
-            time.sleep(20)
-            return first, *cpu, folder_size(self.data), server.peak, server.memory()
-
-    def restart(self):
-        with self.start() as server:
-            return self.first_list(server)
-
-    def reads(self):
-        searches = (f"{self.api}/search?q={word}&limit=20" for word in (self.rare, "the"))
-        return f"{self.api}/sessions?limit=50", self.last(100), *searches
-
-    def live(self):
-        with self.start() as server:
-            self.index(server)
-            time.sleep(10)
-            return appends(server, self.path, self.largest, *self.tab())
+def measure_cold_start(product, figures):
+    shutil.rmtree(product.index_folder, ignore_errors=True)
+    with product.start() as server:
+        figures.add(product, "cold_start", product.wait_for_first_list(server))
+        cpu = product.wait_for_index(server)
+        figures.add(product, "sessions_cpu", cpu.sessions)
+        figures.add(product, "search_cpu", cpu.search)
+        time.sleep(IDLE_AFTER_SECONDS)
+        figures.add(product, "disk", folder_size(product.index_folder))
+        figures.add(product, "peak_memory", server.peak_memory)
+        figures.add(product, "idle_memory", server.memory())
 
 
-class Watchfloor(Product):
-    api, rows = "/api", "rows"
-
-    def start(self):
-        return ours(self.home, self.data)
-
-    def index(self, server):
-        return [(ready(server, stage), server.cpu())[1] for stage in ("sessions_ready", "search_ready")]
-
-    def last(self, events):
-        return f"/api/timeline?session={self.largest}&limit={events}"
-
-    def tab(self):
-        return "/part/stream", "cards", f"/part/rows?id={self.largest}&limit=30"
+def measure_warm_start(product, figures):
+    with product.start() as server:
+        figures.add(product, "warm_start", product.wait_for_first_list(server))
 
 
-class Agentsview(Product):
-    api, rows = "/api/v1", "sessions"
-
-    def __init__(self, home, truth, program):
-        super().__init__(home, truth, home / ".agentsview")
-        self.program = program
-
-    def start(self):
-        command = [self.program, "serve", "--no-browser", "--no-update-check"]
-        return Server(command, self.home, 8080, AGENTSVIEW_TELEMETRY_ENABLED="0", AGENTSVIEW_DISABLE_UPDATE_CHECK="1")
-
-    def index(self, server):
-        server.until("/api/v1/sync/status", lambda status: status["last_sync"] and not status["startup_pending"], 0.5)
-        return [server.cpu()] * 2
-
-    def last(self, events):
-        return f"/api/v1/sessions/{self.largest}/messages?direction=desc&limit={events}"
-
-    def tab(self):
-        return f"/api/v1/sessions/{self.largest}/watch", "session_updated", self.last(50)
+def measure_reads(products, truth, figures):
+    """With every product's server running. The first product is watchfloor."""
+    rare_word = truth["needles"]["claude:prompt"]["word"]
+    routes = {
+        "list": lambda product: product.list_route(),
+        "last_events": lambda product: product.events_route(truth["largest"], limit=100),
+        "rare_word": lambda product: product.search_route(rare_word),
+        "common_word": lambda product: product.search_route(COMMON_WORD),
+    }
+    with ExitStack() as stack:
+        servers = {product: stack.enter_context(product.start()) for product in products}
+        for product, server in servers.items():
+            product.wait_for_first_list(server)
+            product.wait_for_index(server)
+        check_truth(servers[products[0]], truth)
+        time.sleep(SETTLE_SECONDS)
+        for measure, route_of in routes.items():
+            getters = [server.getter(route_of(product)) for product, server in servers.items()]
+            for product, seconds in zip(products, time_in_turn(REQUESTS, *getters), strict=True):
+                figures.add(product, measure, seconds)
 
 
 def check_truth(server, truth):
-    total = json.loads(server.get("/api/usage"))["total"]
-    true = {
-        name: sum(agent["tokens"][name] for agent in truth["totals"].values())
-        for name in ("input", "output", "cache_read", "cache_write")
-    }
-    assert total["tokens_in"] == true["input"] + true["cache_read"] + true["cache_write"], total
-    assert (total["tokens_out"], total["tokens_cache_read"], total["tokens_cache_write"]) == (
-        true["output"],
-        true["cache_read"],
-        true["cache_write"],
-    )
+    """Speed counts only if the answers are right, so compare watchfloor's with what the generator wrote."""
+    written = Counter()
+    for agent in truth["totals"].values():
+        written.update(agent["tokens"])
+    total = server.get_json("/api/usage")["total"]
+    assert total["tokens_in"] == written["input"] + written["cache_read"] + written["cache_write"], total
+    assert total["tokens_out"] == written["output"], total
+    assert total["tokens_cache_read"] == written["cache_read"], total
+    assert total["tokens_cache_write"] == written["cache_write"], total
+
     for needle in truth["needles"].values():
-        assert [hit["session"] for hit in json.loads(server.get(f"/api/search?q={needle['word']}"))["hits"]] == [
-            needle["session"]
-        ]
+        hits = server.get_json(f"/api/search?q={needle['word']}")["hits"]
+        assert [hit["session"] for hit in hits] == [needle["session"]], needle
     print("Token totals equal truth.json, and every planted word is found.")
 
 
-def medians(rounds):
-    """From rounds of each product's figures, to each product's medians."""
-    return [list(map(statistics.median, zip(*figures, strict=True))) for figures in zip(*rounds, strict=True)]
+class WatchedSession:
+    """A session that is written to while a tab shows it. Each new line holds a word by which it is known again."""
+
+    def __init__(self, session, path):
+        self._session = session
+        self._path = path
+        self._written_at = {}
+        self._seen_at = {}
+
+    @contextmanager
+    def open_tab(self, server, tab):
+        """Act as both products' pages do: hear of a change on a stream, and then fetch the latest rows."""
+        changed = threading.Event()
+        closed = threading.Event()
+
+        def heard(event, data):
+            if event == tab.change_event:
+                changed.set()
+
+        def fetch_on_change():
+            while changed.wait() and not closed.is_set():
+                changed.clear()
+                self._note_words_in(server.get(tab.rows_route).decode())
+
+        with server.listening(tab.stream_route, heard):
+            threading.Thread(target=fetch_on_change, daemon=True).start()
+            try:
+                yield
+            finally:
+                closed.set()
+
+    def _note_words_in(self, page):
+        for word in list(self._written_at):  # A copy, since the other thread may add one.
+            if word not in self._seen_at and word in page:
+                self._seen_at[word] = time.perf_counter()
+
+    def write(self):
+        """Append a prompt in Claude Code's format, and return its word."""
+        word = uuid.uuid4().hex
+        line = {
+            "type": "user",
+            "uuid": word,
+            "sessionId": self._session,
+            "timestamp": stamp(time.time()),
+            "message": {"role": "user", "content": word},
+        }
+        self._written_at[word] = time.perf_counter()
+        append(self._path, line)
+        return word
+
+    def wait_until_seen(self, word):
+        deadline = time.monotonic() + 120
+        while word not in self._seen_at and time.monotonic() < deadline:
+            time.sleep(0.01)
+
+    def delay(self, word):
+        return self._seen_at[word] - self._written_at[word]
 
 
-def compare(products, truth, rounds):
-    """Each product's figures, in the order of `MEASURES`. They take turns, since a machine's speed drifts."""
-    cold = medians([[product.cold() for product in products] for _ in range(rounds)])
-    warm = medians([[[product.restart()] for product in products] for _ in range(7)])
-    with ExitStack() as stack:
-        servers = [stack.enter_context(product.start()) for product in products]
-        for product, server in zip(products, servers, strict=True):
-            product.first_list(server)
-            product.index(server)
-        check_truth(servers[0], truth)
-        time.sleep(10)
-        routes = zip(*(product.reads() for product in products), strict=True)
-        reads = [in_turn(101, *map(Server.asker, servers, pair)) for pair in routes]
-    return [
-        [*cold[index], *warm[index], *product.live(), *(pair[index] for pair in reads)]
-        for index, product in enumerate(products)
-    ]
+@contextmanager
+def appends_undone(path):
+    """Put a file back as it was, since the other product and later runs read it too."""
+    before = path.stat()
+    try:
+        yield
+    finally:
+        os.truncate(path, before.st_size)
+        os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+def measure_appends(product, truth, figures):
+    largest = next(row for row in truth["sessions"] if row["id"] == truth["largest"])
+    path = product.home / largest["path"]
+    session = WatchedSession(largest["id"], path)
+    with product.start() as server:
+        product.wait_for_index(server)
+        time.sleep(SETTLE_SECONDS)
+        with appends_undone(path), session.open_tab(server, product.tab(largest["id"])):
+            session.wait_until_seen(session.write())  # To warm up.
+            time.sleep(5)
+
+            # One line at a time, so that neither product can spread its work over several.
+            before = server.cpu()
+            for _ in range(SINGLE_WRITES):
+                session.wait_until_seen(session.write())
+                time.sleep(2)
+            figures.add(product, "append_cpu", (server.cpu() - before) / SINGLE_WRITES)
+
+            words = []
+            for _ in range(STEADY_WRITES):
+                words.append(session.write())
+                time.sleep(SECONDS_BETWEEN_STEADY_WRITES)
+            session.wait_until_seen(words[-1])
+            for word in words:
+                figures.add(product, "append_delay", session.delay(word))
+
+
+def compare(products, truth, cold_rounds):
+    figures = Figures()
+    for _ in range(cold_rounds):
+        for product in products:
+            measure_cold_start(product, figures)
+    for _ in range(RESTARTS):
+        for product in products:
+            measure_warm_start(product, figures)
+    measure_reads(products, truth, figures)
+    for product in products:
+        measure_appends(product, truth, figures)
+    return figures
+
+
+def print_comparison(figures):
+    rows = []
+    for key, measure in MEASURES.items():
+        factor = UNIT_FACTORS[measure.unit]
+        theirs = figures.median(Agentsview, key)
+        ours = figures.median(Watchfloor, key)
+        rows.append(
+            [
+                measure.name,
+                f"{theirs * factor:.4g} {measure.unit}",
+                f"{ours * factor:.3g} {measure.unit}",
+                f"{ours / theirs:.3f}",
+                f"{measure.aim:.3f}",
+            ]
+        )
+    print_table(rows, headers=["Measure", Agentsview.name, Watchfloor.name, "Ratio", "Aim"])
+
+
+def install_peer(environment):
+    subprocess.run([sys.executable, "-m", "venv", environment], check=True)
+    subprocess.run([environment / "bin" / "pip", "install", "--quiet", PEER], check=True)
 
 
 def main():
@@ -208,30 +278,26 @@ def main():
     parser.add_argument("--confined", action="store_true", help=argparse.SUPPRESS)
     given = parser.parse_args()
     work = given.work.resolve()
-    home, program = (
-        generate("gen_transcripts.py", work / f"home-{given.megabytes}", given.megabytes),
-        work / "peer/bin/agentsview",
-    )
+    home = generate("gen_transcripts.py", work / f"home-{given.megabytes}", given.megabytes)
+    peer_program = work / "peer" / "bin" / "agentsview"
+
     if not given.confined:
-        if not given.alone and not program.exists():
-            subprocess.run([sys.executable, "-m", "venv", work / "peer"], check=True)
-            subprocess.run([work / "peer/bin/pip", "install", "--quiet", PEER], check=True)
+        if not given.alone and not peer_program.exists():
+            install_peer(work / "peer")
+        # This process is replaced by the same command, in a namespace from which nothing can reach the network.
         os.execvp("unshare", ["unshare", "--net", "--map-root-user", sys.executable, *sys.argv, "--confined"])
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
+
     truth = json.loads((home / "truth.json").read_text())
-    for each in home.rglob("*.jsonl"):
-        each.read_bytes()  # Both start with the files in the page cache.
-    products = [Watchfloor(home, truth, work / "cache"), Agentsview(home, truth, program)]
-    own, *others = compare(products[: 1 if given.alone else 2], truth, given.rounds)
-    peer = others[0] if others else [float("nan")] * len(own)
-    print(f"{given.megabytes} MB in {len(truth['sessions'])} files; {machine()}")
-    table(
-        ["Measure", "agentsview", "watchfloor", "Ratio", "Aim"],
-        [
-            [name, f"{theirs * factor:.4g} {unit}", f"{mine * factor:.3g} {unit}", f"{mine / theirs:.3f}", f"{aim:.3f}"]
-            for (name, (unit, factor, aim)), mine, theirs in zip(MEASURES.items(), own, peer, strict=True)
-        ],
-    )
+    for path in home.rglob("*.jsonl"):
+        path.read_bytes()  # Both start with the files in the page cache.
+    products = [Watchfloor(home, index_folder=work / "cache")]
+    if not given.alone:
+        products.append(Agentsview(home, peer_program))
+    figures = compare(products, truth, given.rounds)
+
+    print(f"{given.megabytes} MB in {len(truth['sessions'])} files; {describe_machine()}")
+    print_comparison(figures)
 
 
 if __name__ == "__main__":

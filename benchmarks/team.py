@@ -7,9 +7,20 @@ import random
 import re
 import tempfile
 import time
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from measure import in_turn, machine, ours, percentile, ready, table
+from measure import (
+    Result,
+    describe_machine,
+    median_and_95th,
+    milliseconds,
+    print_table,
+    sleep_until,
+    start_watchfloor,
+    time_in_turn,
+    wait_for_index,
+)
 from postgres import Postgres
 
 from watchfloor import Console
@@ -17,14 +28,46 @@ from watchfloor.demo.transcripts import ClaudeWriter
 from watchfloor.team.database import Address
 from watchfloor.team.writes import send_cards, tally
 
-MACHINES, CARDS, SESSIONS, CHANGES_A_SECOND, SECONDS = 200, 10, 5000, 20, 30
-COPY = """INSERT INTO sessions SELECT name, source, md5(name || n), agent, 'project-' || (hashtext(name) & 63) + n %% 5,
-    'branch-' || n %% 10, n %% 4 = 0, state, state, at, at, (random() * 1e7)::int, n %% 300, (n %% 9 = 0)::int,
-    digest, item
-    FROM (SELECT source, agent, digest, item FROM sessions) template, machines, LATERAL (SELECT n,
-        now() - random() * interval '1 year' AS at, CASE WHEN n %% 50 = 1 THEN 'failed' ELSE 'done' END AS state
-        FROM generate_series(1, %s) n WHERE name <> 'template') made"""
-LISTS = (
+MACHINES = 200
+CARDS_A_MACHINE = 10
+SESSIONS_A_MACHINE = 5000
+CHANGES_A_SECOND = 20
+CHANGING_SECONDS = 30
+LIST_REQUESTS = 11
+
+# Copies the one pushed session for each machine. The columns that a list filters or sorts by are varied.
+COPY_SESSIONS = """
+    INSERT INTO sessions
+    SELECT
+        name,
+        source,
+        md5(name || n),                                 -- id
+        agent,
+        'project-' || (hashtext(name) & 63) + n %% 5,   -- A machine works on five of 68 projects.
+        'branch-' || n %% 10,
+        n %% 4 = 0,                                     -- One in four is a subagent.
+        state,
+        state,
+        at,
+        at,
+        (random() * 1e7)::int,                          -- tokens
+        n %% 300,                                       -- tool calls
+        (n %% 9 = 0)::int,                              -- debt
+        digest,
+        item
+    FROM
+        (SELECT source, agent, digest, item FROM sessions) template,
+        machines,
+        LATERAL (
+            SELECT
+                n,
+                now() - random() * interval '1 year' AS at,
+                CASE WHEN n %% 50 = 1 THEN 'failed' ELSE 'done' END AS state
+            FROM generate_series(1, %s) n
+            WHERE name <> 'template'
+        ) made
+"""
+LIST_QUERIES = (
     "",
     "machine=machine-7",
     "project=project-30",
@@ -32,73 +75,91 @@ LISTS = (
     "debt=true",
     "sort=tokens",
     "offset=1000",
-    "since={week}",
+    "since={week_ago}",
 )
 
 
-def fill(connection, url, home):
-    """Copies of one really pushed session and card."""
-    agent = ClaudeWriter(home)
-    agent.prompt("Fix the cart")
+def fill_database(connection, url, home):
+    """Really push one session and its card, and copy them for every machine. Return the cards, by machine."""
+    ClaudeWriter(home).prompt("Fix the cart")
     with Console(home) as console:
         console.push(url, "template")
-    ((card,),) = connection.execute("SELECT cards FROM machines").fetchone()
+    (pushed_cards,) = connection.execute("SELECT cards FROM machines").fetchone()
+    (card,) = pushed_cards
+
     names = [f"machine-{number}" for number in range(MACHINES)]
     connection.execute("INSERT INTO machines (name) SELECT unnest(%s::text[])", (names,))
-    connection.execute(COPY, (SESSIONS,))
+    connection.execute(COPY_SESSIONS, (SESSIONS_A_MACHINE,))
     connection.execute("DELETE FROM machines WHERE name = 'template'")
     connection.execute("VACUUM ANALYZE")
-    cards = {name: [card | {"instance_id": f"{name}-{index}"} for index in range(CARDS)] for name in names}
     for name in names:
         tally(connection, name)
+
+    # The cards come after the slow steps, so that the machines are still online when the measuring begins.
+    cards = {}
     for name in names:
+        cards[name] = [card | {"instance_id": f"{name}-{number}"} for number in range(CARDS_A_MACHINE)]
         send_cards(connection, name, cards[name])
     connection.execute("VACUUM ANALYZE tallies")
     return cards
 
 
-def delays(server, connection, cards):
-    sent, taken, chance = {}, [], random.Random(1)
+def change_delays(server, connection, cards):
+    """The seconds from each change of a card to an open tab, while the machines take turns to send one."""
+    sent_at = {}  # Of each change that the tab has not seen yet, by the word on its card.
+    delays = []
 
     def heard(event, data):
         now = time.perf_counter()
-        taken.extend(now - sent.pop(word) for word in re.findall(rb"change-\d+", data) if word in sent)
+        for word in re.findall(rb"change-\d+", data):
+            if word in sent_at:
+                delays.append(now - sent_at.pop(word))
 
-    close = server.listen("/part/stream", heard)
-    time.sleep(3)
-    began, order = time.perf_counter(), chance.sample(list(cards), MACHINES)
-    for number in range(CHANGES_A_SECOND * SECONDS):
-        time.sleep(max(0, began + number / CHANGES_A_SECOND - time.perf_counter()))
-        name = order[number % MACHINES]
-        cards[name][0] = cards[name][0] | {"doing": f"change-{number}"}
-        sent[f"change-{number}".encode()] = time.perf_counter()
-        send_cards(connection, name, cards[name])
-    time.sleep(3)
-    close()
-    assert not sent, "a change never reached the tab"
-    return taken
+    machines = random.Random(1).sample(list(cards), MACHINES)
+    with server.listening("/part/stream", heard):
+        time.sleep(3)
+        began = time.perf_counter()
+        for number in range(CHANGES_A_SECOND * CHANGING_SECONDS):
+            sleep_until(began + number / CHANGES_A_SECOND)
+            name = machines[number % MACHINES]
+            word = f"change-{number}"
+            cards[name][0]["doing"] = word
+            sent_at[word.encode()] = time.perf_counter()
+            send_cards(connection, name, cards[name])
+        time.sleep(3)
+    assert not sent_at, "a change never reached the tab"
+    return delays
+
+
+def time_list(server, query):
+    week_ago = datetime.now(UTC).date() - timedelta(days=7)
+    route = f"/api/sessions?{query.format(week_ago=week_ago)}"
+    (seconds,) = time_in_turn(LIST_REQUESTS, server.getter(route))
+    described = query.format(week_ago="a week ago") or "unfiltered"
+    return Result(f"List of 50, `{described}`", milliseconds(seconds), aim="100 ms")
 
 
 def main():
     with Postgres() as postgres, tempfile.TemporaryDirectory() as scratch:
-        url, viewer = postgres.url("postgres"), Path(scratch, "viewer")
-        viewer.mkdir()
+        url = postgres.url("postgres")
         connection = Address(url).connect()
-        cards = fill(connection, url, Path(scratch, "template"))
-        with ours(viewer, viewer / "cache", "--team", url) as server:
-            ready(server)
-            taken = delays(server, connection, cards)
-            week = time.strftime("%Y-%m-%d", time.gmtime(time.time() - 7 * 86400))
-            lists = {query: in_turn(11, server.asker(f"/api/sessions?{query.format(week=week)}"))[0] for query in LISTS}
+        cards = fill_database(connection, url, Path(scratch, "template"))
+
+        viewer_home = Path(scratch, "viewer")
+        viewer_home.mkdir()
+        with start_watchfloor(viewer_home, viewer_home / "cache", "--team", url) as server:
+            wait_for_index(server, "sessions_ready")
+            delays = change_delays(server, connection, cards)
+            lists = [time_list(server, query) for query in LIST_QUERIES]
         (rows,) = connection.execute("SELECT count(*) FROM sessions").fetchone()
-    print(f"{rows:,} session rows; {machine()}, shared with the database")
-    delay = f"{percentile(taken, 0.5) * 1e3:.0f} ms, {percentile(taken, 0.95) * 1e3:.0f} ms"
-    results = [[f"Change to open tab, at {CHANGES_A_SECOND} a second: median, 95th percentile", delay, "1 s"]]
-    results += [
-        [f"List of 50, `{query.format(week='a week ago') or 'unfiltered'}`", f"{seconds * 1e3:.0f} ms", "100 ms"]
-        for query, seconds in lists.items()
-    ]
-    table(["Measure", "Result", "Aim"], results)
+
+    delay = Result(
+        f"Change to open tab, at {CHANGES_A_SECOND} a second: median, 95th percentile",
+        median_and_95th(delays),
+        aim="1 s",
+    )
+    print(f"{rows:,} session rows; {describe_machine()}, shared with the database")
+    print_table([delay, *lists])
 
 
 if __name__ == "__main__":
