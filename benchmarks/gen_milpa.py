@@ -11,6 +11,9 @@ Several sessions are active at once, so their lines interleave. As in a real
 ledger, each model call repeats the recent conversation, and those lines hold
 most of the bytes. --lean leaves them out, which gives many more, smaller
 events for the same size.
+
+All chance comes from one seeded generator, so adding, removing or moving a draw
+changes every byte after it.
 """
 
 import argparse
@@ -18,6 +21,7 @@ import json
 import random
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import NamedTuple
 
 PREFIX = "agent-session:"
 ACTIVE_SESSIONS = 6
@@ -39,9 +43,18 @@ PEOPLE = ["user-1", "user-2", "user-3", "user-4"]
 MODELS = ["coder-large", "coder-small", "local-32b"]
 DEBT_KINDS = ["admitted_intent_skip", "high_tier_double_ceremony", "scope_fragility", "framework_gap"]
 EVIDENCE_KINDS = ["artifact_created", "operation_ok", "test_passed"]
+# How a session ends, with the percentage that end so.
+FATES = {"done": 70, "cancelled": 7, "expired": 4, "asking": 8, "paused": 3, "failed": 8}
+
+
+class Event(NamedTuple):
+    type: str
+    """Without `session.`."""
+    payload: dict
 
 
 def prose(rng, low, high):
+    """A sentence of `low` to `high` words."""
     return " ".join(rng.choices(WORDS, k=rng.randint(low, high))).capitalize() + "."
 
 
@@ -59,7 +72,7 @@ def source_file(rng):
 
 
 class Session:
-    """One session's life, produced as (event type, payload) pairs."""
+    """One session's life, produced as events. Each method returns one, or yields several."""
 
     def __init__(self, rng, lean):
         self.rng = rng
@@ -84,7 +97,7 @@ class Session:
 
     def turn(self, role, content):
         self.remember(role, content)
-        return "turn", {"role": role, "content": content}
+        return Event("turn", {"role": role, "content": content})
 
     def todo(self, todo_id, status, text=None, evidenced=None):
         old = self.todos.get(todo_id)
@@ -101,31 +114,37 @@ class Session:
             "evidenced": evidenced,
         }
         self.todos[todo_id] = card
-        return "todo_changed", card
+        return Event("todo_changed", card)
 
     def question(self, tool):
-        return "question_asked", {
-            "id": self.next_id("q"),
-            "question": f"May I run {tool} on {source_file(self.rng)}?",
-            "options": ["yes", "no"],
-            "why": prose(self.rng, 6, 14),
-            "expiresAt": None,
-            "reason": self.rng.choice(["permission", "permission", "signature", "target_not_named"]),
-        }
+        return Event(
+            "question_asked",
+            {
+                "id": self.next_id("q"),
+                "question": f"May I run {tool} on {source_file(self.rng)}?",
+                "options": ["yes", "no"],
+                "why": prose(self.rng, 6, 14),
+                "expiresAt": None,
+                "reason": self.rng.choice(["permission", "permission", "signature", "target_not_named"]),
+            },
+        )
 
     def pause(self):
         steps = [{"operation": tool, "arguments": []} for tool in self.rng.sample(WRITE_TOOLS, 3)]
-        return "sequence_paused", {
-            "sequenceId": self.next_id("seq-"),
-            "digest": digest(self.rng),
-            "steps": steps,
-            "nextIndex": self.rng.randint(1, 2),
-        }
+        return Event(
+            "sequence_paused",
+            {
+                "sequenceId": self.next_id("seq-"),
+                "digest": digest(self.rng),
+                "steps": steps,
+                "nextIndex": self.rng.randint(1, 2),
+            },
+        )
 
     def model_call(self):
         rng = self.rng
         if not self.lean:
-            yield (
+            yield Event(
                 "model_called",
                 {
                     "endpoint": "https://llm.example/v1/chat/completions",
@@ -138,27 +157,31 @@ class Session:
                 },
             )
             if rng.random() < 0.3:
-                yield "model_reasoned", {"reasoning": prose(rng, 30, 200)}
+                yield Event("model_reasoned", {"reasoning": prose(rng, 30, 200)})
         if self.reports_usage:
             sent = 900 + sum(len(message["content"]) for message in self.window) // 4
             received = rng.randint(20, 700)
             usage = {"prompt_tokens": sent, "completion_tokens": received, "total_tokens": sent + received}
-            yield "model_returned", {"model": self.model, "usage": usage}
+            yield Event("model_returned", {"model": self.model, "usage": usage})
 
     def tool_call(self, tool, mutating):
         rng = self.rng
         result = prose(rng, 4, 30 if self.lean or mutating else 250)
         self.remember("tool", f"{tool} → {result[:600]}")
-        self.mutations += mutating
-        return "tool_called", {
-            "tool": tool,
-            "arguments": {"path": source_file(rng)},
-            "result": result,
-            "resultChars": len(result),
-            "awaitingConfirmation": False,
-            "ok": rng.random() > 0.08,
-            "mutating": mutating,
-        }
+        if mutating:
+            self.mutations += 1
+        return Event(
+            "tool_called",
+            {
+                "tool": tool,
+                "arguments": {"path": source_file(rng)},
+                "result": result,
+                "resultChars": len(result),
+                "awaitingConfirmation": False,
+                "ok": rng.random() > 0.08,
+                "mutating": mutating,
+            },
+        )
 
     def change(self):
         """One mutating step, with the consent and audit events around it."""
@@ -168,15 +191,17 @@ class Session:
             asked = self.question(tool)
             yield asked
             by = {"id": self.person, "verified": True}
-            yield "question_answered", {"id": asked[1]["id"], "answer": "yes", "by": by, "executor": "cli"}
-            yield "permission_granted", {"operation": tool}
+            yield Event("question_answered", {"id": asked.payload["id"], "answer": "yes", "by": by, "executor": "cli"})
+            yield Event("permission_granted", {"operation": tool})
         if rng.random() < 0.05:
             paused = self.pause()
             yield paused
-            yield "sequence_resumed", {"sequenceId": paused[1]["sequenceId"]}
+            yield Event("sequence_resumed", {"sequenceId": paused.payload["sequenceId"]})
         if rng.random() < 0.25:
-            trial, path, failed = self.next_id("trial-"), source_file(rng), rng.random() < 0.25
-            yield (
+            trial = self.next_id("trial-")
+            path = source_file(rng)
+            failed = rng.random() < 0.25
+            yield Event(
                 "trial_run_recorded",
                 {
                     "workspace": trial,
@@ -187,11 +212,11 @@ class Session:
                 },
             )
             if failed:
-                yield "trial_discarded", {"workspace": trial}
+                yield Event("trial_discarded", {"workspace": trial})
             else:
-                yield "trial_promoted", {"workspace": trial, "paths": [path], "by": self.person}
-        yield self.tool_call(tool, True)
-        yield (
+                yield Event("trial_promoted", {"workspace": trial, "paths": [path], "by": self.person})
+        yield self.tool_call(tool, mutating=True)
+        yield Event(
             "operation_executed",
             {
                 "operation": tool,
@@ -201,9 +226,9 @@ class Session:
             },
         )
         if rng.random() < 0.08:
-            kind = rng.choices(DEBT_KINDS, weights=[6, 2, 2, 1])[0]
+            (kind,) = rng.choices(DEBT_KINDS, weights=[6, 2, 2, 1])
             context = {"summary": prose(rng, 6, 30)} if kind == "framework_gap" else {"operation": tool}
-            yield "debt_signaled", {"signal": kind, "context": context}
+            yield Event("debt_signaled", {"signal": kind, "context": context})
 
     def work_on(self, todo_id):
         rng = self.rng
@@ -213,7 +238,7 @@ class Session:
             if rng.random() < 0.3:
                 yield from self.change()
             else:
-                yield self.tool_call(rng.choice(READ_TOOLS), False)
+                yield self.tool_call(rng.choice(READ_TOOLS), mutating=False)
         backed = rng.random() < 0.9
         if backed:
             kind = rng.choice(EVIDENCE_KINDS)
@@ -222,7 +247,7 @@ class Session:
                 "operation_ok": rng.choice(WRITE_TOOLS),
                 "test_passed": f"tests/{rng.choice(AREAS)}Test.php",
             }[kind]
-            yield (
+            yield Event(
                 "evidence_recorded",
                 {
                     "id": self.next_id("e"),
@@ -240,7 +265,7 @@ class Session:
     def events(self):
         rng = self.rng
         goal = task(rng)
-        yield (
+        yield Event(
             "started",
             {
                 "goal": goal,
@@ -251,49 +276,47 @@ class Session:
         )
         yield self.turn("user", f"{goal}. {prose(rng, 5, 50)}")
         if not self.lean:
-            yield "system_set", {"ref": self.system_ref, "system": prose(rng, 400, 700)}
+            yield Event("system_set", {"ref": self.system_ref, "system": prose(rng, 400, 700)})
         steps = [task(rng) for _ in range(rng.choice([1, 1, 2, 2, 3, 4, 6, 12]))]
-        plan = "\n".join(f"{n}. {step}" for n, step in enumerate(steps, 1))
-        yield "plan_set", {"plan": plan, "version": 1, "supersedes": None}
-        for n, step in enumerate(steps, 1):
-            yield self.todo(f"t{n}", "pending", step)
+        plan = "\n".join(f"{number}. {step}" for number, step in enumerate(steps, 1))
+        yield Event("plan_set", {"plan": plan, "version": 1, "supersedes": None})
+        for number, step in enumerate(steps, 1):
+            yield self.todo(f"t{number}", "pending", step)
 
-        fate = rng.choices(["done", "cancelled", "expired", "asking", "paused", "failed"], weights=[70, 7, 4, 8, 3, 8])[
-            0
-        ]
+        (fate,) = rng.choices(list(FATES), weights=list(FATES.values()))
         finished = len(steps) if fate in ("done", "expired") else rng.randrange(len(steps))
-        for n in range(1, finished + 1):
-            yield from self.work_on(f"t{n}")
+        for number in range(1, finished + 1):
+            yield from self.work_on(f"t{number}")
             if rng.random() < 0.05:
-                yield "message_sent", {"from": "supervisor", "content": prose(rng, 8, 50)}
+                yield Event("message_sent", {"from": "supervisor", "content": prose(rng, 8, 50)})
         yield from self.ending(fate)
 
     def ending(self, fate):
         if fate == "done":
             reasons = [f"todo {todo_id} done without evidence" for todo_id in self.unbacked]
-            yield "run_terminated", {"reason": "final_answer", "receipt": None}
-            yield "closure_derived", {"verified": not reasons, "reasons": reasons, "scope": "recorded_work"}
-            yield "ended", {"because": "goal reached"}
+            yield Event("run_terminated", {"reason": "final_answer", "receipt": None})
+            yield Event("closure_derived", {"verified": not reasons, "reasons": reasons, "scope": "recorded_work"})
+            yield Event("ended", {"because": "goal reached"})
         elif fate == "cancelled":
             still_open = [
                 {"id": card["id"], "status": card["status"], "version": card["version"], "disposition": "open"}
                 for card in self.todos.values()
                 if card["status"] != "done"
             ]
-            yield "ended_with_open_work", {"todos": still_open}
-            yield "ended", {"because": f"interrupted by {self.person}"}
+            yield Event("ended_with_open_work", {"todos": still_open})
+            yield Event("ended", {"because": f"interrupted by {self.person}"})
         elif fate == "expired":
             asked = self.question("db_migrate")
             yield asked
-            yield "answer_window_closed", {"id": asked[1]["id"]}
-            yield "ended", {"because": "nobody answered in time"}
+            yield Event("answer_window_closed", {"id": asked.payload["id"]})
+            yield Event("ended", {"because": "nobody answered in time"})
         elif fate == "asking":
             yield self.question(self.rng.choice(WRITE_TOOLS))
         elif fate == "paused":
             yield self.pause()
         else:
             cause = {"kind": "provider_refused", "status": self.rng.choice([401, 429, 500])}
-            yield "run_terminated", {"reason": "failed", "receipt": None, "cause": cause}
+            yield Event("run_terminated", {"reason": "failed", "receipt": None, "cause": cause})
 
 
 def write_ledger(path, size, rng, lean):
@@ -318,8 +341,8 @@ def write_ledger(path, size, rng, lean):
             now += timedelta(microseconds=rng.randint(200, 9_000_000))
             row = {
                 "stream_id": stream,
-                "type": f"session.{event[0]}",
-                "payload": event[1],
+                "type": f"session.{event.type}",
+                "payload": event.payload,
                 "seq": seq,
                 "recorded_at": f"{now:%Y-%m-%dT%H:%M:%S.%f}Z",
             }
@@ -331,7 +354,7 @@ def write_log(path, rng, end):
     with open(path, "w", encoding="utf-8", newline="\n") as out:
         for remaining in range(LOG_LINES, 0, -1):
             when = end - timedelta(seconds=3 * remaining)
-            level = rng.choices(["INFO", "WARNING", "ERROR"], weights=[90, 8, 2])[0]
+            (level,) = rng.choices(["INFO", "WARNING", "ERROR"], weights=[90, 8, 2])
             out.write(f"[{when:%Y-%m-%d %H:%M:%S}] app.{level}: {prose(rng, 4, 14)}\n")
 
 
