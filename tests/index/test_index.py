@@ -142,7 +142,7 @@ def test_an_append_costs_the_same_however_long_the_session(tmp_path, writer, tur
             assert work_done(console, lambda: None)["lines"] == 0
             cost = work_done(console, lambda agent=agent: one_turn(agent))
             with console._catalog.database.read() as connection:
-                costs.append(cost | {"bytes": connection.execute("SELECT length(fold) FROM folds").fetchone()[0]})
+                costs.append(cost | {"bytes": connection.execute("SELECT length(checkpoint) FROM folds").fetchone()[0]})
     short, long = costs
     assert (
         long["lines"] == short["lines"] and long["sql"] <= short["sql"] * 1.1 and long["bytes"] <= short["bytes"] + 700

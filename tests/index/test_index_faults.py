@@ -146,7 +146,7 @@ def test_damage_that_sqlite_reads_past_is_found_too(home, cache, open_console, m
         connection.execute("UPDATE sources SET used_at = used_at - ?", (90_000 * (found_by == "a day"),))
     zero_the_end_of(path, table)
     if found_by != "opening":
-        monkeypatch.setattr(catalog, "_QUICKLY_CHECKED", 0)
+        monkeypatch.setattr(catalog, "_QUICKLY_CHECKED_BYTES", 0)
     console = open_console(cache=cache)
     if found_by == "index":
         console.index()

@@ -1,39 +1,90 @@
-"""Getting an event's text back from the records, where it stayed."""
+"""How the events of one timeline row are shown when the row is opened."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
-from msgspec import Struct
+import msgspec
 
-from watchfloor.index.store.database import Connection
-from watchfloor.index.store.records import Address, reread, stored_feed
-from watchfloor.index.write.catalog import Catalog
-from watchfloor.index.write.indexer import HUNG, SourceIndexer
-from watchfloor.model.errors import Unavailable, explain
+from watchfloor.index.query.records import Loaded
+from watchfloor.index.query.timeline_rows import TOOL_KINDS
+from watchfloor.model.answers import Body
 from watchfloor.model.events import Event
-from watchfloor.sources.base import Feed
+from watchfloor.model.values import string
+from watchfloor.rules.text import diffs
+
+_MAX_TEXT_LENGTH = 500_000
+_MAX_RECORDS = 10
+_KINDS_WITHOUT_INPUT = ("result", "evidence", "closure")
 
 
-class Origin(Struct):
-    """Where a session's records are."""
+def whole_body(session: str, position: int, events: Sequence[Event]) -> Body:
+    """With nothing shortened, and without raw records. `events` are the row's own, and then any results of it."""
+    event = events[0]
+    is_transcript_tool = event.kind in TOOL_KINDS and event.number is None
+    return Body(
+        session=session,
+        position=position,
+        text="" if is_transcript_tool else event.text,
+        input=_input(event),
+        output=_output(events),
+        diff=_diff(event),
+        records=[],
+        clipped=False,
+    )
 
-    indexer: SourceIndexer
-    feed: Feed
-    id: str
-    first_own_position: int
+
+def shortened_body(session: str, position: int, loaded: Sequence[Loaded]) -> Body:
+    """With the raw records, and with the middle left out of any text that is too long for a page."""
+    whole = whole_body(session, position, [each.event for each in loaded])
+    distinct_records = list(dict.fromkeys(each.record for each in loaded))
+    records = [_pretty(record) for record in distinct_records[:_MAX_RECORDS]]
+    texts = (whole.text, whole.input, whole.output, whole.diff, *records)
+    return Body(
+        session=session,
+        position=position,
+        text=_shorten(whole.text),
+        input=_shorten(whole.input),
+        output=_shorten(whole.output),
+        diff=_shorten(whole.diff),
+        records=[_shorten(record) for record in records],
+        clipped=any(len(text) > _MAX_TEXT_LENGTH for text in texts),
+    )
 
 
-def origin(catalog: Catalog, connection: Connection, rid: int) -> Origin:
-    source, feed, id, first_own_position = stored_feed(connection, rid)
-    return Origin(catalog.indexers[source], feed, id, first_own_position)
+def _input(event: Event) -> str:
+    if event.edits or event.kind in _KINDS_WITHOUT_INPUT:
+        return ""  # The diff or the text says it.
+    if text := event.command or event.reason or string(event.input):
+        return text
+    return _pretty(msgspec.json.encode(event.input)) if event.input else ""
 
 
-def load(origin: Origin, locators: Iterable[int]) -> dict[Address, tuple[Event, bytes]]:
-    if origin.indexer.stalled:
-        raise Unavailable(origin.indexer.error or HUNG)
+def _output(events: Sequence[Event]) -> str:
+    # Where a script's command is recorded whole, the script's own printout only repeats it.
+    outputs = [event.text for event in events if event.kind == "run"]
+    if not outputs:
+        outputs = [event.text for event in events if event.kind == "result"]
+    return "\n".join(output for output in outputs if output)
+
+
+def _diff(event: Event) -> str:
+    lines = []
+    for edit in event.edits:
+        lines.append(f"@@ {edit.path}")
+        lines += diffs.lines(edit)
+    return "\n".join(lines)
+
+
+def _shorten(text: str) -> str:
+    excess = len(text) - _MAX_TEXT_LENGTH
+    if excess <= 0:
+        return text
+    half = _MAX_TEXT_LENGTH // 2
+    return f"{text[:half]}\n… {excess:,} characters left out …\n{text[-half:]}"
+
+
+def _pretty(record: bytes) -> str:
+    """Indented if it is JSON, and otherwise as it is."""
     try:
-        with origin.indexer.busy():
-            found = reread(origin.indexer.source, origin.feed, locators)
-            # Only a small record is kept, so that a page of huge lines costs no more than its largest.
-            return {address: (event, record[: 1 << 20]) for address, event, record in found}
-    except Exception as error:
-        raise Unavailable(explain(error)) from error
+        return msgspec.json.format(record, indent=2).decode(errors="replace")
+    except (ValueError, RecursionError):
+        return record.decode(errors="replace")

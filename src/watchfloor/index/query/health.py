@@ -1,7 +1,11 @@
 """What was read, what was skipped, and how far the index is."""
 
-from watchfloor.index.query.scope import ids
-from watchfloor.index.store.database import Connection
+from sqlite3 import Connection
+
+from msgspec import Struct
+
+from watchfloor.index.query.scope import source_ids
+from watchfloor.index.store.sql import columns, fetch_all, fetch_value
 from watchfloor.index.write import search_table
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.index.write.indexer import SourceIndexer
@@ -10,66 +14,113 @@ from watchfloor.model.clock import iso
 from watchfloor.model.events import FOREIGN
 from watchfloor.sources.base import Feed
 
+# The plus makes SQLite read each table straight through, which is quicker than by way of an index on `source`.
+_SESSION_COUNTS = """
+    SELECT source, total(listed), total(NOT listed), total(unknown_events)
+    FROM sessions
+    GROUP BY +source
+"""
+_FEED_COUNTS = """
+    SELECT source, total(unreadable + tail_unreadable), total(NOT EXISTS (SELECT 1 FROM sessions WHERE feed = feeds.id))
+    FROM feeds
+    GROUP BY +source
+"""
 
-def unreadable_count(connection: Connection, indexers: list[SourceIndexer]) -> int:
-    query = f"SELECT total(unreadable + tail_unreadable) FROM feeds WHERE source IN ({ids(indexers)})"
-    return int(connection.execute(query).fetchone()[0])
 
-
-def unstarted_count(connection: Connection, indexers: list[SourceIndexer]) -> int:
-    ledgers = ids([indexer for indexer in indexers if indexer.source.ledger])
-    query = f"SELECT count(*) FROM sessions WHERE source IN ({ledgers}) AND NOT listed AND substr(id, 1, 1) != ?"
-    return int(connection.execute(query, (FOREIGN,)).fetchone()[0])
+class _Fault(Struct):
+    source: int
+    key: str
+    path: str
+    locator: int
+    reason: str
+    repaired: bool
 
 
 def sources(catalog: Catalog) -> list[SourceStatus]:
+    """The status of each source, in the catalog's order."""
     with catalog.database.read() as connection:
-        query = "SELECT source, total(listed), total(NOT listed), total(unknown) FROM sessions GROUP BY +source"
-        counts = {source: tuple(map(int, sums)) for source, *sums in connection.execute(query)}
-        query = """SELECT source, total(unreadable + tail_unreadable),
-            total(NOT EXISTS (SELECT 1 FROM sessions WHERE feed = feeds.id)) FROM feeds GROUP BY +source"""
-        damage = {source: tuple(map(int, sums)) for source, *sums in connection.execute(query)}
-    found = []
-    for id, indexer in catalog.indexers.items():
-        (sessions, unlisted, unknown), (unreadable, empty) = counts.get(id, (0, 0, 0)), damage.get(id, (0, 0))
-        source = indexer.source
-        found.append(
-            SourceStatus(
-                kind=source.kind,
-                label=source.label,
-                location=source.location,
-                present=indexer.present,
-                error=indexer.error,
-                last_read_at=iso(indexer.last_read_at),
-                sessions=sessions,
-                skipped=unlisted + empty,
-                unreadable=unreadable,
-                unknown=unknown,
-            )
-        )
-    return found
+        session_counts = connection.execute(_SESSION_COUNTS).fetchall()
+        feed_counts = connection.execute(_FEED_COUNTS).fetchall()
+
+    # The counts also cover the sources of other consoles that share the file.
+    statuses = {id: _status_without_counts(indexer) for id, indexer in catalog.indexers.items()}
+    for source, listed, unlisted, unknown_events in session_counts:
+        if status := statuses.get(source):
+            status.sessions = int(listed)
+            status.skipped += int(unlisted)
+            status.unknown = int(unknown_events)
+    for source, unreadable_records, empty_feeds in feed_counts:
+        if status := statuses.get(source):
+            status.unreadable = int(unreadable_records)
+            status.skipped += int(empty_feeds)
+    return list(statuses.values())
+
+
+def _status_without_counts(indexer: SourceIndexer) -> SourceStatus:
+    return SourceStatus(
+        kind=indexer.source.kind,
+        label=indexer.source.label,
+        location=indexer.source.location,
+        present=indexer.present,
+        error=indexer.error,
+        last_read_at=iso(indexer.last_read_at),
+    )
 
 
 def progress(catalog: Catalog) -> IndexStatus:
+    """How far the first reading of the history has come."""
     indexers = list(catalog.indexers.values())
     ready = all(indexer.ready for indexer in indexers)
-    done = total = sum(feed.size for indexer in indexers for feed in indexer.feeds.copy().values())
-    if not ready:
-        with catalog.database.read() as connection:
-            query = f"SELECT total(done) FROM feeds WHERE source IN ({ids(indexers)})"
-            done = min(total, int(connection.execute(query).fetchone()[0]))
+    bytes_total = sum(feed.size for indexer in indexers for feed in indexer.feeds.copy().values())
+    bytes_done = bytes_total if ready else min(bytes_total, _bytes_read(catalog))
     path = catalog.database.path
-    return IndexStatus(ready, ready and not search_table.backlog(catalog), done, total, str(path) if path else None)
+    return IndexStatus(
+        sessions_ready=ready,
+        search_ready=ready and not search_table.backlog(catalog),
+        bytes_done=bytes_done,
+        bytes_total=bytes_total,
+        location=str(path) if path else None,
+    )
+
+
+def _bytes_read(catalog: Catalog) -> int:
+    query = f"SELECT total(bytes_read) FROM feeds WHERE source IN ({source_ids(catalog.indexers.values())})"
+    with catalog.database.read() as connection:
+        return int(fetch_value(connection, query))
 
 
 def unreadable(catalog: Catalog, kind: str | None, limit: int) -> UnreadableList:
+    """The first records that could not be read, by file, of one kind of source or of all."""
     indexers = catalog.of_kind(kind)
-    query = f"""SELECT source, key, path, locator, reason, repaired FROM faults JOIN feeds ON feeds.id = feed
-        WHERE source IN ({ids(indexers)}) ORDER BY path, locator LIMIT ?"""
+    query = f"""
+        SELECT {columns(_Fault)}
+        FROM faults JOIN feeds ON feeds.id = faults.feed
+        WHERE source IN ({source_ids(indexers)})
+        ORDER BY path, locator
+        LIMIT ?
+    """
     with catalog.database.read() as connection:
-        stored, total = connection.execute(query, (limit,)).fetchall(), unreadable_count(connection, indexers)
-    rows = []
-    for id, key, path, locator, reason, repaired in stored:
-        source = catalog.indexers[id].source
-        rows.append(Unreadable(source.kind, *source.place(Feed(key, path, ""), locator), reason, bool(repaired)))
-    return UnreadableList(rows, total)
+        faults = fetch_all(connection, _Fault, query, (limit,))
+        total = unreadable_count(connection, indexers)
+    return UnreadableList(rows=[_as_unreadable(catalog, fault) for fault in faults], total=total)
+
+
+def _as_unreadable(catalog: Catalog, fault: _Fault) -> Unreadable:
+    source = catalog.indexers[fault.source].source
+    file, position = source.place(Feed(fault.key, fault.path, stamp=""), fault.locator)
+    return Unreadable(
+        source=source.kind, file=file, position=position, reason=fault.reason, repaired=bool(fault.repaired)
+    )
+
+
+def unreadable_count(connection: Connection, indexers: list[SourceIndexer]) -> int:
+    """How many records of these sources could not be read, listed or not."""
+    query = f"SELECT total(unreadable + tail_unreadable) FROM feeds WHERE source IN ({source_ids(indexers)})"
+    return int(fetch_value(connection, query))
+
+
+def unstarted_count(connection: Connection, indexers: list[SourceIndexer]) -> int:
+    """How many sessions in these sources' ledgers have events, but none that starts them."""
+    ledgers = source_ids(indexer for indexer in indexers if indexer.source.ledger)
+    query = f"SELECT count(*) FROM sessions WHERE source IN ({ledgers}) AND NOT listed AND substr(id, 1, 1) != ?"
+    return int(fetch_value(connection, query, (FOREIGN,)))

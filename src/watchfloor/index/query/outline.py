@@ -1,60 +1,143 @@
 """What stands around a timeline: the strip of turns, failures and waits, the subagents, and the debt."""
 
 from bisect import bisect_right
+from collections.abc import Sequence
+from math import ceil
+from sqlite3 import Connection
+
+from msgspec import Struct
 
 from watchfloor.index.query import evidence, sessions
-from watchfloor.index.query.timeline import decode_turn
-from watchfloor.index.store.database import POSITION, Connection, span
+from watchfloor.index.query.timeline import stored_turns
+from watchfloor.index.store.ids import ids_of, position_of_sql
+from watchfloor.index.store.sql import fetch_all
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.model.answers import Outline, Relative, Stretch
 from watchfloor.model.clock import iso
-from watchfloor.rules.session.rows import ASKS
+from watchfloor.rules.session.rows import ASKS, TurnRow
 
 _MAX_STRETCHES = 120
 _MAX_MARKS = 240
+"""In the whole strip, of failures and of waits each."""
 _MAX_LISTED = 200
-_MARKS = f"""SELECT coalesce(link, id) & {POSITION}, status IS '{ASKS}' OR kind IN ('question', 'paused') FROM events
+"""Of subagents and of debt each."""
+
+# Where something failed or the user was asked. A failed result is marked at its call.
+_MARKS = f"""
+    SELECT {position_of_sql("coalesce(call_id, id)")} AS position,
+        status IS '{ASKS}' OR kind IN ('question', 'paused') AS is_wait
+    FROM events
     WHERE id BETWEEN ? AND ? AND (status IN ('failed', '{ASKS}') OR kind IN ('error', 'question', 'paused'))
-    UNION SELECT link, 0 FROM evidence WHERE rid = ? AND outcome = 'failed' ORDER BY 1"""
+    UNION
+    SELECT link, FALSE FROM evidence WHERE rid = ? AND outcome = 'failed'
+    ORDER BY 1
+"""
+
+
+class _Descendant(Struct):
+    """A subagent. At depth 1 the session started it, at depth 2 one of those did, and so on."""
+
+    depth: int
+    rid: int
+    id: str
+    tokens_in: int
+    tokens_out: int
 
 
 def outline(catalog: Catalog, rid: int, live: sessions.LiveStates) -> Outline:
+    """However long the session is, the outline stays small enough to draw."""
     with catalog.database.read() as connection:
-        tree, row = sessions.descendants(connection, rid), sessions.one(catalog, connection, rid, live)
+        descendants = _descendants(connection, rid)
+        row = sessions.one(catalog, connection, rid, live)
+        listed = descendants[:_MAX_LISTED]
         return Outline(
-            _stretches(connection, rid),
-            [
-                Relative(depth, sessions.one(catalog, connection, child, live))
-                for depth, child, _, _ in tree[:_MAX_LISTED]
-            ],
-            len(tree),
-            (row.tokens_in or 0) + sum(tokens for _, _, tokens, _ in tree),
-            (row.tokens_out or 0) + sum(tokens for _, _, _, tokens in tree),
-            evidence.debt_of(catalog, connection, rid)[-_MAX_LISTED:],
+            stretches=_stretches(connection, rid),
+            subagents=[Relative(each.depth, sessions.one(catalog, connection, each.rid, live)) for each in listed],
+            subagents_total=len(descendants),
+            family_tokens_in=(row.tokens_in or 0) + sum(each.tokens_in for each in descendants),
+            family_tokens_out=(row.tokens_out or 0) + sum(each.tokens_out for each in descendants),
+            debt=evidence.debt_of(catalog, connection, rid)[-_MAX_LISTED:],
         )
+
+
+def _descendants(connection: Connection, rid: int) -> list[_Descendant]:
+    """In the order of a tree: oldest first, and each followed by its own subagents."""
+    source, id = connection.execute("SELECT source, id FROM sessions WHERE rid = ?", (rid,)).fetchone()
+    found = []
+    seen = {rid}  # Garbled records can make two sessions each other's parent.
+    stack = _children_newest_first(connection, source, id, depth=1)
+    while stack:
+        child = stack.pop()
+        if child.rid in seen:
+            continue
+        seen.add(child.rid)
+        found.append(child)
+        stack += _children_newest_first(connection, source, child.id, depth=child.depth + 1)
+    return found
+
+
+def _children_newest_first(connection: Connection, source: int, parent: str, *, depth: int) -> list[_Descendant]:
+    query = """
+        SELECT :depth AS depth, rid, id, fresh + cache_read + cache_write AS tokens_in, out AS tokens_out
+        FROM sessions
+        WHERE parent = :parent AND source = :source AND listed
+        ORDER BY started_at DESC, id
+    """
+    return fetch_all(connection, _Descendant, query, {"depth": depth, "parent": parent, "source": source})
 
 
 def _stretches(connection: Connection, rid: int) -> list[Stretch]:
-    """The turns, joined into few enough segments to draw. A ledger that marks no turns is one segment."""
-    query = "SELECT turn FROM turns WHERE id BETWEEN ? AND ? ORDER BY id"
-    turns = [decode_turn(blob) for (blob,) in connection.execute(query, span(rid))]
-    size = -(-len(turns) // _MAX_STRETCHES) or 1
-    found = []
-    for group in (turns[index : index + size] for index in range(0, len(turns), size)):
-        seconds = sum(max(0, turn.ended_at - turn.started_at) for turn in group if turn.ended_at and turn.started_at)
-        found.append(Stretch(group[0].start, group[-1].position, len(group), iso(group[0].started_at), seconds))
-    if not found:
-        query = (
-            "SELECT last_row, started_at, coalesce(last_at - started_at, 0) FROM sessions WHERE rid = ? AND last_row"
-        )
-        found = [Stretch(1, end, 0, iso(at), max(0, seconds)) for end, at, seconds in connection.execute(query, (rid,))]
-    starts = [stretch.position for stretch in found]
-    for position, waits in connection.execute(_MARKS, (*span(rid), rid)) if found else ():
-        stretch = found[max(0, bisect_right(starts, position) - 1)]
-        (stretch.waits if waits else stretch.failures).append(position)
-    most = _MAX_MARKS // max(1, len(found))
-    for stretch in found:
-        stretch.failures, stretch.waits = (
-            each[:: -(-len(each) // most) or 1] for each in (stretch.failures, stretch.waits)
-        )
-    return found
+    turns = stored_turns(connection, rid)
+    stretches = _join_turns(turns) if turns else _whole_session(connection, rid)
+    if stretches:
+        _add_marks(connection, rid, stretches)
+    return stretches
+
+
+def _join_turns(turns: Sequence[TurnRow]) -> list[Stretch]:
+    """One stretch for each turn or, where they are too many to draw, for each run of them."""
+    size = ceil(len(turns) / _MAX_STRETCHES)
+    return [_as_stretch(turns[start : start + size]) for start in range(0, len(turns), size)]
+
+
+def _as_stretch(turns: Sequence[TurnRow]) -> Stretch:
+    seconds = sum(max(0, turn.ended_at - turn.started_at) for turn in turns if turn.ended_at and turn.started_at)
+    return Stretch(
+        position=turns[0].start,
+        end=turns[-1].position,
+        turns=len(turns),
+        started_at=iso(turns[0].started_at),
+        seconds=seconds,
+    )
+
+
+def _whole_session(connection: Connection, rid: int) -> list[Stretch]:
+    """For a ledger that marks no turns: one stretch, or none if the session has no rows."""
+    query = "SELECT last_row_position, started_at, coalesce(last_at - started_at, 0) FROM sessions WHERE rid = ?"
+    end, started_at, seconds = connection.execute(query, (rid,)).fetchone()
+    if not end:
+        return []
+    return [Stretch(position=1, end=end, turns=0, started_at=iso(started_at), seconds=max(0, seconds))]
+
+
+def _add_marks(connection: Connection, rid: int, stretches: Sequence[Stretch]) -> None:
+    starts = [stretch.position for stretch in stretches]
+    for position, is_wait in connection.execute(_MARKS, (*ids_of(rid), rid)):
+        # It goes to the last stretch that starts at or before it. One before them all goes to the first.
+        stretch = stretches[max(0, bisect_right(starts, position) - 1)]
+        if is_wait:
+            stretch.waits.append(position)
+        else:
+            stretch.failures.append(position)
+
+    most = _MAX_MARKS // len(stretches)
+    for stretch in stretches:
+        stretch.failures = _even_sample(stretch.failures, most)
+        stretch.waits = _even_sample(stretch.waits, most)
+
+
+def _even_sample(positions: list[int], most: int) -> list[int]:
+    if len(positions) <= most:
+        return positions
+    step = ceil(len(positions) / most)
+    return positions[::step]

@@ -1,38 +1,58 @@
-"""Turning a filter into SQL over the sessions table, which is called `s`."""
+"""Turning a filter, or an id that the user gave, into SQL over the table `sessions`, which queries call `s`."""
 
-from typing import Any
+from collections.abc import Iterable, Sequence
+from sqlite3 import Connection
+from typing import Self
 
-from watchfloor.index.store.database import Connection
+from msgspec import Struct
+
+from watchfloor.index.store.sql import columns, exists, fetch_all, number_list
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.index.write.indexer import SourceIndexer
 from watchfloor.model.errors import Ambiguous, NotFound
 from watchfloor.model.events import FOREIGN
 from watchfloor.model.filters import Filter
 
+_EXACT_FILTERS = ("agent", "project", "branch")
+"""The fields of `Filter` that must equal the column of the same name."""
+_MAX_NAMED_MATCHES = 5
+_LAST_CHARACTER = "\U0010ffff"
 
-def ids(indexers: list[SourceIndexer]) -> str:
-    return ",".join(str(indexer.binding.id) for indexer in indexers)
+
+def source_ids(indexers: Iterable[SourceIndexer]) -> str:
+    """What to write inside `source IN (...)`."""
+    return number_list([indexer.binding.id for indexer in indexers])
 
 
 class Scope:
+    """The condition after WHERE. Put the scope itself into the text of a query, and bind its `values`.
+
+    It starts as the sessions of the catalog's sources that fit the filter, leaving the dates aside.
+    Each method narrows it further, in place, and returns it.
+    """
+
     def __init__(self, catalog: Catalog, given: Filter) -> None:
-        self.catalog = catalog
         self.indexers = catalog.of_kind(given.source)
         # The plus keeps the planner from choosing an index by this clause, which nearly every row meets.
-        self.clauses = [f"+s.source IN ({ids(self.indexers)})"]
-        self.values: list[Any] = []
-        for column in ("agent", "project", "branch"):
-            if (value := getattr(given, column)) is not None:
-                self.add(f"s.{column} = ?", value)
+        self._clauses = [f"+s.source IN ({source_ids(self.indexers)})"]
+        self.values: list[object] = []
+        for name in _EXACT_FILTERS:
+            wanted = getattr(given, name)
+            if wanted is not None:
+                self.add(f"s.{name} = ?", wanted)
         if given.machine not in (None, "local"):
-            self.add("0")
+            self.add("FALSE")  # The index holds no other machine's sessions.
 
-    def add(self, clause: str, *values: Any) -> "Scope":
-        self.clauses.append(clause)
+    def __str__(self) -> str:
+        return " AND ".join(self._clauses)
+
+    def add(self, clause: str, *values: object) -> Self:
+        self._clauses.append(clause)
         self.values += values
         return self
 
-    def during(self, given: Filter, first: str, last: str) -> "Scope":
+    def during(self, given: Filter, first: str, last: str) -> Self:
+        """Keep the rows whose time, from the column `first` to the column `last`, touches the filter's dates."""
         since, until = given.span()
         if since is not None:
             self.add(f"{last} >= ?", since)
@@ -40,38 +60,65 @@ class Scope:
             self.add(f"{first} < ?", until)
         return self
 
-    def unshadowed(self) -> "Scope":
-        """Leave out a coordination ledger's copy of a session that has a transcript."""
-        shadows = [indexer for indexer in self.indexers if indexer.source.shadow and indexer.feeds]
-        others = [f for f in self.indexers if not f.source.shadow and not f.source.ledger]
-        if shadows and others:
-            twin = f"SELECT 1 FROM sessions t WHERE t.id = s.id AND t.listed AND +t.source IN ({ids(others)})"
-            self.add(f"NOT (+s.source IN ({ids(shadows)}) AND EXISTS ({twin}))")
-        return self
+    def unshadowed(self) -> Self:
+        """Leave out a coordination ledger's copy of a session that has a transcript.
+
+        Harnery, for one, records a Claude Code session under the id that Claude Code gave it.
+        """
+        shadows = [each for each in self.indexers if each.source.shadow and each.feeds]
+        transcripts = [each for each in self.indexers if not each.source.shadow and not each.source.ledger]
+        if not shadows or not transcripts:
+            return self
+        twin = f"""
+            SELECT 1 FROM sessions twin
+            WHERE twin.id = s.id AND twin.listed AND +twin.source IN ({source_ids(transcripts)})
+        """
+        return self.add(f"NOT (+s.source IN ({source_ids(shadows)}) AND EXISTS ({twin}))")
 
     def one_ledger(self, connection: Connection) -> bool:
         """Whether all rows come from one ledger, whose own numbers then order them."""
         query = "SELECT 1 FROM sessions WHERE source = ? LIMIT 1"
-        used = [f for f in self.indexers if connection.execute(query, (f.binding.id,)).fetchone()]
-        return len(used) == 1 and used[0].source.ledger
+        with_rows = [indexer for indexer in self.indexers if exists(connection, query, (indexer.binding.id,))]
+        return len(with_rows) == 1 and with_rows[0].source.ledger
 
-    def __str__(self) -> str:
-        return " AND ".join(self.clauses)
+
+class _Match(Struct):
+    rid: int
+    id: str
+    source: int
 
 
 def find(catalog: Catalog, connection: Connection, id: str, source: str | None, prefix: bool = False) -> int:
-    """The rid of the session with this id or, if allowed, of the only one whose id starts so."""
-    id = id.encode(errors="replace").decode()
+    """The rid of the session with this id or, with `prefix`, of the only one whose id starts so.
+
+    Raises NotFound if there is none, and Ambiguous if there are several.
+    """
+    id = id.encode(errors="replace").decode()  # An argument that is not UTF-8 has surrogates, which SQLite refuses.
     scope = Scope(catalog, Filter(source=source)).unshadowed()
-    query = f"SELECT rid, id, source FROM sessions s WHERE {scope} AND id BETWEEN ? AND ? ORDER BY id LIMIT 5"
-    rows = [] if id.startswith(FOREIGN) else connection.execute(query, (id, id)).fetchall()
-    if not rows and prefix and id:
-        rows = connection.execute(query, (id, id + "\U0010ffff")).fetchall()
-    if not rows:
+    query = f"""
+        SELECT {columns(_Match)}
+        FROM sessions s
+        WHERE {scope} AND id BETWEEN ? AND ?
+        ORDER BY id
+        LIMIT {_MAX_NAMED_MATCHES}
+    """
+    matches = []
+    if not id.startswith(FOREIGN):
+        matches = fetch_all(connection, _Match, query, (id, id))
+    if prefix and id and not matches:
+        matches = fetch_all(connection, _Match, query, (id, id + _LAST_CHARACTER))
+
+    if not matches:
         raise NotFound(f"no session has the id {id!r}")
-    if rows[1:]:
-        found = [(catalog.indexers[number].source, name) for _, name, number in rows]
-        named = ", ".join(f"{name} ({each.kind} at {each.location})" for each, name in found)
-        advice = "name its source" if rows[0][1] == rows[1][1] else "give more of the id"
-        raise Ambiguous(f"{id!r} could be {named}; {advice}")
-    return int(rows[0][0])
+    if len(matches) > 1:
+        raise Ambiguous(_describe_choice(catalog, id, matches))
+    return matches[0].rid
+
+
+def _describe_choice(catalog: Catalog, id: str, matches: Sequence[_Match]) -> str:
+    names = []
+    for match in matches:
+        source = catalog.indexers[match.source].source
+        names.append(f"{match.id} ({source.kind} at {source.location})")
+    advice = "name its source" if matches[0].id == matches[1].id else "give more of the id"
+    return f"{id!r} could be {', '.join(names)}; {advice}"

@@ -1,27 +1,25 @@
-"""Session rows from the index."""
+"""Lists of sessions, and the row that shows each."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping
+from sqlite3 import Connection
 
 import msgspec
+from msgspec import Struct
 
 from watchfloor.index.query.scope import Scope
-from watchfloor.index.store.database import Connection
+from watchfloor.index.store.sql import columns, exists, fetch_all, fetch_one, fetch_value, number_list
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.index.write.folding import decode_summary
 from watchfloor.model.answers import Choices, SessionList
 from watchfloor.model.clock import iso
 from watchfloor.model.evidence import Closure
 from watchfloor.model.filters import Filter, SessionFilter
-from watchfloor.model.sessions import Pending, SessionRow, State
+from watchfloor.model.sessions import Pending, SessionRow, State, Summary
 from watchfloor.rules.session.summary import title
 
 LiveStates = Mapping[int, tuple[State, Pending | None]]
 """By rid, for the sessions that an agent may still hold. All others are in their stored state."""
 
-_ROWS = """SELECT s.rid, s.source, s.agent, s.project, s.state, s.started_at, s.last_at, s.tool_calls, s.debt,
-    s.replies, s.fresh, s.out, s.cache_read, s.cache_write, summary, goal, closure, exact
-    FROM sessions s JOIN summaries USING (rid)"""
 _ORDERS = {
     "recent": "s.last_at DESC",
     "oldest": "s.last_at NULLS LAST",
@@ -29,101 +27,156 @@ _ORDERS = {
     "calls": "s.tool_calls DESC",
     "debt": "s.debt DESC, s.last_at DESC",
 }
+"""For each value of `SessionFilter.sort`."""
+_MAX_CHOICES = 500
+
+_NOT_COPIED = ("agent", "title", "goal", "pending", "tool_calls", "closure", "started_at", "last_at")
+"""A summary has these fields too, but `_row` has to work out what a row says in them."""
+_COPIED = tuple(
+    name for name in SessionRow.__struct_fields__ if name in Summary.__struct_fields__ and name not in _NOT_COPIED
+)
+"""Any other field that a row and a summary both have is copied by its name, so a new one needs no change here."""
+
 _decode_closure = msgspec.msgpack.Decoder(Closure).decode
 
 
-def build(catalog: Catalog, connection: Connection, stored: tuple[Any, ...], live: LiveStates) -> SessionRow:
-    rid, source, agent, project, state, started_at, last_at, calls, debt, replies = stored[:10]
-    fresh, out, read, written = map(int, stored[10:14])
-    summary, goal, closure, exact = decode_summary(stored[14]), *stored[15:18]
-    goal = summary.goal if goal is None else goal
-    state, pending = live.get(rid) or (state, summary.pending if state == "waiting" else None)
-    original = "SELECT 1 FROM sessions WHERE id = ? AND +source = ?"
-    uncertain = (
-        summary.continues and not exact and not connection.execute(original, (summary.continues, source)).fetchone()
-    )
-    return SessionRow(
-        id=summary.id,
-        source=catalog.indexers[source].source.kind,
-        agent=agent,
-        title=title(summary, goal),
-        goal=goal,
-        mode=summary.mode,
-        state=state,
-        origin="recorded" if summary.recorded_state else "derived",
-        ended_because=summary.ended_because,
-        pending=pending,
-        tokens_in=fresh + read + written if replies else None,
-        tokens_out=out if replies else None,
-        tokens_cache_read=read if replies else None,
-        tokens_cache_write=written if replies else None,
-        tokens_uncertain=bool(uncertain),
-        tool_calls=calls,
-        events=summary.events,
-        debt=debt,
-        closure=_decode_closure(closure) if closure and state not in ("running", "waiting") else summary.closure,
-        started_at=iso(started_at),
-        last_at=iso(last_at),
-        last_seq=summary.last_seq,
-        cwd=summary.cwd,
-        project=project,
-        branch=summary.branch,
-        model=summary.model,
-        parent=summary.parent,
-        continues=summary.continues,
-    )
+class _Stored(Struct, gc=False):
+    """A session's columns in `sessions` and `summaries`."""
+
+    rid: int
+    source: int
+    agent: str
+    project: str | None
+    state: State
+    started_at: float | None
+    last_at: float | None
+    tool_calls: int
+    debt: int
+    replies: int
+    # SQLite turns a sum into a float when it grows past 64 bits.
+    fresh: float
+    out: float
+    cache_read: float
+    cache_write: float
+    summary: bytes
+    own_goal: str | None
+    closure: bytes | None
+    exact: bool
 
 
-def one(catalog: Catalog, connection: Connection, rid: int, live: LiveStates) -> SessionRow:
-    return build(catalog, connection, connection.execute(f"{_ROWS} WHERE rid = ?", (rid,)).fetchone(), live)
+_SELECT_STORED = f"SELECT {columns(_Stored)} FROM sessions s JOIN summaries USING (rid)"
 
 
 def sessions(catalog: Catalog, given: SessionFilter, live: LiveStates) -> SessionList:
+    """One page of the sessions that fit the filter."""
     everything = Scope(catalog, Filter()).unshadowed().add("s.listed")
+    scope = _scope(catalog, given, live)
+    with catalog.database.read() as connection:
+        order = _ORDERS[given.sort]
+        if given.sort == "recent" and scope.one_ledger(connection):
+            order = "s.last_seq DESC"
+        # The page is chosen in the narrow table alone, so that only its own summaries are read.
+        query = f"""
+            {_SELECT_STORED}
+            WHERE rid IN (SELECT rid FROM sessions s WHERE {scope} ORDER BY {order}, s.id LIMIT ? OFFSET ?)
+            ORDER BY {order}, s.id
+        """
+        page = fetch_all(connection, _Stored, query, (*scope.values, given.limit, given.offset))
+        rows = [_row(catalog, connection, stored, live) for stored in page]
+        total = _count(connection, scope)
+        hidden = max(0, _count(connection, everything) - total)
+    end = given.offset + len(rows)
+    return SessionList(rows=rows, total=total, next=end if end < total else None, hidden=hidden)
+
+
+def one(catalog: Catalog, connection: Connection, rid: int, live: LiveStates) -> SessionRow:
+    """The row of a session that is in the index."""
+    stored = fetch_one(connection, _Stored, f"{_SELECT_STORED} WHERE rid = ?", (rid,))
+    return _row(catalog, connection, stored, live)
+
+
+def title_of(connection: Connection, rid: int) -> str:
+    """The title in a session's row."""
+    encoded, own_goal = connection.execute("SELECT summary, own_goal FROM summaries WHERE rid = ?", (rid,)).fetchone()
+    summary = decode_summary(encoded)
+    return title(summary, summary.goal if own_goal is None else own_goal)
+
+
+def choices(catalog: Catalog) -> Choices:
+    """The agents, projects and branches that some listed session has."""
+    query = f"SELECT DISTINCT agent, project, branch FROM sessions s WHERE {Scope(catalog, Filter())} AND listed"
+    with catalog.database.read() as connection:
+        rows = connection.execute(query).fetchall()
+    return Choices(
+        agents=_distinct(agent for agent, _, _ in rows),
+        projects=_distinct(project for _, project, _ in rows),
+        branches=_distinct(branch for _, _, branch in rows),
+    )
+
+
+def _distinct(values: Iterable[str | None]) -> list[str]:
+    return sorted({value for value in values if value is not None})[:_MAX_CHOICES]
+
+
+def _scope(catalog: Catalog, given: SessionFilter, live: LiveStates) -> Scope:
     scope = Scope(catalog, given).unshadowed().add("s.listed").during(given, "s.started_at", "s.last_at")
     if not given.subagents:
         scope.add("s.parent IS NULL")
     if given.debt is not None:
         scope.add("s.debt > 0" if given.debt else "s.debt = 0")
     if given.state:
-        held = ",".join(map(str, live))
-        fitting = ",".join(str(rid) for rid, (state, _) in live.items() if state == given.state)
-        scope.add(f"(s.state = ? AND s.rid NOT IN ({held}) OR s.rid IN ({fitting}))", given.state)
-    with catalog.database.read() as connection:
-        order = "s.last_seq DESC" if given.sort == "recent" and scope.one_ledger(connection) else _ORDERS[given.sort]
-        page = f"SELECT rid FROM sessions s WHERE {scope} ORDER BY {order}, s.id LIMIT ? OFFSET ?"
-        query = f"{_ROWS} WHERE rid IN ({page}) ORDER BY {order}, s.id"
-        stored = connection.execute(query, (*scope.values, given.limit, given.offset)).fetchall()
-        rows = [build(catalog, connection, row, live) for row in stored]
-        total, unfiltered = (
-            connection.execute(f"SELECT count(*) FROM sessions s WHERE {each}", each.values).fetchone()[0]
-            for each in (scope, everything)
-        )
-    end = given.offset + len(rows)
-    return SessionList(rows, total, end if end < total else None, max(0, unfiltered - total))
+        held = number_list(live)
+        held_in_state = number_list(rid for rid, (state, _) in live.items() if state == given.state)
+        scope.add(f"((s.state = ? AND s.rid NOT IN ({held})) OR s.rid IN ({held_in_state}))", given.state)
+    return scope
 
 
-def descendants(connection: Connection, rid: int) -> list[tuple[int, int, int, int]]:
-    """Each subagent's depth, rid and tokens in and out, in the order of a tree."""
-    source, id = connection.execute("SELECT source, id FROM sessions WHERE rid = ?", (rid,)).fetchone()
-    query = """SELECT id, rid, fresh + cache_read + cache_write, out FROM sessions
-        WHERE parent = ? AND source = ? AND listed ORDER BY started_at DESC, id"""
-    found, seen = [], {rid}
-    stack = [(1, row) for row in connection.execute(query, (id, source))]
-    while stack:
-        depth, (id, child, tokens_in, tokens_out) = stack.pop()
-        if child not in seen:
-            seen.add(child)
-            found.append((depth, child, tokens_in, tokens_out))
-            stack += [(depth + 1, row) for row in connection.execute(query, (id, source))]
-    return found
+def _count(connection: Connection, scope: Scope) -> int:
+    return int(fetch_value(connection, f"SELECT count(*) FROM sessions s WHERE {scope}", scope.values))
 
 
-def choices(catalog: Catalog) -> Choices:
-    scope = Scope(catalog, Filter())
-    with catalog.database.read() as connection:
-        rows = connection.execute(
-            f"SELECT DISTINCT agent, project, branch FROM sessions s WHERE {scope} AND listed"
-        ).fetchall()
-    agents, projects, branches = (sorted({row[column] for row in rows} - {None})[:500] for column in range(3))
-    return Choices(agents, projects, branches)
+def _row(catalog: Catalog, connection: Connection, stored: _Stored, live: LiveStates) -> SessionRow:
+    summary = decode_summary(stored.summary)
+    goal = summary.goal if stored.own_goal is None else stored.own_goal
+
+    if stored.rid in live:
+        state, pending = live[stored.rid]
+    else:
+        state = stored.state
+        pending = summary.pending if state == "waiting" else None
+
+    # A derived closure is a verdict on finished work, so it is held back while the agent is in mid-turn.
+    closure = summary.closure
+    if stored.closure and state not in ("running", "waiting"):
+        closure = _decode_closure(stored.closure)
+
+    row = SessionRow(
+        **{name: getattr(summary, name) for name in _COPIED},
+        source=catalog.indexers[stored.source].source.kind,
+        agent=stored.agent,
+        project=stored.project,
+        title=title(summary, goal),
+        goal=goal,
+        state=state,
+        origin="recorded" if summary.recorded_state else "derived",
+        pending=pending,
+        closure=closure,
+        tool_calls=stored.tool_calls,
+        debt=stored.debt,
+        started_at=iso(stored.started_at),
+        last_at=iso(stored.last_at),
+        tokens_in=None,
+        tokens_out=None,
+        tokens_cache_read=None,
+        tokens_cache_write=None,
+    )
+    if stored.replies:
+        row.tokens_cache_read = int(stored.cache_read)
+        row.tokens_cache_write = int(stored.cache_write)
+        row.tokens_in = int(stored.fresh) + row.tokens_cache_read + row.tokens_cache_write
+        row.tokens_out = int(stored.out)
+    if summary.continues and not stored.exact:
+        # Only the original's records can show how much of this session is a copy.
+        original = "SELECT 1 FROM sessions WHERE id = ? AND +source = ?"
+        row.tokens_uncertain = not exists(connection, original, (summary.continues, stored.source))
+    return row

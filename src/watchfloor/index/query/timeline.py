@@ -1,199 +1,118 @@
-"""A session's timeline: positions and results from the index, text from the records."""
+"""A session's timeline: positions, results and claims from the index, and text from the records."""
 
-import shlex
 from collections.abc import Iterator
-from typing import Any
+from sqlite3 import Connection
 
 import msgspec
+from msgspec import Struct
 
 from watchfloor.index.query import bodies, sessions
-from watchfloor.index.query.bodies import Origin
-from watchfloor.index.store.database import POSITION, SHIFT, Connection, span
-from watchfloor.index.write.assessment import subagents
+from watchfloor.index.query.records import SessionRecords, records_of
+from watchfloor.index.query.timeline_rows import StoredRow, as_row
+from watchfloor.index.store.ids import MAX_POSITION, ids_from, position_of_sql, row_id, row_id_sql
+from watchfloor.index.store.records import Address
+from watchfloor.index.store.sql import exists, fetch_all
+from watchfloor.index.store.subagents import subagents_of
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.index.write.folding import decode_summary
 from watchfloor.model.answers import Badge, Body, Row, Timeline
 from watchfloor.model.clock import iso
 from watchfloor.model.errors import NotFound, Unavailable
-from watchfloor.model.events import Event, Flag
+from watchfloor.model.events import Event
 from watchfloor.model.evidence import Claim, Turn
-from watchfloor.model.filters import Window
-from watchfloor.model.values import clip, string
+from watchfloor.model.filters import Show, Window
+from watchfloor.model.sessions import Summary
 from watchfloor.rules.session.rows import ASKS, TurnRow
-from watchfloor.rules.text import diffs
-from watchfloor.rules.verdicts.claims import rejudge
+from watchfloor.rules.session.work import JudgedClaim
+from watchfloor.rules.verdicts.claims import Subagent, rejudge
+from watchfloor.sources.base import Source
+from watchfloor.system import shell_command
 
-TEXT_LENGTH = 4000
-LINE_LENGTH = 300
-BODY_LENGTH = 500_000
-_SPOKEN = ("prompt", "reply", "error", "compaction")
-_ROW_KINDS = {"call": "tool", "run": "tool", "result": "tool"}
-_FAILED = """(status = 'failed' OR kind IN ('error', 'interrupted')
-    OR EXISTS (SELECT 1 FROM events result WHERE result.link = e.id AND result.status = 'failed')
-    OR id IN (SELECT (rid << 28) + link FROM evidence WHERE rid = {rid} AND outcome = 'failed'))"""
-_SHOWN = {
+_MAX_EVENTS_IN_BODY = 200
+_NO_LIMIT = -1
+
+# A check can fail where its command does not, as in `pytest | tail`. Only the evidence tells of that.
+_FAILED = f"""(
+    status = 'failed'
+    OR kind IN ('error', 'interrupted')
+    OR EXISTS (SELECT 1 FROM events result WHERE result.call_id = shown.id AND result.status = 'failed')
+    OR id IN (SELECT {row_id_sql("rid", "link")} FROM evidence WHERE rid = :rid AND outcome = 'failed')
+)"""
+_SHOWN: dict[Show, str] = {
     "default": "kind != 'unknown'",
     "conversation": "kind IN ('prompt', 'reply', 'question', 'answered', 'opened', 'ended', 'interrupted', 'error')",
     "tools": "kind IN ('call', 'run')",
     "failures": _FAILED,
-    "all": "1",
+    "all": "TRUE",
 }
-decode_turn = msgspec.msgpack.Decoder(TurnRow).decode
+
+_decode_turn = msgspec.msgpack.Decoder(TurnRow).decode
+
+
+class _Result(Struct, gc=False):
+    """How a call ended."""
+
+    status: str | None
+    exit: int | None
+
+
+class _Notes(Struct):
+    """What other tables say about some rows, by their positions."""
+
+    results: dict[int, _Result]
+    badges: dict[int, list[Badge]]
+    claims: dict[int | None, list[Claim]]
 
 
 def fill(catalog: Catalog, timeline: Timeline, rid: int, window: Window, live: sessions.LiveStates) -> None:
-    """Put the session's row, and the timeline rows of `window`, into `timeline`."""
-    base = rid << SHIFT
+    """Put the session's row, and the timeline rows of `window`, into `timeline`.
+
+    If the records cannot be read, `timeline.error` says why, and it gets no timeline rows.
+    """
     with catalog.database.read() as connection:
-        origin = bodies.origin(catalog, connection, rid)
-        _head(catalog, connection, timeline, rid, origin, live)
-        stored = _select(connection, timeline, rid, window)
-        if not stored:
+        records = records_of(catalog, connection, rid)
+        _fill_heading(connection, timeline, rid, records)
+        timeline.row = sessions.one(catalog, connection, rid, live)
+        page = _page(connection, rid, window)
+        if not page:
             return
-        first, last = stored[0][0], stored[-1][0]
-        query = "SELECT link, status, exit FROM events WHERE link BETWEEN ? AND ? ORDER BY link, exit IS NOT NULL, id"
-        results = {link: (status, exit) for link, status, exit in connection.execute(query, (first, last))}
-        badges: dict[int, list[Badge]] = {}
-        query = """SELECT link, kind, outcome, detail FROM evidence
-            WHERE rid = ?1 AND position >= ?2 AND link BETWEEN ?2 AND ?3 AND NOT recorded"""
-        for link, *badge in connection.execute(query, (rid, first - base, last - base)):
-            badges.setdefault(link, []).append(Badge(*badge))
-        claims = {turn.closing: turn.claims for turn in turns(connection, rid, first - base, last - base)}
+        first = page[0].position
+        last = page[-1].position
+        if _any_shown(connection, rid, window.show, 0, first - 1):
+            timeline.earlier = first
+        if _any_shown(connection, rid, window.show, last + 1, MAX_POSITION):
+            timeline.later = last
+        notes = _notes(connection, rid, first, last)
     try:
-        events = bodies.load(origin, (row[3] for row in stored))
+        timeline.events += _rows(records, page, notes)
     except Unavailable as error:
         timeline.error = str(error)
-        return
-    for id, kind, at, locator, part, status, exit in stored:
-        position = id - base
-        event = events.get((locator, part), (None,))[0]
-        row = _row(origin, position, kind, at, event)
-        if row.kind == "tool" and not origin.indexer.source.ledger:
-            row.status, row.exit = results.get(id, (None if status == ASKS else status, exit))
-            row.exit = row.exit if event and event.action in ("shell", "poll") else None
-            row.flags += [row.status] if row.status in ("failed", "stopped") else []
-            row.evidence = badges.get(position, [])
-        row.claims = claims.get(position, [])
-        timeline.events.append(row)
-
-
-def _head(
-    catalog: Catalog, connection: Connection, timeline: Timeline, rid: int, origin: Origin, live: sessions.LiveStates
-) -> None:
-    query = """SELECT unreadable + tail_unreadable, summary FROM sessions JOIN summaries USING (rid)
-        JOIN feeds ON feeds.id = feed WHERE rid = ?"""
-    timeline.unreadable, blob = connection.execute(query, (rid,)).fetchone()
-    timeline.location = origin.feed.path
-    timeline.row = sessions.one(catalog, connection, rid, live)
-    summary = decode_summary(blob)
-    # An id that looks like an option must not become one.
-    if not summary.parent and not summary.id.startswith("-") and (command := origin.indexer.source.resume(summary)):
-        line = shlex.join(command)
-        line = f"cd -- {shlex.quote(summary.cwd)} && {line}" if summary.cwd else line
-        timeline.resume = line if line.isprintable() else None
-
-
-def _select(connection: Connection, timeline: Timeline, rid: int, window: Window) -> list[tuple[Any, ...]]:
-    start, end = span(rid)
-    shown = f"FROM events e WHERE id BETWEEN ? AND ? AND link IS NULL AND {_SHOWN[window.show].format(rid=rid)}"
-    low = start if window.after is None else start + window.after + 1
-    high = end if window.before is None else start + window.before - 1
-    order = "ASC" if window.after is not None else "DESC"
-    query = f"SELECT id, kind, at, locator, part, status, exit {shown} ORDER BY id {order} LIMIT ?"
-    stored = sorted(connection.execute(query, (low, high, window.limit or -1)))
-    if stored:
-        first, last = stored[0][0], stored[-1][0]
-        if connection.execute(f"SELECT 1 {shown} LIMIT 1", (start, first - 1)).fetchone():
-            timeline.earlier = first & POSITION
-        if connection.execute(f"SELECT 1 {shown} LIMIT 1", (last + 1, end)).fetchone():
-            timeline.later = last & POSITION
-    return stored
-
-
-def _row(origin: Origin, position: int, kind: str, at: float | None, event: Event | None) -> Row:
-    flags = ["inherited"] if position < origin.first_own_position else []
-    if event is None or (event.kind in _ROW_KINDS) != (kind in _ROW_KINDS):
-        return Row(position, iso(at), _ROW_KINDS.get(kind, kind), "The record has changed.", [*flags, "gone"], position)
-    if event.number is not None:
-        return Row(event.number, iso(at), event.label or kind, event.text, list(event.flags), position)
-    row = Row(position, iso(at), _ROW_KINDS.get(kind) or event.label or kind, event.text, flags, position)
-    if Flag.QUEUED in event.flags:
-        row.flags.append("queued")
-    if row.kind == "tool":
-        row.tool = event.label or "result"
-        if kind == "run":
-            row.detail = event.command or ", ".join(edit.path for edit in event.edits)
-        for added, removed in map(diffs.counts, event.edits):
-            row.added, row.removed = (row.added or 0) + added, (row.removed or 0) + removed
-    length = TEXT_LENGTH if kind in _SPOKEN else LINE_LENGTH
-    if len(row.detail) > length:
-        row.detail, row.clipped = clip(row.detail, length), True
-    return row
 
 
 def bodies_of(catalog: Catalog, rid: int, positions: list[int], whole: bool = False) -> Iterator[Body]:
-    """With `whole`, nothing is shortened, and the raw records are left out."""
-    length = 1 << 40 if whole else BODY_LENGTH
-    query = "SELECT locator, part FROM events WHERE id = ?1 OR link = ?1 ORDER BY id LIMIT 200"
+    """All that there is of the row at each position. Raises NotFound at one that has no row.
+
+    With `whole`, nothing is shortened, and the raw records are left out.
+    """
     with catalog.database.read() as connection:
-        origin = bodies.origin(catalog, connection, rid)
-        wanted = [connection.execute(query, ((rid << SHIFT) + min(max(p, 0), POSITION),)).fetchall() for p in positions]
-    loaded = bodies.load(origin, (locator for addresses in wanted for locator, _ in addresses))
+        records = records_of(catalog, connection, rid)
+        wanted = [_addresses_of_row(connection, rid, position) for position in positions]
+    loaded = records.load(locator for addresses in wanted for locator, _ in addresses)
+
     for position, addresses in zip(positions, wanted, strict=True):
         if not addresses or addresses[0] not in loaded:
-            raise NotFound(f"session {origin.id!r} has no row at position {position}")
+            raise NotFound(f"session {records.id!r} has no row at position {position}")
         found = [loaded[address] for address in addresses if address in loaded]
-        event = found[0][0]
-        # Where a script's command is recorded whole, the script's own printout only repeats it.
-        outputs = [each.text for each, _ in found if each.kind == "run"]
-        outputs = outputs or [each.text for each, _ in found if each.kind == "result"]
-        given = (
-            event.command
-            or event.reason
-            or string(event.input)
-            or (_pretty(msgspec.json.encode(event.input)) if event.input else "")
-        )
-        texts = [
-            "" if event.kind in _ROW_KINDS and event.number is None else event.text,
-            given if event.kind not in ("result", "evidence", "closure") and not event.edits else "",
-            "\n".join(filter(None, outputs)),
-            "\n".join(line for edit in event.edits for line in (f"@@ {edit.path}", *diffs.lines(edit))),
-        ]
-        records = [_pretty(record) for record in dict.fromkeys(record for _, record in found if not whole)][:10]
-        text, given, output, diff = (_shorten(each, length) for each in texts)
-        clipped = any(len(each) > length for each in (*texts, *records))
-        yield Body(origin.id, position, text, given, output, diff, [_shorten(r, length) for r in records], clipped)
+        if whole:
+            yield bodies.whole_body(records.id, position, [each.event for each in found])
+        else:
+            yield bodies.shortened_body(records.id, position, found)
 
 
-def _shorten(text: str, length: int) -> str:
-    half = length // 2
-    return (
-        text
-        if len(text) <= length
-        else f"{text[:half]}\n… {len(text) - length:,} characters left out …\n{text[-half:]}"
-    )
-
-
-def _pretty(record: bytes) -> str:
-    try:
-        return msgspec.json.format(record, indent=2).decode(errors="replace")
-    except (ValueError, RecursionError):
-        return record.decode(errors="replace")
-
-
-def turns(connection: Connection, rid: int, first: int = 0, last: int = POSITION) -> list[Turn]:
-    """The turns that touch these positions, with claims judged in the light of the subagents' records."""
-    stored = []
-    for (blob,) in connection.execute(
-        "SELECT turn FROM turns WHERE id BETWEEN ? AND ? ORDER BY id", span(rid, first - 1)
-    ):
-        if (turn := decode_turn(blob)).start > last:
-            break
-        stored.append(turn)
-    family = []
-    if times := [claim.at[0] for turn in stored for claim in turn.claims if claim.ground]:
-        source, id = connection.execute("SELECT source, id FROM sessions WHERE rid = ?", (rid,)).fetchone()
-        family = subagents(connection, source, id, min(times), max(times))
+def turns(connection: Connection, rid: int, first: int = 0, last: int = MAX_POSITION) -> list[Turn]:
+    """The turns that touch these positions, with their claims judged in the light of the subagents' records."""
+    stored = stored_turns(connection, rid, first, last)
+    subagents = _subagents_behind(connection, rid, stored)
     return [
         Turn(
             seq=turn.start,
@@ -201,10 +120,166 @@ def turns(connection: Connection, rid: int, first: int = 0, last: int = POSITION
             started_at=iso(turn.started_at),
             ended_at=iso(turn.ended_at),
             outcome=turn.outcome,
-            claims=[
-                Claim(c.said.kind, c.verdict, c.said.quote, c.reason, c.evidence, c.session or None)
-                for c in (rejudge(claim, family) for claim in turn.claims)
-            ],
+            claims=[_as_claim(rejudge(claim, subagents)) for claim in turn.claims],
         )
         for turn in stored
     ]
+
+
+def stored_turns(connection: Connection, rid: int, first: int = 0, last: int = MAX_POSITION) -> list[TurnRow]:
+    """The turns that touch these positions, as the session's own fold put them out."""
+    found = []
+    # A turn is stored at its end, so one that starts before `last` may lie at any position after it.
+    query = "SELECT turn FROM turns WHERE id BETWEEN ? AND ? ORDER BY id"
+    for (encoded,) in connection.execute(query, ids_from(rid, first)):
+        turn = _decode_turn(encoded)
+        if turn.start > last:
+            break
+        found.append(turn)
+    return found
+
+
+def _fill_heading(connection: Connection, timeline: Timeline, rid: int, records: SessionRecords) -> None:
+    query = """
+        SELECT unreadable + tail_unreadable, summary
+        FROM sessions JOIN summaries USING (rid) JOIN feeds ON feeds.id = sessions.feed
+        WHERE rid = ?
+    """
+    unreadable, summary = connection.execute(query, (rid,)).fetchone()
+    timeline.unreadable = unreadable
+    timeline.location = records.feed.path
+    timeline.resume = _resume_command(records.indexer.source, decode_summary(summary))
+
+
+def _resume_command(source: Source, summary: Summary) -> str | None:
+    """A line to paste into a shell, if there is one that is safe to."""
+    if summary.parent:
+        return None
+    if summary.id.startswith("-"):
+        return None  # An id that looks like an option must not become one.
+    words = source.resume(summary)
+    if not words:
+        return None
+    line = shell_command(words, summary.cwd)
+    # A terminal acts on a control character in pasted text, however it is quoted.
+    return line if line.isprintable() else None
+
+
+def _from_shown(show: Show) -> str:
+    """The FROM and WHERE of the rows between the ids `:first` and `:last`. A result is part of its call's row."""
+    return f"FROM events shown WHERE id BETWEEN :first AND :last AND call_id IS NULL AND {_SHOWN[show]}"
+
+
+def _between(rid: int, first: int, last: int) -> dict[str, int]:
+    return {"rid": rid, "first": row_id(rid, first), "last": row_id(rid, last)}
+
+
+def _page(connection: Connection, rid: int, window: Window) -> list[StoredRow]:
+    """The rows of a window, oldest first."""
+    first = 0 if window.after is None else window.after + 1
+    last = MAX_POSITION if window.before is None else window.before - 1
+    from_the_end = window.after is None
+    query = f"""
+        SELECT {position_of_sql("id")} AS position, kind, at, locator, part, status, exit
+        {_from_shown(window.show)}
+        ORDER BY id {"DESC" if from_the_end else "ASC"}
+        LIMIT :limit
+    """
+    page = fetch_all(connection, StoredRow, query, {**_between(rid, first, last), "limit": window.limit or _NO_LIMIT})
+    if from_the_end:
+        page.reverse()
+    return page
+
+
+def _any_shown(connection: Connection, rid: int, show: Show, first: int, last: int) -> bool:
+    return exists(connection, f"SELECT 1 {_from_shown(show)} LIMIT 1", _between(rid, first, last))
+
+
+def _notes(connection: Connection, rid: int, first: int, last: int) -> _Notes:
+    return _Notes(
+        results=_results(connection, rid, first, last),
+        badges=_badges(connection, rid, first, last),
+        claims={turn.closing: turn.claims for turn in turns(connection, rid, first, last)},
+    )
+
+
+def _results(connection: Connection, rid: int, first: int, last: int) -> dict[int, _Result]:
+    # A command that goes on in the background has several results. The one that comes last here counts:
+    # the latest with an exit status or, failing that, the latest.
+    query = f"""
+        SELECT {position_of_sql("call_id")}, status, exit
+        FROM events
+        WHERE call_id BETWEEN ? AND ?
+        ORDER BY call_id, exit IS NOT NULL, id
+    """
+    rows = connection.execute(query, (row_id(rid, first), row_id(rid, last)))
+    return {position: _Result(status, exit) for position, status, exit in rows}
+
+
+def _badges(connection: Connection, rid: int, first: int, last: int) -> dict[int, list[Badge]]:
+    # Evidence never comes before the row that shows it. Saying so lets SQLite use the index on `position`.
+    query = """
+        SELECT link, kind, outcome, detail
+        FROM evidence
+        WHERE rid = :rid AND position >= :first AND link BETWEEN :first AND :last AND NOT recorded
+    """
+    badges: dict[int, list[Badge]] = {}
+    for position, kind, outcome, detail in connection.execute(query, {"rid": rid, "first": first, "last": last}):
+        badges.setdefault(position, []).append(Badge(kind, outcome, detail))
+    return badges
+
+
+def _rows(records: SessionRecords, page: list[StoredRow], notes: _Notes) -> list[Row]:
+    loaded = records.load([stored.locator for stored in page])
+    is_transcript = not records.indexer.source.ledger
+    rows = []
+    for stored in page:
+        found = loaded.get((stored.locator, stored.part))
+        event = found.event if found else None
+        row = as_row(stored, event, records.first_own_position)
+        if row.kind == "tool" and is_transcript:
+            _add_outcome(row, stored, event, notes)
+        row.claims = notes.claims.get(stored.position, [])
+        rows.append(row)
+    return rows
+
+
+def _add_outcome(row: Row, stored: StoredRow, event: Event | None, notes: _Notes) -> None:
+    result = notes.results.get(stored.position)
+    if result is None:
+        # It is a call that is still open, or a run, which holds its result itself.
+        result = _Result(None if stored.status == ASKS else stored.status, stored.exit)
+    row.status = result.status
+    if event and event.action in ("shell", "poll"):
+        row.exit = result.exit
+    if row.status in ("failed", "stopped"):
+        row.flags.append(row.status)
+    row.evidence = notes.badges.get(stored.position, [])
+
+
+def _addresses_of_row(connection: Connection, rid: int, position: int) -> list[Address]:
+    """Of the row's own event, and then of its results."""
+    # A position out of range must not reach into another session's ids.
+    id = row_id(rid, min(max(position, 0), MAX_POSITION))
+    query = f"SELECT locator, part FROM events WHERE id = ?1 OR call_id = ?1 ORDER BY id LIMIT {_MAX_EVENTS_IN_BODY}"
+    return connection.execute(query, (id,)).fetchall()
+
+
+def _subagents_behind(connection: Connection, rid: int, stored: list[TurnRow]) -> list[Subagent]:
+    """The subagents whose work may bear on these turns' claims. Only a claim made after delegating has a ground."""
+    times = [claim.at[0] for turn in stored for claim in turn.claims if claim.ground]
+    if not times:
+        return []
+    source, id = connection.execute("SELECT source, id FROM sessions WHERE rid = ?", (rid,)).fetchone()
+    return subagents_of(connection, source, id, since=min(times), until=max(times))
+
+
+def _as_claim(judged: JudgedClaim) -> Claim:
+    return Claim(
+        kind=judged.said.kind,
+        verdict=judged.verdict,
+        quote=judged.said.quote,
+        reason=judged.reason,
+        evidence=judged.evidence,
+        evidence_session=judged.session or None,
+    )

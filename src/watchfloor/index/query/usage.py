@@ -1,7 +1,9 @@
-"""Token sums from the index, fine enough to be cut into any zone's days and to be priced."""
+"""Token sums, fine enough to be cut into any zone's days and to be priced."""
+
+from sqlite3 import Connection
 
 from watchfloor.index.query.scope import Scope
-from watchfloor.index.store.database import POSITION, SHIFT, Connection
+from watchfloor.index.store.ids import MAX_POSITION, row_id_sql
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.index.write.folding import decode_summary
 from watchfloor.model.answers import PlanUse
@@ -9,45 +11,58 @@ from watchfloor.model.clock import iso
 from watchfloor.model.filters import Filter, UsageFilter
 from watchfloor.rules.costs import LONG_PROMPTS, SLOT, Spend
 
+_NO_NAME = "NULL"
+_NAMES = {"project": "s.project", "branch": "s.branch", "agent": "s.agent", "machine": "'local'"}
+"""The SQL for `Spend.name`, by `UsageFilter.by`. Days, months and models need none: every spend has those."""
 _TIER = " + ".join(f"(r.fresh + r.cache_read + r.cache_write > {size})" for size in LONG_PROMPTS)
-_SUMS = "total(r.fresh), total(r.out), total(r.cache_read), total(r.cache_write), total(r.cache_write_hour)"
-_OWN = f"""r.id BETWEEN (s.rid << {SHIFT}) + s.first_own_position AND (s.rid << {SHIFT}) + {POSITION}
-    AND r.model IS NOT NULL"""
-_SLOT = f"CAST(r.at / {SLOT} AS INTEGER)"
-
-
-def _spends(connection: Connection, scope: Scope, group: str) -> list[Spend]:
-    query = f"""SELECT {group}, {_SLOT}, r.model, {_TIER}, {_SUMS} FROM sessions s CROSS JOIN replies r ON {_OWN}
-        WHERE {scope} GROUP BY 1, 2, 3, 4"""
-    return [
-        Spend(name, slot, model, tier, *map(int, sums))
-        for name, slot, model, tier, *sums in connection.execute(query, scope.values)
-    ]
+"""How many of the sizes at which prices rise a reply's prompt exceeds."""
+_FIRST_OWN_ID = row_id_sql("s.rid", "s.first_own_position")
+_LAST_ID = row_id_sql("s.rid", MAX_POSITION)
 
 
 def spends(catalog: Catalog, given: UsageFilter) -> list[Spend]:
+    """The tokens of the replies that fit the filter. A reply that several sessions hold counts once."""
     scope = Scope(catalog, given).unshadowed().during(given, "r.at", "r.at")
-    group = (
-        f"s.{given.by}"
-        if given.by in ("project", "branch", "agent")
-        else "'local'"
-        if given.by == "machine"
-        else "NULL"
-    )
     with catalog.database.read() as connection:
-        return _spends(connection, scope, group)
+        return _spends(connection, scope, _NAMES.get(given.by, _NO_NAME))
 
 
 def spends_of(catalog: Catalog, connection: Connection, rid: int) -> list[Spend]:
-    return _spends(connection, Scope(catalog, Filter()).add("s.rid = ?", rid), "NULL")
+    """The tokens of one session's own replies."""
+    return _spends(connection, Scope(catalog, Filter()).add("s.rid = ?", rid), _NO_NAME)
+
+
+def _spends(connection: Connection, scope: Scope, name_sql: str) -> list[Spend]:
+    # CROSS JOIN makes SQLite take the sessions first, and then read each one's replies as a range of ids.
+    query = f"""
+        SELECT {name_sql} AS name, CAST(r.at / {SLOT} AS INTEGER) AS slot, r.model, {_TIER} AS tier,
+            total(r.fresh), total(r.out), total(r.cache_read), total(r.cache_write), total(r.cache_write_hour)
+        FROM sessions s CROSS JOIN replies r ON r.id BETWEEN {_FIRST_OWN_ID} AND {_LAST_ID}
+        WHERE r.model IS NOT NULL AND {scope}
+        GROUP BY name, slot, r.model, tier
+    """
+    # `total` gives floats. `sum` would give integers, but fails where a garbled record makes it overflow.
+    return [
+        Spend(name, slot, model, tier, *map(int, tokens))
+        for name, slot, model, tier, *tokens in connection.execute(query, scope.values)
+    ]
 
 
 def plans(catalog: Catalog, given: Filter) -> list[PlanUse]:
-    """Each agent's latest word on its plan's rate limits."""
+    """Each agent's latest word on its plan's rate limits, whatever the filter's project, branch and dates."""
     scope = Scope(catalog, Filter(source=given.source, agent=given.agent, machine=given.machine))
-    query = f"""SELECT agent, at, summary FROM summaries JOIN
-        (SELECT agent, max(last_at) AS at, rid FROM sessions s WHERE {scope} AND has_limits
-        GROUP BY agent) USING (rid)"""
+    # Beside max(), SQLite takes a bare column such as `rid` from the row that has the maximum.
+    query = f"""
+        SELECT agent, seen_at, summary
+        FROM summaries JOIN (
+            SELECT agent, max(last_at) AS seen_at, rid
+            FROM sessions s
+            WHERE {scope} AND has_rate_limits
+            GROUP BY agent
+        ) USING (rid)
+    """
     with catalog.database.read() as connection:
-        rows = connection.execute(query, scope.values)
-        return [PlanUse(agent, iso(at), decode_summary(summary).rate_limits or ()) for agent, at, summary in rows]
+        return [
+            PlanUse(agent=agent, seen_at=iso(seen_at), limits=decode_summary(summary).rate_limits or ())
+            for agent, seen_at, summary in connection.execute(query, scope.values)
+        ]

@@ -1,26 +1,43 @@
-"""The SQLite file, shared by threads and processes, and rebuilt or abandoned when it fails."""
+"""The SQLite file, shared by threads and processes.
+
+Nothing in it is precious. A file that is damaged is deleted and started again, and one that cannot be used, as on a
+full disk, is left for an index in memory. Either way the transaction that met the fault raises `IndexLost`.
+"""
 
 import os
 import sqlite3
 import threading
-import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
-from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
+from watchfloor.index.store import schema
+from watchfloor.index.store.sql import fetch_value
 from watchfloor.model.errors import explain
 
-VERSION = 3
-"""Raise it whenever the schema, a reader or a rule changes what the index would hold."""
-SHIFT = 28
-POSITION = (1 << SHIFT) - 1
+Connection = sqlite3.Connection
+
 _BUSY_SECONDS = 30
-_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
-_UNUSABLE = (
+_MAX_IDLE_READERS = 4
+_REBUILDS_AT_OPENING = 2
+
+# A crash of the machine may lose the last commits, which are then simply read again.
+_SETTINGS = """
+    PRAGMA synchronous = NORMAL;
+    PRAGMA temp_store = MEMORY;
+    PRAGMA journal_size_limit = 4000000;  -- bytes
+    PRAGMA wal_autocheckpoint = 250;      -- pages
+"""
+_WORKER_SETTINGS = """
+    PRAGMA cache_size = -16000;           -- KiB, which is what the minus means
+    PRAGMA wal_autocheckpoint = 2000;     -- pages
+"""
+
+_DAMAGE_CODES = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
+_UNUSABLE_CODES = (
     "SQLITE_FULL",
     "SQLITE_IOERR",
     "SQLITE_READONLY",
@@ -29,7 +46,7 @@ _UNUSABLE = (
     "SQLITE_PROTOCOL",
     "SQLITE_BUSY",
 )
-Connection = sqlite3.Connection
+"""Faults of the place where the file is kept. A new file there would fare no better."""
 
 
 class IndexLost(Exception):
@@ -40,172 +57,36 @@ class _Damaged(sqlite3.DatabaseError):
     sqlite_errorname = "SQLITE_CORRUPT"
 
 
-def span(rid: int, after: int = -1) -> tuple[int, int]:
-    """The first and last id of a session's rows past a position."""
-    return (rid << SHIFT) + after + 1, (rid << SHIFT) + POSITION
+class _Reader(NamedTuple):
+    """A connection for reading, and the epoch in which it was opened."""
 
-
-def insert(connection: Connection, table: str, values: str, shared: int, rows: Sequence[Sequence[object]]) -> None:
-    """Add rows in bulk. `values` is the SQL of one row, and starts with `?1`, which stands for `shared`."""
-    start = 0
-    # Few sizes, so that each statement is prepared once.
-    for size in (64, 8, 1):
-        while len(rows) - start >= size:
-            bound = [shared, *chain.from_iterable(rows[start : start + size])]
-            connection.execute(_inserting(table, values, size), bound)
-            start += size
-
-
-@cache
-def _inserting(table: str, values: str, size: int) -> str:
-    # A failure undoes the whole transaction anyway. Saying OR FAIL spares SQLite a journal for each statement.
-    return f"INSERT OR FAIL INTO {table} VALUES {', '.join([f'({values})'] * size)}"
+    connection: Connection
+    epoch: int
 
 
 class Database:
+    """One process's connections to the index: one for writing, and as many for reading as there are readers."""
+
     def __init__(self, folder: Path | None, *, worker: bool = False) -> None:
-        """In memory without a folder. A worker writes in bulk, and leaves repairs to its parent."""
+        """Without a folder the index is in memory. A worker writes in bulk, and leaves repairs to its parent."""
         self.path = folder / "index.sqlite" if folder else None
         self.warning: str | None = None
+        """What went wrong with the file, for the user."""
         self.epoch = 0
         """Counts the times that the content was lost."""
         self.checked = False
+        """`check` has been called."""
         self.waiting = False
         """Another process is writing, and this one waits for its turn."""
-        self._heals = not worker
-        self._writing = threading.RLock()
-        self._idle: list[tuple[int, Connection]] = []
+        self._is_worker = worker
+        self._write_lock = threading.RLock()
+        self._idle_readers: list[_Reader] = []
         self._open()
-
-    def _connect(self) -> Connection:
-        connection = sqlite3.connect(
-            self.path or ":memory:",
-            timeout=_BUSY_SECONDS,
-            isolation_level=None,
-            check_same_thread=False,
-            cached_statements=256,
-        )
-        connection.executescript(
-            "PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 4000000;"
-            "PRAGMA wal_autocheckpoint = 250"
-        )
-        return connection
-
-    def _open(self, attempts: int = 2) -> None:
-        try:
-            if self.path:
-                self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                if not self.path.exists():
-                    # Closing a descriptor drops this process's locks, so only a file that is new is touched.
-                    self.path.touch(0o600)
-                self._inode = self.path.stat().st_ino
-            self._writer = self._connect()
-            self._prepare(self._writer)
-            if not self._heals:
-                self._writer.executescript("PRAGMA cache_size = -16000; PRAGMA wal_autocheckpoint = 2000")
-        except (OSError, sqlite3.DatabaseError) as error:
-            if not self._heals or not self.path:
-                raise
-            self._give_up(error, attempts > 0)
-            self._open(attempts - 1)
-
-    def _prepare(self, connection: Connection) -> None:
-        if connection.execute("PRAGMA user_version").fetchone()[0] == VERSION:
-            return
-        connection.execute("PRAGMA page_size = 16384")
-        for _ in range(100):
-            try:
-                connection.execute("PRAGMA journal_mode = WAL")
-                break
-            except sqlite3.OperationalError as error:
-                # This one statement does not wait for another process that is creating the file too.
-                if not error.sqlite_errorname.startswith("SQLITE_BUSY"):
-                    raise
-                time.sleep(0.02)
-        connection.execute("BEGIN IMMEDIATE")
-        if connection.execute("PRAGMA user_version").fetchone()[0] != VERSION:
-            if connection.execute("SELECT 1 FROM sqlite_master").fetchone():
-                connection.close()
-                raise sqlite3.DatabaseError("it was made by another version")
-            for statement in Path(__file__).with_name("schema.sql").read_text("utf-8").split(";\n"):
-                connection.execute(statement)
-            connection.execute(f"PRAGMA user_version = {VERSION}")
-        connection.execute("COMMIT")
-
-    def _give_up(self, error: Exception, may_rebuild: bool) -> None:
-        if may_rebuild and not isinstance(error, OSError) and not _named(error, _UNUSABLE):
-            with suppress(OSError):
-                self._delete()
-                self.warning = f"The index at {self.path} was rebuilt: {error}."
-                return
-        self.warning = f"The index cannot be kept at {self.path} ({explain(error)}), so it is held in memory."
-        self.path = None
-
-    def _delete(self) -> None:
-        for suffix in ("-wal", "-shm", "") if self.path else ():
-            Path(f"{self.path}{suffix}").unlink(missing_ok=True)
-
-    def _reopen(self) -> None:
-        self.close()
-        self.epoch += 1
-        self._open()
-
-    def rebuild(self) -> None:
-        with self._writing:
-            self.close()
-            self._delete()
-            self._reopen()
-
-    def check(self) -> bool:
-        """Read the whole file, and rebuild it if its structure is damaged. True if it was sound."""
-        self.checked = True
-        try:
-            with self.read() as connection:
-                if connection.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",):
-                    raise _Damaged("it fails SQLite's check")
-        except IndexLost:
-            return False
-        return True
-
-    def verify(self) -> None:
-        """Follow another process that has replaced the file."""
-        try:
-            replaced = self.path is not None and os.stat(self.path).st_ino != self._inode
-        except OSError:
-            replaced = True
-        if replaced:
-            with self._writing:
-                self._reopen()
-
-    def close(self) -> None:
-        with self._writing:
-            idle, self._idle = self._idle, []
-            for connection in (*(connection for _, connection in idle), self._writer):
-                with suppress(sqlite3.Error):
-                    connection.close()
-
-    @contextmanager
-    def _transaction(self, connection: Connection, begin: str, epoch: int) -> Iterator[Connection]:
-        try:
-            connection.execute(begin)
-            yield connection
-            connection.execute("COMMIT")
-        except BaseException as error:
-            with suppress(sqlite3.Error):
-                connection.execute("ROLLBACK")
-            broken = _named(error, _DAMAGE + _UNUSABLE) or isinstance(error, msgspec.DecodeError)
-            if not self._heals or not (broken or "no such table" in str(error)[:20]):
-                raise
-            assert isinstance(error, Exception)
-            with self._writing:
-                if epoch == self.epoch:
-                    self._give_up(error, True)
-                    self._reopen()
-            raise IndexLost from error
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
-        with self._writing:
+        """A transaction that commits at the end of the block, or leaves no trace if the block raises."""
+        with self._write_lock:
             self.waiting = True
             try:
                 with self._transaction(self._writer, "BEGIN IMMEDIATE", self.epoch) as connection:
@@ -218,25 +99,156 @@ class Database:
     def read(self) -> Iterator[Connection]:
         """One consistent view. Read no records inside it: a source may hang, and its errors are not the index's."""
         if self.path is None:
+            # A database in memory belongs to a single connection.
             with self.write() as connection:
                 yield connection
             return
+        reader = self._take_reader()
         try:
-            epoch, connection = self._idle.pop()
-        except IndexError:
-            epoch = -1
-        if epoch != self.epoch:
-            self.verify()
-            epoch, connection = self.epoch, self._connect()
-        try:
-            with self._transaction(connection, "BEGIN", epoch):
+            with self._transaction(reader.connection, "BEGIN", reader.epoch) as connection:
                 yield connection
         finally:
-            if epoch == self.epoch and len(self._idle) < 4:
-                self._idle.append((epoch, connection))
-            else:
-                connection.close()
+            self._put_back(reader)
+
+    def check(self) -> bool:
+        """Read the whole file, and rebuild it if its structure is damaged. True if it was sound."""
+        self.checked = True
+        try:
+            with self.read() as connection:
+                if fetch_value(connection, "PRAGMA integrity_check(1)") != "ok":
+                    raise _Damaged("it fails SQLite's check")
+        except IndexLost:
+            return False
+        return True
+
+    def verify(self) -> None:
+        """If another process has replaced or deleted the file, as `index --rebuild` does, open the new one."""
+        if self._was_replaced():
+            with self._write_lock:
+                self._reopen()
+
+    def rebuild(self) -> None:
+        """Start again with an empty index."""
+        with self._write_lock:
+            self.close()
+            self._delete()
+            self._reopen()
+
+    def close(self) -> None:
+        with self._write_lock:
+            readers = self._idle_readers
+            self._idle_readers = []
+            connections = [reader.connection for reader in readers]
+            for connection in (*connections, self._writer):
+                with suppress(sqlite3.Error):
+                    connection.close()
+
+    @contextmanager
+    def _transaction(self, connection: Connection, begin: str, epoch: int) -> Iterator[Connection]:
+        try:
+            connection.execute(begin)
+            yield connection
+            connection.execute("COMMIT")
+        except BaseException as error:
+            with suppress(sqlite3.Error):
+                connection.execute("ROLLBACK")
+            if self._is_worker or not _is_fault_of_index(error):
+                raise
+            with self._write_lock:
+                # Several threads may meet the same fault. Only the first one deals with it.
+                if epoch == self.epoch:
+                    self._give_up_file(error, may_rebuild=True)
+                    self._reopen()
+            raise IndexLost from error
+
+    def _take_reader(self) -> _Reader:
+        with suppress(IndexError):  # Another thread may take the last one at any moment.
+            reader = self._idle_readers.pop()
+            if reader.epoch == self.epoch:
+                return reader
+        self.verify()
+        return _Reader(epoch=self.epoch, connection=self._connect())
+
+    def _put_back(self, reader: _Reader) -> None:
+        if reader.epoch == self.epoch and len(self._idle_readers) < _MAX_IDLE_READERS:
+            self._idle_readers.append(reader)
+        else:
+            reader.connection.close()
+
+    def _connect(self) -> Connection:
+        connection = sqlite3.connect(
+            self.path or ":memory:",
+            timeout=_BUSY_SECONDS,
+            isolation_level=None,
+            check_same_thread=False,
+            cached_statements=256,
+        )
+        connection.executescript(_SETTINGS)
+        return connection
+
+    def _open(self, rebuilds_left: int = _REBUILDS_AT_OPENING) -> None:
+        try:
+            if self.path:
+                _create_private_file(self.path)
+                self._inode = self.path.stat().st_ino
+            self._writer = self._connect()
+            schema.prepare(self._writer)
+            if self._is_worker:
+                self._writer.executescript(_WORKER_SETTINGS)
+        except (OSError, sqlite3.DatabaseError) as error:
+            if self._is_worker or not self.path:
+                raise
+            self._give_up_file(error, may_rebuild=rebuilds_left > 0)
+            self._open(rebuilds_left - 1)
+
+    def _reopen(self) -> None:
+        self.close()
+        self.epoch += 1
+        self._open()
+
+    def _was_replaced(self) -> bool:
+        if self.path is None:
+            return False
+        try:
+            return os.stat(self.path).st_ino != self._inode
+        except OSError:
+            return True
+
+    def _give_up_file(self, error: BaseException, *, may_rebuild: bool) -> None:
+        """Delete the file if a new one would help. Otherwise make the next opening one in memory."""
+        place_is_unusable = isinstance(error, OSError) or _has_code(error, _UNUSABLE_CODES)
+        if may_rebuild and not place_is_unusable:
+            with suppress(OSError):
+                self._delete()
+                self.warning = f"The index at {self.path} was rebuilt: {error}."
+                return
+        self.warning = f"The index cannot be kept at {self.path} ({explain(error)}), so it is held in memory."
+        self.path = None
+
+    def _delete(self) -> None:
+        if self.path is None:
+            return
+        for suffix in ("-wal", "-shm", ""):
+            Path(f"{self.path}{suffix}").unlink(missing_ok=True)
 
 
-def _named(error: BaseException, names: tuple[str, ...]) -> bool:
-    return getattr(error, "sqlite_errorname", "").startswith(names)
+def _create_private_file(path: Path) -> None:
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    # Closing any descriptor of a file drops all of this process's locks on it, so only a new file is touched.
+    if not path.exists():
+        path.touch(0o600)
+
+
+def _is_fault_of_index(error: BaseException) -> bool:
+    """Whether an error in a transaction comes from the file, and not from the code that used it."""
+    if _has_code(error, _DAMAGE_CODES + _UNUSABLE_CODES):
+        return True
+    if isinstance(error, msgspec.DecodeError):
+        return True  # A stored summary or fold is garbled.
+    return str(error).startswith("no such table")
+
+
+def _has_code(error: BaseException, codes: tuple[str, ...]) -> bool:
+    # An extended code starts with its primary one: SQLITE_IOERR_WRITE is an SQLITE_IOERR.
+    name: str = getattr(error, "sqlite_errorname", "")
+    return name.startswith(codes)

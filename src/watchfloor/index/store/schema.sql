@@ -1,98 +1,199 @@
--- An `id` in events, replies, turns and search is the session's rid shifted left by 28, plus the position.
+-- The index. Any change here, other than to a comment, needs a new VERSION in index/version.py.
+--
+-- feed       One thing that is read with one cursor: a file, a ledger, a session in a database.
+-- rid        The number of a session in this file. Its `id` is the name that its agent gave it.
+-- position   An event's place in its session, counted from 1.
+-- locator    The number by which a source finds a record again, such as a line's byte offset.
+-- tail       A feed's newest records, which may still change: a line that is half written, say. Their rows are
+--            provisional: they are stored so that they show at once, and the next read takes them back.
+-- own        A fork starts with a copy of another session's history. What follows the copy is its own.
+--
+-- The `id` of a row in events, replies, turns and search holds a rid and a position; see ids.py.
+-- Times are seconds since 1970, flags are 0 or 1, and a BLOB other than a cursor is MessagePack.
 
-CREATE TABLE sources (id INTEGER PRIMARY KEY, used_at REAL NOT NULL);
+-- The sources that have rows here. The rows of one that no console has used for a month are deleted.
+CREATE TABLE sources (
+    id      INTEGER PRIMARY KEY,  -- A hash of its kind, location and version, and of the user's checks.
+    used_at REAL NOT NULL
+);
 
+-- How far each feed has been read. A row changes in the same transaction as the rows that were read.
 CREATE TABLE feeds (
-    id INTEGER PRIMARY KEY AUTOINCREMENT,
-    source INTEGER NOT NULL,
-    key TEXT NOT NULL,
-    path TEXT NOT NULL,
-    session TEXT NOT NULL,
-    stamp TEXT NOT NULL,                     -- Empty until the feed is read to its end.
-    done INTEGER NOT NULL DEFAULT 0,
-    revision INTEGER NOT NULL,               -- Changes with every write, so that a rival writer notices.
-    unreadable INTEGER NOT NULL DEFAULT 0,
-    tail_unreadable INTEGER NOT NULL DEFAULT 0,
-    cursor BLOB,
+    id              INTEGER PRIMARY KEY AUTOINCREMENT,
+    source          INTEGER NOT NULL,
+    key             TEXT NOT NULL,               -- Stays the same when the records move or are compressed.
+    path            TEXT NOT NULL,
+    session         TEXT NOT NULL,               -- The session of the events that name none.
+    stamp           TEXT NOT NULL,               -- Feed.stamp as it was when read. Empty until read to the end.
+    bytes_read      INTEGER NOT NULL DEFAULT 0,
+    revision        INTEGER NOT NULL,            -- Changes with every write, so that a rival writer notices.
+    unreadable      INTEGER NOT NULL DEFAULT 0,  -- How many records before the cursor could not be read,
+    tail_unreadable INTEGER NOT NULL DEFAULT 0,  -- and how many in the tail.
+    cursor          BLOB,                        -- Where to go on. Only the source knows what it means.
     UNIQUE (source, key)
 );
 
-CREATE TABLE faults (feed INTEGER NOT NULL, tail INTEGER NOT NULL, locator INTEGER, reason TEXT, repaired INTEGER);
-CREATE INDEX faults_by_feed ON faults (feed, tail);
+-- The records that could not be read. Of very many in one feed, only the first are listed.
+CREATE TABLE faults (
+    feed     INTEGER NOT NULL,
+    in_tail  INTEGER NOT NULL,
+    locator  INTEGER,
+    reason   TEXT,
+    repaired INTEGER            -- It was read after all, once mended.
+);
+CREATE INDEX faults_by_feed ON faults (feed, in_tail);
 
--- Narrow, because lists scan it. The counts are the session's own: they leave out what lies before first_own_position.
+-- What lists filter, sort and add up. They scan this table, so what they only show is kept in `summaries`.
 CREATE TABLE sessions (
-    rid INTEGER PRIMARY KEY AUTOINCREMENT,
-    source INTEGER NOT NULL,
-    feed INTEGER NOT NULL,
-    id TEXT NOT NULL,
-    place INTEGER NOT NULL,                  -- The locator of its first record.
-    listed INTEGER, parent TEXT, agent TEXT, project TEXT, branch TEXT, state TEXT,
-    started_at REAL, last_at REAL, last_seq INTEGER,
-    events INTEGER, unknown INTEGER, has_limits INTEGER,
-    tool_calls INTEGER NOT NULL DEFAULT 0,
-    debt INTEGER NOT NULL DEFAULT 0,
-    recorded_debt INTEGER NOT NULL DEFAULT 0,
-    replies INTEGER NOT NULL DEFAULT 0,
-    fresh INTEGER NOT NULL DEFAULT 0, out INTEGER NOT NULL DEFAULT 0,
-    cache_read INTEGER NOT NULL DEFAULT 0, cache_write INTEGER NOT NULL DEFAULT 0,
-    copied INTEGER NOT NULL DEFAULT 0,
-    first_own_position INTEGER NOT NULL DEFAULT 0,
-    inherited_calls INTEGER NOT NULL DEFAULT 0,
-    settled INTEGER NOT NULL DEFAULT 0,      -- Rows past this position are provisional.
-    tail INTEGER NOT NULL DEFAULT 0,         -- Some of those came from records that may yet change.
-    last_row INTEGER NOT NULL DEFAULT 0,
-    searched INTEGER NOT NULL DEFAULT 0,
-    cut INTEGER NOT NULL DEFAULT 0,          -- Changes when timeline rows are taken back.
-    version INTEGER NOT NULL DEFAULT 0,      -- Changes with anything that a list shows of it.
+    rid           INTEGER PRIMARY KEY AUTOINCREMENT,
+    source        INTEGER NOT NULL,
+    feed          INTEGER NOT NULL,
+    id            TEXT NOT NULL,
+    first_locator INTEGER NOT NULL,            -- Of its first record. It orders the sessions of one ledger.
+    version       INTEGER NOT NULL DEFAULT 0,  -- A random number that changes with anything that a list shows of it.
+
+    -- Taken from its summary by `_summary_columns` in write/writer.py.
+    listed          INTEGER,  -- There is something to show: a conversation, or a ledger's start event.
+    parent          TEXT,     -- For a subagent, the id of the session that started it.
+    agent           TEXT,
+    project         TEXT,
+    branch          TEXT,
+    state           TEXT,     -- Its state if no agent holds it. Only the live scene knows whether one does.
+    last_at         REAL,
+    last_seq        INTEGER,  -- The number that its last timeline row shows.
+    events          INTEGER,
+    unknown_events  INTEGER,  -- Records of a type that the reader does not know.
+    has_rate_limits INTEGER,  -- Its summary says how much of the user's plan is spent.
+
+    -- Of its own history only.
+    started_at  REAL,
+    tool_calls  INTEGER NOT NULL DEFAULT 0,
+    replies     INTEGER NOT NULL DEFAULT 0,  -- Rows of `replies` with a model. With none, its tokens are unknown.
+    fresh       INTEGER NOT NULL DEFAULT 0,  -- This and the next three are the token sums of those rows.
+    out         INTEGER NOT NULL DEFAULT 0,
+    cache_read  INTEGER NOT NULL DEFAULT 0,
+    cache_write INTEGER NOT NULL DEFAULT 0,
+
+    debt          INTEGER NOT NULL DEFAULT 0,  -- How many rows it has in `debt`,
+    recorded_debt INTEGER NOT NULL DEFAULT 0,  -- and how many of those a ledger stated itself.
+
+    -- Where its own history starts; see write/ownership.py.
+    last_copied_position INTEGER NOT NULL DEFAULT 0,  -- Up to here its records say themselves that they are a copy.
+    first_own_position   INTEGER NOT NULL DEFAULT 0,  -- 0 if nothing is inherited.
+    inherited_calls      INTEGER NOT NULL DEFAULT 0,  -- The tool calls before that position.
+
+    -- What the next read takes back.
+    settled_position INTEGER NOT NULL DEFAULT 0,  -- Rows past it are provisional, such as a turn that is still open.
+    has_tail         INTEGER NOT NULL DEFAULT 0,  -- Some of those rows came from the feed's tail.
+
+    -- How far its words are in `search`.
+    last_row_position INTEGER NOT NULL DEFAULT 0,  -- Of its last row in `events`.
+    searched_position INTEGER NOT NULL DEFAULT 0,
+    search_revision   INTEGER NOT NULL DEFAULT 0,  -- A random number that changes when searched_position is set back.
+
     UNIQUE (feed, id)
 );
 CREATE INDEX sessions_by_id ON sessions (id);
 CREATE INDEX sessions_by_parent ON sessions (parent, source, started_at) WHERE parent IS NOT NULL;
 CREATE INDEX sessions_by_time ON sessions (source, last_at);
 CREATE INDEX sessions_listed ON sessions (last_at, source, parent) WHERE listed;
-CREATE INDEX sessions_with_tail ON sessions (feed) WHERE tail;
-CREATE INDEX sessions_to_search ON sessions (source) WHERE searched < last_row;
+CREATE INDEX sessions_with_tail ON sessions (feed) WHERE has_tail;
+CREATE INDEX sessions_to_search ON sessions (source) WHERE searched_position < last_row_position;
 
-CREATE TABLE summaries (rid INTEGER PRIMARY KEY, summary BLOB, goal TEXT, closure BLOB, exact INTEGER);
-CREATE TABLE folds (rid INTEGER PRIMARY KEY, work BLOB, fold BLOB);
-
-CREATE TABLE events (
-    id INTEGER PRIMARY KEY, kind TEXT, at REAL, locator INTEGER, part INTEGER,
-    link INTEGER,                            -- The id of a result's call.
-    status TEXT, exit INTEGER,
-    text TEXT                                -- The start of a prompt, from which a fork's goal is taken.
+-- What is shown of each session.
+CREATE TABLE summaries (
+    rid      INTEGER PRIMARY KEY,
+    summary  BLOB,    -- A Summary.
+    own_goal TEXT,    -- A fork's first own prompt, which stands in for the summary's goal. NULL in other sessions.
+    closure  BLOB,    -- The derived Closure. One that a ledger stated is in the summary.
+    exact    INTEGER  -- Inherited history is marked or absent, so the counts hold without the original.
 );
-CREATE INDEX events_by_link ON events (link) WHERE link IS NOT NULL;
 
--- A row without a model only marks a place in a history. A reply whose count grew has a second row for the rest.
+-- What the rules remember of each session.
+CREATE TABLE folds (
+    rid        INTEGER PRIMARY KEY,
+    work       BLOB,  -- A Work: the checks and edits from which debt is derived. NULL for a ledger.
+    checkpoint BLOB   -- The fold at settled_position, from which the next read goes on. Empty if all is tail.
+);
+
+-- The rows of timelines. Their text is read from the records when it is shown.
+CREATE TABLE events (
+    id      INTEGER PRIMARY KEY,
+    kind    TEXT,
+    at      REAL,
+    locator INTEGER,
+    part    INTEGER,  -- Which of its record's events it is.
+    call_id INTEGER,  -- For a result, the id of its call. It is shown as a part of the call's row.
+    status  TEXT,     -- How a tool ended, or 'asks' on a call that puts a question to the user.
+    exit    INTEGER,  -- A command's exit status.
+    prompt  TEXT      -- The start of a prompt's text, from which a fork's goal is taken.
+);
+CREATE INDEX events_by_call ON events (call_id) WHERE call_id IS NOT NULL;
+
+-- The model's replies and their tokens. One whose count grew after it was stored has a further row for the rest.
 CREATE TABLE replies (
-    id INTEGER PRIMARY KEY, key INTEGER, at REAL, model TEXT,
-    fresh INTEGER, out INTEGER, cache_read INTEGER, cache_write INTEGER, cache_write_hour INTEGER
+    id               INTEGER PRIMARY KEY,
+    key              INTEGER,  -- A hash of the identity that all copies of the reply share, if it has one.
+    at               REAL,
+    model            TEXT,     -- NULL in a row that only marks a place which a copy would share, such as a turn's end.
+    fresh            INTEGER,  -- Input that was neither read from the cache nor written to it.
+    out              INTEGER,
+    cache_read       INTEGER,
+    cache_write      INTEGER,
+    cache_write_hour INTEGER   -- The part of cache_write that is kept for an hour, which costs more.
 );
 CREATE INDEX replies_by_key ON replies (key) WHERE key IS NOT NULL;
 
--- Pairs of sessions that hold the same replies, in both directions, with the first and last such place in `a`.
-CREATE TABLE overlaps (a INTEGER, b INTEGER, first INTEGER, last INTEGER, PRIMARY KEY (a, b)) WITHOUT ROWID;
+-- Pairs of sessions that hold the same replies. Each pair is listed in both directions.
+CREATE TABLE overlaps (
+    rid            INTEGER,
+    other_rid      INTEGER,
+    first_position INTEGER,  -- Where the session `rid` has the first shared reply,
+    last_position  INTEGER,  -- and the last.
+    PRIMARY KEY (rid, other_rid)
+) WITHOUT ROWID;
 
-CREATE TABLE turns (id INTEGER PRIMARY KEY, turn BLOB);
+CREATE TABLE turns (
+    id   INTEGER PRIMARY KEY,  -- Of the position at which the turn ended.
+    turn BLOB                  -- A TurnRow, with the claims of its closing message.
+);
 
+-- What was run or produced: test runs, builds, commits and the like.
 CREATE TABLE evidence (
-    rid INTEGER, position INTEGER, link INTEGER, at REAL, kind TEXT, text TEXT,
-    outcome TEXT, detail TEXT, todo TEXT, number INTEGER, recorded INTEGER
+    rid      INTEGER,
+    position INTEGER,  -- Where it became known, as at a command's result. Rows are taken back by this.
+    link     INTEGER,  -- The position of the timeline row that shows it, such as the command's call.
+    at       REAL,
+    kind     TEXT,
+    text     TEXT,     -- The command, or what a ledger refers to.
+    outcome  TEXT,
+    detail   TEXT,
+    todo     TEXT,     -- The item of work that a ledger gave it as evidence for.
+    number   INTEGER,  -- The event's number, in a ledger that numbers them.
+    recorded INTEGER   -- A ledger stated it. Otherwise our rules derived it.
 );
 CREATE INDEX evidence_by_position ON evidence (rid, position);
 CREATE INDEX evidence_by_time ON evidence (at);
 
+-- What was left owing, with columns as in `evidence`. Derived rows are replaced whenever their session changes.
 CREATE TABLE debt (
-    rid INTEGER, position INTEGER, link INTEGER, at REAL, kind TEXT, text TEXT,
-    number INTEGER, recorded INTEGER
+    rid      INTEGER,
+    position INTEGER,
+    link     INTEGER,
+    at       REAL,
+    kind     TEXT,
+    text     TEXT,     -- What is owed, in words.
+    number   INTEGER,
+    recorded INTEGER
 );
 CREATE INDEX debt_by_position ON debt (rid, position);
 
--- It holds which rows have which words, and no text. Rows cannot be deleted from it, so `waste` counts the dead.
+-- Which rows of `events` have which words. It keeps neither their text nor their order, and so stays small.
 CREATE VIRTUAL TABLE search USING fts5 (text, content = '', detail = none, columnsize = 0, tokenize = 'ascii');
+-- Both settings make filling it cheaper: more words are gathered in memory, and segments are merged less often.
 INSERT INTO search (search, rank) VALUES ('hashsize', 8000000);
 INSERT INTO search (search, rank) VALUES ('automerge', 8);
-CREATE TABLE waste (rows INTEGER NOT NULL);
-INSERT INTO waste VALUES (0);
+
+-- A row cannot be deleted from `search` without its text. The one row here counts those whose session is gone.
+CREATE TABLE search_waste (dead_rows INTEGER NOT NULL);
+INSERT INTO search_waste VALUES (0);

@@ -1,55 +1,65 @@
-"""Derived debt and closure, kept for each session that the user started, over its own and its subagents' work."""
+"""Keeping derived debt and closure up to date.
 
-from collections.abc import Sequence
-from math import inf
+A subagent's test run can settle its parent's edits. So a session that the user started is assessed together with its
+subagents, whenever any of them changes, and all that they owe is stored under that session.
+"""
 
-import msgspec
+from sqlite3 import Connection
 
-from watchfloor.index.store.database import Connection, insert
+from msgspec import Struct
+
+from watchfloor.index.store.sql import columns, fetch_optional
+from watchfloor.index.store.subagents import decode_work, subagents_of
 from watchfloor.index.write.folding import decode_summary, encode
-from watchfloor.rules.session.rows import DebtRow, EvidenceRow
-from watchfloor.rules.session.work import Work
-from watchfloor.rules.verdicts.claims import LATEST_SUBAGENTS, Subagent
+from watchfloor.index.write.inserts import insert_debt
 from watchfloor.rules.verdicts.debt import assess
 
-_decode_work = msgspec.msgpack.Decoder(Work).decode
+
+class _Assessed(Struct):
+    id: str
+    source: int
+    first_own_position: int
+    summary: bytes
+    work: bytes
 
 
-def insert_evidence(connection: Connection, rid: int, rows: Sequence[EvidenceRow]) -> None:
-    insert(connection, "evidence", "?1, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?", rid, list(map(msgspec.structs.astuple, rows)))
+# A ledger has no `work`: it states its debt itself.
+_ASSESSED = f"""
+    SELECT {columns(_Assessed)}
+    FROM sessions JOIN summaries USING (rid) JOIN folds USING (rid)
+    WHERE rid = ? AND parent IS NULL AND work IS NOT NULL
+"""
 
 
-def insert_debt(connection: Connection, rid: int, rows: Sequence[DebtRow]) -> None:
-    insert(connection, "debt", "?1, ?, ?, ?, ?, ?, ?, ?", rid, list(map(msgspec.structs.astuple, rows)))
+def parents_of(connection: Connection, rid: int) -> set[int]:
+    """The session that started this one. It is empty for one that the user started, or whose parent is not indexed."""
+    # The plus makes SQLite find the parent by its id, and not among all the sessions of the source.
+    query = """
+        SELECT parent.rid
+        FROM sessions child JOIN sessions parent ON parent.id = child.parent AND +parent.source = child.source
+        WHERE child.rid = ?
+    """
+    return {parent for (parent,) in connection.execute(query, (rid,))}
 
 
-def subagents(
-    connection: Connection, source: int, parent: str, first: float = inf, last: float = inf
-) -> list[Subagent]:
-    """The subagents that bear on any moment from `first` to `last`, oldest first."""
-    query = """SELECT started_at, id, last_at, work FROM folds JOIN (
-        SELECT * FROM sessions WHERE parent = ?1 AND source = ?2 AND started_at > ?3 AND started_at <= ?4 UNION ALL
-        SELECT * FROM (SELECT * FROM sessions WHERE parent = ?1 AND source = ?2 AND started_at <= ?3
-            ORDER BY started_at DESC, id LIMIT ?5)) USING (rid)"""
-    rows = sorted(connection.execute(query, (parent, source, first, last, LATEST_SUBAGENTS)))
-    return [Subagent(id, started_at, last_at, _decode_work(work)) for started_at, id, last_at, work in rows if work]
-
-
-def assess_family(connection: Connection, rids: set[int]) -> None:
-    heads = set()
+def reassess(connection: Connection, rids: set[int]) -> None:
+    """Derive debt and closure again for these sessions or, where they are subagents, for their parents."""
+    concerned = set()
     for rid in rids:
-        query = """SELECT s.parent, p.rid FROM sessions s LEFT JOIN sessions p ON p.id = s.parent
-        AND +p.source = s.source
-            WHERE s.rid = ?"""
-        heads |= {head if parent else rid for parent, head in connection.execute(query, (rid,))}
-    for rid in heads - {None}:
-        query = """SELECT id, source, first_own_position, summary, work FROM sessions JOIN summaries USING (rid)
-            JOIN folds USING (rid) WHERE rid = ? AND parent IS NULL AND work IS NOT NULL"""
-        for id, source, first_own_position, summary, work in connection.execute(query, (rid,)).fetchall():
-            family = subagents(connection, source, id)
-            debt, closure = assess(decode_summary(summary), _decode_work(work), family, first_own_position)
-            connection.execute("DELETE FROM debt WHERE rid = ? AND NOT recorded", (rid,))
-            insert_debt(connection, rid, debt)
-            query = "UPDATE sessions SET debt = recorded_debt + ?, version = random() WHERE rid = ?"
-            connection.execute(query, (len(debt), rid))
-            connection.execute("UPDATE summaries SET closure = ? WHERE rid = ?", (closure and encode(closure), rid))
+        concerned |= parents_of(connection, rid) or {rid}
+    for rid in concerned:
+        session = fetch_optional(connection, _Assessed, _ASSESSED, (rid,))
+        if session is not None:
+            _reassess_one(connection, rid, session)
+
+
+def _reassess_one(connection: Connection, rid: int, session: _Assessed) -> None:
+    summary = decode_summary(session.summary)
+    subagents = subagents_of(connection, session.source, session.id)
+    debt, closure = assess(summary, decode_work(session.work), subagents, session.first_own_position)
+
+    connection.execute("DELETE FROM debt WHERE rid = ? AND NOT recorded", (rid,))
+    insert_debt(connection, rid, debt)
+    query = "UPDATE sessions SET debt = recorded_debt + ?, version = random() WHERE rid = ?"
+    connection.execute(query, (len(debt), rid))
+    connection.execute("UPDATE summaries SET closure = ? WHERE rid = ?", (encode(closure) if closure else None, rid))

@@ -1,14 +1,17 @@
-"""The index and the sources that one console reads into it."""
+"""The index, and the sources that one console reads into it."""
 
 import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from hashlib import blake2b
+from math import inf
 from pathlib import Path
 
 from watchfloor.index.store.database import Database, IndexLost
-from watchfloor.index.write.catchup import Binding, forget
+from watchfloor.index.store.sql import fetch_value
+from watchfloor.index.write.catchup import Binding
+from watchfloor.index.write.feeds import forget
 from watchfloor.index.write.indexer import SourceIndexer
 from watchfloor.index.write.workers import Stopped, Workers
 from watchfloor.model.clock import DAY
@@ -17,49 +20,36 @@ from watchfloor.rules.commands.runners import UserChecks
 from watchfloor.sources.base import Source
 from watchfloor.sources.registry import BUILT_IN
 
-_UNUSED_DAYS = 30
-_QUICKLY_CHECKED = 2 << 20
-
-
-def _id(source: Source, checks: UserChecks) -> int:
-    """The same in every process. Consoles with other homes, roots or checks share the file but no rows."""
-    name = repr((source.kind, source.location, () if source.ledger else checks))
-    return int.from_bytes(blake2b(name.encode(errors="replace"), digest_size=5).digest())
+_UNUSED_SOURCE_DAYS = 30
+_QUICKLY_CHECKED_BYTES = 2 << 20
+_SOURCE_ID_BYTES = 5
+_REPORT_EVERY_SECONDS = 0.1
+_REFRESH_ATTEMPTS = 3
 
 
 class Catalog:
+    """Every query of the index starts here, and sees only the rows of these sources."""
+
     def __init__(self, sources: Sequence[Source], cache: Path | None, checks: UserChecks = ()) -> None:
+        """Open the index in the folder `cache`, or in memory if that is None. No source is read yet."""
         self.database = Database(cache)
         self.workers = Workers()
-        bindings = (Binding(_id(source, checks), source, checks) for source in sources)
-        self.indexers = {binding.id: SourceIndexer(self.database, binding, self.workers) for binding in bindings}
-        self._refreshing: dict[int, threading.Thread] = {}
+        self.indexers: dict[int, SourceIndexer] = {}
+        """By the number that the source's rows carry."""
+        for source in sources:
+            binding = Binding(_source_id(source, checks), source, checks)
+            self.indexers[binding.id] = SourceIndexer(self.database, binding, self.workers)
+        self._refresh_threads: dict[int, threading.Thread] = {}
         self._lock = threading.Lock()
         with suppress(IndexLost):
-            self._tend()
-
-    def _tend(self) -> None:
-        """Check the file, note which sources are in use, and drop those that have not been for long."""
-        now = time.time()
-        with self.database.read() as connection:
-            recent = {id for (id,) in connection.execute("SELECT id FROM sources WHERE used_at > ?", (now - DAY,))}
-            query = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
-            (size,) = connection.execute(query).fetchone()
-        marked = recent >= self.indexers.keys()
-        # A check takes time in proportion to the size, so a large index gets one a day.
-        if size <= _QUICKLY_CHECKED or not marked:
-            marked = self.database.check() and marked
-        if marked:
-            return
-        with self.database.write() as connection:
-            connection.executemany("INSERT OR REPLACE INTO sources VALUES (?, ?)", [(id, now) for id in self.indexers])
-            query = "SELECT source, key FROM feeds JOIN sources ON source = sources.id WHERE used_at < ?"
-            for source, key in connection.execute(query, (now - _UNUSED_DAYS * DAY,)).fetchall():
-                forget(connection, source, key)
+            self._tidy()
 
     def of_kind(self, kind: str | None) -> list[SourceIndexer]:
-        found = [indexer for indexer in self.indexers.values() if kind in (None, indexer.source.kind)]
-        if kind is not None and not found and kind not in BUILT_IN:
+        """The indexers of one kind of source, or all for None. Raises BadInput for a kind that nobody knows."""
+        if kind is None:
+            return list(self.indexers.values())
+        found = [indexer for indexer in self.indexers.values() if indexer.source.kind == kind]
+        if not found and kind not in BUILT_IN:
             kinds = ", ".join(sorted({indexer.source.kind for indexer in self.indexers.values()}))
             raise BadInput(f"source: {kind!r} is not one of those being read ({kinds or 'none'})")
         return found
@@ -71,23 +61,22 @@ class Catalog:
         patience: float | None = None,
         read: bool = True,
     ) -> None:
-        """Catch up, each source in a thread of its own, so that one that hangs holds up no other."""
+        """Catch up, each source in a thread of its own, so that one that hangs holds up no other.
+
+        It returns when each is done or has stalled, and calls `report` now and then while it waits. With `patience`
+        it waits no more than that many seconds, and passes over sources that were absent at their last scan.
+        Without `read` the sources are only scanned.
+        """
         self.database.verify()
-        deadline = None if patience is None else time.monotonic() + patience
-        waiting = []
+        deadline = inf
+        if patience is not None:
+            deadline = time.monotonic() + patience
+            indexers = [indexer for indexer in indexers if indexer.present]
         with self._lock:
-            for indexer in indexers:
-                if patience is not None and not indexer.present:
-                    continue
-                thread = self._refreshing.get(indexer.binding.id)
-                if not (thread and thread.is_alive() and (indexer.stalled or not indexer.ready)):
-                    thread = threading.Thread(target=_refresh, args=(indexer, read), daemon=True)
-                    self._refreshing[indexer.binding.id] = thread
-                    thread.start()
-                waiting.append((indexer, thread))
-        for indexer, thread in waiting:
-            while thread.is_alive() and not indexer.stalled and (deadline is None or time.monotonic() < deadline):
-                thread.join(0.1)
+            threads = [(indexer, self._refresh_thread(indexer, read)) for indexer in indexers]
+        for indexer, thread in threads:
+            while thread.is_alive() and not indexer.stalled and time.monotonic() < deadline:
+                thread.join(_REPORT_EVERY_SECONDS)
                 report()
 
     def close(self) -> None:
@@ -96,9 +85,54 @@ class Catalog:
         self.workers.close()
         self.database.close()
 
+    def _refresh_thread(self, indexer: SourceIndexer, read: bool) -> threading.Thread:
+        thread = self._refresh_threads.get(indexer.binding.id)
+        # A second thread would only hang beside the first, or repeat its reading of the whole history.
+        # Any other refresh that is under way may have scanned before the change that the caller wants to see.
+        if thread and thread.is_alive() and (indexer.stalled or not indexer.ready):
+            return thread
+        thread = threading.Thread(target=_refresh, args=(indexer, read), daemon=True)
+        self._refresh_threads[indexer.binding.id] = thread
+        thread.start()
+        return thread
+
+    def _tidy(self) -> None:
+        """Check the file and, once a day, note which sources are in use and drop those that have long not been."""
+        now = time.time()
+        with self.database.read() as connection:
+            noted_today = {id for (id,) in connection.execute("SELECT id FROM sources WHERE used_at > ?", (now - DAY,))}
+            size = fetch_value(connection, "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
+        first_use_today = not noted_today.issuperset(self.indexers)
+
+        rebuilt = False
+        # A check takes time in proportion to the size, so a large index gets only one a day.
+        if first_use_today or size <= _QUICKLY_CHECKED_BYTES:
+            rebuilt = not self.database.check()
+        if first_use_today or rebuilt:
+            self._note_use(now)
+
+    def _note_use(self, now: float) -> None:
+        unused_feeds = "SELECT source, key FROM feeds JOIN sources ON source = sources.id WHERE used_at < ?"
+        with self.database.write() as connection:
+            for id in self.indexers:
+                connection.execute("INSERT OR REPLACE INTO sources (id, used_at) VALUES (?, ?)", (id, now))
+            for source, key in connection.execute(unused_feeds, (now - _UNUSED_SOURCE_DAYS * DAY,)).fetchall():
+                forget(connection, source, key)
+
+
+def _source_id(source: Source, checks: UserChecks) -> int:
+    """The number that a source's rows carry. It is the same in every process.
+
+    It covers all that decides the rows. So consoles with other homes, roots or checks share the file but no rows.
+    """
+    if source.ledger:
+        checks = ()  # Nothing is derived from a ledger's commands.
+    identity = repr((source.kind, source.location, checks))
+    return int.from_bytes(blake2b(identity.encode(errors="replace"), digest_size=_SOURCE_ID_BYTES).digest())
+
 
 def _refresh(indexer: SourceIndexer, read: bool) -> None:
-    for _ in range(3):
+    for _ in range(_REFRESH_ATTEMPTS):
         with suppress(IndexLost, Stopped):
             indexer.scan()
             if read:

@@ -1,157 +1,155 @@
-"""Bringing one feed's rows up to date. Cursor and rows commit together, and only if nobody else got there first."""
+"""Bringing one feed's rows up to date.
 
-from collections.abc import Callable, Iterable, Sequence
+Reading and folding are slow, so they are done outside any transaction. Then the cursor and the rows commit together,
+but only if nobody else has written the feed meanwhile. So workers, servers and commands can all share one index.
+"""
+
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from random import getrandbits
+from sqlite3 import Connection
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from watchfloor.index.store.database import Connection, Database
-from watchfloor.index.write import writer
+from watchfloor.index.store.database import Database
+from watchfloor.index.store.sql import fetch_value
+from watchfloor.index.write import feeds, writer
 from watchfloor.index.write.folding import AnyFold, Update, decode_fold, fold_batch, in_order
+from watchfloor.index.write.workers import Progress
 from watchfloor.rules.commands.runners import UserChecks
 from watchfloor.rules.session.ledger_fold import OutOfOrder
 from watchfloor.sources.base import Batch, Feed, Source
 
-MAX_LISTED_FAULTS = 1000
-Write = Callable[[Connection], None]
-
 
 class Binding(Struct, frozen=True):
-    """A source, and the number that its rows carry."""
+    """A source, the number that its rows carry, and the user's checks that its commands are read with."""
 
     id: int
     source: Source
     checks: UserChecks = ()
 
 
+class _Folded(Struct):
+    """A batch that is ready to be written."""
+
+    batch: Batch
+    updates: dict[str, Update]
+
+
 class _Overtaken(Exception):
     """Another thread or process has written this feed since its cursor was read."""
 
 
-def catch_up(database: Database, binding: Binding, feed: Feed, progress: Callable[[], None] = lambda: None) -> None:
+def catch_up(binding: Binding, feed: Feed, database: Database, progress: Progress) -> None:
+    """Index what is new in a feed, with a commit for each batch. Whatever the source raises is passed on."""
     while True:
         try:
-            _Pass(database, binding, feed, progress).run()
+            reading = _Reading(database, binding, feed)
+            for folded in reading.batches():
+                reading.commit(folded)
+                progress()
+            return
         except _Overtaken:
             progress()
-        else:
-            return
 
 
-def catch_up_all(database: Database, binding: Binding, feeds: Sequence[Feed], progress: Callable[[], None]) -> None:
-    """A worker's task. Small feeds share a commit. What fails is left for the indexer to meet and report."""
-    postponed: list[Write] = []
-    for feed in feeds:
+def catch_up_all(binding: Binding, group: Sequence[Feed], database: Database, progress: Progress) -> None:
+    """A worker's task: index several feeds. One that fails is left for the indexer to meet and report.
+
+    Most feeds are a single batch, and a commit for each would be costly. So their last batches share one.
+    """
+    last_batches: list[tuple[_Reading, _Folded]] = []
+    for feed in group:
         with suppress(Exception):
-            _Pass(database, binding, feed, progress, postponed).run()
+            reading = _Reading(database, binding, feed)
+            for folded in reading.batches():
+                if folded.batch.done is None:
+                    # The events have been folded, and would only take up memory until the commit.
+                    folded.batch = replace(folded.batch, events=[], tail=[])
+                    last_batches.append((reading, folded))
+                    break
+                reading.commit(folded)
+                progress()
         progress()
     with database.write() as connection:
-        for write in postponed:
+        for reading, folded in last_batches:
             with suppress(_Overtaken):
-                write(connection)
+                reading.write(connection, folded)
     progress()
 
 
-def forget(connection: Connection, source: int, key: str) -> None:
-    for (feed,) in connection.execute("SELECT id FROM feeds WHERE source = ? AND key = ?", (source, key)).fetchall():
-        writer.clear_feed(connection, feed, for_good=True)
-        connection.execute("DELETE FROM feeds WHERE id = ?", (feed,))
+class _Reading:
+    """One attempt to read a feed from its stored cursor to its end."""
 
+    def __init__(self, database: Database, binding: Binding, feed: Feed) -> None:
+        self._database = database
+        self._binding = binding
+        self._feed = feed
+        with database.read() as connection:
+            self._stored = feeds.stored_feed(connection, binding.id, feed.key)
+        self._former_rids: dict[str, int] = {}
+        """Sessions keep their rids when a feed starts over, so that their words in the search table are no waste."""
 
-class _Pass:
-    def __init__(
-        self,
-        database: Database,
-        binding: Binding,
-        feed: Feed,
-        progress: Callable[[], None],
-        postponed: list[Write] | None = None,
-    ) -> None:
-        self.postponed = postponed
-        self.database, self.binding, self.feed, self.progress = database, binding, feed, progress
-        self.id: int | None = None
-        self.revision: int | None = None
-        self.rids: dict[str, int] = {}
-        """Sessions keep their numbers when a feed starts over, and so their entries in the search index."""
-
-    def run(self) -> None:
-        source, feed, cursor = self.binding.source, self.feed, None
-        with self.database.read() as connection:
-            query = "SELECT id, revision, cursor, stamp, path FROM feeds WHERE source = ? AND key = ?"
-            row = connection.execute(query, (self.binding.id, feed.key)).fetchone()
-        if row:
-            self.id, self.revision, cursor = row[:3]
-            if row[3:] == (feed.stamp, feed.path):
-                return
-        try:
-            self._take(source.read(feed, cursor), {})
-        except OutOfOrder:
-            whole, places = in_order(source.read(feed, None))
-            self._take([whole], places)
-
-    def _take(self, batches: Iterable[Batch], places: dict[str, int]) -> None:
-        source, feed = self.binding.source, self.feed
-        for batch in batches:
-            continued = self.id is not None and not batch.restarted
-            stored = self._stored if continued else lambda _: None
-            also = [feed.session] * bool(feed.session) + (self._with_tail() if continued else [])
-            updates = fold_batch(source, feed, batch, self.binding.checks, stored, also)
-            for session, place in places.items():
-                updates[session].place = place
-            if self.postponed is not None and batch.done is None:
-                self.postponed.append(partial(self._write, replace(batch, events=[], tail=[]), updates))
-                return
-            with self.database.write() as connection:
-                self._write(batch, updates, connection)
-            self.progress()
-
-    def _write(self, batch: Batch, updates: dict[str, Update], connection: Connection) -> None:
-        id = self._claim(connection, batch)
-        if batch.restarted and self.id is not None:
-            self.rids |= writer.clear_feed(connection, id, for_good=False)
-        self._faults(connection, id, batch)
-        writer.write(connection, self.binding.id, self.binding.source.kind, id, updates, self.rids)
-        self.id = id
-
-    def _with_tail(self) -> list[str]:
-        with self.database.read() as connection:
-            return [id for (id,) in connection.execute("SELECT id FROM sessions WHERE feed = ? AND tail", (self.id,))]
-
-    def _stored(self, session: str) -> AnyFold | None:
-        with self.database.read() as connection:
-            query = "SELECT fold FROM sessions JOIN folds USING (rid) WHERE feed = ? AND id = ?"
-            row = connection.execute(query, (self.id, session)).fetchone()
-            return decode_fold(row[0]) if row and row[0] else None
-
-    def _claim(self, connection: Connection, batch: Batch) -> int:
-        feed, source = self.feed, self.binding.id
-        row = connection.execute(
-            "SELECT revision FROM feeds WHERE source = ? AND key = ?", (source, feed.key)
-        ).fetchone()
-        if (row[0] if row else None) != self.revision:
-            raise _Overtaken
-        self.revision = getrandbits(62)
-        stamp, done = (feed.stamp, feed.size) if batch.done is None else ("", min(batch.done, feed.size))
-        values = (feed.path, feed.session, stamp, done, self.revision, batch.cursor)
-        if self.id is not None:
-            query = "UPDATE feeds SET path = ?, session = ?, stamp = ?, done = ?, revision = ?, cursor = ? WHERE id = ?"
-            connection.execute(query, (*values, self.id))
-            return self.id
-        query = "INSERT INTO feeds (path, session, stamp, done, revision, cursor, source, key) VALUES (?,?,?,?,?,?,?,?)"
-        return connection.execute(query, (*values, source, feed.key)).lastrowid or 0
-
-    def _faults(self, connection: Connection, id: int, batch: Batch) -> None:
-        cleared = connection.execute("DELETE FROM faults WHERE feed = ? AND tail = 1", (id,)).rowcount
-        if not (cleared or batch.faults or batch.tail_faults):
+    def batches(self) -> Iterator[_Folded]:
+        """Fold what is new. Each batch must be written before the next is asked for, which goes on from it."""
+        if self._stored and feeds.mark_of(self._stored) == feeds.mark_of(self._feed):
             return
-        (before,) = connection.execute("SELECT unreadable FROM feeds WHERE id = ?", (id,)).fetchone()
-        listed = [(0, fault) for fault in batch.faults[: max(0, MAX_LISTED_FAULTS - before)]]
-        connection.executemany(
-            "INSERT INTO faults VALUES (?, ?, ?, ?, ?)",
-            [(id, tail, f.locator, f.reason, f.repaired) for tail, f in listed + [(1, f) for f in batch.tail_faults]],
-        )
-        query = "UPDATE feeds SET unreadable = ?, tail_unreadable = ? WHERE id = ?"
-        connection.execute(query, (before + len(batch.faults), len(batch.tail_faults), id))
+        source = self._binding.source
+        cursor = self._stored.cursor if self._stored else None
+        try:
+            for batch in source.read(self._feed, cursor):
+                yield self._fold(batch)
+        except OutOfOrder:
+            # A ledger's event has a lower number than its stream has reached, and a fold cannot go back.
+            ledger = in_order(source.read(self._feed, None))
+            folded = self._fold(ledger.batch)
+            for session, locator in ledger.first_locators.items():
+                folded.updates[session].first_locator = locator
+            yield folded
+
+    def commit(self, folded: _Folded) -> None:
+        with self._database.write() as connection:
+            self.write(connection, folded)
+
+    def write(self, connection: Connection, folded: _Folded) -> None:
+        """Store a batch and its cursor. Raises `_Overtaken`, with nothing changed, if a rival was quicker."""
+        source_id = self._binding.id
+        before = self._stored
+        expected_revision = before.revision if before else None
+        if feeds.stored_revision(connection, source_id, self._feed.key) != expected_revision:
+            raise _Overtaken
+
+        stored = feeds.save_progress(connection, source_id, self._feed, folded.batch, before.id if before else None)
+        if before and folded.batch.restarted:
+            self._former_rids |= feeds.clear(connection, stored.id)
+        feeds.save_faults(connection, stored.id, folded.batch)
+        target = writer.Target(source_id, self._binding.source.kind, stored.id, self._former_rids)
+        writer.write(connection, target, folded.updates)
+        self._stored = stored
+
+    def _fold(self, batch: Batch) -> _Folded:
+        source = self._binding.source
+        checks = self._binding.checks
+        # The feed's own session is updated even without an event: a file beside the records may have renamed it.
+        also = [self._feed.session] if self._feed.session else []
+        if self._stored is None or batch.restarted:
+            return _Folded(batch, fold_batch(source, self._feed, batch, checks, also=also))
+
+        id = self._stored.id
+        # The last tail is taken back from its sessions, even if the new one does not touch them.
+        also += self._sessions_with_tail(id)
+        updates = fold_batch(source, self._feed, batch, checks, partial(self._checkpoint, id), also)
+        return _Folded(batch, updates)
+
+    def _sessions_with_tail(self, feed_id: int) -> list[str]:
+        with self._database.read() as connection:
+            rows = connection.execute("SELECT id FROM sessions WHERE feed = ? AND has_tail", (feed_id,))
+            return [id for (id,) in rows]
+
+    def _checkpoint(self, feed_id: int, session: str) -> AnyFold | None:
+        query = "SELECT checkpoint FROM sessions JOIN folds USING (rid) WHERE feed = ? AND id = ?"
+        with self._database.read() as connection:
+            checkpoint = fetch_value(connection, query, (feed_id, session))
+            # It is decoded inside the transaction, where a garbled one counts as damage to the index.
+            return decode_fold(checkpoint) if checkpoint else None

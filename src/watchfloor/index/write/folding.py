@@ -1,6 +1,7 @@
-"""Running a batch of events through the folds of their sessions."""
+"""Running a batch of events through the folds of their sessions. Nothing here touches the database."""
 
 from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
@@ -20,19 +21,29 @@ decode_fold = msgspec.msgpack.Decoder(AnyFold).decode
 decode_summary = msgspec.msgpack.Decoder(Summary).decode
 
 
-class Update(Struct):
-    """One session after a batch. `fold` has seen the provisional events and is finished; `checkpoint` has not."""
+class Update(Struct, kw_only=True):
+    """One session after a batch."""
 
     fold: AnyFold
-    place: int
+    """It has seen the tail too, and is finished."""
     rows: Rows
-    checkpoint: bytes = b""
-    settled: int = 0
-    known: bool = False
-    """A settled event has named it."""
-    tail: bool = False
-    facts: Facts | None = None
+    first_locator: int
+    """Of the session's first event in the batch."""
+    facts: Facts | None
     """What files beside the records say."""
+    has_settled: bool
+    """Some event before the tail belongs to the session, in this batch or an earlier one."""
+    has_tail: bool = False
+    checkpoint: bytes = b""
+    """The fold as it was before the tail, encoded. The next read goes on from it."""
+    settled_position: int = 0
+    """The position that the checkpoint has reached."""
+
+
+class OrderedLedger(NamedTuple):
+    batch: Batch
+    first_locators: dict[str, int]
+    """For each stream, where its first line is in the file."""
 
 
 def new_fold(source: Source, session: str, facts: Facts | None) -> AnyFold:
@@ -40,66 +51,96 @@ def new_fold(source: Source, session: str, facts: Facts | None) -> AnyFold:
     return LedgerFold(summary) if source.ledger else Fold(summary)
 
 
+def finish(fold: AnyFold, facts: Facts | None, rows: Rows) -> None:
+    """Make the fold's summary say how things stand. `facts`, from beside the records, have the last word."""
+    if facts:
+        learn(fold.summary, facts)
+    fold.finish(rows)
+
+
+def nothing_stored(session: str) -> None:
+    """The `stored` of `fold_batch` for a feed that is read from its start."""
+
+
 def fold_batch(
     source: Source,
     feed: Feed,
     batch: Batch,
     checks: UserChecks = (),
-    stored: Callable[[str], AnyFold | None] = lambda _: None,
+    stored: Callable[[str], AnyFold | None] = nothing_stored,
     also: Iterable[str] = (),
 ) -> dict[str, Update]:
-    """Update the sessions that the batch touches, and those in `also`."""
+    """The update of each session that the batch touches, and of those in `also`, by id.
+
+    `stored` gives a session's fold as the last batch left it, or None for a new session.
+    """
     updates: dict[str, Update] = {}
 
-    def start(session: str, locator: int) -> Update:
-        fold, facts = stored(session), source.introduce(feed, session)
-        update = Update(fold or new_fold(source, session, facts), locator, Rows(), known=bool(fold), facts=facts)
-        updates[session] = update
-        return update
+    def update_of(session: str, locator: int) -> Update:
+        if session not in updates:
+            updates[session] = _start(source, feed, session, stored(session), locator)
+        return updates[session]
 
+    # This loop runs for every event. Nearly all belong to the session of the one before, so it is looked up rarely.
     named = None
     for event in batch.events:
         if event.session != named:
-            named, session = event.session, event.session or feed.session
-            update = updates.get(session) or start(session, event.locator)
-            update.known, fold, rows = True, update.fold, update.rows
+            named = event.session
+            update = update_of(named or feed.session, event.locator)
+            update.has_settled = True
+            fold = update.fold
+            rows = update.rows
         fold.apply(event, rows, checks)
-    for session, locator in (
-        *((event.session or feed.session, event.locator) for event in batch.tail),
-        *((id, 0) for id in also),
-    ):
-        if session not in updates:
-            start(session, locator)
+
+    tail = [(event, update_of(event.session or feed.session, event.locator)) for event in batch.tail]
+    for session in also:
+        update_of(session, locator=0)
+
     for update in updates.values():
-        if update.known:
-            update.checkpoint, update.settled = encode(update.fold), update.fold.position
-    for event in batch.tail:
-        update = updates[event.session or feed.session]
-        update.tail = True
+        if update.has_settled:
+            update.checkpoint = encode(update.fold)
+            update.settled_position = update.fold.position
+    for event, update in tail:
+        update.has_tail = True
         update.fold.apply(event, update.rows, checks)
     for update in updates.values():
         finish(update.fold, update.facts, update.rows)
     return updates
 
 
-def finish(fold: AnyFold, facts: Facts | None, rows: Rows) -> None:
-    if facts:
-        learn(fold.summary, facts)
-    fold.finish(rows)
+def _start(source: Source, feed: Feed, session: str, stored: AnyFold | None, locator: int) -> Update:
+    facts = source.introduce(feed, session)
+    fold = stored or new_fold(source, session, facts)
+    return Update(fold=fold, rows=Rows(), first_locator=locator, facts=facts, has_settled=stored is not None)
 
 
-def in_order(batches: Iterable[Batch]) -> tuple[Batch, dict[str, int]]:
-    """A whole ledger as one batch with each stream sorted by number, and where each stream's first line is."""
-    whole = Batch(None, restarted=True)
-    for batch in batches:
-        whole.cursor, whole.tail, whole.tail_faults = batch.cursor, batch.tail, batch.tail_faults
-        whole.events += batch.events
-        whole.faults += batch.faults
-    if whole.tail:
-        # A provisional event may sort before settled ones, so this read cannot be continued.
-        whole.events, whole.tail, whole.cursor = whole.events + whole.tail, [], None
+def in_order(batches: Iterable[Batch]) -> OrderedLedger:
+    """A whole ledger as one batch, with each stream's events sorted by their numbers."""
+    whole = _joined(batches)
     streams: dict[str, list[Event]] = {}
     for event in whole.events:
         streams.setdefault(event.session, []).append(event)
-    whole.events = [event for events in streams.values() for event in sorted(events, key=lambda e: e.number or 0)]
-    return whole, {session: events[0].locator for session, events in streams.items()}
+
+    whole.events = []
+    first_locators = {}
+    for session, events in streams.items():
+        first_locators[session] = events[0].locator
+        whole.events += sorted(events, key=lambda event: event.number or 0)
+    return OrderedLedger(whole, first_locators)
+
+
+def _joined(batches: Iterable[Batch]) -> Batch:
+    whole = Batch(None, restarted=True)
+    for batch in batches:
+        whole.events += batch.events
+        whole.faults += batch.faults
+        whole.cursor = batch.cursor
+        whole.tail = batch.tail
+        whole.tail_faults = batch.tail_faults
+    if whole.tail:
+        # An event of the tail may sort before settled ones, where it could not be taken back.
+        # So it counts as settled, and without a cursor the next read starts again.
+        whole.events += whole.tail
+        whole.tail = []
+        whole.cursor = None
+    return whole

@@ -2,145 +2,180 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
 
 from watchfloor.index.store.database import Database, IndexLost
-from watchfloor.index.write.catchup import Binding, catch_up, catch_up_all, forget
-from watchfloor.index.write.workers import Stopped, Workers
+from watchfloor.index.write.catchup import Binding, catch_up, catch_up_all
+from watchfloor.index.write.failures import FailedFeeds
+from watchfloor.index.write.feeds import FeedMark, bytes_read, forget, mark_of, stored_marks
+from watchfloor.index.write.workers import Progress, Stopped, Workers
 from watchfloor.model.errors import explain
 from watchfloor.model.values import plural
 from watchfloor.sources.base import Feed
 from watchfloor.sources.io.archive import expiring
 
+_MEBIBYTE = 1 << 20
+
 STALLED_AFTER = 10.0
 """Seconds without progress after which a source is reported as not answering, and nothing waits for it."""
 HUNG = f"not answering: nothing has come from it for over {STALLED_AFTER:.0f} s"
-NEARLY_CURRENT = 4 << 20
-_TASK_BYTES, _TASK_FEEDS = 16 << 20, 100
-_WORTH_WORKERS = 24 << 20
-_FIRST_RETRY, _LAST_RETRY = 5.0, 600.0
+NEARLY_CURRENT = 4 * _MEBIBYTE
+"""A feed with no more unread bytes than this is read on the spot when a card or a page needs it."""
+
+_BYTES_WORTH_WORKERS = 24 * _MEBIBYTE
+_MAX_TASK_BYTES = 16 * _MEBIBYTE
+_MAX_TASK_FEEDS = 100
 
 
 class SourceIndexer:
+    """`scan` and `notice` find the feeds that have changed, and the `read` methods index them.
+
+    Several threads use one indexer at once. That is why `feeds` and `pending` are copied before they are looped over.
+    A failure of the source is not raised, but kept in `error`.
+    """
+
     def __init__(self, database: Database, binding: Binding, workers: Workers) -> None:
-        self.database, self.binding, self.source, self.workers = database, binding, binding.source, workers
+        self.database = database
+        self.binding = binding
+        self.source = binding.source
+        self.workers = workers
         self.feeds: dict[str, Feed] = {}
+        """Every feed that the source had when last asked, by key."""
         self.pending: dict[str, Feed] = {}
+        """Those of them that the index is behind."""
         self.present = False
         self.last_read_at: float | None = None
         self.scan_seconds = 0.0
+        """The processor time that the last scan took."""
         self.changes = 0
         """Goes up whenever rows may have changed."""
         self.stopped = False
-        self._epoch: int | None = None
-        self._ready_in: int | None = None
-        self._failure: str | None = None
-        self._problems: list[str] = []
+        """Once it is set, work in any thread ends with `Stopped` at its next step."""
+
+        self._scanned_epoch: int | None = None
+        self._read_epoch: int | None = None
+        self._scan_lock = threading.Lock()
+        self._scan_failure: str | None = None
+        self._scan_problems: list[str] = []
+        self._failed = FailedFeeds()
         self._expiring: int | None = None
-        self._failed: dict[str, tuple[str, str, float, float]] = {}
-        """For each feed that cannot be read: its stamp, the reason, when to try again, and the last delay."""
-        self._busy: dict[int, float] = {}
-        self._scanning = threading.Lock()
+        self._progress_times: dict[object, float] = {}
+        """For each `busy` block that is under way, when it last got any further."""
 
     @property
     def scanned(self) -> bool:
-        return self._epoch == self.database.epoch
+        """It has been scanned since the index was last lost."""
+        return self._scanned_epoch == self.database.epoch
 
     @property
     def ready(self) -> bool:
         """Its history has been read, or waiting for that is of no use."""
-        return self._ready_in == self.database.epoch or self.stalled
+        return self._read_epoch == self.database.epoch or self.stalled
 
     @property
     def stalled(self) -> bool:
-        return any(time.monotonic() - since > STALLED_AFTER for since in list(self._busy.values()))
+        """Some work on it has got no further for long, as on a network drive that has gone away."""
+        return any(time.monotonic() - at > STALLED_AFTER for at in list(self._progress_times.values()))
 
     @property
     def down(self) -> bool:
         """None of its records can be read now."""
-        return self._failure is not None or self.stalled
+        return self._scan_failure is not None or self.stalled
 
     @property
     def error(self) -> str | None:
-        failed = (reason for _, reason, _, _ in list(self._failed.values()))
-        reasons = [self._failure] if self._failure else [*self._problems, *failed]
-        if self.stalled:
-            reasons.insert(0, "waiting for the index, which another process holds" if self.database.waiting else HUNG)
-        if not reasons:
+        """Its worst problem and the number of others, in words for the user."""
+        problems = self._problems()
+        if not problems:
             return None
-        package = f"package {self.source.package}: " if self.source.package else ""
-        return package + reasons[0] + (f" (and {plural(len(reasons) - 1, 'other problem')})" if reasons[1:] else "")
+        text, *others = problems
+        if self.source.package:
+            text = f"package {self.source.package}: {text}"
+        if others:
+            text += f" (and {plural(len(others), 'other problem')})"
+        return text
+
+    def _problems(self) -> list[str]:
+        problems = []
+        if self.stalled:
+            problems.append("waiting for the index, which another process holds" if self.database.waiting else HUNG)
+        if self._scan_failure:
+            return [*problems, self._scan_failure]
+        return [*problems, *self._scan_problems, *self._failed.reasons()]
 
     @contextmanager
-    def busy(self) -> Iterator[Callable[[], None]]:
-        """Around anything that touches the source, which may hang. Call what it gives after each step."""
-        token = object()
+    def busy(self) -> Iterator[Progress]:
+        """Put it around anything that touches the source, which may hang. Call what it gives after each step."""
+        block = object()
 
         def progress() -> None:
             if self.stopped:
                 raise Stopped
-            self._busy[id(token)] = time.monotonic()
+            self._progress_times[block] = time.monotonic()
 
         progress()
         try:
             yield progress
         finally:
-            del self._busy[id(token)]
+            del self._progress_times[block]
 
     def scan(self) -> None:
-        """Look at every feed, and note which have changed or gone."""
-        with self.busy() as progress, self._scanning:
-            began, epoch = time.thread_time(), self.database.epoch
-            problems: list[str] = []
-            try:
-                self.present = self.source.present()
-                feeds: dict[str, Feed] | None = {feed.key: feed for feed in self.source.feeds(problems)}
-                self._failure, self._problems = None, problems
-            except Exception as error:
-                # Rows from before stay, unless they would pass for a ledger's own word.
-                self._failure, feeds = explain(error), {} if self.source.ledger else None
+        """Look at every feed. Those that have changed become pending, and the rows of those that have gone go too."""
+        with self.busy() as progress, self._scan_lock:
+            began = time.thread_time()
+            epoch = self.database.epoch
+            feeds = self._list_feeds()
             progress()
             if feeds is not None:
-                self._compare(feeds)
-                self.last_read_at = self.last_read_at if self._failure else time.time()
-            self._epoch, self.scan_seconds = epoch, time.thread_time() - began
+                self._take_feeds(feeds)
+                self.last_read_at = time.time()
+            elif self.source.ledger:
+                # A transcript's rows stay while it cannot be read. A ledger's would pass for its present word.
+                self._take_feeds({})
+            self._scanned_epoch = epoch
+            self.scan_seconds = time.thread_time() - began
 
-    def _stored(self) -> dict[str, tuple[str, str]]:
-        with self.database.read() as connection:
-            rows = connection.execute("SELECT key, stamp, path FROM feeds WHERE source = ?", (self.binding.id,))
-            return {key: (stamp, path) for key, stamp, path in rows}
+    def _list_feeds(self) -> dict[str, Feed] | None:
+        """None if the source fails."""
+        problems: list[str] = []
+        try:
+            self.present = self.source.present()
+            feeds = {feed.key: feed for feed in self.source.feeds(problems)}
+        except Exception as error:
+            self._scan_failure = explain(error)
+            return None
+        self._scan_failure = None
+        self._scan_problems = problems
+        return feeds
 
-    def _compare(self, feeds: dict[str, Feed]) -> None:
-        stored = self._stored()
-        self.feeds, self._expiring = feeds, None
-        self._failed = {key: failure for key, failure in self._failed.items() if key in feeds}
-        self.pending = {key: f for key, f in feeds.items() if stored.get(key) != (f.stamp, f.path) and self._due(f)}
+    def _take_feeds(self, feeds: dict[str, Feed]) -> None:
+        stored = self._stored_marks()
+        self.feeds = feeds
+        self._expiring = None
+        self._failed.keep_only(feeds)
+        changed = [feed for key, feed in feeds.items() if stored.get(key) != mark_of(feed)]
+        self.pending = {feed.key: feed for feed in changed if self._failed.may_try(feed)}
         for key in stored.keys() - feeds.keys():
             self._forget(key)
 
-    def _forget(self, key: str) -> None:
-        with self.database.write() as connection:
-            forget(connection, self.binding.id, key)
-        self.changes += 1
-
-    def _due(self, feed: Feed) -> bool:
-        failure = self._failed.get(feed.key)
-        return failure is None or failure[0] != feed.stamp or time.monotonic() >= failure[2]
-
     def notice(self, paths: set[str]) -> list[Feed]:
-        """Take a hint that these paths have changed. Gives the feeds that really have."""
-        feeds = None
+        """Take a hint that these paths have changed. Gives the feeds that really have, which are now pending."""
+        hinted = None
         with self.busy(), suppress(Exception):
-            feeds = self.source.changed(paths)
+            hinted = self.source.changed(paths)
         known = self.feeds
-        # A feed that moved or shrank may now have a better copy elsewhere.
-        if feeds is None or any((old := known.get(f.key)) and (old.path != f.path or old.size > f.size) for f in feeds):
+
+        if hinted is None or any(_moved_or_shrank(known.get(feed.key), feed) for feed in hinted):
             self.scan()
             return [feed for feed in self.pending.copy().values() if known.get(feed.key) != feed]
-        changed = [feed for feed in feeds if known.get(feed.key) != feed]
+
+        changed = [feed for feed in hinted if known.get(feed.key) != feed]
         for feed in changed:
-            known[feed.key] = self.pending[feed.key] = feed
+            known[feed.key] = feed
+            self.pending[feed.key] = feed
         return changed
 
     def expiring(self, now: float) -> int:
@@ -149,61 +184,102 @@ class SourceIndexer:
             self._expiring = expiring(self.source, list(self.feeds.copy().values()), now)
         return self._expiring
 
-    def read_if_near(self, feed: Feed) -> bool:
-        """Read it, unless so much is left that it is better left to `read_pending`."""
-        with self.database.read() as connection:
-            query = "SELECT done FROM feeds WHERE source = ? AND key = ?"
-            row = connection.execute(query, (self.binding.id, feed.key)).fetchone()
-        if near := feed.size - (row[0] if row and row[0] <= feed.size else 0) <= NEARLY_CURRENT:
-            self.read(feed)
-        return near
-
     def read(self, feed: Feed) -> None:
+        """Bring one feed up to date, in this thread."""
         try:
             with self.busy() as progress:
-                catch_up(self.database, self.binding, feed, progress)
-            self._failed.pop(feed.key, None)
+                catch_up(self.binding, feed, self.database, progress)
+            self._failed.discard(feed)
             self.last_read_at = time.time()
         except IndexLost:
             raise
+        except FileNotFoundError:
+            self._forget(feed.key)  # It was deleted after the scan, which is no fault.
+        except OSError as error:
+            self._forget(feed.key)  # Its rows would point to text that cannot be shown.
+            self._failed.add(feed, error)
         except Exception as error:
-            if isinstance(error, OSError):
-                self._forget(feed.key)
-            if not isinstance(error, FileNotFoundError):
-                delay = min(_LAST_RETRY, 2 * self._failed.get(feed.key, ("", "", 0, _FIRST_RETRY / 2))[3])
-                reason = explain(error)
-                reason = reason if feed.path in reason else f"{feed.path}: {reason}"
-                self._failed[feed.key] = feed.stamp, reason, time.monotonic() + delay, delay
-        if self.pending.get(feed.key) is feed:
-            self.pending.pop(feed.key, None)
+            self._failed.add(feed, error)
+        self._no_longer_pending(feed)
         self.changes += 1
 
+    def read_if_near(self, feed: Feed) -> bool:
+        """Read a feed, unless so much is left that it is better left to `read_pending`. True if it was read."""
+        with self.database.read() as connection:
+            done = bytes_read(connection, self.binding.id, feed.key)
+        if done > feed.size:
+            done = 0  # It has shrunk, and will be read from its start.
+        if feed.size - done > NEARLY_CURRENT:
+            return False
+        self.read(feed)
+        return True
+
     def read_pending(self) -> None:
-        """Read all that is pending, newest first."""
-        epoch = self._epoch
+        """Read all that is pending, newest first. Afterwards the indexer is ready."""
+        epoch = self._scanned_epoch
         feeds = sorted(self.pending.copy().values(), key=lambda feed: -feed.modified)
-        path = self.database.path
-        if path and self.source.portable and len(feeds) > 1 and sum(feed.size for feed in feeds) > _WORTH_WORKERS:
-            groups: list[list[Feed]] = [[]]
-            size = 0
-            for feed in feeds:
-                groups[-1].append(feed)
-                # The first tasks are small, so that the newest sessions are on screen soon.
-                if (size := size + feed.size) > min(_TASK_BYTES, len(groups) << 20) or len(groups[-1]) >= _TASK_FEEDS:
-                    groups.append([])
-                    size = 0
-            with self.busy() as progress:
-
-                def advanced() -> None:
-                    self.changes += 1
-                    progress()
-
-                self.workers.run(path.parent, [(catch_up_all, (self.binding, group)) for group in groups], advanced)
-            stored = self._stored()
-            for feed in feeds:
-                if stored.get(feed.key) == (feed.stamp, feed.path) and self.pending.get(feed.key) is feed:
-                    self.pending.pop(feed.key, None)
+        folder = self.folder_for_workers()
+        if folder and len(feeds) > 1 and sum(feed.size for feed in feeds) > _BYTES_WORTH_WORKERS:
+            self._read_in_workers(folder, feeds)
         for feed in feeds:
             if newest := self.pending.get(feed.key):
                 self.read(newest)
-        self._ready_in = epoch
+        self._read_epoch = epoch
+
+    def folder_for_workers(self) -> Path | None:
+        """The index's folder, or None if other processes cannot reach the index or cannot read the source."""
+        path = self.database.path
+        return path.parent if path and self.source.portable else None
+
+    def _read_in_workers(self, folder: Path, feeds: Sequence[Feed]) -> None:
+        """Whatever the workers do not finish stays pending."""
+        tasks = [partial(catch_up_all, self.binding, group) for group in _task_groups(feeds)]
+        with self.busy() as progress:
+
+            def advanced() -> None:
+                self.changes += 1
+                progress()
+
+            self.workers.run(folder, tasks, advanced)
+        stored = self._stored_marks()
+        for feed in feeds:
+            if stored.get(feed.key) == mark_of(feed):
+                self._no_longer_pending(feed)
+
+    def _no_longer_pending(self, feed: Feed) -> None:
+        # If it changed again while it was being read, a newer Feed has taken its place, and that one stays.
+        if self.pending.get(feed.key) is feed:
+            self.pending.pop(feed.key, None)
+
+    def _stored_marks(self) -> dict[str, FeedMark]:
+        with self.database.read() as connection:
+            return stored_marks(connection, self.binding.id)
+
+    def _forget(self, key: str) -> None:
+        with self.database.write() as connection:
+            forget(connection, self.binding.id, key)
+        self.changes += 1
+
+
+def _moved_or_shrank(before: Feed | None, now: Feed) -> bool:
+    """Then it may have a better copy elsewhere, as in the archive, which only a scan can tell."""
+    if before is None:
+        return False
+    return before.path != now.path or before.size > now.size
+
+
+def _task_groups(feeds: Sequence[Feed]) -> list[list[Feed]]:
+    """Cut the feeds into runs of a good size for one task.
+
+    The first is of about 1 MiB, the second of 2, and so on, so that the newest sessions are on screen soon.
+    """
+    groups: list[list[Feed]] = [[]]
+    size = 0
+    for feed in feeds:
+        groups[-1].append(feed)
+        size += feed.size
+        full_size = min(len(groups) * _MEBIBYTE, _MAX_TASK_BYTES)
+        if size > full_size or len(groups[-1]) >= _MAX_TASK_FEEDS:
+            groups.append([])
+            size = 0
+    return groups

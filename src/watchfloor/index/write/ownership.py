@@ -1,114 +1,270 @@
-"""Forks and resumes copy history. One rule, which uses only the records, says whose it is.
+"""Whose history it is, when several sessions hold the same replies.
 
-Of two sessions that hold the same replies, the original is the one whose copy is not marked as a copy; else the
-one where they have the earlier times; else the one that went on first (or not at all). The other's own history
-starts at its next prompt or reply. Since nothing here depends on which file was read first, neither do the counts.
+A fork or a resumed session often starts with a copy of another's records, and its tokens must not count twice. Of two
+sessions that overlap so, `_Precedence` says which is the original. The other's own history starts at its first prompt
+or reply after the copy. The rule uses only the records, so the counts do not depend on which file was read first.
 """
 
 from collections.abc import Iterable
 from math import inf
+from sqlite3 import Connection
+from typing import NamedTuple
 
-from watchfloor.index.store.database import POSITION, SHIFT, Connection, span
+from msgspec import Struct
+from msgspec.structs import asdict
+
+from watchfloor.index.store.ids import (
+    MAX_POSITION,
+    IdRange,
+    ids_after,
+    ids_before,
+    ids_from,
+    ids_of,
+    position_of,
+    rid_of,
+    rid_of_sql,
+    row_id,
+)
+from watchfloor.index.store.sql import fetch_one, fetch_optional, fetch_value
 from watchfloor.index.write.folding import decode_summary
 
-_NEW_REPLY = """SELECT id FROM replies r WHERE id BETWEEN ?1 AND ?2
-    AND NOT EXISTS (SELECT 1 FROM replies WHERE key = r.key AND id BETWEEN ?3 AND ?1 - 1) ORDER BY id LIMIT 1"""
+
+class SharedReply(NamedTuple):
+    """The ids under which two sessions first have one reply."""
+
+    id: int
+    other_id: int
 
 
-def add_overlaps(connection: Connection, shared: Iterable[tuple[int, int]]) -> None:
-    """Each pair holds the ids under which two sessions first have one reply."""
-    connection.executemany(
-        "INSERT INTO overlaps VALUES (?1, ?2, ?3, ?3)"
-        " ON CONFLICT (a, b) DO UPDATE SET first = min(first, ?3), last = max(last, ?3)",
-        [(a >> SHIFT, b >> SHIFT, a & POSITION) for pair in shared for a, b in (pair, pair[::-1])],
-    )
+class _Precedence(NamedTuple):
+    """A session's title to the history that it shares with another. The lesser of the two is the original's."""
+
+    marked_as_copy: bool
+    """Its records say themselves that the shared part is a copy."""
+    shared_at: float
+    """The time of its first shared reply. A copy may be stamped with the time of the copying."""
+    went_on_at: float
+    """When it went on after the shared part. One that never did comes first: the other is its continuation."""
+    id: str
+    """Only to break a tie."""
 
 
-def _partners(connection: Connection, rid: int) -> set[int]:
-    return {other for (other,) in connection.execute("SELECT b FROM overlaps WHERE a = ?", (rid,))}
+class _Overlap(Struct):
+    """What one session shares with another, and what else decides its precedence."""
+
+    first_position: int
+    last_position: int
+    last_copied_position: int
+    id: str
+
+
+class _Inheritance(Struct):
+    last_copied_position: int
+    first_own_position: int
+
+
+class _Sums(Struct):
+    replies: int
+    fresh: float
+    out: float
+    cache_read: float
+    cache_write: float
+
+
+class _FirstEvent(Struct):
+    at: float | None
+
+
+class _Prompt(Struct):
+    id: int
+    prompt: str | None
+
+
+def add_overlaps(connection: Connection, shared: Iterable[SharedReply]) -> None:
+    query = """
+        INSERT INTO overlaps (rid, other_rid, first_position, last_position) VALUES (?1, ?2, ?3, ?3)
+        ON CONFLICT (rid, other_rid) DO UPDATE
+        SET first_position = min(first_position, ?3), last_position = max(last_position, ?3)
+    """
+    rows = []
+    for id, other_id in shared:
+        rows.append((rid_of(id), rid_of(other_id), position_of(id)))
+        rows.append((rid_of(other_id), rid_of(id), position_of(other_id)))
+    connection.executemany(query, rows)
 
 
 def drop_overlaps(connection: Connection, rid: int) -> set[int]:
+    """Forget what a session shares with others. Gives those others."""
     partners = _partners(connection, rid)
-    pairs = [pair for other in partners for pair in ((rid, other), (other, rid))]
-    connection.executemany("DELETE FROM overlaps WHERE a = ? AND b = ?", pairs)
+    query = "DELETE FROM overlaps WHERE rid = ? AND other_rid = ?"
+    for partner in partners:
+        connection.execute(query, (rid, partner))
+        connection.execute(query, (partner, rid))
     return partners
 
 
 def recompute_overlaps(connection: Connection, rid: int) -> set[int]:
-    """After replies were taken back."""
-    if partners := drop_overlaps(connection, rid):
-        query = f"""SELECT min(own.id), min(other.id) FROM replies own JOIN replies other USING (key)
-            WHERE own.id BETWEEN ?1 AND ?2 AND other.id NOT BETWEEN ?1 AND ?2 GROUP BY key, other.id >> {SHIFT}"""
-        add_overlaps(connection, connection.execute(query, span(rid)).fetchall())
+    """Work out a session's overlaps again, after some of its replies were deleted. Gives its former partners."""
+    partners = drop_overlaps(connection, rid)
+    if partners:
+        query = f"""
+            SELECT min(own.id), min(other.id)
+            FROM replies own JOIN replies other USING (key)
+            WHERE own.id BETWEEN ?1 AND ?2 AND other.id NOT BETWEEN ?1 AND ?2
+            GROUP BY key, {rid_of_sql("other.id")}
+        """
+        add_overlaps(connection, [SharedReply(*row) for row in connection.execute(query, ids_of(rid))])
     return partners
 
 
 def settle(connection: Connection, rids: set[int]) -> set[int]:
-    """Set where own history starts, for these sessions and all that share replies with them. Gives those changed."""
-    changed = set()
-    for rid in rids.union(*(_partners(connection, rid) for rid in rids)):
-        row = connection.execute("SELECT copied, first_own_position FROM sessions WHERE rid = ?", (rid,)).fetchone()
-        if row is None:
-            continue
-        inherited, before = row
-        for other in _partners(connection, rid):
-            (mine, last), (theirs, _) = _rank(connection, rid, other), _rank(connection, other, rid)
-            if mine > theirs:
-                inherited = max(inherited, last)
-        first_own_position = _next_own(connection, rid, inherited) if inherited else 0
-        if first_own_position != before or first_own_position == POSITION:
+    """Set where own history starts, for these sessions and all that overlap with them. Gives those recounted."""
+    concerned = set(rids)
+    for rid in rids:
+        concerned |= _partners(connection, rid)
+
+    recounted = set()
+    for rid in concerned:
+        query = "SELECT last_copied_position, first_own_position FROM sessions WHERE rid = ?"
+        stored = fetch_optional(connection, _Inheritance, query, (rid,))
+        if stored is None:
+            continue  # It has just been deleted.
+        first_own_position = _first_own_position(connection, rid, stored.last_copied_position)
+        # While a session is all copy, what it gains is inherited too, though the position stays the same.
+        all_inherited = first_own_position == MAX_POSITION
+        if first_own_position != stored.first_own_position or all_inherited:
             _recount(connection, rid, first_own_position)
-            changed.add(rid)
+            _set_goal(connection, rid, first_own_position)
+            recounted.add(rid)
         elif first_own_position:
-            _goal(connection, rid, first_own_position)
-    return changed
+            # Its own history may have begun with a reply, and its first own prompt have come only now.
+            _set_goal(connection, rid, first_own_position)
+    return recounted
 
 
-def _rank(connection: Connection, rid: int, other: int) -> tuple[tuple[bool, float, float, str], int]:
-    query = "SELECT first, last, copied, id FROM overlaps JOIN sessions ON rid = a WHERE a = ? AND b = ?"
-    first, last, copied, id = connection.execute(query, (rid, other)).fetchone()
-    (shared_at,) = connection.execute("SELECT at FROM replies WHERE id = ?", ((rid << SHIFT) + first,)).fetchone()
-    own = span(rid, _next_own(connection, rid, last) - 1)
-    went_on = connection.execute("SELECT at FROM events WHERE id BETWEEN ? AND ? ORDER BY id LIMIT 1", own).fetchone()
-    return (copied >= last, shared_at or inf, went_on[0] or inf if went_on else -inf, id), last
+def _partners(connection: Connection, rid: int) -> set[int]:
+    return {other for (other,) in connection.execute("SELECT other_rid FROM overlaps WHERE rid = ?", (rid,))}
 
 
-def _next_own(connection: Connection, rid: int, inherited: int) -> int:
-    after = span(rid, inherited)
-    reply = connection.execute(_NEW_REPLY, (*after, rid << SHIFT)).fetchone()
-    query = "SELECT id FROM events WHERE id BETWEEN ? AND ? AND kind = 'prompt' ORDER BY id LIMIT 1"
-    found = connection.execute(query, (after[0], reply[0] if reply else after[1])).fetchone() or reply
-    return int(found[0] & POSITION) if found else POSITION
+def _first_own_position(connection: Connection, rid: int, last_copied_position: int) -> int:
+    """0 if the session inherits nothing, and `MAX_POSITION` if it has nothing of its own yet."""
+    last_inherited = last_copied_position
+    for partner in _partners(connection, rid):
+        ours = _overlap(connection, rid, partner)
+        theirs = _overlap(connection, partner, rid)
+        if _precedence(connection, rid, ours) > _precedence(connection, partner, theirs):
+            last_inherited = max(last_inherited, ours.last_position)
+    if not last_inherited:
+        return 0
+    return _next_prompt_or_reply(connection, rid, after=last_inherited)
+
+
+def _overlap(connection: Connection, rid: int, other_rid: int) -> _Overlap:
+    query = """
+        SELECT first_position, last_position, last_copied_position, id
+        FROM overlaps JOIN sessions USING (rid)
+        WHERE rid = ? AND other_rid = ?
+    """
+    return fetch_one(connection, _Overlap, query, (rid, other_rid))
+
+
+def _precedence(connection: Connection, rid: int, overlap: _Overlap) -> _Precedence:
+    shared_at = fetch_value(connection, "SELECT at FROM replies WHERE id = ?", (row_id(rid, overlap.first_position),))
+    next_position = _next_prompt_or_reply(connection, rid, after=overlap.last_position)
+    next_event = _first_event(connection, ids_from(rid, next_position))
+    return _Precedence(
+        marked_as_copy=overlap.last_copied_position >= overlap.last_position,
+        shared_at=_unknown_last(shared_at),
+        went_on_at=_unknown_last(next_event.at) if next_event else -inf,
+        id=overlap.id,
+    )
+
+
+def _unknown_last(at: float | None) -> float:
+    return at or inf
+
+
+def _next_prompt_or_reply(connection: Connection, rid: int, *, after: int) -> int:
+    """The position of the first prompt or new reply past a position, or `MAX_POSITION` if there is none."""
+    rest = ids_after(rid, after)
+    # A row that only adds tokens to a reply from before the position is no new reply.
+    query = """
+        SELECT id FROM replies later
+        WHERE id BETWEEN :first AND :last
+            AND NOT EXISTS (SELECT 1 FROM replies WHERE key = later.key AND id BETWEEN :start AND :first - 1)
+        ORDER BY id
+        LIMIT 1
+    """
+    reply_id = fetch_value(connection, query, {"start": row_id(rid, 0), "first": rest.first, "last": rest.last})
+    end_id = reply_id or rest.last
+    prompt = _first_prompt(connection, IdRange(rest.first, end_id))
+    return position_of(prompt.id if prompt else end_id)
+
+
+def _first_event(connection: Connection, ids: IdRange) -> _FirstEvent | None:
+    query = "SELECT at FROM events WHERE id BETWEEN ? AND ? ORDER BY id LIMIT 1"
+    return fetch_optional(connection, _FirstEvent, query, ids)
+
+
+def _first_prompt(connection: Connection, ids: IdRange) -> _Prompt | None:
+    query = "SELECT id, prompt FROM events WHERE id BETWEEN ? AND ? AND kind = 'prompt' ORDER BY id LIMIT 1"
+    return fetch_optional(connection, _Prompt, query, ids)
 
 
 def _recount(connection: Connection, rid: int, first_own_position: int) -> None:
-    own = span(rid, first_own_position - 1)
-    tokens = connection.execute(
-        """SELECT count(*), total(fresh), total(out), total(cache_read), total(cache_write)
-        FROM replies WHERE id BETWEEN ? AND ? AND model IS NOT NULL""",
-        own,
-    ).fetchone()
-    query = "SELECT count(*) FROM events WHERE id BETWEEN ? AND ? AND kind = 'call'"
-    (calls,) = connection.execute(query, (rid << SHIFT, own[0] - 1)).fetchone()
-    first = connection.execute("SELECT at FROM events WHERE id BETWEEN ? AND ? ORDER BY id LIMIT 1", own).fetchone()
-    summary = decode_summary(connection.execute("SELECT summary FROM summaries WHERE rid = ?", (rid,)).fetchone()[0])
-    connection.execute(
-        """UPDATE sessions SET replies = ?, fresh = ?, out = ?, cache_read = ?, cache_write = ?, first_own_position = ?,
-        inherited_calls = ?, tool_calls = ?, started_at = ?, version = random() WHERE rid = ?""",
-        (
-            *tokens,
-            first_own_position,
-            calls,
-            summary.tool_calls - calls,
-            first[0] if first and first_own_position else summary.started_at,
-            rid,
-        ),
-    )
-    _goal(connection, rid, first_own_position)
+    """Set the columns of `sessions` that cover only a session's own history."""
+    own = ids_from(rid, first_own_position)
+    summary = decode_summary(fetch_value(connection, "SELECT summary FROM summaries WHERE rid = ?", (rid,)))
+    inherited_calls = _count_calls(connection, ids_before(rid, first_own_position))
+
+    started_at = summary.started_at
+    first_own_event = _first_event(connection, own)
+    if first_own_position and first_own_event:
+        started_at = first_own_event.at
+
+    query = """
+        UPDATE sessions
+        SET replies = :replies,
+            fresh = :fresh,
+            out = :out,
+            cache_read = :cache_read,
+            cache_write = :cache_write,
+            first_own_position = :first_own_position,
+            inherited_calls = :inherited_calls,
+            tool_calls = :all_calls - :inherited_calls,
+            started_at = :started_at,
+            version = random()
+        WHERE rid = :rid
+    """
+    values = {
+        **asdict(_sum_replies(connection, own)),
+        "first_own_position": first_own_position,
+        "inherited_calls": inherited_calls,
+        "all_calls": summary.tool_calls,
+        "started_at": started_at,
+        "rid": rid,
+    }
+    connection.execute(query, values)
 
 
-def _goal(connection: Connection, rid: int, first_own_position: int) -> None:
-    query = "SELECT text FROM events WHERE id BETWEEN ? AND ? AND kind = 'prompt' ORDER BY id LIMIT 1"
-    prompt = connection.execute(query, span(rid, first_own_position - 1)).fetchone() if first_own_position else (None,)
-    connection.execute("UPDATE summaries SET goal = ? WHERE rid = ?", (prompt[0] if prompt else "", rid))
+def _sum_replies(connection: Connection, ids: IdRange) -> _Sums:
+    query = """
+        SELECT count(*) AS replies, total(fresh) AS fresh, total(out) AS out,
+            total(cache_read) AS cache_read, total(cache_write) AS cache_write
+        FROM replies
+        WHERE id BETWEEN ? AND ? AND model IS NOT NULL
+    """
+    return fetch_one(connection, _Sums, query, ids)
+
+
+def _count_calls(connection: Connection, ids: IdRange) -> int:
+    return int(fetch_value(connection, "SELECT count(*) FROM events WHERE id BETWEEN ? AND ? AND kind = 'call'", ids))
+
+
+def _set_goal(connection: Connection, rid: int, first_own_position: int) -> None:
+    """The goal in a fork's summary is the original's first prompt, so its own first prompt is kept beside it."""
+    own_goal = None
+    if first_own_position:
+        prompt = _first_prompt(connection, ids_from(rid, first_own_position))
+        own_goal = prompt.prompt if prompt else ""
+    connection.execute("UPDATE summaries SET own_goal = ? WHERE rid = ?", (own_goal, rid))

@@ -1,101 +1,174 @@
-"""Filling the search table with the words of the records."""
+"""Filling the search table with the words of the records.
 
-from collections.abc import Callable, Iterator, Sequence
+It costs about as much as all the rest of indexing. So it is a second stage, which reads the records again after the
+sessions can already be listed.
+"""
+
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
+from sqlite3 import Connection
 
-from watchfloor.index.store import records
-from watchfloor.index.store.database import Database, span
+from msgspec import Struct
+
+from watchfloor.index.store.database import Database
+from watchfloor.index.store.ids import ids_after
+from watchfloor.index.store.records import Address, place_of, reread
+from watchfloor.index.store.sql import columns, exists, fetch_all, fetch_optional, fetch_value, number_list
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.index.write.indexer import SourceIndexer
+from watchfloor.index.write.workers import Progress
 from watchfloor.model.errors import Unavailable, explain
 from watchfloor.rules.text.words import for_index, searchable
 from watchfloor.sources.base import Feed, Source
 
-_COMMIT_CHARACTERS = 6 << 20
-_SMALL = 2000
-_TASK_ROWS = 60_000
-_WORTH_WORKERS = 20_000
+_CHARACTERS_PER_COMMIT = 6 << 20
+_SMALL_BACKLOG_ROWS = 2000
+_ROWS_WORTH_WORKERS = 20_000
+_ROWS_PER_TASK = 60_000
+
+_IS_BEHIND = "searched_position < last_row_position"
+"""SQLite uses the index `sessions_to_search` only for a query with the very condition that defines it."""
+
+
+class _Behind(Struct):
+    """A session with rows whose words are not in the table."""
+
+    rid: int
+    searched_position: int
+    last_row_position: int
+    search_revision: int
+
+    @property
+    def rows(self) -> int:
+        """How many there are, at most."""
+        return self.last_row_position - self.searched_position
 
 
 def backlog(catalog: Catalog) -> bool:
-    readable = ",".join(str(id) for id, indexer in catalog.indexers.items() if not indexer.down)
-    query = f"SELECT 1 FROM sessions WHERE searched < last_row AND source IN ({readable}) LIMIT 1"
+    """Whether the table lacks words that could be read now."""
+    readable = number_list(id for id, indexer in catalog.indexers.items() if not indexer.down)
     with catalog.database.read() as connection:
-        return connection.execute(query).fetchone() is not None
+        return exists(connection, f"SELECT 1 FROM sessions WHERE {_IS_BEHIND} AND source IN ({readable}) LIMIT 1")
 
 
 def fill(indexer: SourceIndexer, only_if_small: bool = False) -> None:
-    """Add the words of every row that the table does not have yet. Those that cannot be read now stay to be done."""
-    database, source = indexer.database, indexer.source
+    """Add the words of every row of a source that the table lacks. Those that cannot be read now stay to be done.
+
+    With `only_if_small`, nothing is added if there is more than a search should wait for.
+    """
     if indexer.down:
         return
-    _shed_waste(database)
-    query = "SELECT rid, last_row - searched FROM sessions WHERE searched < last_row AND source = ? ORDER BY rid"
+    database = indexer.database
+    _start_over_if_mostly_waste(database)
+    query = f"SELECT {columns(_Behind)} FROM sessions WHERE {_IS_BEHIND} AND source = ? ORDER BY rid"
     with database.read() as connection:
-        pending = connection.execute(query, (indexer.binding.id,)).fetchall()
-    if not pending or (only_if_small and sum(rows for _, rows in pending) > _SMALL):
+        behind = fetch_all(connection, _Behind, query, (indexer.binding.id,))
+    if not behind:
         return
+    rows = sum(session.rows for session in behind)
+    if only_if_small and rows > _SMALL_BACKLOG_ROWS:
+        return
+
     with indexer.busy() as progress:
-        if database.path and source.portable and sum(rows for _, rows in pending) > _WORTH_WORKERS:
-            groups: dict[int, list[int]] = {}
-            total = 0
-            for rid, rows in pending:
-                groups.setdefault(total // _TASK_ROWS, []).append(rid)
-                total += rows
-            indexer.workers.run(database.path.parent, [(add, (source, group)) for group in groups.values()], progress)
-        add(database, source, [rid for rid, _ in pending], progress)
+        folder = indexer.folder_for_workers()
+        if folder and rows > _ROWS_WORTH_WORKERS:
+            tasks = [partial(_add_sessions, indexer.source, rids) for rids in _task_groups(behind)]
+            indexer.workers.run(folder, tasks, progress)
+        _add_sessions(indexer.source, [session.rid for session in behind], database, progress)
 
 
-def _shed_waste(database: Database) -> None:
+def _task_groups(behind: Sequence[_Behind]) -> list[list[int]]:
+    """Cut the sessions' rids into runs of a good size for one task."""
+    groups: dict[int, list[int]] = {}
+    rows_before = 0
+    for session in behind:
+        groups.setdefault(rows_before // _ROWS_PER_TASK, []).append(session.rid)
+        rows_before += session.rows
+    return list(groups.values())
+
+
+def _start_over_if_mostly_waste(database: Database) -> None:
+    """The words of deleted sessions can only be removed together with all others."""
     with database.read() as connection:
-        (waste,) = connection.execute("SELECT rows FROM waste").fetchone()
-        if not waste or waste < connection.execute("SELECT total(events) FROM sessions").fetchone()[0]:
+        dead_rows = fetch_value(connection, "SELECT dead_rows FROM search_waste")
+        if not dead_rows or dead_rows < fetch_value(connection, "SELECT total(events) FROM sessions"):
             return
     with database.write() as connection:
         connection.execute("INSERT INTO search (search) VALUES ('delete-all')")
-        connection.execute("UPDATE sessions SET searched = 0, cut = random()")
-        connection.execute("UPDATE waste SET rows = 0")
+        connection.execute("UPDATE sessions SET searched_position = 0, search_revision = random()")
+        connection.execute("UPDATE search_waste SET dead_rows = 0")
 
 
-def add(database: Database, source: Source, rids: Sequence[int], progress: Callable[[], None]) -> None:
-    texts: list[tuple[int, str]] = []
-    reached: list[tuple[int, int, int]] = []
-    size = 0
-
-    def commit() -> None:
-        nonlocal size
-        with database.write() as connection:
-            connection.executemany("INSERT INTO search (rowid, text) VALUES (?, ?)", sorted(texts))
-            # If rows were taken back meanwhile, their words are harmless, but the session is not done.
-            connection.executemany("UPDATE sessions SET searched = max(searched, ?) WHERE rid = ? AND cut = ?", reached)
-        texts.clear()
-        reached.clear()
-        size = 0
-        progress()
-
+def _add_sessions(source: Source, rids: Sequence[int], database: Database, progress: Progress) -> None:
+    """Add what the table lacks of these sessions. Those that someone else has done meanwhile are passed over."""
+    query = f"SELECT {columns(_Behind)} FROM sessions WHERE rid = ? AND {_IS_BEHIND}"
+    buffer = _Buffer(database, progress)
     for rid in rids:
         with database.read() as connection:
-            query = "SELECT searched, last_row, cut FROM sessions WHERE rid = ? AND searched < last_row"
-            if (row := connection.execute(query, (rid,)).fetchone()) is None:
+            session = fetch_optional(connection, _Behind, query, (rid,))
+            if session is None:
                 continue
-            searched, last_row, cut = row
-            feed = records.stored_feed(connection, rid)[1]
-            query = "SELECT locator, part, id FROM events WHERE id BETWEEN ? AND ? AND kind != 'unknown'"
-            wanted = {(locator, part): id for locator, part, id in connection.execute(query, span(rid, searched))}
+            feed = place_of(connection, rid).feed()
+            ids = _missing_ids(connection, session)
         with suppress(Unavailable):
-            for id, text in _texts(source, feed, wanted):
-                texts.append((id, text))
-                if (size := size + len(text)) > _COMMIT_CHARACTERS:
-                    commit()
-            reached.append((last_row, rid, cut))
-    if reached:
-        commit()
+            buffer.add_session(session, _texts(source, feed, ids))
+    if buffer.finished:
+        buffer.commit()
 
 
-def _texts(source: Source, feed: Feed, wanted: dict[records.Address, int]) -> Iterator[tuple[int, str]]:
+def _missing_ids(connection: Connection, session: _Behind) -> dict[Address, int]:
+    query = "SELECT locator, part, id FROM events WHERE id BETWEEN ? AND ? AND kind != 'unknown'"
+    rows = connection.execute(query, ids_after(session.rid, session.searched_position))
+    return {(locator, part): id for locator, part, id in rows}
+
+
+def _texts(source: Source, feed: Feed, ids: dict[Address, int]) -> Iterator[tuple[int, str]]:
+    """The id and text of each of these rows that has any. Raises Unavailable if the source fails."""
     try:
-        for address, event, _ in records.reread(source, feed, (locator for locator, _ in wanted)):
-            if (id := wanted.get(address)) and (text := for_index(searchable(event))):
+        for address, event, _ in reread(source, feed, (locator for locator, _ in ids)):
+            id = ids.get(address)
+            if id is None:
+                continue
+            if text := for_index(searchable(event)):
                 yield id, text
     except Exception as error:
         raise Unavailable(explain(error)) from error
+
+
+class _Buffer:
+    """Texts on their way into the table. Each commit adds a segment to it, so they are few and large."""
+
+    def __init__(self, database: Database, progress: Progress) -> None:
+        self._database = database
+        self._progress = progress
+        self._texts: list[tuple[int, str]] = []
+        self._characters = 0
+        self.finished: list[_Behind] = []
+        """The sessions that the next commit completes."""
+
+    def add_session(self, session: _Behind, texts: Iterator[tuple[int, str]]) -> None:
+        for id, text in texts:
+            self._texts.append((id, text))
+            self._characters += len(text)
+            if self._characters > _CHARACTERS_PER_COMMIT:
+                self.commit()
+        self.finished.append(session)
+
+    def commit(self) -> None:
+        # If rows were taken back meanwhile, the revision differs and the session is not done.
+        # Their words do no harm, since a search confirms every candidate.
+        mark_done = """
+            UPDATE sessions
+            SET searched_position = max(searched_position, ?)
+            WHERE rid = ? AND search_revision = ?
+        """
+        reached = [(session.last_row_position, session.rid, session.search_revision) for session in self.finished]
+        with self._database.write() as connection:
+            # FTS5 starts a new segment whenever an id is lower than the one before.
+            connection.executemany("INSERT INTO search (rowid, text) VALUES (?, ?)", sorted(self._texts))
+            connection.executemany(mark_done, reached)
+        self._texts.clear()
+        self._characters = 0
+        self.finished.clear()
+        self._progress()

@@ -1,4 +1,8 @@
-"""Worker processes for a large backlog. Each writes to the index itself, and ends when its input closes."""
+"""Worker processes for a large backlog. Each writes to the index itself, and ends when its input closes.
+
+A worker is this module run as a program. It reads pickled tasks from its standard input, and answers with single
+bytes: now and then one that says it is still at work, and one when the task is done.
+"""
 
 import gc
 import os
@@ -12,16 +16,23 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from watchfloor.index.store.database import Database
+from watchfloor.system import lower_priority
 
-COUNT = min(4, os.cpu_count() or 1)
+Progress = Callable[[], None]
+"""Called after each step of long work, as a sign that it is not hung. It may raise to end the work."""
+Task = Callable[[Database, Progress], None]
+"""It must pickle, as a `functools.partial` of a module-level function does."""
+
+_MAX_WORKERS = min(4, os.cpu_count() or 1)
 """Only one can write at a time, so more would mostly wait."""
-_PATIENCE = 8.0
-_SIGN_EVERY = 0.2
-Task = tuple[Callable[..., None], tuple[Any, ...]]
-"""A module-level function, and its arguments between the database and the progress callback."""
+_HUNG_AFTER_SECONDS = 8.0
+_SLOT_POLL_SECONDS = 0.5
+_GIVE_WAY_SECONDS = 0.001
+_SIGN_EVERY_SECONDS = 0.2
+_AT_WORK = b"."
+_DONE = b"\n"
 
 
 class Stopped(BaseException):
@@ -29,107 +40,135 @@ class Stopped(BaseException):
 
 
 class Workers:
-    """Shared by all sources, so that together they use no more than `COUNT` processes."""
+    """A pool that all sources share, so that together they use no more than a few processes.
+
+    The processes start when there is a task for them, and end as soon as no source has any.
+    """
 
     def __init__(self) -> None:
-        self._slots = threading.Semaphore(COUNT)
+        self._slots = threading.Semaphore(_MAX_WORKERS)
         self._lock = threading.Lock()
-        self._all: list[subprocess.Popen[bytes]] = []
+        self._started: list[subprocess.Popen[bytes]] = []
         self._idle: list[subprocess.Popen[bytes]] = []
-        self._users = 0
+        self._callers = 0
         self._heard_at = 0.0
         self._closed = False
 
-    def run(self, folder: Path, tasks: Iterable[Task], progress: Callable[[], None]) -> None:
-        """Try the tasks, in order. The caller does whatever is left undone, and so meets any error itself."""
+    def run(self, folder: Path, tasks: Iterable[Task], progress: Progress) -> None:
+        """Try the tasks, in order, on the index in this folder, and return when no more will be done.
+
+        No failure is reported. The caller does whatever is left undone, and so meets any error itself.
+        """
         queue = deque(tasks)
         with self._lock:
-            self._users += 1
+            self._callers += 1
         threads = [
-            threading.Thread(target=self._feed, args=(folder, queue, progress), daemon=True) for _ in range(COUNT)
+            threading.Thread(target=self._hand_out, args=(folder, queue, progress), daemon=True)
+            for _ in range(_MAX_WORKERS)
         ]
         for thread in threads:
             thread.start()
         for thread in threads:
             thread.join()
         with self._lock:
-            self._users -= 1
-            if not self._users:
-                self._end()
+            self._callers -= 1
+            if not self._callers:
+                self._end_processes()
 
-    def _feed(self, folder: Path, queue: deque[Task], progress: Callable[[], None]) -> None:
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            self._end_processes()
+
+    def _hand_out(self, folder: Path, queue: deque[Task], progress: Progress) -> None:
+        """Keep one worker busy. The first error ends this, be it only the IndexError of an empty queue."""
         with suppress(Exception, Stopped):
-            while not self._closed:
-                while not self._slots.acquire(timeout=0.5):
-                    if not queue or time.monotonic() - self._heard_at > _PATIENCE:
-                        return  # The workers hang on another source.
-                    progress()
+            while not self._closed and self._wait_for_slot(queue, progress):
                 try:
-                    self._do(pickle.dumps((folder, *queue.popleft())), progress)
+                    self._run_task(folder, queue.popleft(), progress)
                 finally:
                     self._slots.release()
-                time.sleep(0.001)  # Lets another source have its turn.
+                time.sleep(_GIVE_WAY_SECONDS)  # Another source may be waiting for the slot.
 
-    def _do(self, message: bytes, progress: Callable[[], None]) -> None:
-        self._heard_at, process = time.monotonic(), self._take()
+    def _wait_for_slot(self, queue: deque[Task], progress: Progress) -> bool:
+        """False if no task is left, or if the workers hang on another source."""
+        while not self._slots.acquire(timeout=_SLOT_POLL_SECONDS):
+            silent_seconds = time.monotonic() - self._heard_at
+            if not queue or silent_seconds > _HUNG_AFTER_SECONDS:
+                return False
+            progress()
+        return True
+
+    def _run_task(self, folder: Path, task: Task, progress: Progress) -> None:
+        message = pickle.dumps((folder, task))
+        self._heard_at = time.monotonic()
+        process = self._take_process()
         assert process.stdin and process.stdout
         process.stdin.write(message)
         process.stdin.flush()
-        while (sign := process.stdout.read(1)) == b".":
+        while (sign := process.stdout.read(1)) == _AT_WORK:
             self._heard_at = time.monotonic()
             progress()
         if not sign:
-            raise ChildProcessError
+            raise ChildProcessError("the worker has ended")
         self._idle.append(process)
         progress()
 
-    def _take(self) -> subprocess.Popen[bytes]:
+    def _take_process(self) -> subprocess.Popen[bytes]:
         with self._lock:
             if self._idle:
                 return self._idle.pop()
             # -P keeps the working folder, which may be someone else's repository, off the import path.
             command = [sys.executable, "-P", "-m", __name__]
-            self._all.append(subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE))
-            return self._all[-1]
+            process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+            self._started.append(process)
+            return process
 
-    def _end(self) -> None:
-        for process in self._all:
+    def _end_processes(self) -> None:
+        for process in self._started:
             process.kill()
             with suppress(OSError, ValueError):
                 process.communicate()
-        self._all, self._idle = [], []
-
-    def close(self) -> None:
-        with self._lock:
-            self._closed = True
-            self._end()
+        self._started = []
+        self._idle = []
 
 
-def _serve() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if sys.platform != "win32":
-        os.nice(5)  # The server and the agents come first.
-    gc.disable()  # Indexing makes almost no cycles, so they are looked for once after each task.
-    signs, sys.stdout = sys.stdout.fileno(), sys.stderr
-    database, said_at = None, 0.0
+class _Parent:
+    """The process that gives the tasks, as a worker sees it."""
 
-    def say(sign: bytes = b".") -> None:
-        nonlocal said_at
+    def __init__(self, descriptor: int) -> None:
+        self._descriptor = descriptor
+        self._told_at = 0.0
+
+    def tell_at_work(self) -> None:
         # Each sign wakes the parent, which adds up over thousands of small files.
-        if sign == b"." and time.monotonic() - said_at < _SIGN_EVERY:
-            return
-        said_at = time.monotonic()
+        if time.monotonic() - self._told_at >= _SIGN_EVERY_SECONDS:
+            self.tell(_AT_WORK)
+
+    def tell(self, sign: bytes) -> None:
+        self._told_at = time.monotonic()
         try:
-            os.write(signs, sign)
+            os.write(self._descriptor, sign)
         except OSError:
             os._exit(0)  # The parent is gone.
 
+
+def _serve() -> None:
+    """Do tasks until the input closes or one of them fails."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C reaches the parent too, which then ends its workers.
+    lower_priority()  # The server and the agents come first.
+    gc.disable()  # Indexing makes almost no cycles, so they are looked for once after each task.
+    parent = _Parent(sys.stdout.fileno())
+    sys.stdout = sys.stderr  # What a plug-in prints must not pass for a sign.
+
+    database = None
     with suppress(Exception):
         while True:
-            folder, function, arguments = pickle.load(sys.stdin.buffer)
-            database = database or Database(folder, worker=True)
-            function(database, *arguments, say)
-            say(b"\n")
+            folder, task = pickle.load(sys.stdin.buffer)
+            if database is None:
+                database = Database(folder, worker=True)
+            task(database, parent.tell_at_work)
+            parent.tell(_DONE)
             gc.collect(0)
 
 
