@@ -123,11 +123,12 @@ class Catalog:
 def _source_id(source: Source, checks: UserChecks) -> int:
     """The number that a source's rows carry. It is the same in every process.
 
-    It covers all that decides the rows. So consoles with other homes, roots or checks share the file but no rows.
+    It covers all that decides the rows. So consoles with other homes, roots or checks share the file but no rows,
+    and a plug-in that is upgraded is read again.
     """
     if source.ledger:
         checks = ()  # Nothing is derived from a ledger's commands.
-    identity = repr((source.kind, source.location, checks))
+    identity = repr((source.kind, source.location, checks)) + source.version
     return int.from_bytes(blake2b(identity.encode(errors="replace"), digest_size=_SOURCE_ID_BYTES).digest())
 
 
