@@ -26,6 +26,7 @@ _ABANDONED_AFTER_MESSAGES = 8
 """After a crash a call stays `scheduled` for ever. It stops holding back the cursor once this many messages follow."""
 
 _NO_RECORD = -1
+"""The locator of facts that are given anew with every batch, and have no record to be found again."""
 
 
 class _Memory(Struct, array_like=True):

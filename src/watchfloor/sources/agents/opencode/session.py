@@ -24,6 +24,7 @@ _ABANDONED_AFTER_MESSAGES = 8
 _PLACEHOLDER_TITLES = ("New session - ", "Child session - ")
 
 _NO_RECORD = -1
+"""The locator of facts that are given anew with every batch, and have no record to be found again."""
 
 
 class _Cursor(Struct, array_like=True):
