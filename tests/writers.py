@@ -82,7 +82,7 @@ class GeminiWriter(Transcript):
 
 
 class OpenCodeWriter(Transcript):
-    """Writes a session into the home's database. Each message has at most one part."""
+    """Writes a session into the home's database. `message` and `part` are the ids of the latest rows."""
 
     def __init__(self, *arguments, parent=None, **options):
         super().__init__(*arguments, **options)
@@ -107,22 +107,22 @@ class OpenCodeWriter(Transcript):
 
     def write(self, role, part, created=None):
         """Begin a message, with `part` unless that is None."""
-        self.message_id = f"msg_{next(_serial):09}"
-        self.part_id = f"prt_{next(_serial):09}"
-        self.part = part
+        self.message = f"msg_{next(_serial):09}"
+        self.part = f"prt_{next(_serial):09}"
+        self.part_data = part
         now = created or self.now()
         message = json.dumps({"role": role, "time": {"created": now}})
-        self.sql("INSERT INTO message VALUES (?, ?, ?, ?, ?)", self.message_id, self.id, now, now, message)
+        self.sql("INSERT INTO message VALUES (?, ?, ?, ?, ?)", self.message, self.id, now, now, message)
         if part:
             insert = "INSERT INTO part VALUES (?, ?, ?, ?, ?, ?)"
-            self.sql(insert, self.part_id, self.message_id, self.id, now, now, json.dumps(part, ensure_ascii=False))
+            self.sql(insert, self.part, self.message, self.id, now, now, json.dumps(part, ensure_ascii=False))
 
     def complete(self, **fields):
         """End the assistant's latest message. It has spent tokens only if it gets a `finish`."""
         message = {"role": "assistant", "modelID": "claude-sonnet-4-5", "time": {"completed": self.now()}}
         if "finish" in fields:
             message["tokens"] = {"input": 100, "output": 10, "cache": {"read": 1000}}
-        self.sql("UPDATE message SET data = ? WHERE id = ?", json.dumps(message | fields), self.message_id)
+        self.sql("UPDATE message SET data = ? WHERE id = ?", json.dumps(message | fields), self.message)
 
     def prompt(self, text):
         self.write("user", {"type": "text", "text": text})
@@ -136,8 +136,8 @@ class OpenCodeWriter(Transcript):
         self.write("assistant", {"type": "tool", "tool": name, "callID": str(uuid.uuid4()), "state": state})
 
     def result(self, text, **metadata):
-        self.part["state"].update(status="completed", output=text, metadata=metadata)
-        self.sql("UPDATE part SET data = ? WHERE id = ?", json.dumps(self.part, ensure_ascii=False), self.part_id)
+        self.part_data["state"].update(status="completed", output=text, metadata=metadata)
+        self.sql("UPDATE part SET data = ? WHERE id = ?", json.dumps(self.part_data, ensure_ascii=False), self.part)
         self.complete(finish="tool-calls")
 
     def start(self, command):
