@@ -1,6 +1,6 @@
 import pytest
 
-from watchfloor.model.events import Edit, Event
+from watchfloor.model.events import Edit, Event, RecordedEvidence
 from watchfloor.rules.text.words import Query, for_index, searchable
 
 
@@ -19,6 +19,12 @@ def test_a_calls_arguments_are_searched_once_and_without_their_names():
 def test_a_run_is_searched_by_its_output_its_command_and_its_files():
     run = Event("run", text="\x1b[31merror\x1b[0m", command="apply", edits=(Edit("cart.py"),))
     assert searchable(run) == "error\napply\ncart.py"
+
+
+def test_recorded_evidence_is_searched_by_all_that_the_ledger_says_of_it():
+    evidence = RecordedEvidence(kind="test_passed", reference="cart.xml", detail="nine cases")
+    event = Event("evidence", text="passed", evidence=evidence)
+    assert searchable(event) == "passed\ntest_passed\ncart.xml\nnine cases"
 
 
 @pytest.mark.parametrize(

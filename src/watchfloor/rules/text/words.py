@@ -9,6 +9,8 @@ import unicodedata
 from functools import cache
 from typing import NamedTuple
 
+from msgspec.structs import astuple
+
 from watchfloor.model.events import Event
 
 _MAX_QUERY_CHARACTERS = 1000
@@ -52,6 +54,8 @@ def searchable(event: Event) -> str:
     # A call's text is often one of its arguments, such as the command, and would show twice in a snippet.
     if event.kind != "call" or event.text not in texts:
         texts.insert(0, event.text)
+    if event.evidence:
+        texts += _strings_in(astuple(event.evidence))
     if event.kind == "run":
         texts.append(event.command)
         texts += [edit.path for edit in event.edits]
