@@ -7,49 +7,104 @@ import msgspec
 from watchfloor.model.cards import Card
 
 _CONTROL = re.compile(
-    r"\x1b\[[0-9;?]{0,40}[ -/]?[@-~]|\x1b\][^\x07\x1b\n]{0,300}(?:\x07|\x1b\\)"
-    r"|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
+    r"""
+      \x1b \[ [0-9;?]{0,40} [ -/]? [@-~]                # A colour or a move of the cursor: ESC[1;31m
+    | \x1b \] [^\x07\x1b\n]{0,300} (?: \x07 | \x1b\\ )  # A window's title or a link: ESC]0;title BEL
+    | [\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]  # Other controls, and turns of the writing direction
+    """,
+    re.VERBOSE,
 )
-_C1 = re.compile(r"[\x7f-\x9f]")
-_NEEDS = {"permission": "needs permission", "question": "has a question", "failed": "failed", "finished": "finished"}
+_LEFT_UNESCAPED_BY_JSON = re.compile(r"[\x7f-\x9f]")
+
+_TOKEN_UNITS = ((10**9, "B"), (10**6, "M"), (10**3, "k"))
+# In three digits, 999,600 tokens would be "1e+03k". So a count that rounds up to a unit takes that unit: "1M".
+_ROUNDS_UP_TO_ONE = 0.9995
+_HALF_A_CENT = 0.005
+_SECONDS_IN_UNIT = ((86400, "d"), (3600, "h"), (60, "min"))
+
+_NEED_WORDS = {
+    "permission": "needs permission",
+    "question": "has a question",
+    "failed": "failed",
+    "finished": "finished",
+}
 
 
 def plain(text: str) -> str:
-    """Without the codes that move a cursor, set a colour or turn the writing direction."""
+    """The text without the codes that move a cursor, set a colour or turn the writing direction.
+
+    Tabs and newlines stay.
+    """
     return _CONTROL.sub("", text)
 
 
 def json_text(value: object) -> str:
-    """JSON escapes the C0 controls itself; a terminal obeys the C1 ones too."""
-    return _C1.sub(lambda found: f"\\u{ord(found[0]):04x}", msgspec.json.encode(value).decode())
+    """The value as JSON that is safe to print. JSON escapes only the C0 controls, but terminals obey C1 too."""
+    text = msgspec.json.encode(value).decode()
+    return _LEFT_UNESCAPED_BY_JSON.sub(lambda found: f"\\u{ord(found.group()):04x}", text)
+
+
+def thousands(number: int) -> str:
+    """A whole number with its thousands set apart: `12,345`."""
+    return f"{number:,}"
 
 
 def tokens(count: int | None) -> str:
+    """A count of tokens in at most three digits: `950`, `12.3k`, `1.2M`."""
     if count is None:
         return "not reported"
-    for size, suffix in ((10**9, "B"), (10**6, "M"), (10**3, "k")):
-        if count >= size * 0.9995:
+    for size, suffix in _TOKEN_UNITS:
+        if count >= size * _ROUNDS_UP_TO_ONE:
             return f"{count / size:.3g}{suffix}"
     return str(count)
 
 
 def dollars(cost: float | None) -> str:
-    return "unpriced" if cost is None else "<$0.01" if 0 < cost < 0.005 else f"${cost:,.2f}"
+    """A cost to the cent. One that would round to nothing is `<$0.01`, so that it does not read as free."""
+    if cost is None:
+        return "unpriced"
+    if 0 < cost < _HALF_A_CENT:
+        return "<$0.01"
+    return f"${cost:,.2f}"
 
 
 def duration(seconds: float) -> str:
-    for size, unit in ((86400, "d"), (3600, "h"), (60, "min")):
+    """A length of time in its largest whole unit: `45 s`, `3 min`, `2 d`. A negative one is `0 s`."""
+    for size, unit in _SECONDS_IN_UNIT:
         if seconds >= size:
             return f"{seconds // size:.0f} {unit}"
     return f"{max(0, seconds):.0f} s"
 
 
+def utc_minute(instant: str) -> str:
+    """`2026-12-25T11:51:07Z` as `2026-12-25 11:51`."""
+    return instant[: len("2026-12-25T11:51")].replace("T", " ")
+
+
+def utc_clock(instant: str) -> str:
+    """`2026-12-25T11:51:07Z` as `11:51:07`."""
+    return instant[len("2026-12-25T") : len("2026-12-25T11:51:07")]
+
+
+def dotted(*facts: str | None) -> str:
+    """The facts that are known, on one line: `codex · shop · main`."""
+    return " · ".join(filter(None, facts))
+
+
 def activity(card: Card) -> str:
-    """A guess reads as a guess."""
-    guessed = "activity" in card.basis and card.basis["activity"].kind == "inferred"
+    """What a card's agent is doing, in a few words. Where that was inferred, the words say "probably".
+
+    The audit reads these words back from the screen, so `static/pages/floor/capture.js` must know each of them.
+    """
+    basis = card.basis.get("activity")
+    inferred = basis is not None and basis.kind == "inferred"
+
     if card.activity == "needs-input":
-        return "probably waiting" if guessed else _NEEDS.get(card.need or "", "waiting")
+        if inferred:
+            return "probably waiting"
+        return _NEED_WORDS.get(card.need or "", "waiting")
     if card.activity == "idle" and card.background:
         return "waiting on its own task"
-    word = _NEEDS[card.need] if card.need else card.activity
-    return f"probably {word}" if guessed else word
+
+    words = _NEED_WORDS[card.need] if card.need else card.activity
+    return f"probably {words}" if inferred else words
