@@ -40,7 +40,14 @@ def test_it_serves_its_pages(program, home):
     agent = one_turn(ClaudeWriter(home))
     with Served("serve", "--home", home, program=[program]) as server:
         assert "Fix the cart" in server.ready().http.get("overview").text
-        for path in ("", f"session?id={agent.id}", "usage", "static/style.css", "static/floor.js", "api/openapi.json"):
+        for path in (
+            "",
+            f"session?id={agent.id}",
+            "usage",
+            "static/style.css",
+            "static/pages/floor.js",
+            "api/openapi.json",
+        ):
             assert server.http.get(path).status_code == 200
         assert next(server.scenes())["cards"]
     assert list(program.parent.parent.glob("lib/*/site-packages/watchfloor/team/migrations/001.sql"))

@@ -1,85 +1,173 @@
-"""A whole session as Markdown, HTML or JSON."""
+"""A whole session as Markdown, HTML or JSON, written piece by piece so that a long one is never held in memory."""
 
 import re
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import NamedTuple, TypeVar
 
 import msgspec
+from msgspec import Struct
 
 from watchfloor.model.answers import Body, Row, Timeline
 from watchfloor.model.errors import BadInput
 from watchfloor.model.sessions import SessionRow
-from watchfloor.render.figures import json_text, plain, tokens
+from watchfloor.render.figures import dotted, json_text, plain, tokens
 from watchfloor.render.markdown import has_markup
+from watchfloor.render.styles import style_sheet
 from watchfloor.rules.text.secrets import mask_all
 
-FORMATS = {"markdown": ("md", "text/markdown"), "html": ("html", "text/html"), "json": ("json", "application/json")}
-Pages = Callable[[int], tuple[Timeline, list[Body]]]
-Items = Iterator[tuple[Row, Body]]
-_MARKS = re.compile(r"([\\`*_\[\]<>!#|~&])")
+
+class FileType(NamedTuple):
+    """How a download in one format is named and announced."""
+
+    suffix: str
+    media_type: str
 
 
-def export(page: Pages, format: str, secrets: bool) -> Iterator[str]:
-    """`page` gives the rows after a position. A wrong format is refused before anything is produced."""
-    format = "markdown" if format == "md" else format
+FORMATS = {
+    "markdown": FileType("md", "text/markdown"),
+    "html": FileType("html", "text/html"),
+    "json": FileType("json", "application/json"),
+}
+
+ReadPage = Callable[[int], tuple[Timeline, list[Body]]]
+"""Reads some of the rows that follow a position, and the body of each."""
+
+_Value = TypeVar("_Value", bound=Struct)
+
+_MARKDOWN_PUNCTUATION = re.compile(r"[\\`*_\[\]<>!#|~&]")
+_SHORTEST_FENCE = 3
+
+
+class _Document(NamedTuple):
+    """What is exported, in any format."""
+
+    id: str
+    session: SessionRow | None
+    events: Iterator[tuple[Row, Body]]
+    masked: bool
+
+
+def export(read_page: ReadPage, format: str, secrets: bool) -> Iterator[str]:
+    """The pieces of a session's export. Secrets are masked unless `secrets` is set.
+
+    An unknown format raises BadInput, and the first page is read, before any piece is asked for. So a caller can
+    still report such a failure in place of a download.
+    """
+    if format == "md":
+        format = "markdown"
     if format not in FORMATS:
         raise BadInput(f"format: {format!r} is not one of {', '.join(FORMATS)}")
 
-    def safe(value: Any) -> Any:
-        return value if secrets or value is None else msgspec.convert(mask_all(msgspec.to_builtins(value)), type(value))
+    timeline, bodies = read_page(0)
+    session = timeline.row
+    events = _all_events(timeline, bodies, read_page)
+    if not secrets:
+        session = _masked(session) if session else None
+        events = ((_masked(row), _masked(body)) for row, body in events)
 
-    def items(timeline: Timeline, bodies: list[Body]) -> Items:
-        while True:
-            yield from ((safe(row), safe(body)) for row, body in zip(timeline.events, bodies, strict=True))
-            if timeline.later is None:
-                return
-            timeline, bodies = page(timeline.later)
-
-    first, bodies = page(0)
-    write = {"markdown": _markdown, "html": _html, "json": _json}[format]
-    return write(first.id, safe(first.row), items(first, bodies), not secrets)
+    write = {"markdown": _as_markdown, "html": _as_html, "json": _as_json}[format]
+    return write(_Document(timeline.id, session, events, masked=not secrets))
 
 
-def _json(id: str, session: SessionRow | None, items: Items, masked: bool) -> Iterator[str]:
-    yield json_text({"id": id, "masked": masked, "session": session})[:-1] + ',"events":['
-    for index, (row, body) in enumerate(items):
-        whole = {name: text for name in ("text", "input", "output", "diff") if (text := getattr(body, name))}
-        yield ",\n"[not index :] + json_text(msgspec.to_builtins(row) | whole)
+def _all_events(timeline: Timeline, bodies: list[Body], read_page: ReadPage) -> Iterator[tuple[Row, Body]]:
+    """The events of the page that is given, and then those of every later page."""
+    while True:
+        yield from zip(timeline.events, bodies, strict=True)
+        if timeline.later is None:
+            return
+        timeline, bodies = read_page(timeline.later)
+
+
+def _masked(value: _Value) -> _Value:
+    fields = mask_all(msgspec.to_builtins(value))
+    return msgspec.convert(fields, type(value))
+
+
+def _as_json(document: _Document) -> Iterator[str]:
+    """One object, with each of its `events` on a line of its own."""
+    head = json_text({"id": document.id, "masked": document.masked, "session": document.session})
+    yield head.removesuffix("}") + ',"events":['
+
+    separator = "\n"
+    for row, body in document.events:
+        parts = {"text": body.text, "input": body.input, "output": body.output, "diff": body.diff}
+        event = msgspec.to_builtins(row) | {name: text for name, text in parts.items() if text}
+        yield separator + json_text(event)
+        separator = ",\n"
     yield "\n]}\n"
 
 
-def _html(id: str, session: SessionRow | None, items: Items, masked: bool) -> Iterator[str]:
-    from watchfloor.render.templates import STATIC, environment
+def _as_html(document: _Document) -> Iterator[str]:
+    # Jinja is slow to import, and the other formats do without it.
+    from watchfloor.render.templates import environment
 
-    style = (STATIC / "style.css").read_text("utf-8")
-    return (
-        environment().get_template("export.html").generate(id=id, row=session, items=items, masked=masked, style=style)
+    template = environment().get_template("export.html")
+    return template.generate(
+        id=document.id, session=document.session, events=document.events, masked=document.masked, style=style_sheet()
     )
 
 
+def _as_markdown(document: _Document) -> Iterator[str]:
+    yield "".join(_markdown_head(document))
+    for row, body in document.events:
+        yield "".join(_markdown_event(row, body))
+
+
+def _markdown_head(document: _Document) -> Iterator[str]:
+    session = document.session
+    title = session.title if session else ""
+    yield f"# {_inline(title or document.id)}\n\n"
+    yield f"- Session: {_inline(document.id)}\n"
+
+    if session:
+        facts = {"Agent": session.agent, "Folder": session.cwd, "Started": session.started_at, "State": session.state}
+        for name, value in facts.items():
+            if value:
+                yield f"- {name}: {_inline(value)}\n"
+        yield f"- Tokens in / out: {tokens(session.tokens_in)} / {tokens(session.tokens_out)}\n"
+
+    secrets = "masked where recognised" if document.masked else "not masked"
+    yield f"- Secrets: {secrets}\n\n"
+
+
+def _markdown_event(row: Row, body: Body) -> Iterator[str]:
+    yield f"## {_inline(_event_heading(row))}\n\n"
+    yield _quoted(body.text)
+    yield _fenced(body.input)
+    yield _fenced(body.diff, language="diff")
+    yield _fenced(body.output)
+    for claim in row.claims:
+        yield f"- Claim ({claim.kind}), {claim.verdict}: {_inline(claim.reason)}\n\n"
+
+
+def _event_heading(row: Row) -> str:
+    """For example `Bash · exit 1 · failed · tests failed · 2026-12-25T11:51:07Z`."""
+    exit_code = None if row.exit is None else f"exit {row.exit}"
+    evidence = [f"{badge.kind} {badge.outcome}" for badge in row.evidence]
+    return dotted(row.tool or row.kind, exit_code, *row.flags, *evidence, row.when)
+
+
 def _inline(text: str) -> str:
-    return _MARKS.sub(r"\\\1", " ".join(plain(text).split()))
+    """The text on one line, with all that Markdown would interpret escaped."""
+    line = " ".join(plain(text).split())
+    return _MARKDOWN_PUNCTUATION.sub(r"\\\g<0>", line)
+
+
+def _quoted(text: str) -> str:
+    """A prompt or a reply, which keeps its own Markdown unless a viewer might run or fetch some of it."""
+    text = plain(text).strip()
+    if not text:
+        return ""
+    if has_markup(text):
+        return _fenced(text)
+    # A message may open a fence and never close it. The end of a quotation closes it, and spares the next rows.
+    return "> " + text.replace("\n", "\n> ") + "\n\n"
 
 
 def _fenced(text: str, language: str = "") -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}{language}\n{plain(text).rstrip()}\n{fence}\n\n" if text.strip() else ""
-
-
-def _markdown(id: str, session: SessionRow | None, items: Items, masked: bool) -> Iterator[str]:
-    yield f"# {_inline(session.title if session and session.title else id)}\n\n- Session: {_inline(id)}\n"
-    if session:
-        facts = {"Agent": session.agent, "Folder": session.cwd, "Started": session.started_at, "State": session.state}
-        yield "".join(f"- {name}: {_inline(value)}\n" for name, value in facts.items() if value)
-        yield f"- Tokens in / out: {tokens(session.tokens_in)} / {tokens(session.tokens_out)}\n"
-    yield f"- Secrets: {'masked where recognised' if masked else 'not masked'}\n\n"
-    for row, body in items:
-        results = (
-            [f"exit {row.exit}"] * (row.exit is not None) + row.flags + [f"{e.kind} {e.outcome}" for e in row.evidence]
-        )
-        yield f"## {_inline(' · '.join(filter(None, (row.tool or row.kind, *results, row.when))))}\n\n"
-        if text := plain(body.text).strip():
-            # A quotation ends any block that the text leaves open.
-            yield _fenced(text) if has_markup(text) else "> " + text.replace("\n", "\n> ") + "\n\n"
-        yield _fenced(body.input) + _fenced(body.diff, "diff") + _fenced(body.output)
-        yield "".join(f"- Claim ({claim.kind}), {claim.verdict}: {_inline(claim.reason)}\n\n" for claim in row.claims)
+    """A block of code, in a fence that is longer than any run of backticks which could end it from inside."""
+    if not text.strip():
+        return ""
+    longest_run = max(map(len, re.findall("`+", text)), default=0)
+    fence = "`" * max(_SHORTEST_FENCE, longest_run + 1)
+    return f"{fence}{language}\n{plain(text).rstrip()}\n{fence}\n\n"

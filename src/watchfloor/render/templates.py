@@ -1,42 +1,114 @@
-"""The Jinja environment of the pages and of the HTML export."""
+"""The Jinja environment of the pages and of the HTML export.
 
+`templates/pages/` holds whole pages, which extend `base.html`. `templates/components/` holds the macros that they
+share, and the three parts that are also sent alone: `card.html`, `rows.html` and `event.html`.
+
+White space in a template follows three rules:
+
+- Indentation is never sent.
+- A line that holds only a statement or a comment sends nothing. Any other line ends in a newline, which between
+  words or inline elements shows as a space.
+- Where no space may show, a minus takes the newline away: `{{- value -}}`, `{%- endif %}`.
+"""
+
+import re
 from functools import cache
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2.ext import Extension
 from markupsafe import Markup
 
-from watchfloor.model.clock import instant
-from watchfloor.model.evidence import EVIDENCE_KINDS, FLAGGED
+from watchfloor.model.evidence import EVIDENCE_KINDS
 from watchfloor.model.values import clip, one_line, plural
-from watchfloor.render import charts, figures
+from watchfloor.render import figures
+from watchfloor.render.views import cards, links, lists, rows, strip, usage
 from watchfloor.rules.verdicts.debt import DEBT_KINDS
 
 STATIC = Path(__file__).with_name("static")
+_TEMPLATES = Path(__file__).with_name("templates")
+_INDENTATION = re.compile(r"^ +", re.MULTILINE)
 
 
 def _markdown(text: str) -> Markup:
+    # The Markdown parser is slow to import, and only a session's page needs it.
     from watchfloor.render.markdown import to_html
 
     return to_html(text)
 
 
-def _finalize(value: object) -> object:
-    return "" if value is None else figures.plain(value) if type(value) is str else value
+_FILTERS = {
+    "activity": figures.activity,
+    "clip": clip,
+    "dollars": figures.dollars,
+    "duration": figures.duration,
+    "markdown": _markdown,
+    "one_line": one_line,
+    "plural": plural,
+    "thousands": figures.thousands,
+    "tokens": figures.tokens,
+    "utc_clock": figures.utc_clock,
+    "utc_minute": figures.utc_minute,
+}
+
+_FUNCTIONS = (
+    figures.dotted,
+    cards.basis_kind,
+    cards.context_use,
+    cards.explanations,
+    cards.parent_key,
+    links.session_url,
+    lists.debt_key,
+    lists.option_labels,
+    lists.short_id,
+    lists.snippet_parts,
+    rows.adds_little,
+    rows.diff_lines,
+    rows.result_labels,
+    rows.running_turn_start,
+    rows.short_detail,
+    strip.segments,
+    usage.amount,
+    usage.chart_over_time,
+    usage.is_over_time,
+    usage.shares,
+)
+
+
+class _WithoutIndentation(Extension):
+    """Drops a template's indentation when it is compiled, so that deep nesting adds nothing to a long page.
+
+    Values are put in later, and keep theirs.
+    """
+
+    def preprocess(self, source: str, name: str | None, filename: str | None = None) -> str:
+        return _INDENTATION.sub("", source)
+
+
+def _printable(value: object) -> object:
+    """What `{{ value }}` prints, before it is escaped: nothing for None, and text without its control codes."""
+    if value is None:
+        return ""
+    # Markup is a subclass of str, and must pass untouched or it would be escaped a second time.
+    if type(value) is str:
+        return figures.plain(value)
+    return value
 
 
 @cache
 def environment() -> Environment:
+    """The one environment. It escapes every value, and a name that a template was not given is an error."""
     jinja = Environment(
-        loader=FileSystemLoader(Path(__file__).with_name("templates")),
+        loader=FileSystemLoader(_TEMPLATES),
         autoescape=True,
         undefined=StrictUndefined,
-        finalize=_finalize,
+        finalize=_printable,
         trim_blocks=True,
         lstrip_blocks=True,
+        extensions=[_WithoutIndentation],
         auto_reload=False,
     )
-    jinja.filters |= {name: getattr(figures, name) for name in ("tokens", "dollars", "duration", "activity")}
-    jinja.filters |= {"markdown": _markdown, "clip": clip, "line": one_line, "plural": plural, "instant": instant}
-    jinja.globals |= {"DEBT_KINDS": DEBT_KINDS, "EVIDENCE_KINDS": EVIDENCE_KINDS, "FLAGGED": FLAGGED, "charts": charts}
+    jinja.filters.update(_FILTERS)
+    jinja.globals.update({function.__name__: function for function in _FUNCTIONS})
+    jinja.globals.update(DEBT_KINDS=DEBT_KINDS, EVIDENCE_KINDS=EVIDENCE_KINDS)
     return jinja

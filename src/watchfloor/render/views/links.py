@@ -1,0 +1,13 @@
+"""Addresses of pages. They are relative, so they hold under any prefix at which the app is mounted."""
+
+from urllib.parse import quote
+
+
+def session_url(id: str, source: str | None = None, at: int | None = None) -> str:
+    """The address of a session's page. With `at`, the page opens at the row that has that position."""
+    url = f"session?id={quote(id)}"
+    if source:
+        url += f"&source={quote(source)}"
+    if at:
+        url += f"&at={at}#e{at}"
+    return url

@@ -1,0 +1,92 @@
+"""What the rows of a timeline show beyond their own fields."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from watchfloor.model.answers import Body, Row, Timeline
+from watchfloor.model.values import clip, one_line
+
+_MAX_DETAIL_CHARACTERS = 300
+_MAX_BADGES = 4
+_MAX_BADGE_DETAIL_CHARACTERS = 40
+_MAX_FLAG_CHARACTERS = 30
+_FLAGS_WITH_OWN_MARK = ("failed", "stopped", "verified", "unverified")
+_KINDS_BETWEEN_TURNS = ("prompt", "interrupted", "error")
+_DIFF_STYLES = {"+": "added", "-": "removed", "@": "hunk"}
+
+
+class Styled(NamedTuple):
+    """A piece of text, and the classes of the style sheet that it is drawn with."""
+
+    style: str
+    text: str
+
+
+def running_turn_start(timeline: Timeline) -> int | None:
+    """The position after which a call that has no result may still get one. None if none of these rows may."""
+    if timeline.row is None or timeline.row.state not in ("running", "waiting"):
+        return None
+    if timeline.later:
+        return None
+    for row in reversed(timeline.events):
+        # A prompt that was typed while a command ran is queued, and that command's result is still to come.
+        if row.kind in _KINDS_BETWEEN_TURNS and "queued" not in row.flags:
+            return row.position
+    return 0
+
+
+def short_detail(row: Row, folder: str | None = None) -> str:
+    """A row's detail on one line. In the `folder` `/work/shop`, a call on `/work/shop/cart.py` reads `cart.py`."""
+    detail = row.detail
+    if row.tool and folder:
+        detail = detail.replace(f"{folder}/", "")
+    return one_line(detail, _MAX_DETAIL_CHARACTERS)
+
+
+def result_labels(row: Row, turn_start: int | None = None) -> Iterator[Styled]:
+    """What came of a row: its evidence, how its call ended, and its flags. See `running_turn_start`."""
+    yield from _evidence_labels(row)
+    if ending := _ending_label(row, turn_start):
+        yield ending
+    yield from _flag_labels(row)
+
+
+def _evidence_labels(row: Row) -> Iterator[Styled]:
+    for badge in row.evidence[:_MAX_BADGES]:
+        yield Styled(f"mark {badge.outcome or ''}", f"{badge.kind} {badge.outcome}")
+        # There is room for the "3 passed" of `pytest`, but not for a detail on each part of `ruff check && pytest`.
+        if badge.detail and len(row.evidence) == 1:
+            yield Styled("muted", clip(badge.detail, _MAX_BADGE_DETAIL_CHARACTERS))
+
+
+def _ending_label(row: Row, turn_start: int | None) -> Styled | None:
+    if row.exit is not None:
+        return Styled("bad" if row.exit else "muted", f"exit {row.exit}")
+    if row.status == "running":
+        return Styled("mark running", "in the background")
+    if row.status or not row.tool:
+        return None
+    if turn_start is not None and row.position > turn_start:
+        return Styled("mark running", "no result yet")
+    return Styled("mark unknown", "no result")
+
+
+def _flag_labels(row: Row) -> Iterator[Styled]:
+    for flag in row.flags:
+        if flag == "failed" and row.exit:
+            continue  # "exit 1" has said so.
+        mark = flag if flag in _FLAGS_WITH_OWN_MARK else "recorded"
+        yield Styled(f"mark {mark}", clip(flag, _MAX_FLAG_CHARACTERS) or mark)
+
+
+def diff_lines(diff: str) -> Iterator[Styled]:
+    """Each line of a unified diff, styled by its first character."""
+    for line in diff.split("\n"):
+        yield Styled(_DIFF_STYLES.get(line[:1], "same"), line)
+
+
+def adds_little(body: Body) -> bool:
+    """Whether opening a row shows no more than its one line did, so that its raw record is all there is to see."""
+    if body.input or body.diff or body.output:
+        return False
+    return len(body.text) < _MAX_DETAIL_CHARACTERS
