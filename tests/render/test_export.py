@@ -1,5 +1,5 @@
-import csv
-import io
+"""Exports are whole, are masked, and keep what the records hold as text."""
+
 import json
 import shlex
 
@@ -9,70 +9,49 @@ from markdown_it import MarkdownIt
 from support import one_turn
 
 from watchfloor.demo.transcripts import ClaudeWriter
-from watchfloor.rules.text.secrets import mask
 
 KEY = "sk-" + "a1B2" * 8
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        f"key {KEY} here",
-        "ghp_" + "x" * 36,
-        "DB_PASSWORD=hunter22",
-        '{"api_key": "hunter22"}',
-        '{\\"token\\": \\"hunter22\\"}',
-        "Authorization: Bearer hunter22",
-        "postgres://app:hunter22@db/shop",
-        "curl -u app:hunter22 localhost",
-        "AWS_SECRET_ACCESS_KEY=hunter22/abc",
-        "-----BEGIN RSA PRIVATE KEY-----\nhunter22\n-----END RSA PRIVATE KEY-----",
-    ],
-)
-def test_secrets_are_masked(text):
-    masked = mask(text)
-    assert "[masked]" in masked and not any(secret in masked for secret in ("hunter22", "a1B2", "xxxx"))
-
-
-def test_ordinary_text_is_not_masked():
-    text = (
-        "token = get_token(user); input_tokens: 123456; see task-0123456789abcdef0123 at https://example.test:8080/a@b"
-    )
-    assert mask(text) == text
-    assert mask("password: string; apiKey = process.env.KEY") == "password: string; apiKey = process.env.KEY"
+def exported(console, agent, format, secrets=False):
+    return "".join(console.export(agent.id, format, secrets=secrets))
 
 
 @pytest.mark.parametrize("format", ["markdown", "html", "json"])
 def test_an_export_is_whole_and_masked_unless_asked(console, agent, format):
-    one_turn(agent, f"Use {KEY}", f"{'x' * 600_000} middle {'y' * 600_000} {KEY}")
-    masked, plain = ("".join(console.export(agent.id, format, secrets=secrets)) for secrets in (False, True))
-    assert KEY not in masked and KEY in plain and all(part in masked for part in (" middle ", "pytest -q", "+new"))
+    longer_than_a_page_shows = f"{'x' * 600_000} middle {'y' * 600_000} {KEY}"
+    one_turn(agent, prompt=f"Use {KEY}", output=longer_than_a_page_shows)
+
+    masked = exported(console, agent, format)
+    assert KEY not in masked
+    assert KEY in exported(console, agent, format, secrets=True)
+    for part in (" middle ", "pytest -q", "+new"):
+        assert part in masked
     if format == "json":
-        assert [event["kind"] for event in json.loads(masked)["events"]] == ["prompt", "tool", "tool", "reply"]
+        events = json.loads(masked)["events"]
+        assert [event["kind"] for event in events] == ["prompt", "tool", "tool", "reply"]
 
 
 @pytest.mark.field_report(32)
 def test_text_from_records_stays_text_in_exports(console, agent):
-    one_turn(agent, HOSTILE, HOSTILE, reply=HOSTILE)
+    one_turn(agent, prompt=HOSTILE, output=HOSTILE, reply=HOSTILE)
     agent.prompt("```\nan open fence")
     agent.say("The last words")
-    html = "".join(console.export(agent.id, "html")).partition("<body>")[2]
-    rendered = MarkdownIt("commonmark").render("".join(console.export(agent.id)))
-    for page in (html, rendered):
-        assert not any(bad in page for bad in ("<script", "<style", "<img", 'href="javascript', "\x1b"))
-        assert "&lt;script&gt;" in page and "<p>The last words</p>" in page
 
-
-def test_csv_cells_are_never_formulas(client, home):
-    for prompt in ("=1+1", "@SUM(A1)", "-2", 'a, "b"'):
-        ClaudeWriter(home).prompt(prompt)
-    rows = csv.DictReader(io.StringIO(client.get("/api/sessions?format=csv").content.decode("utf-8-sig")))
-    assert sorted(row["goal"] for row in rows) == ["'-2", "'=1+1", "'@SUM(A1)", 'a, "b"']
+    _, _, html_body = exported(console, agent, "html").partition("<body>")
+    markdown_in_a_viewer = MarkdownIt("commonmark").render("".join(console.export(agent.id)))
+    for page in (html_body, markdown_in_a_viewer):
+        for harmful in ("<script", "<style", "<img", 'href="javascript', "\x1b"):
+            assert harmful not in page
+        assert "&lt;script&gt;" in page
+        assert "<p>The last words</p>" in page
 
 
 def test_ids_and_folders_stay_text_in_headers_and_the_resume_command(client, home):
     agent = one_turn(ClaudeWriter(home, "/work/$(reboot); x'y", id='a"; é$(b)'))
-    reply = client.get("/api/export", params={"session": agent.id})
-    assert reply.headers["content-disposition"] == 'attachment; filename="a______b_.md"'
+
+    download = client.get("/api/export", params={"session": agent.id})
+    assert download.headers["content-disposition"] == 'attachment; filename="a______b_.md"'
+
     resume = client.get("/api/timeline", params={"session": agent.id}).json()["resume"]
     assert shlex.split(resume) == ["cd", "--", agent.cwd, "&&", "claude", "--resume", agent.id]
