@@ -57,7 +57,7 @@ def note_checks(run: Run, line: Plan, work: Work, context: Context, commit_hash:
     A check becomes evidence once its outcome is known, and is in `run.undecided` until then. `commit_hash` is the
     agent's own word that the line made a commit.
     """
-    found_checks = outcomes(line, run.output, run.exit, not run.running)
+    found_checks = outcomes(line, run.output, run.exit, ended=not run.running)
     _note_what_is_out_of_sight(run, line, found_checks, work)
     run.undecided = []
     for found in found_checks:
@@ -143,9 +143,9 @@ def _add_to_work(check: Check, line: Plan, work: Work) -> None:
 def _is_stashed_at(step: int, line: Plan, work: Work) -> bool:
     """Whether the work was stashed when this step ran. The line's own effects have not reached `work` yet."""
     stashed = work.stashed
-    for effect_step, effect, _ in line.effects:
-        if effect_step < step and effect in ("stash", "unstash"):
-            stashed = effect == "stash"
+    for each in line.effects:
+        if each.step < step and each.effect in ("stash", "unstash"):
+            stashed = each.effect == "stash"
     return stashed
 
 

@@ -116,16 +116,16 @@ class Tracker(Struct, omit_defaults=True):
         # A call that was refused did not run. One that was interrupted counts only if it had given its verdict.
         if result.status == "stopped" and not _has_verdict(line, result.text):
             return
-        for step, path in line.writes:
-            self.work.note_edit(path, context.cwd, StepMoment(call.moment(), step))
+        for write in line.writes:
+            self.work.note_edit(write.path, context.cwd, StepMoment(call.moment(), write.step))
         if must_be_judged:
             run = _start_run(call, result, line)
             note_checks(run, line, self.work, context, _recorded_commit(result))
             self._follow_or_forget(run, context)
         else:
             self._log_was_read(call, result, context)
-        for _, effect, path in line.effects:
-            self.work.apply_effect(effect, path, context.cwd)
+        for each in line.effects:
+            self.work.apply_effect(each.effect, each.path, context.cwd)
 
     def _log_was_read(self, call: Call, result: Event, context: Context) -> None:
         """After `pytest > test.log`, what `tail test.log` prints is pytest's output."""
@@ -192,9 +192,9 @@ class Tracker(Struct, omit_defaults=True):
 def _start_run(call: Call, result: Event, line: Plan) -> Run:
     running = result.status == "running"
     names = [result.job] if running else []
-    for _, path in line.writes:
-        if path != "/dev/null":
-            names.append(path)
+    for write in line.writes:
+        if write.path != "/dev/null":
+            names.append(write.path)
     exit_status = result.exit
     if exit_status is None and result.status == "failed":
         exit_status = 1
@@ -202,7 +202,7 @@ def _start_run(call: Call, result: Event, line: Plan) -> Run:
 
 
 def _has_verdict(line: Plan, output: str) -> bool:
-    return any(found.outcome != "unknown" for found in outcomes(line, output, None, False))
+    return any(found.outcome != "unknown" for found in outcomes(line, output, exit=None, ended=False))
 
 
 def _recorded_commit(result: Event) -> str:
