@@ -13,21 +13,20 @@ from watchfloor.index.write.folding import decode_summary
 from watchfloor.model.answers import Choices, SessionList
 from watchfloor.model.clock import iso
 from watchfloor.model.evidence import Closure
-from watchfloor.model.filters import Filter, SessionFilter
+from watchfloor.model.filters import Filter, SessionFilter, Sort
 from watchfloor.model.sessions import Pending, SessionRow, State, Summary
 from watchfloor.rules.session.summary import title
 
 LiveStates = Mapping[int, tuple[State, Pending | None]]
 """By rid, for the sessions that an agent may still hold. All others are in their stored state."""
 
-_ORDERS = {
+_ORDERS: dict[Sort, str] = {
     "recent": "s.last_at DESC",
     "oldest": "s.last_at NULLS LAST",
     "tokens": "s.fresh + s.out + s.cache_read + s.cache_write DESC",
     "calls": "s.tool_calls DESC",
     "debt": "s.debt DESC, s.last_at DESC",
 }
-"""For each value of `SessionFilter.sort`."""
 _MAX_CHOICES = 500
 
 _NOT_COPIED = ("agent", "title", "goal", "pending", "tool_calls", "closure", "started_at", "last_at")

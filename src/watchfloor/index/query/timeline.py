@@ -267,7 +267,7 @@ def _addresses_of_row(connection: Connection, rid: int, position: int) -> list[A
 
 def _subagents_behind(connection: Connection, rid: int, stored: list[TurnRow]) -> list[Subagent]:
     """The subagents whose work may bear on these turns' claims. Only a claim made after delegating has a ground."""
-    times = [claim.at[0] for turn in stored for claim in turn.claims if claim.ground]
+    times = [claim.at.time for turn in stored for claim in turn.claims if claim.ground]
     if not times:
         return []
     source, id = connection.execute("SELECT source, id FROM sessions WHERE rid = ?", (rid,)).fetchone()
