@@ -1,0 +1,77 @@
+"""How tokens are summed, cut into days and priced."""
+
+import pytest
+from histories import block
+from support import one_turn
+
+from watchfloor import Config
+from watchfloor.config import Price
+from watchfloor.demo.transcripts import ClaudeWriter, CodexWriter
+from watchfloor.model.clock import instant
+
+MILLION = 1e6
+
+
+@pytest.mark.field_report(8)
+def test_days_are_cut_in_the_viewers_zone_across_daylight_saving(console, writer, home):
+    # In New York, 8 March 2026 has 23 hours. These are just before and at its start, and the same at its end.
+    for at in ("2026-03-08T04:58:00Z", "2026-03-08T05:00:00Z", "2026-03-09T03:58:00Z", "2026-03-09T04:00:00Z"):
+        one_turn(writer(home, clock=lambda at=at: instant(at)))
+
+    days = [(row.key, row.tokens_out) for row in console.usage(tz="America/New_York").rows]
+    assert days == [("2026-03-07", 30), ("2026-03-08", 60), ("2026-03-09", 30)]
+
+    that_day = {"since": "2026-03-08", "until": "2026-03-08", "tz": "America/New_York"}
+    assert console.sessions(**that_day).total == 2
+    assert console.evidence(**that_day).total == 2
+    assert console.usage(**that_day).total.tokens_out == 60
+
+
+@pytest.mark.field_report(6)
+def test_cost_is_at_list_prices_with_hour_long_cache_writes_apart(console, home):
+    agent = ClaudeWriter(home)
+    agent.model = "claude-haiku-4-5"
+    block(agent, "m", out=1000, cache_creation_input_tokens=3000, cache_creation={"ephemeral_1h_input_tokens": 1000})
+
+    fresh = 5 * 1
+    output = 1000 * 5
+    short_writes = 2000 * 1.25
+    hour_writes = 1000 * 2
+    assert console.usage().total.cost == pytest.approx((fresh + output + short_writes + hour_writes) / MILLION)
+
+
+def test_a_model_without_a_price_is_unpriced_until_the_config_gives_one(open_console, home):
+    agent = ClaudeWriter(home)
+    agent.model = "house-model"
+    one_turn(agent)
+
+    usage = open_console().usage(by="model")
+    assert usage.rows[0].key == "house-model"
+    assert usage.total.cost is None
+    assert usage.total.unpriced_tokens == 3330
+    assert usage.unpriced_models == ["house-model"]
+
+    config = Config(prices={"house-model": Price(10, 100, cache_read=1)})
+    priced = open_console(config=config).usage()
+    assert priced.total.cost == pytest.approx((300 * 10 + 30 * 100 + 3000) / MILLION)
+
+
+@pytest.mark.field_report(7)
+def test_every_grouping_has_the_same_total_and_lists_say_what_they_hide(console, home):
+    parent = one_turn(ClaudeWriter(home))
+    one_turn(ClaudeWriter(home, parent=parent))
+    one_turn(CodexWriter(home, "/work/billing"), reply="No.", output="", exit=1)
+
+    for by in ("day", "month", "project", "branch", "model", "agent"):
+        assert sum(row.tokens_out for row in console.usage(by=by).rows) == 90
+    assert sum(source.sessions for source in console.status().sources) == 3
+    for narrowed in ({"agent": "codex"}, {"project": "billing"}, {"debt": True}, {"source": "codex"}):
+        found = console.sessions(**narrowed)
+        assert [row.agent for row in found.rows] == ["codex"]
+        assert found.total == 1
+        assert found.hidden == 2
+
+
+def test_a_plan_shows_the_latest_rate_limits_that_its_agent_reported(console, home):
+    one_turn(CodexWriter(home))
+    assert console.usage().plans[0].limits[0].used_percent == 34
