@@ -1,6 +1,7 @@
 """Lists of sessions, and the row that shows each."""
 
 from collections.abc import Iterable, Mapping
+from operator import attrgetter
 from sqlite3 import Connection
 
 import msgspec
@@ -35,6 +36,7 @@ _COPIED = tuple(
     name for name in SessionRow.__struct_fields__ if name in Summary.__struct_fields__ and name not in _NOT_COPIED
 )
 """Any other field that a row and a summary both have is copied by its name, so a new one needs no change here."""
+_copied_values = attrgetter(*_COPIED)  # It is much quicker than `getattr` in a loop, and a list has many rows.
 
 _decode_closure = msgspec.msgpack.Decoder(Closure).decode
 
@@ -150,7 +152,6 @@ def _row(catalog: Catalog, connection: Connection, stored: _Stored, live: LiveSt
         closure = _decode_closure(stored.closure)
 
     row = SessionRow(
-        **{name: getattr(summary, name) for name in _COPIED},
         source=catalog.indexers[stored.source].source.kind,
         agent=stored.agent,
         project=stored.project,
@@ -168,6 +169,7 @@ def _row(catalog: Catalog, connection: Connection, stored: _Stored, live: LiveSt
         tokens_out=None,
         tokens_cache_read=None,
         tokens_cache_write=None,
+        **dict(zip(_COPIED, _copied_values(summary), strict=False)),
     )
     if stored.replies:
         row.tokens_cache_read = int(stored.cache_read)
