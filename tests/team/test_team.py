@@ -10,7 +10,8 @@ from team_database import sql
 
 from watchfloor import BadInput, WatchfloorError
 from watchfloor.demo.transcripts import ClaudeWriter, CodexWriter
-from watchfloor.team import database
+from watchfloor.model.clock import instant
+from watchfloor.team import database, publisher
 
 
 def counts(url):
@@ -105,6 +106,41 @@ def test_a_silent_machines_cards_turn_unknown_and_leave(open_console, url, far, 
     console = open_console(team=url, now="2001-01-01T00:00:00Z")
     assert ([card.presence for card in console.scene().cards], console.status().machines[0].health) == (cards, health)
     assert [row.state for row in console.sessions(state=state).rows] == [state]
+
+
+def test_the_times_on_a_card_are_corrected_for_its_machines_clock(open_console, url, far):
+    ClaudeWriter(far).prompt("Go")
+    open_console(home=far).push(url, "box")
+    console = open_console(team=url)
+    (as_sent,) = console.scene().cards
+    sql(url, "UPDATE machines SET skew = 3605")  # Its clock is an hour slow. The odd seconds are the network's.
+    (corrected,) = console.scene().cards
+    assert instant(corrected.updated_at) - instant(as_sent.updated_at) == 3600
+    assert instant(corrected.doing_since) - instant(as_sent.doing_since) == 3600
+
+
+def test_a_following_machine_keeps_reporting_while_nothing_changes(open_console, url, far, monkeypatch):
+    class Stop(Exception):
+        pass
+
+    def stop_at_a_failure(message):
+        if "Trying again" in message:
+            raise Stop
+
+    def follow():
+        with contextlib.suppress(Stop):
+            console.push(url, "box", follow=True, report=stop_at_a_failure)
+
+    monkeypatch.setattr(publisher, "_CARDS_AT_LEAST_EVERY", 0.1)
+    console = open_console(home=far)
+    console.push(url, "box")
+    follower = threading.Thread(target=follow, daemon=True)
+    follower.start()
+    for _ in range(3):
+        sql(url, "UPDATE machines SET seen_at = '2001-01-01'")
+        eventually(lambda: sql(url, "SELECT 1 FROM machines WHERE seen_at > '2002-01-01'"))
+    sql(url, "DELETE FROM machines")
+    eventually(lambda: not follower.is_alive())
 
 
 def test_a_kill_in_mid_push_loses_and_doubles_nothing_and_the_console_shows_the_outage(

@@ -109,3 +109,9 @@ def test_entering_with_a_token_leads_to_a_page_of_ours_without_it(console, path,
 def test_records_are_never_cached_and_static_files_may_be(client):
     assert client.get("/api/sessions").headers["cache-control"] == "no-store"
     assert "cache-control" not in client.get("/static/icon.svg").headers
+
+
+def test_a_server_that_announces_its_start_is_let_through(console):
+    """That is the ASGI lifespan, which has no Host header to check."""
+    with TestClient(create_app(console, token="abc")) as client:
+        assert client.get("/api/status").status_code == 401
