@@ -47,6 +47,15 @@ def test_an_unknown_word_on_a_card_hides_no_card_and_is_named(viewer, url, field
     assert found["second"].warning is None
 
 
+def test_a_card_with_an_unknown_need_still_needs_the_user_until_its_machine_falls_silent(viewer, url):
+    change_first_card(url, need="quota", urgency=None)
+    assert cards(viewer)["first"].urgency == 0
+    change_first_card(url, urgency=1)
+    assert cards(viewer)["first"].urgency == 1
+    sql(url, "UPDATE machines SET seen_at = now() - interval '3 minutes'")
+    assert cards(viewer)["first"].urgency is None
+
+
 def test_unknown_fields_and_nested_words_are_passed_over(viewer, url):
     change_first_card(url, cost=1.5, basis={"activity": {"kind": "foreseen", "why": "a guess"}})
     assert cards(viewer)["first"].basis["activity"].kind == "unknown"

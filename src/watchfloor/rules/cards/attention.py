@@ -27,5 +27,6 @@ def _tone(card: Card) -> Tone:
 
 def _urgency(card: Card) -> int | None:
     if card.need is None:
-        return None
+        # Only another machine's card can have one here: it has a need that a later release knows, and we do not.
+        return card.urgency
     return _URGENCY[card.need]
