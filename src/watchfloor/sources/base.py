@@ -11,6 +11,9 @@ from watchfloor.model.events import Event, Facts, Fault
 from watchfloor.model.sessions import Summary
 from watchfloor.system import Processes
 
+NO_RECORD = -1
+"""The locator of facts that are given anew with every batch, and have no record to be found again."""
+
 
 class Places(Struct, frozen=True):
     """Where sources may look. A source looks nowhere else, and locates nothing if it can use none of these."""

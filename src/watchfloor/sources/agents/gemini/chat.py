@@ -17,16 +17,13 @@ from watchfloor.model.values import dig, mappings, string
 from watchfloor.sources.agents.gemini import records, tools
 from watchfloor.sources.agents.gemini.reader import message_events
 from watchfloor.sources.agents.gemini.records import Message
-from watchfloor.sources.base import Batch, Feed
+from watchfloor.sources.base import NO_RECORD, Batch, Feed
 from watchfloor.sources.io import lines
 
 _PROVISIONAL_MESSAGES = 2
 """This many of the newest messages are expected to change: a reply is written first without its `toolCalls`."""
 _ABANDONED_AFTER_MESSAGES = 8
 """After a crash a call stays `scheduled` for ever. It stops holding back the cursor once this many messages follow."""
-
-_NO_RECORD = -1
-"""The locator of facts that are given anew with every batch, and have no record to be found again."""
 
 
 class _Memory(Struct, array_like=True):
@@ -120,7 +117,7 @@ class _Chat:
             else:
                 batch.tail_faults.append(fault)
         if self.memory.title:
-            batch.events.append(Event("facts", facts=Facts(title=self.memory.title), locator=_NO_RECORD))
+            batch.events.append(Event("facts", facts=Facts(title=self.memory.title), locator=NO_RECORD))
         return batch
 
 

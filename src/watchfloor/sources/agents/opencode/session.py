@@ -14,7 +14,7 @@ from watchfloor.model.events import Event, Facts, Fault
 from watchfloor.model.values import dig, mapping, string
 from watchfloor.sources.agents.opencode.database import Database, MessagePlace, MessageRow, SessionRow, Table
 from watchfloor.sources.agents.opencode.reader import RowReader
-from watchfloor.sources.base import Batch
+from watchfloor.sources.base import NO_RECORD, Batch
 from watchfloor.sources.io import lines
 
 _ABANDONED_AFTER_MESSAGES = 8
@@ -22,9 +22,6 @@ _ABANDONED_AFTER_MESSAGES = 8
 
 # OpenCode gives a session such a title, with the time after it, until it has a real one.
 _PLACEHOLDER_TITLES = ("New session - ", "Child session - ")
-
-_NO_RECORD = -1
-"""The locator of facts that are given anew with every batch, and have no record to be found again."""
 
 
 class _Cursor(Struct, array_like=True):
@@ -72,7 +69,7 @@ def read_session(database: Database, session: str, saved: bytes | None) -> Batch
         messages = database.messages_after(session, created=own_since, message="")
 
     batch = Batch(None, restarted=not start.message)
-    batch.events.append(Event("facts", facts=_facts(row), locator=_NO_RECORD))
+    batch.events.append(Event("facts", facts=_facts(row), locator=NO_RECORD))
     cursor = start
     in_tail = False
     for read_so_far, message in enumerate(messages, start=1):
