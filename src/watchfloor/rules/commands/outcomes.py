@@ -1,25 +1,11 @@
-"""How each check of a command line came out. The rest of the rules judge commands through this module."""
+"""How each check of a command line came out."""
 
-from watchfloor.rules.commands.findings import CHECKS, DID_NOT_RUN, Found
+from watchfloor.rules.commands.findings import CHECKS, Found
 from watchfloor.rules.commands.hosted import add_hosted_checks
 from watchfloor.rules.commands.inference import infer_outcomes
-from watchfloor.rules.commands.output import hooks_were_cut, is_cut, tidy
-from watchfloor.rules.commands.plans import Effect, Plan, own_checks, plan
+from watchfloor.rules.commands.output import tidy
+from watchfloor.rules.commands.plans import Plan
 from watchfloor.rules.commands.runners import read_result
-
-__all__ = [
-    "CHECKS",
-    "DID_NOT_RUN",
-    "Effect",
-    "Found",
-    "Plan",
-    "hooks_were_cut",
-    "is_cut",
-    "outcomes",
-    "own_checks",
-    "plan",
-    "tidy",
-]
 
 
 def outcomes(line: Plan, output: str, exit: int | None, ended: bool) -> list[Found]:

@@ -5,7 +5,10 @@ from msgspec.structs import replace
 
 from watchfloor.model.evidence import Outcome
 from watchfloor.model.values import clip
-from watchfloor.rules.commands.outcomes import CHECKS, Found, Plan, hooks_were_cut, is_cut, outcomes, own_checks, plan
+from watchfloor.rules.commands.findings import CHECKS, Found
+from watchfloor.rules.commands.outcomes import outcomes
+from watchfloor.rules.commands.output import hooks_were_cut, is_cut
+from watchfloor.rules.commands.plans import Plan, own_checks, plan
 from watchfloor.rules.commands.runners import COMPILES, MAY_INCLUDE_CHECKS, UserChecks
 from watchfloor.rules.session.calls import Run
 from watchfloor.rules.session.checks import Check

@@ -5,7 +5,9 @@ from collections.abc import Iterable
 from msgspec import Struct, field
 
 from watchfloor.model.events import Event, Flag
-from watchfloor.rules.commands.outcomes import Plan, outcomes, plan, tidy
+from watchfloor.rules.commands.outcomes import outcomes
+from watchfloor.rules.commands.output import tidy
+from watchfloor.rules.commands.plans import Plan, plan
 from watchfloor.rules.commands.programs import MAY_CHECK
 from watchfloor.rules.session.calls import Call, Run
 from watchfloor.rules.session.checks import Check

@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from watchfloor.model.evidence import Outcome, Verdict
-from watchfloor.rules.commands.outcomes import CHECKS, DID_NOT_RUN
+from watchfloor.rules.commands.findings import CHECKS, DID_NOT_RUN
 from watchfloor.rules.commands.runners import FORMAT_CHECKS
 from watchfloor.rules.session.checks import Check
 from watchfloor.rules.session.moments import NEVER, Moment, StepMoment

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from watchfloor.model.evidence import RECORDED_DEBT, Closure
 from watchfloor.model.sessions import Summary
 from watchfloor.model.values import one_line, plural
-from watchfloor.rules.commands.outcomes import DID_NOT_RUN
+from watchfloor.rules.commands.findings import DID_NOT_RUN
 from watchfloor.rules.session.checks import Check
 from watchfloor.rules.session.moments import Moment
 from watchfloor.rules.session.rows import DebtRow

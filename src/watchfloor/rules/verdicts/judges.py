@@ -9,7 +9,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from watchfloor.model.evidence import Verdict
-from watchfloor.rules.commands.outcomes import CHECKS
+from watchfloor.rules.commands.findings import CHECKS
 from watchfloor.rules.session.checks import Check
 from watchfloor.rules.session.moments import NEVER
 from watchfloor.rules.session.work import Statement, Work

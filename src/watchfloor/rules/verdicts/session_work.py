@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from watchfloor.model.sessions import Summary
-from watchfloor.rules.commands.outcomes import CHECKS
+from watchfloor.rules.commands.findings import CHECKS
 from watchfloor.rules.session.work import JudgedClaim, Work
 from watchfloor.rules.verdicts.claims import Subagent, rejudge, with_subagents
 
