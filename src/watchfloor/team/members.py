@@ -12,7 +12,7 @@ from watchfloor.model.answers import Machine
 from watchfloor.model.cards import Basis, Card, Tally
 from watchfloor.model.clock import MINUTE, instant, iso
 from watchfloor.model.values import one_line, plural
-from watchfloor.rules.cards.status import REMOTE_FRESH, REMOTE_GONE
+from watchfloor.rules.cards.presence import REMOTE_FRESH, REMOTE_GONE
 from watchfloor.team.database import Connection, psycopg
 from watchfloor.team.decoding import decode
 

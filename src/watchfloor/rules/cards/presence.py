@@ -5,12 +5,15 @@ from typing import NamedTuple
 from watchfloor.model.cards import Activity, Basis
 from watchfloor.model.clock import DAY, HOUR, MINUTE
 from watchfloor.rules.cards.signs import Signs
-from watchfloor.rules.cards.status import REMOTE_FRESH, REMOTE_GONE
 
 FRESH = 5 * MINUTE
 """Seconds for which an agent counts as online after its last sign, where there is no process to check."""
+REMOTE_FRESH = 2 * MINUTE
+"""Seconds for which another machine's cards are believed after it last published them."""
+REMOTE_GONE = 10 * MINUTE
+"""Seconds of silence after which another machine's cards leave."""
 _KEEP_SILENT = HOUR
-"""Seconds for which such an agent keeps its card."""
+"""Seconds for which an agent with no process to check keeps its card."""
 _KEEP_WAITING = DAY
 """The same for one that needs input. A question asked in the evening should still be there in the morning."""
 

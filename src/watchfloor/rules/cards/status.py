@@ -3,13 +3,7 @@
 from msgspec import Struct
 
 from watchfloor.model.cards import Card, Observation
-from watchfloor.model.clock import MINUTE
 from watchfloor.model.sessions import Pending, State
-
-REMOTE_FRESH = 2 * MINUTE
-"""Seconds for which another machine's cards are believed after it last published them."""
-REMOTE_GONE = 10 * MINUTE
-"""Seconds of silence after which another machine's cards leave."""
 
 
 class AgentStatus(Struct, kw_only=True):
