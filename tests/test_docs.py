@@ -16,7 +16,7 @@ import watchfloor
 from watchfloor.cli.program import program
 from watchfloor.demo.transcripts import ClaudeWriter
 
-PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
+PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").rglob("*.md"))]
 BLOCKS = [
     block
     for page in PAGES
@@ -82,6 +82,14 @@ def test_every_command_option_route_and_public_name_is_documented(client):
     for name in {*program.commands, *options, *routes, *methods, *watchfloor.__all__}:
         assert re.search(rf"`(--)?{re.escape(name.removeprefix('--'))}[`(]", REFERENCE), name
     assert all(getattr(watchfloor, name) for name in watchfloor.__all__)
+
+
+def test_every_source_file_that_the_docs_name_exists():
+    files = [path.as_posix() for folder in ("src", "tests", "scripts") for path in (PROJECT / folder).rglob("*")]
+    named = {path for page in PAGES for path in re.findall(r"`([\w/]+/\w+\.(?:py|sql|html))`", page.read_text("utf-8"))}
+    assert len(named) > 30
+    examples = {path for path in named if "toy" in path}
+    assert [path for path in named - examples if not any(file.endswith(f"/{path}") for file in files)] == []
 
 
 def test_every_link_leads_somewhere():
