@@ -1,5 +1,6 @@
 """The table of reads is the one source of routes and options, and the library keeps up with it."""
 
+import inspect
 from typing import get_type_hints
 
 import pytest
@@ -38,6 +39,21 @@ def test_a_read_has_a_method_and_its_command_takes_all_its_parameters(read):
 def test_the_typed_keyword_arguments_match_their_filter(parameters, arguments, by_position):
     fields = {name: hint | None for name, hint in get_type_hints(parameters).items() if name not in by_position}
     assert get_type_hints(arguments) == fields
+
+
+def test_every_public_name_and_method_has_a_docstring_of_its_own():
+    undocumented = []
+    for name in watchfloor.__all__:
+        value = getattr(watchfloor, name)
+        members = {name: value}
+        if inspect.isclass(value):
+            members |= {f"{name}.{key}": each for key, each in vars(value).items() if is_public_method(key, each)}
+        undocumented += [key for key, member in members.items() if not member.__doc__]
+    assert undocumented == []
+
+
+def is_public_method(name, value):
+    return not name.startswith("_") and (inspect.isroutine(value) or isinstance(value, property))
 
 
 def test_a_subscriber_hears_of_each_change_until_it_unsubscribes(console, home):
