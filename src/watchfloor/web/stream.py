@@ -15,6 +15,7 @@ from watchfloor.console import Console
 from watchfloor.model.cards import Card, Scene
 from watchfloor.model.clock import HOUR, MINUTE
 from watchfloor.render.templates import environment
+from watchfloor.render.views.cards import card_key
 from watchfloor.web.api import Failure, json_response
 
 MAX_STREAMS = 1000
@@ -63,7 +64,7 @@ class Streams:
         with self._drawing:
             drawn = {}
             for card in scene.cards:
-                key = f"{card.machine or ''}/{card.instance_id}"
+                key = card_key(card.machine, card.instance_id)
                 before = self._drawn.get(key)
                 if before and before.card == card:
                     drawn[key] = before

@@ -41,11 +41,16 @@ def basis_kind(card: Card, field: str) -> str | None:
     return basis.kind if basis else None
 
 
+def card_key(machine: str | None, session: str) -> str:
+    """What names a card in the page and in the stream. Two machines may each have a session with the same id."""
+    return f"{machine or ''}/{session}"
+
+
 def parent_key(card: Card) -> str | None:
     """The key of the card that a subagent's card goes under, in the form that the stream of cards uses."""
     if not card.parent:
         return None
-    return f"{card.machine or ''}/{card.parent}"
+    return card_key(card.machine, card.parent)
 
 
 def context_use(card: Card) -> str | None:
