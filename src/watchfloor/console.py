@@ -21,7 +21,7 @@ from watchfloor.live.scene import LiveScene
 from watchfloor.model import answers, filters
 from watchfloor.model.cards import Report, Scene
 from watchfloor.model.clock import instant
-from watchfloor.model.errors import BadInput, NotFound, Unavailable, WatchfloorError
+from watchfloor.model.errors import BadInput, NotFound, Unavailable, UnknownValue, WatchfloorError
 from watchfloor.model.parameters import parse
 from watchfloor.model.sessions import SessionRow
 from watchfloor.rules.cards.compare import capture_of
@@ -335,7 +335,7 @@ class Console:
         try:
             self._updater.catch_up_with(id, source)
             return lookup.rid_of(self._catalog, id, source)
-        except (NotFound, BadInput):
+        except (NotFound, UnknownValue):
             if row := self._history.elsewhere(id, source):
                 raise _Elsewhere(row) from None
             raise

@@ -1,14 +1,12 @@
 """The history of this machine alone, from its index."""
 
 from collections.abc import Mapping, Sequence
-from typing import Literal
 
 from watchfloor.config import Price
 from watchfloor.index.query import evidence, lookup, sessions, usage
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.live.scene import LiveScene
 from watchfloor.model.answers import Choices, DebtList, EvidenceList, SessionList, Usage
-from watchfloor.model.errors import BadInput, UnknownValue
 from watchfloor.model.filters import DebtFilter, EvidenceFilter, SessionFilter, UsageFilter
 from watchfloor.model.sessions import SessionRow
 from watchfloor.rules import costs
@@ -24,22 +22,18 @@ class LocalHistory:
         self._prices = prices
 
     def sessions(self, wanted: SessionFilter) -> SessionList:
-        self._check_source(wanted.source)
         return sessions.sessions(self._catalog, wanted, self._live.states)
 
     def evidence(self, wanted: EvidenceFilter) -> EvidenceList:
-        self._check_source(wanted.source)
-        self._check_kind("evidence", wanted.kind)
+        evidence.check_kind(self._catalog, "evidence", wanted.kind)
         return evidence.evidence(self._catalog, wanted)
 
     def debt(self, wanted: DebtFilter) -> DebtList:
-        self._check_source(wanted.source)
-        self._check_kind("debt", wanted.kind)
+        evidence.check_kind(self._catalog, "debt", wanted.kind)
         return evidence.debt(self._catalog, wanted)
 
     def usage(self, wanted: UsageFilter, other_spends: Sequence[Spend] = ()) -> Usage:
         """`other_spends` are priced and added up together with this machine's."""
-        self._check_source(wanted.source)
         zone = wanted.zone()
         spends = [*usage.spends(self._catalog, wanted), *other_spends]
         rows, total, unpriced_models = costs.add_up(spends, wanted.by, zone, self._prices)
@@ -49,20 +43,7 @@ class LocalHistory:
         return sessions.choices(self._catalog)
 
     def resolve(self, prefix: str, source: str | None) -> str:
-        self._check_source(source)
         return lookup.whole_id(self._catalog, prefix, source)
 
     def elsewhere(self, id: str, source: str | None) -> SessionRow | None:
         return None
-
-    def _check_source(self, source: str | None) -> None:
-        try:
-            self._catalog.of_kind(source)
-        except BadInput as error:
-            raise UnknownValue(str(error), "source", source or "") from None
-
-    def _check_kind(self, table: Literal["evidence", "debt"], kind: str | None) -> None:
-        try:
-            evidence.check_kind(self._catalog, table, kind)
-        except BadInput as error:
-            raise UnknownValue(str(error), table, kind or "") from None

@@ -12,7 +12,7 @@ from watchfloor.index.store.sql import exists, fetch_all, fetch_value
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.model.answers import DebtBlock, DebtKind, DebtList, EvidenceList
 from watchfloor.model.clock import iso
-from watchfloor.model.errors import BadInput
+from watchfloor.model.errors import UnknownValue
 from watchfloor.model.events import FOREIGN
 from watchfloor.model.evidence import EVIDENCE_KINDS, RECORDED_DEBT, Debt, Evidence, Origin, Outcome
 from watchfloor.model.filters import DebtFilter, EvidenceFilter, Filter
@@ -100,14 +100,14 @@ def debt_of(catalog: Catalog, connection: Connection, rid: int) -> list[Debt]:
 
 
 def check_kind(catalog: Catalog, table: Table, kind: str | None) -> None:
-    """Raise BadInput for a kind that is neither ours nor in any record. A ledger may invent its own."""
+    """Raise UnknownValue for a kind that is neither ours nor in any record. A ledger may invent its own."""
     known = DEBT_KINDS if table == "debt" else EVIDENCE_KINDS
     if kind is None or kind in known:
         return
     with catalog.database.read() as connection:
         recorded = exists(connection, f"SELECT 1 FROM {table} WHERE kind = ? LIMIT 1", (kind,))
     if not recorded:
-        raise BadInput(f"kind: expected one of {', '.join(known)}; given {kind!r}")
+        raise UnknownValue(f"kind: expected one of {', '.join(known)}; given {kind!r}", table, kind)
 
 
 def debt_by_kind(catalog: Catalog, source: str | None) -> DebtBlock:

@@ -15,7 +15,7 @@ from watchfloor.index.write.feeds import forget
 from watchfloor.index.write.indexer import SourceIndexer
 from watchfloor.index.write.workers import Stopped, Workers
 from watchfloor.model.clock import DAY
-from watchfloor.model.errors import BadInput
+from watchfloor.model.errors import UnknownValue
 from watchfloor.rules.commands.runners import UserChecks
 from watchfloor.sources.base import Source
 from watchfloor.sources.registry import BUILT_IN
@@ -45,13 +45,13 @@ class Catalog:
             self._tidy()
 
     def of_kind(self, kind: str | None) -> list[SourceIndexer]:
-        """The indexers of one kind of source, or all for None. Raises BadInput for a kind that nobody knows."""
+        """The indexers of one kind of source, or all for None. Raises UnknownValue for a kind that nobody knows."""
         if kind is None:
             return list(self.indexers.values())
         found = [indexer for indexer in self.indexers.values() if indexer.source.kind == kind]
         if not found and kind not in BUILT_IN:
             kinds = ", ".join(sorted({indexer.source.kind for indexer in self.indexers.values()}))
-            raise BadInput(f"source: {kind!r} is not one of those being read ({kinds or 'none'})")
+            raise UnknownValue(f"source: {kind!r} is not one of those being read ({kinds or 'none'})", "source", kind)
         return found
 
     def refresh(
