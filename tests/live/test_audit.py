@@ -7,7 +7,7 @@ import pytest
 from support import PROJECT, append_bytes, fingerprint, harnery_at_work, one_turn
 
 from watchfloor.demo.transcripts import ClaudeWriter
-from watchfloor.index.write.folding import decode_summary, encode
+from watchfloor.index.store.blobs import decode_summary, encode
 from watchfloor.live import audit
 from watchfloor.model.cards import Tally
 from watchfloor.rules.cards.compare import capture_of

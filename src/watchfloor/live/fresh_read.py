@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from copy import deepcopy
 from itertools import chain
 
-from watchfloor.index.write.folding import AnyFold, finish, in_order, new_fold
+from watchfloor.index.store.blobs import AnyFold
+from watchfloor.index.write.folding import finish, in_order, new_fold
 from watchfloor.live.observer import hook_for
 from watchfloor.model.cards import CapturedCard, Heartbeat, Observation
 from watchfloor.model.sessions import Summary

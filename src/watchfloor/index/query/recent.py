@@ -1,10 +1,12 @@
 """The sessions of one source that may be live. This is asked every few seconds, for as long as the console runs."""
 
+from sqlite3 import Connection
+
 import msgspec
 from msgspec import Struct
 
-from watchfloor.index.store.database import Connection, Database
-from watchfloor.index.write.folding import decode_summary
+from watchfloor.index.store.blobs import decode_summary
+from watchfloor.index.store.database import Database
 from watchfloor.model.sessions import Summary
 
 _MAX_SESSIONS = 5000

@@ -8,9 +8,9 @@ import msgspec
 from msgspec import Struct
 
 from watchfloor.index.query.scope import Scope
+from watchfloor.index.store.blobs import decode_summary
 from watchfloor.index.store.sql import columns, exists, fetch_all, fetch_one, fetch_value, number_list
 from watchfloor.index.write.catalog import Catalog
-from watchfloor.index.write.folding import decode_summary
 from watchfloor.model.answers import Choices, SessionList
 from watchfloor.model.clock import iso
 from watchfloor.model.evidence import Closure

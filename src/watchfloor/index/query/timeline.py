@@ -9,12 +9,12 @@ from msgspec import Struct
 from watchfloor.index.query import bodies, sessions
 from watchfloor.index.query.records import SessionRecords, records_of
 from watchfloor.index.query.timeline_rows import StoredRow, as_row
+from watchfloor.index.store.blobs import decode_summary
 from watchfloor.index.store.ids import MAX_POSITION, ids_from, position_of_sql, row_id, row_id_sql
 from watchfloor.index.store.records import Address
 from watchfloor.index.store.sql import exists, fetch_all
 from watchfloor.index.store.subagents import subagents_of
 from watchfloor.index.write.catalog import Catalog
-from watchfloor.index.write.folding import decode_summary
 from watchfloor.model.answers import Badge, Body, Row, Timeline
 from watchfloor.model.clock import iso
 from watchfloor.model.errors import NotFound, Unavailable

@@ -3,9 +3,9 @@
 from sqlite3 import Connection
 
 from watchfloor.index.query.scope import Scope
+from watchfloor.index.store.blobs import decode_summary
 from watchfloor.index.store.ids import MAX_POSITION, row_id_sql
 from watchfloor.index.write.catalog import Catalog
-from watchfloor.index.write.folding import decode_summary
 from watchfloor.model.answers import PlanUse
 from watchfloor.model.clock import iso
 from watchfloor.model.filters import Filter, UsageFilter

@@ -10,6 +10,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from sqlite3 import Connection
 from typing import NamedTuple
 
 import msgspec
@@ -17,8 +18,6 @@ import msgspec
 from watchfloor.index.store import schema
 from watchfloor.index.store.sql import fetch_value
 from watchfloor.model.errors import explain
-
-Connection = sqlite3.Connection
 
 _BUSY_SECONDS = 30
 _MAX_IDLE_READERS = 4

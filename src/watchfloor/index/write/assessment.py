@@ -8,9 +8,9 @@ from sqlite3 import Connection
 
 from msgspec import Struct
 
+from watchfloor.index.store.blobs import decode_summary, encode
 from watchfloor.index.store.sql import columns, fetch_optional
 from watchfloor.index.store.subagents import decode_work, subagents_of
-from watchfloor.index.write.folding import decode_summary, encode
 from watchfloor.index.write.inserts import insert_debt
 from watchfloor.rules.verdicts.debt import assess
 

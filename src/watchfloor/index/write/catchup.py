@@ -12,10 +12,11 @@ from sqlite3 import Connection
 from msgspec import Struct
 from msgspec.structs import replace
 
+from watchfloor.index.store.blobs import AnyFold, decode_fold
 from watchfloor.index.store.database import Database
 from watchfloor.index.store.sql import fetch_value
 from watchfloor.index.write import feeds, writer
-from watchfloor.index.write.folding import AnyFold, Update, decode_fold, fold_batch, in_order
+from watchfloor.index.write.folding import Update, fold_batch, in_order
 from watchfloor.index.write.workers import Progress
 from watchfloor.rules.commands.runners import UserChecks
 from watchfloor.rules.session.ledger_fold import OutOfOrder

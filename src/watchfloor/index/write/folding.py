@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-import msgspec
 from msgspec import Struct
 
+from watchfloor.index.store.blobs import AnyFold, encode
 from watchfloor.model.events import Event, Facts
 from watchfloor.model.sessions import Summary
 from watchfloor.rules.commands.runners import UserChecks
@@ -14,11 +14,6 @@ from watchfloor.rules.session.ledger_fold import LedgerFold
 from watchfloor.rules.session.rows import Rows
 from watchfloor.rules.session.summary import learn
 from watchfloor.sources.base import Batch, Feed, Source
-
-AnyFold = Fold | LedgerFold
-encode = msgspec.msgpack.Encoder().encode
-decode_fold = msgspec.msgpack.Decoder(AnyFold).decode
-decode_summary = msgspec.msgpack.Decoder(Summary).decode
 
 
 class Update(Struct, kw_only=True):

@@ -6,8 +6,8 @@ from sqlite3 import Connection
 
 from msgspec.structs import astuple
 
+from watchfloor.index.store.blobs import encode
 from watchfloor.index.store.ids import row_id
-from watchfloor.index.write.folding import encode
 from watchfloor.rules.session.rows import ABSENT, DebtRow, EventRow, EvidenceRow, TurnRow
 
 _ROWS_PER_STATEMENT = (64, 8, 1)

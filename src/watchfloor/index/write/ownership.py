@@ -13,6 +13,7 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import asdict
 
+from watchfloor.index.store.blobs import decode_summary
 from watchfloor.index.store.ids import (
     MAX_POSITION,
     IdRange,
@@ -26,7 +27,6 @@ from watchfloor.index.store.ids import (
     row_id,
 )
 from watchfloor.index.store.sql import fetch_one, fetch_optional, fetch_value
-from watchfloor.index.write.folding import decode_summary
 
 
 class SharedReply(NamedTuple):

@@ -6,10 +6,11 @@ from sqlite3 import Connection
 
 from msgspec import Struct
 
+from watchfloor.index.store.blobs import AnyFold, encode
 from watchfloor.index.store.ids import ids_after, ids_of
 from watchfloor.index.store.sql import columns, fetch_optional
 from watchfloor.index.write import assessment, ownership, replies
-from watchfloor.index.write.folding import AnyFold, Update, encode
+from watchfloor.index.write.folding import Update
 from watchfloor.index.write.inserts import insert_debt, insert_events, insert_evidence, insert_turns
 from watchfloor.rules.session.fold import Fold
 from watchfloor.rules.session.rows import Rows
