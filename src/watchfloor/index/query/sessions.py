@@ -12,13 +12,14 @@ from watchfloor.index.store.blobs import decode_summary
 from watchfloor.index.store.sql import columns, exists, fetch_all, fetch_one, fetch_value, number_list
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.model.answers import Choices, SessionList
+from watchfloor.model.cards import LiveState
 from watchfloor.model.clock import iso
 from watchfloor.model.evidence import Closure
 from watchfloor.model.filters import Filter, SessionFilter, Sort
-from watchfloor.model.sessions import Pending, SessionRow, State, Summary
+from watchfloor.model.sessions import SessionRow, State, Summary
 from watchfloor.rules.session.summary import title
 
-LiveStates = Mapping[int, tuple[State, Pending | None]]
+LiveStates = Mapping[int, LiveState]
 """By rid, for the sessions that an agent may still hold. All others are in their stored state."""
 
 _ORDERS: dict[Sort, str] = {
@@ -127,7 +128,7 @@ def _scope(catalog: Catalog, given: SessionFilter, live: LiveStates) -> Scope:
         scope.add("s.debt > 0" if given.debt else "s.debt = 0")
     if given.state:
         held = number_list(live)
-        held_in_state = number_list(rid for rid, (state, _) in live.items() if state == given.state)
+        held_in_state = number_list(rid for rid, now in live.items() if now.state == given.state)
         scope.add(f"((s.state = ? AND s.rid NOT IN ({held})) OR s.rid IN ({held_in_state}))", given.state)
     return scope
 
