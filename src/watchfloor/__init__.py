@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from watchfloor.model.events import Edit, Event, Facts, Fault, Flag, RateLimit, RecordedEvidence, Todo, Tokens
     from watchfloor.model.evidence import Closure
     from watchfloor.model.sessions import Summary
-    from watchfloor.sources.agents.milpa.source import EventStore, SessionStore
+    from watchfloor.sources.agents.milpa.stores import EventStore, SessionStore
     from watchfloor.sources.base import Batch, Feed, Look, Places, Source
     from watchfloor.sources.io.files import FileSource
     from watchfloor.sources.io.lines import Reader
@@ -73,7 +73,7 @@ _NAMES_IN_MODULE = {
     "model.events": ("Edit", "Event", "Facts", "Fault", "Flag", "RateLimit", "RecordedEvidence", "Todo", "Tokens"),
     "model.evidence": ("Closure",),
     "model.sessions": ("Summary",),
-    "sources.agents.milpa.source": ("EventStore", "SessionStore"),
+    "sources.agents.milpa.stores": ("EventStore", "SessionStore"),
     "sources.base": ("Batch", "Feed", "Look", "Places", "Source"),
     "sources.io.files": ("FileSource",),
     "sources.io.lines": ("Reader",),

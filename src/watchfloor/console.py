@@ -26,7 +26,7 @@ from watchfloor.model.parameters import parse
 from watchfloor.model.sessions import SessionRow
 from watchfloor.rules.cards.compare import capture_of
 from watchfloor.sources import registry
-from watchfloor.sources.agents.milpa.source import EventStore, MilpaStore, SessionStore
+from watchfloor.sources.agents.milpa.stores import EventStore, MilpaStore, SessionStore
 from watchfloor.sources.base import Places, Source
 from watchfloor.sources.hooks import Hooks
 from watchfloor.sources.io import archive

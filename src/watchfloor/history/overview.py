@@ -19,7 +19,7 @@ from watchfloor.model.answers import (
 )
 from watchfloor.model.errors import explain
 from watchfloor.model.filters import EvidenceFilter, SessionFilter
-from watchfloor.sources.agents.milpa.source import MilpaStore
+from watchfloor.sources.agents.milpa.stores import MilpaStore
 from watchfloor.sources.base import Source
 
 Block = TypeVar("Block", SessionsBlock, DebtBlock, EvidenceBlock)
