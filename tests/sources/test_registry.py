@@ -5,6 +5,7 @@ from distributions import install
 
 import watchfloor
 from watchfloor import FileSource, Places, Unavailable
+from watchfloor.sources.base import full_version
 from watchfloor.sources.registry import BUILT_IN, locate
 
 
@@ -34,13 +35,13 @@ def test_a_plug_ins_source_knows_its_package(locate_plug_in):
 
 
 def test_a_new_release_or_a_new_version_of_its_own_changes_a_plug_ins_version(locate_plug_in, monkeypatch):
-    first = locate_plug_in().version
-    assert locate_plug_in().version == first
-    assert locate_plug_in(release="1.1").version != first
+    first = full_version(locate_plug_in())
+    assert full_version(locate_plug_in()) == first
+    assert full_version(locate_plug_in(release="1.1")) != first
     monkeypatch.setattr(Toy, "version", "2")
-    second = locate_plug_in().version
+    second = full_version(locate_plug_in())
     assert second != first
-    assert locate_plug_in(release="1.1").version != second
+    assert full_version(locate_plug_in(release="1.1")) != second
 
 
 def test_a_source_without_a_label_is_replaced_by_its_error(locate_plug_in):
@@ -56,3 +57,14 @@ def test_each_method_that_a_plug_in_may_use_has_a_docstring(name):
     members = {member: getattr(public, member) for member in vars(public) if not member.startswith("_")}
     assert public.__doc__
     assert [member for member, value in members.items() if callable(value) and not value.__doc__] == []
+
+
+class ToyWithOwnVersion(Toy):
+    @property
+    def version(self):
+        return (2, 1)
+
+
+def test_a_plug_in_that_uses_version_for_its_own_ends_keeps_it(locate_plug_in, open_console):
+    assert locate_plug_in(ToyWithOwnVersion).version == (2, 1)
+    assert [source.error for source in open_console().status().sources if source.kind == Toy.kind] == [None]

@@ -104,8 +104,7 @@ class Source:
     version: str = ""
     """Change it whenever the same records would give other events, or the reader's fields change.
 
-    What was indexed under another version is read again. When a plug-in's source is located, the version of its
-    distribution is added to this one, so that a new release has the same effect.
+    What was indexed under another version is read again. A new release of a plug-in's distribution has the same effect.
     """
     ledger: ClassVar[bool] = False
     """The records decide state, debt and closure themselves, and nothing is derived from them."""
@@ -119,6 +118,7 @@ class Source:
     """The age at which the agent deletes its records. Only a `FileSource` that sets it is archived."""
     package: str | None = None
     """The distribution that supplied it, if that is not watchfloor. It is set when the source is located."""
+    _package_version: str = ""
 
     def __init__(self, location: str) -> None:
         """`location` is the folder or file that is read. It tells two sources of one kind apart."""
@@ -186,3 +186,8 @@ class Source:
     def resume(self, summary: Summary) -> list[str] | None:
         """The words of the command that reopens a session. It is shown to the user, and never run."""
         return None
+
+
+def full_version(source: Source) -> str:
+    """A text that changes with the source's own version, and with its distribution's."""
+    return f"{source._package_version} {source.version}"

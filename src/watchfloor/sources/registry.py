@@ -77,7 +77,7 @@ def _locate_plug_in(entry: EntryPoint, places: Places) -> list[Source]:
     for source in sources:
         if entry.dist:
             source.package = entry.dist.name
-            source.version = f"{entry.dist.version} {source.version}".strip()
+            source._package_version = entry.dist.version
         else:
             source.package = entry.module
     return sources

@@ -17,7 +17,7 @@ from watchfloor.index.write.workers import Stopped, Workers
 from watchfloor.model.clock import DAY
 from watchfloor.model.errors import UnknownValue
 from watchfloor.rules.commands.runners import UserChecks
-from watchfloor.sources.base import Source
+from watchfloor.sources.base import Source, full_version
 from watchfloor.sources.registry import BUILT_IN
 
 _UNUSED_SOURCE_DAYS = 30
@@ -128,7 +128,7 @@ def _source_id(source: Source, checks: UserChecks) -> int:
     """
     if source.ledger:
         checks = ()  # Nothing is derived from a ledger's commands.
-    identity = repr((source.kind, source.location, checks)) + source.version
+    identity = repr((source.kind, source.location, checks)) + full_version(source)
     return int.from_bytes(blake2b(identity.encode(errors="replace"), digest_size=_SOURCE_ID_BYTES).digest())
 
 
