@@ -119,3 +119,17 @@ def test_a_slow_listener_holds_up_no_other_thread_and_then_gets_only_the_last_sc
     release.set()
     first.join()
     assert heard == ["first", "third"]
+
+
+def test_a_listener_may_close_the_console(console, subscribe, claude, caplog):
+    closed = []
+
+    def close_once_an_agent_shows(scene):
+        console.close()
+        closed.append(len(scene.cards))
+
+    claude.prompt("Go")
+    subscribe(close_once_an_agent_shows)
+    console.start()
+    assert eventually(lambda: closed) == [1]
+    assert caplog.records == []

@@ -68,7 +68,8 @@ class Service:
         self._live.catalog.workers.close()
         deadline = time.monotonic() + _CLOSE_SECONDS
         for thread in self._threads:
-            thread.join(max(0, deadline - time.monotonic()))
+            if thread is not threading.current_thread():  # A subscriber may close the console, from one of these.
+                thread.join(max(0, deadline - time.monotonic()))
 
     def _keep_running(self, step: Callable[[], object], seconds: float, wake: threading.Event | None) -> None:
         while not self._stop.is_set():
