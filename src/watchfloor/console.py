@@ -292,7 +292,9 @@ class Console:
             found.location = f"the machine {elsewhere.row.machine}"
             return found
         except NotFound:
-            return self._overview.missing_timeline(id, wanted.source)
+            missing = self._overview.missing_timeline(id, wanted.source)
+            missing.error = missing.error or self._machines.error
+            return missing
         return self._transcripts.fill(self._overview.empty_timeline(id), rid, wanted)
 
     @_healing

@@ -103,8 +103,10 @@ def test_with_the_database_down_local_answers_come_and_name_the_outage(open_cons
     for found in (console.sessions(), console.evidence(), console.debt(), console.usage()):
         assert found.rows and "cannot be used" in found.error
     assert console.resolve(agent.id[:8]) == agent.id
-    # The team may have these, so neither is called wrong.
-    assert "cannot be used" in console.debt(kind="house_rule").error
+    # The team may have these, so each refusal names the outage.
+    assert "cannot be used" in console.timeline("elsewhere").error
+    with pytest.raises(BadInput, match=r"house_rule.*cannot be used"):
+        console.debt(kind="house_rule")
     with pytest.raises(NotFound, match="cannot be used"):
         console.resolve("elsewhere")
 

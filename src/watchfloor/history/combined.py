@@ -19,6 +19,7 @@ from watchfloor.team.reader import TeamReader
 
 MAX_OFFSET = 50_000
 """A page of two merged lists needs all the rows before it from both."""
+_ANOTHER_MACHINE = "another machine"
 Wanted = TypeVar("Wanted", bound=Filter)
 Paged = TypeVar("Paged", SessionFilter, EvidenceFilter, DebtFilter)
 Listing = TypeVar("Listing", SessionList, EvidenceList, DebtList)
@@ -100,8 +101,7 @@ class CombinedHistory:
             own_ids = []
         ids = sorted({*own_ids, *other_ids})
         if not ids:
-            outage = f". {self._team.error}" if self._team.error else ""
-            raise NotFound(f"no session has the id {prefix!r}{outage}")
+            raise NotFound(self._with_outage(f"no session has the id {prefix!r}"))
         if prefix in ids:
             return prefix
         if len(ids) > 1:
@@ -121,8 +121,7 @@ class CombinedHistory:
         try:
             return self._local.resolve(prefix, source)
         except UnknownValue as unknown:
-            if not self._team.may_have(unknown):
-                raise
+            self._require_in_team(unknown)
             raise NotFound from None
 
     def _ask_local(self, read: Callable[[Wanted], Answer], wanted: Wanted) -> Answer:
@@ -130,10 +129,16 @@ class CombinedHistory:
         try:
             return read(wanted)
         except UnknownValue as unknown:
-            if not self._team.may_have(unknown):
-                raise
-            # No local row can have it, and no local row is of the machine "". The answer still counts what is hidden.
-            return self._ask_local(read, replace(wanted, **{unknown.parameter: None, "machine": ""}))
+            self._require_in_team(unknown)
+            return self._ask_local(read, _matching_nothing(wanted, unknown))
+
+    def _require_in_team(self, unknown: UnknownValue) -> None:
+        if not self._team.has(unknown):
+            raise BadInput(self._with_outage(str(unknown))) from None
+
+    def _with_outage(self, complaint: str) -> str:
+        """What was not found may well be in the team database, if that is down."""
+        return f"{complaint}. {self._team.error}" if self._team.error else complaint
 
     def _merge(
         self, wanted: SessionFilter | DebtFilter, own: Listing, others: Page, order: Callable[..., Any]
@@ -160,6 +165,11 @@ def _from_start(wanted: Paged) -> Paged:
     if wanted.offset > MAX_OFFSET:
         raise BadInput(f"offset: at most {MAX_OFFSET:,} with a team database; narrow the filter")
     return replace(wanted, offset=0, limit=wanted.offset + wanted.limit)
+
+
+def _matching_nothing(wanted: Wanted, unknown: UnknownValue) -> Wanted:
+    """A filter that the index accepts and that none of its rows match. Its answer still counts them as hidden."""
+    return replace(wanted, **{unknown.parameter: None}, machine=_ANOTHER_MACHINE)
 
 
 def _is_shadow(kind: str) -> bool:

@@ -61,12 +61,11 @@ class TeamReader:
         living = self._living()
         return self._link.ask(lambda connection: queries.sessions_with_id(connection, living, id, source), otherwise=[])
 
-    def may_have(self, unknown: UnknownValue) -> bool:
-        """Whether some machine has a value that is unknown here. While the database is down, any may."""
+    def has(self, unknown: UnknownValue) -> bool:
+        """Whether some machine has a value that is unknown here."""
         if not can_be_stored(unknown.value):
             return False
-        found = self._link.ask(lambda connection: queries.has_value(connection, unknown), otherwise=False)
-        return found or self.error is not None
+        return self._link.ask(lambda connection: queries.has_value(connection, unknown), otherwise=False)
 
     def _filtered(self, query: Callable[..., Answer], wanted: Filter, otherwise: Answer) -> Answer:
         own = [start for start in session_starts(self._catalog) if can_be_stored(start.id)]
