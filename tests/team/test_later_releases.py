@@ -56,6 +56,11 @@ def test_a_card_with_an_unknown_need_still_needs_the_user_until_its_machine_fall
     assert cards(viewer)["first"].urgency is None
 
 
+def test_the_status_line_counts_an_unknown_need_as_waiting_even_in_a_subagent(run, url):
+    change_first_card(url, need="quota", parent="second")
+    assert run("cards", "--line", "--team", url).stdout == "1 waiting · 1 idle\n"
+
+
 def test_unknown_fields_and_nested_words_are_passed_over(viewer, url):
     change_first_card(url, cost=1.5, basis={"activity": {"kind": "foreseen", "why": "a guess"}})
     assert cards(viewer)["first"].basis["activity"].kind == "unknown"

@@ -70,7 +70,7 @@ class Member(Struct, kw_only=True):
 
 def _unconfirmed(card: Card) -> Card:
     basis = card.basis | {"presence": _SILENT, "activity": _SILENT}
-    return replace(card, presence="unknown", activity="unknown", need=None, urgency=None, basis=basis)
+    return replace(card, presence="unknown", activity="unknown", need=None, basis=basis)
 
 
 def fetch_members(connection: Connection, names: Collection[str] | None = None) -> dict[str, Member]:

@@ -41,7 +41,7 @@ def test_every_card_gets_its_tone_and_urgency(values, tone, urgency):
 
 
 def test_what_another_machine_sent_is_judged_again_and_left_unchanged():
-    sent = card("a", machine="box", activity="unknown", tone="waiting", urgency=0)
+    sent = card("a", machine="box", presence="unknown", activity="unknown", tone="waiting", urgency=0)
     (shown,) = arrange([], [sent])
     assert (shown.tone, shown.urgency) == ("unknown", None)
     assert (sent.tone, sent.urgency) == ("waiting", 0)

@@ -88,7 +88,7 @@ def _redraw_in_place(console: "Console", changed: threading.Event) -> NoReturn:
 
 def _print_status_line(scene: Scene) -> None:
     # A subagent is part of its parent's work, so it counts only when it needs the user itself.
-    tones = Counter(card.tone for card in scene.cards if card.need or not card.parent)
+    tones = Counter(card.tone for card in scene.cards if card.urgency is not None or not card.parent)
     counts = [f"{tones[tone]} {word}" for tone, word in _WORD_OF_TONE.items() if tones[tone]]
     say(" · ".join(counts) or "no agents")
 

@@ -16,7 +16,7 @@ def with_attention(card: Card) -> Card:
 def _tone(card: Card) -> Tone:
     if card.need == "failed":
         return "failed"
-    if card.activity == "needs-input":
+    if card.activity == "needs-input" or _has_unknown_need(card):
         return "waiting"
     if card.activity == "working" or card.background:
         return "running"
@@ -26,7 +26,11 @@ def _tone(card: Card) -> Tone:
 
 
 def _urgency(card: Card) -> int | None:
-    if card.need is None:
-        # Only another machine's card can have one here: it has a need that a later release knows, and we do not.
-        return card.urgency
-    return _URGENCY[card.need]
+    if card.need is not None:
+        return _URGENCY[card.need]
+    return card.urgency if _has_unknown_need(card) else None
+
+
+def _has_unknown_need(card: Card) -> bool:
+    """A machine with a later release may report a need such as "quota". Only its urgency is then understood here."""
+    return card.need is None and card.urgency is not None and card.presence == "online"
