@@ -202,7 +202,8 @@ class Event(Struct, gc=False):
     key: str = ""
     """Joins a call to its result. On `usage` and `turn_end` it is the identity that copies of the record share.
 
-    On a `question` it is the reason for waiting, and on `debt` the kind of debt.
+    On a `question` it is the reason for waiting, on `paused` what was paused, and on `debt` the kind of debt. On a
+    ledger's event with `tokens` it is the model, since `label` names the row there.
     """
     session: str = ""
     """Empty for the feed's own session."""
@@ -211,10 +212,7 @@ class Event(Struct, gc=False):
     action: Action = "other"
     """On a `call` or `run`: what the tool does."""
     input: Any = None
-    """On a `call`: its arguments, as text or JSON values. They are shown when its row is opened.
-
-    On the result of a commit, `{"commit": HASH}` says that the commit was made, whatever the output shows.
-    """
+    """On a `call`: its arguments, as text or JSON values. They are shown when its row is opened."""
     status: Status | None = None
     """On a `result`, `run` or `ended`: how it went."""
     exit: int | None = None
@@ -247,6 +245,11 @@ class Event(Struct, gc=False):
     """On `closure`: the ledger's own verdict. It is accepted in `input` too."""
     reason: str = ""
     """On a ledger's `ended`: why it ended. It is accepted in `command` too."""
+    commit: str = ""
+    """On a `result`: the hash of a commit that was made, whatever the output shows.
+
+    It is accepted in `input` too, as `{"commit": HASH}`.
+    """
 
 
 class Fault(Struct, frozen=True, array_like=True):

@@ -129,9 +129,10 @@ def test_only_its_name_tells_whether_an_unknown_tool_repeated_a_check(session, t
     assert session.claim().verdict == verdict
 
 
-def test_the_readers_word_that_a_commit_was_made_outranks_the_output(session):
+@pytest.mark.parametrize("recorded", [{"commit": "4f2a9c1"}, {"input": {"commit": "4f2a9c1"}}])
+def test_the_readers_word_that_a_commit_was_made_outranks_the_output(session, recorded):
     session.call("shell", command="git commit -qm x | tail")
-    session.result(exit=0, input={"commit": "4f2a9c1"})
+    session.result(exit=0, **recorded)
     (evidence,) = session.evidence()
     assert evidence.outcome == "passed"
     assert evidence.detail == "4f2a9c1"

@@ -209,9 +209,9 @@ def _has_verdict(line: Plan, output: str) -> bool:
 
 def _recorded_commit(result: Event) -> str:
     """The hash of the commit that the reader says the command made, if any."""
-    if isinstance(result.input, dict):
-        return result.input.get("commit") or ""
-    return ""
+    if isinstance(result.input, dict):  # A plug-in may use either.
+        return result.commit or result.input.get("commit") or ""
+    return result.commit
 
 
 def _asked_for(script: Call, recorded: Call) -> bool:

@@ -54,6 +54,8 @@ def searchable(event: Event) -> str:
     # A call's text is often one of its arguments, such as the command, and would show twice in a snippet.
     if event.kind != "call" or event.text not in texts:
         texts.insert(0, event.text)
+    if event.commit:
+        texts.append(event.commit)
     if event.evidence:
         texts += _strings_in(astuple(event.evidence))
     if event.kind == "run":

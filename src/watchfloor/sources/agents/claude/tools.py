@@ -238,7 +238,7 @@ def _note_poll(event: Event) -> None:
 def _note_commit(event: Event, git_operation: object) -> None:
     # After `git commit -q`, which prints nothing, `gitOperation.commit.sha` is the only record of the hash.
     if sha := string(dig(git_operation, "commit", "sha")):
-        event.input = {"commit": sha}
+        event.commit = sha
 
 
 def _task_as_todo(task: object) -> list[Event]:
