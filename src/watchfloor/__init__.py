@@ -20,7 +20,14 @@ if TYPE_CHECKING:
     from watchfloor.sources.base import Batch, Feed, Look, Places, Source
     from watchfloor.sources.io.files import FileSource
     from watchfloor.sources.io.lines import Reader
-    from watchfloor.sources.liveness import FolderMatch, OpenFileMatch, lock_heartbeats, one_per_session, pid_heartbeat
+    from watchfloor.sources.liveness import (
+        FolderMatch,
+        OpenFileMatch,
+        lock_heartbeats,
+        one_per_session,
+        pid_heartbeat,
+        version_at_least,
+    )
     from watchfloor.testing import check_source
     from watchfloor.web.app import create_app
 
@@ -62,6 +69,7 @@ __all__ = [
     "lock_heartbeats",
     "one_per_session",
     "pid_heartbeat",
+    "version_at_least",
 ]
 
 _NAMES_IN_MODULE = {
@@ -77,7 +85,14 @@ _NAMES_IN_MODULE = {
     "sources.base": ("Batch", "Feed", "Look", "Places", "Source"),
     "sources.io.files": ("FileSource",),
     "sources.io.lines": ("Reader",),
-    "sources.liveness": ("FolderMatch", "OpenFileMatch", "lock_heartbeats", "one_per_session", "pid_heartbeat"),
+    "sources.liveness": (
+        "FolderMatch",
+        "OpenFileMatch",
+        "lock_heartbeats",
+        "one_per_session",
+        "pid_heartbeat",
+        "version_at_least",
+    ),
     "testing": ("check_source",),
     "web.app": ("create_app",),
 }

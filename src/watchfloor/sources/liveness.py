@@ -223,7 +223,7 @@ def _latest(by_session: dict[str, _Value]) -> dict[str, _Value]:
     return dict(list(by_session.items())[-_REMEMBERED_SESSIONS:])
 
 
-def at_least(version: str | None, first: tuple[int, ...]) -> bool:
+def version_at_least(version: str | None, first: tuple[int, ...]) -> bool:
     """Whether an agent's version, such as "0.147.0-alpha.3", is `first` or later. An unknown version is not."""
     numbers = [int(number) for number in _VERSION_NUMBER.findall(version or "")]
     return tuple(numbers) >= first

@@ -14,7 +14,7 @@ from watchfloor.sources.agents.claude.reader import RowReader, TranscriptReader
 from watchfloor.sources.base import Feed, Look, Places, Source
 from watchfloor.sources.io.files import FileSource
 from watchfloor.sources.io.lines import Reader, json_object, small_file
-from watchfloor.sources.liveness import FolderMatch, at_least, one_per_session, pid_heartbeat
+from watchfloor.sources.liveness import FolderMatch, one_per_session, pid_heartbeat, version_at_least
 
 _SUBAGENT_PREFIX = "agent-"
 _SESSION_DEPTH = len(["projects", "PROJECT", "SESSION.jsonl"])
@@ -101,7 +101,7 @@ class ClaudeCode(FileSource):
 
     def _would_be_registered(self, summary: Summary) -> bool:
         """Whether the session would have an entry in the registry if a process held it."""
-        if not at_least(summary.version, _FIRST_WITH_REGISTRY):
+        if not version_at_least(summary.version, _FIRST_WITH_REGISTRY):
             return False
         # One that works on without ever having been in the registry runs somewhere else, as in a container.
         in_mid_turn = summary.phase in ("working", "waiting")

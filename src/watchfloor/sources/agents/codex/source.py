@@ -15,7 +15,7 @@ from watchfloor.sources.agents.codex.reader import RolloutReader
 from watchfloor.sources.base import Feed, Look
 from watchfloor.sources.io.files import FileSource, stamp
 from watchfloor.sources.io.lines import json_object, small_file
-from watchfloor.sources.liveness import OpenFileMatch, at_least, lock_heartbeats
+from watchfloor.sources.liveness import OpenFileMatch, lock_heartbeats, version_at_least
 
 # As in `rollout-2026-01-31T09-00-00-ID.jsonl`. The time, or the date and the time, may be missing.
 _DATE = r"\d{4}-\d\d-\d\d"
@@ -102,7 +102,7 @@ class Codex(FileSource):
             if summary.id in locks:
                 continue
             # A clean exit removes the lock's file. A killed writer leaves it, with no holder.
-            if uses_locks and at_least(summary.version, _FIRST_WITH_LOCKS):
+            if uses_locks and version_at_least(summary.version, _FIRST_WITH_LOCKS):
                 heartbeats.append(Heartbeat(session=summary.id, process="gone", why="its writer lock was removed"))
             else:
                 undecided.append(summary.id)
