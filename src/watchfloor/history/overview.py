@@ -67,8 +67,7 @@ class Overview:
         missing.found = False
         missing.error = self._reading_error(source)
         ledgers = [indexer for indexer in self._catalog.of_kind(source) if indexer.source is self._ledger]
-        with self._catalog.database.read() as connection:
-            missing.unreadable = health.unreadable_count(connection, ledgers)
+        missing.unreadable = health.unreadable_count(self._catalog, ledgers)
         return missing
 
     def snapshot(self, source: str | None, log: Log) -> Snapshot:
@@ -87,14 +86,13 @@ class Overview:
     def _latest_sessions(self, source: str | None) -> SessionsBlock:
         page = sessions.sessions(self._catalog, SessionFilter(source=source), self._live.states)
         indexers = self._catalog.of_kind(source)
-        with self._catalog.database.read() as connection:
-            return SessionsBlock(
-                rows=page.rows,
-                total=page.total,
-                more=page.total - len(page.rows),
-                unstarted=health.unstarted_count(connection, indexers),
-                unreadable=health.unreadable_count(connection, indexers),
-            )
+        return SessionsBlock(
+            rows=page.rows,
+            total=page.total,
+            more=page.total - len(page.rows),
+            unstarted=health.unstarted_count(self._catalog, indexers),
+            unreadable=health.unreadable_count(self._catalog, indexers),
+        )
 
     def _latest_evidence(self, source: str | None) -> EvidenceBlock:
         page = evidence.evidence(self._catalog, EvidenceFilter(source=source), count=False)

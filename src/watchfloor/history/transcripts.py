@@ -37,8 +37,7 @@ class Transcripts:
         return outline(self._catalog, rid, self._live.states)
 
     def turns(self, rid: int) -> list[Turn]:
-        with self._catalog.database.read() as connection:
-            return timeline.turns(connection, rid)
+        return timeline.all_turns(self._catalog, rid)
 
     def search(self, words: str, wanted: SearchFilter, *, may_wait: bool) -> Hits:
         """Unless it `may_wait`, a large backlog of unsearched rows is left to the background, and the hits say so."""

@@ -101,7 +101,7 @@ def unreadable(catalog: Catalog, kind: str | None, limit: int) -> UnreadableList
     """
     with catalog.database.read() as connection:
         faults = fetch_all(connection, _Fault, query, (limit,))
-        total = unreadable_count(connection, indexers)
+        total = _count_unreadable(connection, indexers)
     return UnreadableList(rows=[_as_unreadable(catalog, fault) for fault in faults], total=total)
 
 
@@ -113,14 +113,20 @@ def _as_unreadable(catalog: Catalog, fault: _Fault) -> Unreadable:
     )
 
 
-def unreadable_count(connection: Connection, indexers: list[SourceIndexer]) -> int:
+def unreadable_count(catalog: Catalog, indexers: list[SourceIndexer]) -> int:
     """How many records of these sources could not be read, listed or not."""
+    with catalog.database.read() as connection:
+        return _count_unreadable(connection, indexers)
+
+
+def _count_unreadable(connection: Connection, indexers: list[SourceIndexer]) -> int:
     query = f"SELECT total(unreadable + tail_unreadable) FROM feeds WHERE source IN ({source_ids(indexers)})"
     return int(fetch_value(connection, query))
 
 
-def unstarted_count(connection: Connection, indexers: list[SourceIndexer]) -> int:
+def unstarted_count(catalog: Catalog, indexers: list[SourceIndexer]) -> int:
     """How many sessions in these sources' ledgers have events, but none that starts them."""
     ledgers = source_ids(indexer for indexer in indexers if indexer.source.ledger)
     query = f"SELECT count(*) FROM sessions WHERE source IN ({ledgers}) AND NOT listed AND substr(id, 1, 1) != ?"
-    return int(fetch_value(connection, query, (FOREIGN,)))
+    with catalog.database.read() as connection:
+        return int(fetch_value(connection, query, (FOREIGN,)))

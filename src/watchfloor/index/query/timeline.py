@@ -109,7 +109,13 @@ def bodies_of(catalog: Catalog, rid: int, positions: list[int], whole: bool = Fa
             yield bodies.shortened_body(records.id, position, found)
 
 
-def turns(connection: Connection, rid: int, first: int = 0, last: int = MAX_POSITION) -> list[Turn]:
+def all_turns(catalog: Catalog, rid: int) -> list[Turn]:
+    """Every turn of a session, in order."""
+    with catalog.database.read() as connection:
+        return _turns(connection, rid, 0, MAX_POSITION)
+
+
+def _turns(connection: Connection, rid: int, first: int, last: int) -> list[Turn]:
     """The turns that touch these positions, with their claims judged in the light of the subagents' records."""
     stored = stored_turns(connection, rid, first, last)
     subagents = _subagents_behind(connection, rid, stored)
@@ -199,7 +205,7 @@ def _notes(connection: Connection, rid: int, first: int, last: int) -> _Notes:
     return _Notes(
         results=_results(connection, rid, first, last),
         badges=_badges(connection, rid, first, last),
-        claims={turn.closing: turn.claims for turn in turns(connection, rid, first, last)},
+        claims={turn.closing: turn.claims for turn in _turns(connection, rid, first, last)},
     )
 
 
