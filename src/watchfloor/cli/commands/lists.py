@@ -92,7 +92,7 @@ def search(console: "Console", words: tuple[str, ...], as_json: bool, **given: A
     For --session, the start of an id is enough.
     """
     catch_up(console, with_search=True)
-    found = console.search(" ".join(words), **_with_whole_id(console, given))
+    found = reads.SEARCH.ask(console, _with_whole_id(console, given) | {"q": " ".join(words)})
     if as_json:
         print_json(found)
     else:

@@ -16,6 +16,7 @@ from watchfloor.cli.tables import tokens_in_and_out
 from watchfloor.model.answers import Claims, Row, Timeline
 from watchfloor.model.errors import NotFound
 from watchfloor.model.evidence import FLAGGED, Turn
+from watchfloor.model.parameters import describe
 from watchfloor.model.values import one_line, plural
 
 if TYPE_CHECKING:
@@ -109,7 +110,7 @@ def _print_claims(turns: list[Turn], first_number: int) -> None:
 @options_of(reads.EXPORT, without=["session", "format"])
 @click.option(
     "--format",
-    type=click.Choice(["markdown", "md", "html", "json"]),
+    type=click.Choice(describe(reads.EXPORT.parameters)["format"].choices),
     help="Default: by the file's ending, else markdown.",
 )
 @click.option("--output", "-o", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file.")
