@@ -197,11 +197,9 @@ class Console:
     def status(self) -> answers.Status:
         """Each source with its counts and its error, how far the index is, the warnings and the team's machines."""
         self._updater.catch_up()
+        # Asked first, so that an index which is said to be ready comes with its final counts.
+        index = self._updater.progress()
         sources = self._overview.sources(archiving=self._config.archive)
-        index = health.progress(self._catalog)
-        if self._updater.started and not self._updater.ready:
-            index.sessions_ready = False
-            index.search_ready = False
         problems = (self._catalog.database.warning, self._updater.warning, self._machines.error)
         whole = self._overview.availability()
         return answers.Status(
@@ -320,7 +318,8 @@ class Console:
             self._updater.catch_up()
         else:
             self._find(wanted.session, wanted.source)
-        return self._transcripts.search(words, wanted, may_wait=not self._updater.started)
+        self._updater.catch_up_search(wanted.source)
+        return self._transcripts.search(words, wanted)
 
     def export(
         self, id: str, format: str = "markdown", *, secrets: bool = False, source: str | None = None
@@ -347,8 +346,7 @@ class Console:
     @_healing
     def scene(self) -> Scene:
         """A card for each live agent, other machines' included. In a started console it never waits."""
-        if not self._updater.started:
-            self._updater.catch_up()
+        self._updater.catch_up_scene()
         return self._live.scene
 
     def audit(self, capture: bytes | str | Mapping[str, Any] | None = None) -> Report:

@@ -27,7 +27,7 @@ class Updater:
         self._starting = threading.Lock()
 
     @property
-    def started(self) -> bool:
+    def _started(self) -> bool:
         return self._service is not None
 
     @property
@@ -55,13 +55,13 @@ class Updater:
 
     def find_sources(self) -> None:
         """Learn which sources are there, without reading their records."""
-        if not self.started:
+        if not self._started:
             self._catalog.refresh(self._catalog.of_kind(None), read=False)
 
     def catch_up(self) -> None:
         """Do what a read needs first. That is everything, or in a started console next to nothing."""
         indexers = self._catalog.of_kind(None)
-        if self.started:
+        if self._started:
             # A host that writes an event and then asks for the snapshot expects to see it there.
             cheap = [indexer for indexer in indexers if indexer.source.on_demand and indexer.ready]
             self._catalog.refresh(cheap, patience=_LEDGER_PATIENCE)
@@ -74,10 +74,28 @@ class Updater:
         self._machines.fetch()
         self._live.rebuild()
 
+    def catch_up_scene(self) -> None:
+        """In a started console the scene is always current, and streams ask for it where they must not wait."""
+        if not self._started:
+            self.catch_up()
+
+    def catch_up_search(self, source: str | None) -> None:
+        """Make new rows searchable. A started console leaves a large backlog to the background."""
+        for indexer in self._catalog.of_kind(source):
+            search_table.fill(indexer, only_if_small=self._started)
+
+    def progress(self) -> IndexStatus:
+        """How far the index is. In a started console nothing counts as ready before the scene shows it."""
+        index = health.progress(self._catalog)
+        if self._started and not self.ready:
+            index.sessions_ready = False
+            index.search_ready = False
+        return index
+
     def catch_up_with(self, session: str, source: str | None) -> None:
         """As `catch_up`, and read this session's own records to their end, though no file event has come yet."""
         self.catch_up()
-        if not self.started:
+        if not self._started:
             return
         for indexer in self._catalog.of_kind(source):
             feed = indexer.feeds.get(session)

@@ -39,11 +39,9 @@ class Transcripts:
     def turns(self, rid: int) -> list[Turn]:
         return timeline.all_turns(self._catalog, rid)
 
-    def search(self, words: str, wanted: SearchFilter, *, may_wait: bool) -> Hits:
-        """Unless it `may_wait`, a large backlog of unsearched rows is left to the background, and the hits say so."""
+    def search(self, words: str, wanted: SearchFilter) -> Hits:
+        """The hits are not `complete` while a source cannot be read, or some rows are not searchable yet."""
         indexers = self._catalog.of_kind(wanted.source)
-        for indexer in indexers:
-            search_table.fill(indexer, only_if_small=not may_wait)
         hits = search.search(self._catalog, words, wanted)
         all_read = all(indexer.ready and not indexer.down for indexer in indexers)
         hits.complete = hits.complete and all_read and not search_table.backlog(self._catalog)
