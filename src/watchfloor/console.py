@@ -335,7 +335,7 @@ class Console:
         """The rid of one of this machine's sessions, with its records read to their end."""
         try:
             self._updater.catch_up_with(id, source)
-            return lookup.rid_of(self._catalog, id, source)
+            return lookup.find_rid(self._catalog, id, source)
         except (NotFound, UnknownValue):
             if row := self._history.elsewhere(id, source):
                 raise _Elsewhere(row) from None

@@ -106,7 +106,7 @@ def change_file(path, change, chance):
 
 @pytest.mark.parametrize("kind", LINE_KINDS)
 @given(names=steps, chance=chances, change=st.sampled_from(["shrink", "replace", "same size", "longer", "delete"]))
-def test_a_checkpoint_is_bound_to_one_generation_of_its_file(tmp_path, kind, names, chance, change):
+def test_a_cursor_is_bound_to_one_generation_of_its_file(tmp_path, kind, names, chance, change):
     home = scratch(tmp_path)
     path = write(kind, home, ["prompt", *names], chance)
     with Console(home, home) as console:

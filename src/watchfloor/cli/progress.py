@@ -14,7 +14,7 @@ _REPORTS_BEFORE_SHOWING = 4
 """A report comes at least every tenth of a second. Most commands are done before a bar would be of use."""
 
 
-def catch_up(console: "Console", *, rebuild: bool = False, with_search: bool = False) -> IndexStatus:
+def update_index(console: "Console", *, rebuild: bool = False, with_search: bool = False) -> IndexStatus:
     bar = _Bar()
     progress = bar.show if sys.stderr.isatty() else None
     try:

@@ -93,7 +93,7 @@ class _Sender:
         self._last_seen: dict[int, object] = {}
         """By rid, the session's version and live state when its upload was last made. Making one is costly."""
 
-    def change_mark(self) -> object:
+    def change_counts(self) -> object:
         """A value that stays equal for as long as no session can have changed."""
         return [indexer.changes for indexer in self._catalog.of_kind(None)], self._live.version
 
@@ -137,7 +137,7 @@ class _Schedule:
         self._cards_due = 0.0
         self._sessions_due = 0.0
         self._audit_due = 0.0
-        self._sent_mark: object = None
+        self._sent_counts: object = None
         self._finished_audits: SimpleQueue[Report] = SimpleQueue()
 
     def run(self) -> NoReturn:
@@ -160,12 +160,12 @@ class _Schedule:
             self._cards_due = time.monotonic() + _CARDS_AT_LEAST_EVERY
 
     def _send_sessions_if_due(self) -> None:
-        mark = self._sender.change_mark()
-        if mark == self._sent_mark or time.monotonic() <= self._sessions_due:
+        counts = self._sender.change_counts()
+        if counts == self._sent_counts or time.monotonic() <= self._sessions_due:
             return
         for _ in self._sender.send_sessions():
             self._send_cards_if_due()  # A first push of years of history must not hold up the cards.
-        self._sent_mark = mark
+        self._sent_counts = counts
         self._sessions_due = time.monotonic() + _SESSIONS_AT_MOST_EVERY
 
     def _start_audit_if_due(self) -> None:

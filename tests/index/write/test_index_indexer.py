@@ -12,7 +12,7 @@ from watchfloor.index.query.search import search
 from watchfloor.index.query.sessions import sessions
 from watchfloor.index.write import failures, search_table
 from watchfloor.index.write.catalog import Catalog
-from watchfloor.index.write.catchup import catch_up_all
+from watchfloor.index.write.catchup import index_feeds
 from watchfloor.model.events import Event
 from watchfloor.model.filters import SearchFilter, SessionFilter
 from watchfloor.sources.base import Batch, Feed, Source
@@ -75,7 +75,7 @@ def test_a_feed_that_shrinks_is_looked_for_again_since_a_fuller_copy_may_exist(i
 def test_a_workers_small_feeds_share_one_commit(catalog, indexer):
     database = catalog.database
     with mock.patch.object(database, "write", wraps=database.write) as write:
-        catch_up_all(indexer.binding, [feed("a"), feed("b"), feed("c")], database, lambda: None)
+        index_feeds(indexer.binding, [feed("a"), feed("b"), feed("c")], database, lambda: None)
 
     assert write.call_count == 1
     assert sessions(catalog, SessionFilter(), {}).total == 3

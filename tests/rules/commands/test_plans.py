@@ -42,7 +42,7 @@ def test_a_plan_names_the_files_that_each_step_changes(command, writes):
         ("git stash list", []),
         ("rm -f a.py b.py", [StepEffect(0, "remove", "a.py"), StepEffect(0, "remove", "b.py")]),
         ("gofmt -w .", [StepEffect(0, "format")]),
-        ("gh pr merge 7", [StepEffect(0, "history")]),
+        ("gh pr merge 7", [StepEffect(0, "may_commit")]),
         ("gh pr view 7", []),
     ],
 )
@@ -52,13 +52,13 @@ def test_a_plan_names_what_else_bears_on_checks(command, effects):
 
 @pytest.mark.parametrize("command", ["./verify.sh", "bash ci.sh", "npm run all", "cd api; make 'unclosed"])
 def test_a_command_that_we_cannot_see_into_may_check_if_its_name_suggests_it(command):
-    assert plan(command).opaque
+    assert plan(command).runs_unknown
     assert plan(command).may_check
 
 
 @pytest.mark.parametrize("command", ["./deploy.sh", "~/.claude/skills/review/run.sh", "echo 'unclosed"])
 def test_a_command_that_we_cannot_see_into_is_otherwise_only_opaque(command):
-    assert plan(command).opaque
+    assert plan(command).runs_unknown
     assert not plan(command).may_check
 
 

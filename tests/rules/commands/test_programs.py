@@ -51,10 +51,10 @@ def test_a_runner_is_known_however_it_is_started(command, runner):
         ("gofmt -w .", "format"),
         ("ruff format .", "format"),
         ("npm run format:write", "format"),
-        ("./deploy.sh", "opaque"),
-        ("testament", "opaque"),
-        ("go run ./tools/lint", "opaque"),
-        ("python -c 'import pytest; pytest.main()'", "opaque"),
+        ("./deploy.sh", "unknown"),
+        ("testament", "unknown"),
+        ("go run ./tools/lint", "unknown"),
+        ("python -c 'import pytest; pytest.main()'", "unknown"),
     ],
 )
 def test_a_command_that_is_no_runner_has_a_role(command, role):

@@ -13,7 +13,7 @@ import click
 from watchfloor.cli.options import as_json
 from watchfloor.cli.output import Cells, Column, agent_at_machine, print_json, print_table, say, table, warn
 from watchfloor.cli.places import with_console
-from watchfloor.cli.progress import catch_up
+from watchfloor.cli.progress import update_index
 from watchfloor.model.cards import MAX_REPORT_BYTES, Card, Report, Scene, Tone
 from watchfloor.model.clock import instant
 from watchfloor.model.values import one_line
@@ -144,7 +144,7 @@ def _as_tree(cards: list[Card]) -> Iterator[tuple[Card, int]]:
 def audit(console: "Console", capture: IO[bytes] | None, as_json: bool) -> int:
     """Compare cards with a fresh, full read. Exits 1 on a mismatch."""
     if capture is None:
-        catch_up(console)
+        update_index(console)
         report = console.audit()
     else:
         # One byte past the limit is enough for the audit to refuse it.

@@ -8,7 +8,7 @@ from watchfloor import reads
 from watchfloor.cli.options import as_csv, as_json, options_of
 from watchfloor.cli.output import Cells, Column, local_time, name_sources, print_csv, print_json, print_table, say
 from watchfloor.cli.places import with_console
-from watchfloor.cli.progress import catch_up
+from watchfloor.cli.progress import update_index
 from watchfloor.cli.tables import print_debt, print_evidence, print_sessions
 from watchfloor.model.answers import DebtList, EvidenceList, Hits, PlanUse, SessionList, Usage, UsageRow
 from watchfloor.model.clock import MINUTE
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 @with_console
 def sessions(console: "Console", as_json: bool, as_csv: bool, **given: Any) -> None:
     """List sessions, newest first."""
-    catch_up(console)
+    update_index(console)
     found = reads.SESSIONS.ask(console, given)
     if as_json:
         print_json(found)
@@ -49,7 +49,7 @@ def evidence(console: "Console", as_json: bool, as_csv: bool, **given: Any) -> N
 
     For --session, the start of an id is enough.
     """
-    catch_up(console)
+    update_index(console)
     found = reads.EVIDENCE.ask(console, _with_whole_id(console, given))
     if as_json:
         print_json(found)
@@ -70,7 +70,7 @@ def debt(console: "Console", as_json: bool, as_csv: bool, **given: Any) -> None:
 
     For --session, the start of an id is enough.
     """
-    catch_up(console)
+    update_index(console)
     found = reads.DEBT.ask(console, _with_whole_id(console, given))
     if as_json:
         print_json(found)
@@ -91,7 +91,7 @@ def search(console: "Console", words: tuple[str, ...], as_json: bool, **given: A
 
     For --session, the start of an id is enough.
     """
-    catch_up(console, with_search=True)
+    update_index(console, with_search=True)
     found = reads.SEARCH.ask(console, _with_whole_id(console, given) | {"q": " ".join(words)})
     if as_json:
         print_json(found)
@@ -107,7 +107,7 @@ def search(console: "Console", words: tuple[str, ...], as_json: bool, **given: A
 @with_console
 def usage(console: "Console", as_json: bool, as_csv: bool, **given: Any) -> None:
     """Tokens and estimated cost."""
-    catch_up(console)
+    update_index(console)
     found = reads.USAGE.ask(console, given)
     if as_json:
         print_json(found)

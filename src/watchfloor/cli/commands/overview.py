@@ -8,7 +8,7 @@ from watchfloor import reads
 from watchfloor.cli.options import as_json, options_of
 from watchfloor.cli.output import Column, name_sources, print_json, print_table, say
 from watchfloor.cli.places import with_console
-from watchfloor.cli.progress import catch_up
+from watchfloor.cli.progress import update_index
 from watchfloor.cli.tables import print_evidence, print_sessions
 from watchfloor.model.answers import Log, Snapshot, SourceStatus, Status, UnreadableList
 from watchfloor.model.values import plural
@@ -25,7 +25,7 @@ _LATEST_EVIDENCE = 20
 @with_console
 def status(console: "Console", unreadable: bool, as_json: bool) -> None:
     """What is being read, and what could not be."""
-    catch_up(console)
+    update_index(console)
     found = console.unreadable() if unreadable else console.status()
     if as_json:
         print_json(found)
@@ -86,7 +86,7 @@ def _print_sources(sources: list[SourceStatus]) -> None:
 @with_console
 def snapshot(console: "Console", as_json: bool, **given: Any) -> None:
     """Sessions, debt, evidence and the log at once."""
-    catch_up(console)
+    update_index(console)
     found = reads.SNAPSHOT.ask(console, given)
     if as_json:
         print_json(found)

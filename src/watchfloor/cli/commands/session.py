@@ -11,7 +11,7 @@ from watchfloor import reads
 from watchfloor.cli.options import as_json, options_of
 from watchfloor.cli.output import Column, local_time, print_json, print_table, say
 from watchfloor.cli.places import with_console
-from watchfloor.cli.progress import catch_up
+from watchfloor.cli.progress import update_index
 from watchfloor.cli.tables import tokens_in_and_out
 from watchfloor.model.answers import Claims, Row, Timeline
 from watchfloor.model.errors import NotFound
@@ -32,7 +32,7 @@ _FORMAT_OF_SUFFIX = {".html": "html", ".json": "json"}
 @with_console
 def timeline(console: "Console", id: str, as_json: bool, **given: Any) -> int:
     """One session, row by row. The start of its id is enough."""
-    catch_up(console)
+    update_index(console)
     with suppress(NotFound):  # The timeline itself then says so, and whether a ledger could not be read.
         id = console.resolve(id, given["source"])
     found = reads.TIMELINE.ask(console, given | {"session": id})
@@ -84,7 +84,7 @@ def _result(row: Row) -> str:
 @with_console
 def claims(console: "Console", id: str, source: str | None, last: bool, as_json: bool) -> int:
     """What each turn claimed, and what the record shows. Exits 1 on a flagged claim."""
-    catch_up(console)
+    update_index(console)
     found = console.claims(console.resolve(id, source), source)
     turns = found.turns[-1:] if last else found.turns
     if as_json:
@@ -118,7 +118,7 @@ def _print_claims(turns: list[Turn], first_number: int) -> None:
 @with_console
 def export(console: "Console", id: str, output: Path | None, as_json: bool, **given: Any) -> None:
     """A whole session as Markdown, HTML or JSON, with secrets masked."""
-    catch_up(console)
+    update_index(console)
     given["session"] = console.resolve(id, given["source"])
     given["format"] = given["format"] or _implied_format(output, as_json)
     pieces = (piece.encode() for piece in reads.EXPORT.ask(console, given))

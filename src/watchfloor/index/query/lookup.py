@@ -4,7 +4,7 @@ from watchfloor.index.query.scope import find
 from watchfloor.index.write.catalog import Catalog
 
 
-def rid_of(catalog: Catalog, id: str, source: str | None) -> int:
+def find_rid(catalog: Catalog, id: str, source: str | None) -> int:
     """The index's number for the session with this very id. Raises NotFound or Ambiguous."""
     with catalog.database.read() as connection:
         return find(catalog, connection, id, source)

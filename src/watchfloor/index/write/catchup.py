@@ -42,7 +42,7 @@ class _Overtaken(Exception):
     """Another thread or process has written this feed since its cursor was read."""
 
 
-def catch_up(binding: Binding, feed: Feed, database: Database, progress: Progress) -> None:
+def index_feed(binding: Binding, feed: Feed, database: Database, progress: Progress) -> None:
     """Index what is new in a feed, with a commit for each batch. Whatever the source raises is passed on."""
     while True:
         try:
@@ -55,7 +55,7 @@ def catch_up(binding: Binding, feed: Feed, database: Database, progress: Progres
             progress()
 
 
-def catch_up_all(binding: Binding, group: Sequence[Feed], database: Database, progress: Progress) -> None:
+def index_feeds(binding: Binding, group: Sequence[Feed], database: Database, progress: Progress) -> None:
     """A worker's task: index several feeds. One that fails is left for the indexer to meet and report.
 
     Most feeds are a single batch, and a commit for each would be costly. So their last batches share one.
@@ -94,7 +94,7 @@ class _Reading:
 
     def batches(self) -> Iterator[_Folded]:
         """Fold what is new. Each batch must be written before the next is asked for, which goes on from it."""
-        if self._stored and feeds.mark_of(self._stored) == feeds.mark_of(self._feed):
+        if self._stored and feeds.state_of(self._stored) == feeds.state_of(self._feed):
             return
         source = self._binding.source
         cursor = self._stored.cursor if self._stored else None

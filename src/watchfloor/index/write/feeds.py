@@ -20,8 +20,8 @@ class StoredFeed(Struct):
     path: str
 
 
-class FeedMark(Struct, frozen=True, gc=False):
-    """All that shows whether a feed has to be read: it does if its mark is not the stored one."""
+class FeedState(Struct, frozen=True, gc=False):
+    """All that shows whether a feed has to be read: it does if its state is not the stored one."""
 
     stamp: str
     path: str
@@ -30,14 +30,14 @@ class FeedMark(Struct, frozen=True, gc=False):
 _STORED_FEED = f"SELECT {columns(StoredFeed)} FROM feeds WHERE source = ? AND key = ?"
 
 
-def mark_of(feed: Feed | StoredFeed) -> FeedMark:
-    return FeedMark(feed.stamp, feed.path)
+def state_of(feed: Feed | StoredFeed) -> FeedState:
+    return FeedState(feed.stamp, feed.path)
 
 
-def stored_marks(connection: Connection, source: int) -> dict[str, FeedMark]:
-    """The marks of a source's feeds as they were last read, by key."""
+def stored_states(connection: Connection, source: int) -> dict[str, FeedState]:
+    """The states of a source's feeds as they were last read, by key."""
     rows = connection.execute("SELECT key, stamp, path FROM feeds WHERE source = ?", (source,))
-    return {key: FeedMark(stamp, path) for key, stamp, path in rows}
+    return {key: FeedState(stamp, path) for key, stamp, path in rows}
 
 
 def stored_feed(connection: Connection, source: int, key: str) -> StoredFeed | None:

@@ -8,9 +8,9 @@ from functools import partial
 from pathlib import Path
 
 from watchfloor.index.store.database import Database, IndexLost
-from watchfloor.index.write.catchup import Binding, catch_up, catch_up_all
+from watchfloor.index.write.catchup import Binding, index_feed, index_feeds
 from watchfloor.index.write.failures import FailedFeeds
-from watchfloor.index.write.feeds import FeedMark, bytes_read, forget, mark_of, stored_marks
+from watchfloor.index.write.feeds import FeedState, bytes_read, forget, state_of, stored_states
 from watchfloor.index.write.workers import Progress, Stopped, Workers
 from watchfloor.model.errors import explain
 from watchfloor.model.values import plural
@@ -152,11 +152,11 @@ class SourceIndexer:
         return feeds
 
     def _take_feeds(self, feeds: dict[str, Feed]) -> None:
-        stored = self._stored_marks()
+        stored = self._stored_states()
         self.feeds = feeds
         self._expiring = None
         self._failed.keep_only(feeds)
-        changed = [feed for key, feed in feeds.items() if stored.get(key) != mark_of(feed)]
+        changed = [feed for key, feed in feeds.items() if stored.get(key) != state_of(feed)]
         self.pending = {feed.key: feed for feed in changed if self._failed.may_try(feed)}
         for key in stored.keys() - feeds.keys():
             self._forget(key)
@@ -188,7 +188,7 @@ class SourceIndexer:
         """Bring one feed up to date, in this thread."""
         try:
             with self.busy() as progress:
-                catch_up(self.binding, feed, self.database, progress)
+                index_feed(self.binding, feed, self.database, progress)
             self._failed.discard(feed)
             self.last_read_at = time.time()
         except IndexLost:
@@ -233,7 +233,7 @@ class SourceIndexer:
 
     def _read_in_workers(self, folder: Path, feeds: Sequence[Feed]) -> None:
         """Whatever the workers do not finish stays pending."""
-        tasks = [partial(catch_up_all, self.binding, group) for group in _task_groups(feeds)]
+        tasks = [partial(index_feeds, self.binding, group) for group in _task_groups(feeds)]
         with self.busy() as progress:
 
             def advanced() -> None:
@@ -241,9 +241,9 @@ class SourceIndexer:
                 progress()
 
             self.workers.run(folder, tasks, advanced)
-        stored = self._stored_marks()
+        stored = self._stored_states()
         for feed in feeds:
-            if stored.get(feed.key) == mark_of(feed):
+            if stored.get(feed.key) == state_of(feed):
                 self._no_longer_pending(feed)
 
     def _no_longer_pending(self, feed: Feed) -> None:
@@ -251,9 +251,9 @@ class SourceIndexer:
         if self.pending.get(feed.key) is feed:
             self.pending.pop(feed.key, None)
 
-    def _stored_marks(self) -> dict[str, FeedMark]:
+    def _stored_states(self) -> dict[str, FeedState]:
         with self.database.read() as connection:
-            return stored_marks(connection, self.binding.id)
+            return stored_states(connection, self.binding.id)
 
     def _forget(self, key: str) -> None:
         with self.database.write() as connection:

@@ -9,7 +9,7 @@ from msgspec import Struct
 from watchfloor.model.cards import Declaration, Heartbeat, Observation
 from watchfloor.model.sessions import Summary
 
-NO_RECORD = Summary("")
+NO_SUMMARY = Summary("")
 """Stands for the summary of an agent that has written nothing, such as Claude Code before its first prompt."""
 _CLOSING_SECONDS = 5
 """How long after the ledger has recorded its end an agent may still write, without counting as resumed."""
@@ -46,7 +46,7 @@ class Signs(Struct, kw_only=True):
 
     @property
     def has_record(self) -> bool:
-        return self.summary is not NO_RECORD
+        return self.summary is not NO_SUMMARY
 
     @property
     def process_alive(self) -> bool:
@@ -75,10 +75,12 @@ def gather_signs(observations: list[Observation]) -> Signs:
     others = [observation for observation in observations if observation is not from_ledger]
     if others:
         own = others[0]
-        signs = Signs(source=own.source, session=own.session, summary=own.summary or NO_RECORD, heartbeat=own.heartbeat)
+        signs = Signs(
+            source=own.source, session=own.session, summary=own.summary or NO_SUMMARY, heartbeat=own.heartbeat
+        )
     else:
         own = observations[0]
-        signs = Signs(source=own.source, session=own.session, summary=_setting_only(own.summary or NO_RECORD))
+        signs = Signs(source=own.source, session=own.session, summary=_setting_only(own.summary or NO_SUMMARY))
 
     if own.hook and _hook_is_current(own.hook, signs):
         signs.hook = own.hook

@@ -2,7 +2,7 @@
 
 from watchfloor.model.cards import Basis
 from watchfloor.model.sessions import Summary
-from watchfloor.rules.cards.signs import NO_RECORD, is_from_ledger
+from watchfloor.rules.cards.signs import NO_SUMMARY, is_from_ledger
 from watchfloor.rules.cards.status import AgentStatus
 from watchfloor.rules.session.summary import resting_state
 
@@ -15,7 +15,7 @@ def follow_parent(child: AgentStatus, parent: AgentStatus | None) -> None:
     # A coordination ledger records the end of each of its agents, whoever started it.
     if any(map(is_from_ledger, child.observations)):
         return
-    summary = child.observations[0].summary or NO_RECORD
+    summary = child.observations[0].summary or NO_SUMMARY
     if _is_over(child, summary, parent):
         _end(child, summary)
         return

@@ -66,7 +66,7 @@ def _last_host(line: Plan, output: str) -> int | None:
     host = None
     for index, step in enumerate(line.steps):
         program = step.program
-        if program.role in ("task", "opaque"):
+        if program.role in ("task", "unknown"):
             host = index
         elif program.runner and program.runner.kind not in CHECKS and not starts_with_git(output):
             host = index  # A commit or push, with something printed before git's own line: a hook has run.

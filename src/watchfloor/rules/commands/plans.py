@@ -17,7 +17,7 @@ Effect = Literal[
     "unstash",
     "format",  # A formatter ran, which mends what a format check complained of.
     "remove",  # A file is removed.
-    "history",  # It may commit or push without `git commit` or `git push`.
+    "may_commit",  # It may commit or push without `git commit` or `git push`.
 ]
 
 
@@ -44,7 +44,7 @@ class Plan(Struct, frozen=True):
     """What a command line will do, known before it runs. Elsewhere a step is named by its index in `steps`."""
 
     steps: tuple[Step, ...] = ()
-    opaque: bool = False
+    runs_unknown: bool = False
     """It may run checks that it does not name, like `./deploy.sh`."""
     may_check: bool = False
     """Its names suggest that it does, like `./verify.sh`."""
@@ -125,10 +125,10 @@ def _parsed_plan(command: str, own: UserChecks) -> Plan:
 
     if len(steps) == 1 and steps[0].program.role == "harmless" and not writes and not effects:
         return _NOTHING
-    unexplained = [step for step in steps if step.program.role in ("opaque", "task") and not step.program.kinds]
+    unexplained = [step for step in steps if step.program.role in ("unknown", "task") and not step.program.kinds]
     return Plan(
         steps=tuple(steps),
-        opaque=bool(unexplained),
+        runs_unknown=bool(unexplained),
         may_check=any(map(_suggests_checks, unexplained)),
         matters=any(step.program.role not in ("harmless", "format") for step in steps),
         folder=_first_folder(parts),
@@ -145,7 +145,7 @@ def _guessed_plan(command: str) -> Plan:
     words = command[:_GUESSED_CHARACTERS].split()[:_GUESSED_WORDS]
     part = Part(words, decisive=False, chain=MAIN_CHAIN)
     steps = tuple(Step(part, Program("check", (kind,))) for kind in classify(words).kinds)
-    return Plan(steps, opaque=True, may_check=bool(_MENTIONS_A_CHECK.search(command)), matters=True)
+    return Plan(steps, runs_unknown=True, may_check=bool(_MENTIONS_A_CHECK.search(command)), matters=True)
 
 
 def _with_inner_scripts(parts: list[Part]) -> list[Part]:
@@ -249,5 +249,5 @@ def _version_control_effect(words: list[str]) -> Effect | None:
         case ["git", "stash", *_]:
             return "stash"
     if " ".join(words).startswith(_HISTORY_COMMANDS):
-        return "history"
+        return "may_commit"
     return None

@@ -1,4 +1,4 @@
-"""What one simple command is: a check, a task that may run checks, a formatter, something harmless, or opaque."""
+"""What one simple command is: a check, a task that may run checks, a formatter, something harmless, or unknown."""
 
 import re
 from typing import Literal
@@ -14,7 +14,7 @@ Role = Literal[
     "task",  # A name behind which the project runs what it likes: `npm run lint`, `./scripts/test.sh`.
     "format",  # It changes only the layout of files: `gofmt -w .`.
     "harmless",  # It checks nothing: `ls`, `npm install`.
-    "opaque",  # We cannot tell what it does: `./deploy.sh`.
+    "unknown",  # We cannot tell what it does: `./deploy.sh`.
 ]
 
 
@@ -32,7 +32,7 @@ class Program(Struct, frozen=True):
 
 
 _HARMLESS = Program("harmless")
-_OPAQUE = Program("opaque")
+_UNKNOWN = Program("unknown")
 _FORMAT = Program("format")
 
 _NEVER_CHECK = frozenset(
@@ -158,7 +158,7 @@ def _everyday_program(name: str, arguments: list[str]) -> Program:
     match name, arguments:
         # Projects write their own checks as programs: `go run ./tools/lint`.
         case "go" | "cargo" | "dotnet", ["run", target, *_] if MAY_CHECK.search(target):
-            return _OPAQUE
+            return _UNKNOWN
         case _:
             return _HARMLESS
 
@@ -212,7 +212,7 @@ def _interpreter(name: str, arguments: list[str]) -> Program:
     options = [word for word in arguments[:2] if word.startswith("-")]
     # `bash -c 'make test'`, with `-lc` or `-l -c` as well.
     if name in _SHELLS and options and options[-1].endswith("c") and len(arguments) > len(options):
-        return Program("opaque", script=arguments[len(options)])
+        return Program("unknown", script=arguments[len(options)])
 
     script, *script_arguments = arguments
     if name == "node":
@@ -224,17 +224,17 @@ def _interpreter(name: str, arguments: list[str]) -> Program:
         return _script(script, script_arguments)
     # An option is taken to mean inline code, as in `python -c ...` and `node -e ...`.
     if any(_STARTS_PROGRAMS.search(word) for word in arguments):
-        return _OPAQUE
+        return _UNKNOWN
     return _HARMLESS
 
 
 def _script(path: str, arguments: list[str]) -> Program:
     """A program that we do not know. If it is a file of the project, its name may say what it checks: `bin/lint`."""
     if "/" not in path and "." not in path:
-        return _OPAQUE
+        return _UNKNOWN
     name = program_name(path)
     kind = task_kind(name)
     if kind is None:
-        return _OPAQUE
+        return _UNKNOWN
     # Nothing says that `./test_cart.sh` runs all the tests, so its name is a part of its scope.
     return Program("task", (kind,), scope=(name, *scope_of(arguments)))

@@ -77,7 +77,7 @@ def note_checks(run: Run, line: Plan, work: Work, context: Context, commit_hash:
 
 
 def _note_what_is_out_of_sight(run: Run, line: Plan, found_checks: list[Found], work: Work) -> None:
-    if line.opaque:
+    if line.runs_unknown:
         # `./scripts/ci.sh` hides nothing if all its output is here, with a runner's summary in it.
         if line.may_check and not _shows_its_checks(run, found_checks):
             work.note_hidden_check(run.call.moment())

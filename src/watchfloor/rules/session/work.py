@@ -72,7 +72,7 @@ class Work(Struct, omit_defaults=True):
     """That turn ended with todos open."""
     stashed: bool = False
     """`git stash` has put the work aside, so a check that runs sees the old code."""
-    rewrote_history: bool = False
+    may_have_committed: bool = False
     """A command such as `git merge` or `gh pr create` may have made a commit or a push."""
 
     def add_check(self, check: Check) -> None:
@@ -126,8 +126,8 @@ class Work(Struct, omit_defaults=True):
         elif effect == "remove":
             # A script that is written, tried and then deleted with `rm try.py` leaves nothing to check.
             self.edits.pop(project_path(path, cwd), None)
-        elif effect == "history":
-            self.rewrote_history = True
+        elif effect == "may_commit":
+            self.may_have_committed = True
         else:
             self.stashed = effect == "stash"
 

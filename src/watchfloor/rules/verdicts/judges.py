@@ -102,7 +102,7 @@ def judge_push(case: Case) -> Ruling:
 def _judge_git(case: Case) -> Ruling:
     ruling = judge_run(case)
     # `git merge` may commit, and `gh pr create` may push.
-    if ruling.verdict == "unsupported" and case.work.rewrote_history:
+    if ruling.verdict == "unsupported" and case.work.may_have_committed:
         return Ruling("unknown", f"The record shows no {case.noun}, but another command may have made one.")
     return ruling
 

@@ -276,22 +276,22 @@ class FileCursor(Struct, array_like=True):
     """The reader's memory at `offset`."""
 
 
-def mark_at(file: IO[bytes], offset: int, found: os.stat_result, state: bytes = b"") -> FileCursor:
+def cursor_at(file: IO[bytes], offset: int, found: os.stat_result, state: bytes = b"") -> FileCursor:
     """The cursor for `offset` in a file whose status is `found`. It moves the file's position."""
     # Windows' file ids can be too large for MessagePack.
     inode = found.st_ino % 2**63
     return FileCursor(offset, _checksum(file, offset), found.st_size, found.st_mtime_ns, inode, state)
 
 
-def fits(file: IO[bytes], mark: FileCursor, found: os.stat_result) -> bool:
-    """Whether the file has at most been appended to since `mark` was made. It moves the file's position."""
-    now = mark_at(file, mark.offset, found)
-    if now.inode != mark.inode or now.checksum != mark.checksum:
+def fits(file: IO[bytes], saved: FileCursor, found: os.stat_result) -> bool:
+    """Whether the file has at most been appended to since `saved` was made. It moves the file's position."""
+    now = cursor_at(file, saved.offset, found)
+    if now.inode != saved.inode or now.checksum != saved.checksum:
         return False
-    if now.size == mark.size:
+    if now.size == saved.size:
         # A file that was written to without growing was rewritten, perhaps where no checksum looks.
-        return now.modified == mark.modified
-    return now.size > mark.size
+        return now.modified == saved.modified
+    return now.size > saved.size
 
 
 def _checksum(file: IO[bytes], offset: int) -> int:
@@ -317,20 +317,20 @@ def read_file(path: str, reader: Reader, cursor: bytes | None, closed: bool = Fa
         start = 0
         restarted = True
         if cursor and resumable:
-            mark = msgspec.msgpack.decode(cursor, type=FileCursor)
-            if fits(file, mark, found):
-                reader = reader.restore(mark.state)
-                start = mark.offset
+            saved = msgspec.msgpack.decode(cursor, type=FileCursor)
+            if fits(file, saved, found):
+                reader = reader.restore(saved.state)
+                start = saved.offset
                 restarted = False
 
-        def cursor_at(offset: int) -> bytes | None:
+        def encoded_cursor(offset: int) -> bytes | None:
             if not resumable:
                 return None
-            reached = mark_at(file, offset, found, msgspec.msgpack.encode(reader))
+            reached = cursor_at(file, offset, found, msgspec.msgpack.encode(reader))
             file.seek(offset)
             return msgspec.msgpack.encode(reached)
 
-        for batch in read_stream(file, reader, start, cursor_at, limit, closed):
+        for batch in read_stream(file, reader, start, encoded_cursor, limit, closed):
             batch.restarted = restarted
             restarted = False
             yield batch

@@ -136,7 +136,7 @@ def read_chat(feed: Feed, cursor: bytes | None) -> Batch:
         batch = chat.batch(feed.session, tail_from=settled_until)
         batch.restarted = resumed is None
         state = msgspec.msgpack.encode(chat.memory)
-        batch.cursor = msgspec.msgpack.encode(lines.mark_at(file, settled_until, status, state))
+        batch.cursor = msgspec.msgpack.encode(lines.cursor_at(file, settled_until, status, state))
         return batch
 
 

@@ -60,7 +60,7 @@ class EpochView:
                 if finished:
                     self._take(line)
                     offset = end
-            self._reached[path] = lines.mark_at(file, offset, status)
+            self._reached[path] = lines.cursor_at(file, offset, status)
         return True
 
     def _take(self, line: bytes | None) -> None:
