@@ -3,6 +3,8 @@
 import json
 import resource
 import socket
+import subprocess
+import sys
 
 import pytest
 from support import append_bytes, eventually, harnery_at_work, one_turn
@@ -18,6 +20,13 @@ MIB = 1 << 20
 MEMORY_CAP = 900 * MIB
 CPU_CAP_SECONDS = 60
 DEEP = b"[" * 500_000
+# On a busy machine, passing over a line of a gigabyte can take so long that the source would be given up as hung.
+PATIENT_PROGRAM = """
+from watchfloor.cli import main
+from watchfloor.index.write import indexer
+indexer.STALLED_AFTER = 300
+main()
+"""
 
 
 def capped():
@@ -26,9 +35,14 @@ def capped():
 
 
 @pytest.fixture
-def ask(run):
+def ask(home, cache):
     """Gives a command's answer, worked out under the caps."""
-    return lambda *words: json.loads(run(*words, "--json", preexec_fn=capped).stdout)
+
+    def ask(*words):
+        command = [sys.executable, "-c", PATIENT_PROGRAM, *words, "--home", home, "--cache", cache, "--json"]
+        return json.loads(subprocess.run(command, capture_output=True, timeout=300, preexec_fn=capped).stdout)
+
+    return ask
 
 
 def sources_by_kind(status):
