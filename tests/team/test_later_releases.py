@@ -3,9 +3,11 @@
 import json
 
 import pytest
+from starlette.testclient import TestClient
 from support import FAILING, one_turn
 from team_database import sql
 
+from watchfloor import create_app
 from watchfloor.demo.transcripts import ClaudeWriter
 
 
@@ -97,3 +99,11 @@ def test_a_row_that_cannot_be_read_is_counted_and_hides_no_other(viewer, url):
     found = viewer.sessions()
     assert [row.id for row in found.rows] == ["second"]
     assert found.error.startswith("1 row of other machines cannot be read")
+
+
+def test_pages_and_commands_say_that_a_row_cannot_be_read(viewer, url, run):
+    change_first_item(url, "sessions", debt=[])
+    warning = "1 row of other machines cannot be read"
+    assert warning in TestClient(create_app(viewer)).get("/sessions").text
+    for command in (["sessions"], ["sessions", "--csv"], ["timeline", "fir"]):
+        assert run(*command, "--team", url).stderr.count(warning) == 1

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from watchfloor.history.local import LocalHistory
 from watchfloor.model.answers import Choices, DebtList, EvidenceList, SessionList, Usage
 from watchfloor.model.clock import instant
-from watchfloor.model.errors import Ambiguous, BadInput, NotFound, UnknownValue
+from watchfloor.model.errors import Ambiguous, BadInput, NotFound, Unavailable, UnknownValue
 from watchfloor.model.evidence import Debt, Evidence
 from watchfloor.model.filters import DebtFilter, EvidenceFilter, Filter, SessionFilter, Sort, UsageFilter
 from watchfloor.model.sessions import SessionRow
@@ -109,9 +109,11 @@ class CombinedHistory:
         return ids[0]
 
     def elsewhere(self, id: str, source: str | None) -> SessionRow | None:
-        found = self._team.sessions_with_id(id, source)
+        page = self._team.sessions_with_id(id, source)
+        if page.error and not page.rows:
+            raise Unavailable(page.error)
         # Harnery's copy of a session may have been pushed before its transcript, which then stands for both.
-        found = [row for row in found if not _is_shadow(row.source)] or found
+        found = [row for row in page.rows if not _is_shadow(row.source)] or page.rows
         sources = sorted({row.source for row in found})
         if len(sources) > 1:
             raise Ambiguous(f"{id!r} could be a session of {' or of '.join(sources)}; name its source")

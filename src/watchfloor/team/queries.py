@@ -191,14 +191,14 @@ def ids_starting(connection: Connection, prefix: str, source: str | None) -> lis
     return [id for (id,) in connection.execute(query, {"first": prefix, "last": last, "source": source})]
 
 
-def sessions_with_id(connection: Connection, living: list[str], id: str, source: str | None) -> list[SessionRow]:
+def sessions_with_id(connection: Connection, living: list[str], id: str, source: str | None) -> Page:
     query = f"""
         SELECT {_SESSION_ROW} FROM sessions
         WHERE session = %(id)s AND source = coalesce(%(source)s, source)
         ORDER BY last_at DESC NULLS LAST, machine
     """
-    rows, _ = _session_rows(connection, query, {"id": id, "source": source, "living": living})
-    return rows
+    rows, error = _session_rows(connection, query, {"id": id, "source": source, "living": living})
+    return Page(rows=rows, error=error)
 
 
 def has_value(connection: Connection, unknown: UnknownValue) -> bool:

@@ -8,7 +8,6 @@ from watchfloor.index.write.catalog import Catalog
 from watchfloor.model.answers import Choices
 from watchfloor.model.errors import UnknownValue
 from watchfloor.model.filters import DebtFilter, EvidenceFilter, Filter, SessionFilter, UsageFilter
-from watchfloor.model.sessions import SessionRow
 from watchfloor.rules.costs import Spend
 from watchfloor.team import queries
 from watchfloor.team.database import Connection, can_be_stored
@@ -54,12 +53,14 @@ class TeamReader:
             return []
         return self._link.ask(lambda connection: queries.ids_starting(connection, prefix, source), otherwise=[])
 
-    def sessions_with_id(self, id: str, source: str | None) -> list[SessionRow]:
+    def sessions_with_id(self, id: str, source: str | None) -> Page:
         """Newest first. There are several if the same records were pushed by several machines."""
         if not can_be_stored(id, source):
-            return []
+            return Page()
         living = self._living()
-        return self._link.ask(lambda connection: queries.sessions_with_id(connection, living, id, source), otherwise=[])
+        return self._link.ask(
+            lambda connection: queries.sessions_with_id(connection, living, id, source), otherwise=Page()
+        )
 
     def has(self, unknown: UnknownValue) -> bool:
         """Whether some machine has a value that is unknown here."""

@@ -103,9 +103,8 @@ class Pages:
     def _list(self, request: Request, read: Read[Any, Any], query: dict[str, str], **values: Any) -> Response:
         """The page of a read that has filters. It is named after the read."""
         found = read.ask(self._console, query)
-        return self._page(
-            request, read.name, found=found, choices=self._console.choices(), tz=query.get("tz"), **values
-        )
+        values |= {"found": found, "choices": self._console.choices(), "tz": query.get("tz")}
+        return self._page(request, read.name, warning=getattr(found, "error", None), **values)
 
     def _session(self, request: Request) -> Response:
         query = parse(request.query_params, _SessionQuery)
@@ -160,10 +159,14 @@ class Pages:
         body = self._console.event(query.id, query.position, query.source)
         return _render(request, "components/event.html", body=body, view=query.view)
 
-    def _page(self, request: Request, name: str, code: int = 200, **values: Any) -> Response:
-        """A whole page. Its frame needs the time, the sources and their warnings."""
+    def _page(
+        self, request: Request, name: str, code: int = 200, warning: str | None = None, **values: Any
+    ) -> Response:
+        """A whole page. Its frame needs the time, the sources and their warnings, to which `warning` is added."""
         now = self._console.scene().generated_at
         status = self._console.status()
+        if warning and warning not in status.warnings:
+            status.warnings.append(warning)
         template = f"pages/{name}.html"
         return _render(request, template, code, page=name, status=status, banner=self._banner, now=now, **values)
 

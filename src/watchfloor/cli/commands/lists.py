@@ -3,10 +3,11 @@
 from typing import TYPE_CHECKING, Any
 
 import click
+from msgspec import Struct
 
 from watchfloor import reads
 from watchfloor.cli.options import as_csv, as_json, options_of
-from watchfloor.cli.output import Cells, Column, local_time, name_sources, print_csv, print_json, print_table, say
+from watchfloor.cli.output import Cells, Column, local_time, name_sources, print_csv, print_json, print_table, say, warn
 from watchfloor.cli.places import with_console
 from watchfloor.cli.progress import update_index
 from watchfloor.cli.tables import print_debt, print_evidence, print_sessions
@@ -33,7 +34,7 @@ def sessions(console: "Console", as_json: bool, as_csv: bool, **given: Any) -> N
     if as_json:
         print_json(found)
     elif as_csv:
-        print_csv(SessionRow, found.rows)
+        _print_as_csv(SessionRow, found)
     else:
         print_sessions(found.rows)
         _print_footer(console, found)
@@ -54,7 +55,7 @@ def evidence(console: "Console", as_json: bool, as_csv: bool, **given: Any) -> N
     if as_json:
         print_json(found)
     elif as_csv:
-        print_csv(Evidence, found.rows)
+        _print_as_csv(Evidence, found)
     else:
         print_evidence(found.rows)
         _print_footer(console, found)
@@ -75,7 +76,7 @@ def debt(console: "Console", as_json: bool, as_csv: bool, **given: Any) -> None:
     if as_json:
         print_json(found)
     elif as_csv:
-        print_csv(Debt, found.rows)
+        _print_as_csv(Debt, found)
     else:
         print_debt(found.rows)
         _print_footer(console, found)
@@ -112,7 +113,7 @@ def usage(console: "Console", as_json: bool, as_csv: bool, **given: Any) -> None
     if as_json:
         print_json(found)
     elif as_csv:
-        print_csv(UsageRow, found.rows)
+        _print_as_csv(UsageRow, found)
     else:
         _print_usage(found)
         name_sources(console.status())
@@ -128,7 +129,16 @@ def _with_whole_id(console: "Console", given: dict[str, Any]) -> dict[str, Any]:
 def _print_footer(console: "Console", found: SessionList | EvidenceList | DebtList) -> None:
     if found.next or found.hidden:
         say(f"{len(found.rows):,} of {found.total:,} shown; {found.hidden:,} hidden by filters.")
-    name_sources(console.status())
+    status = console.status()
+    name_sources(status)
+    if found.error and found.error not in status.warnings:
+        warn(found.error)
+
+
+def _print_as_csv(row: type[Struct], found: SessionList | EvidenceList | DebtList | Usage) -> None:
+    print_csv(row, found.rows)
+    if found.error:  # CSV has no place for it.
+        warn(found.error)
 
 
 def _print_hits(found: Hits) -> None:
