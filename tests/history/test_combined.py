@@ -116,3 +116,7 @@ def test_a_page_too_far_into_a_merged_list_is_refused(open_console, url):
     assert console.sessions(offset=50_000).rows == []
     with pytest.raises(BadInput, match="50,000"):
         console.sessions(offset=50_001)
+
+
+def test_a_viewer_without_agents_of_its_own_names_the_team_as_what_it_read(run, url, remote):
+    assert run("debt", "--team", url).stderr == "Read: the team database (1 machine)\n"

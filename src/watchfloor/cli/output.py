@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from watchfloor.model.answers import Status
+from watchfloor.model.values import plural
 from watchfloor.render.figures import json_text, plain
 
 if TYPE_CHECKING:
@@ -116,6 +117,8 @@ def name_sources(status: Status) -> None:
     """Say what was read and what went wrong. It goes to standard error, so that a pipe gets the rows alone."""
     sys.stdout.flush()
     read = [f"{source.label} ({source.location})" for source in status.sources if source.present]
+    if status.machines:
+        read.append(f"the team database ({plural(len(status.machines), 'machine')})")
     if read:
         print(plain(f"Read: {', '.join(read)}"), file=sys.stderr)
     else:
