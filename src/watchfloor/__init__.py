@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from watchfloor.config import Config, load_config
     from watchfloor.console import Console
     from watchfloor.hook import HookDialect
-    from watchfloor.model.cards import Heartbeat
+    from watchfloor.model.cards import Card, Heartbeat, Scene
     from watchfloor.model.errors import Ambiguous, BadInput, NotFound, Unavailable, WatchfloorError
     from watchfloor.model.events import Edit, Event, Facts, Fault, Flag, RateLimit, RecordedEvidence, Todo, Tokens
     from watchfloor.model.evidence import Closure
@@ -35,6 +35,7 @@ __all__ = [
     "Ambiguous",
     "BadInput",
     "Batch",
+    "Card",
     "Closure",
     "Config",
     "Console",
@@ -56,6 +57,7 @@ __all__ = [
     "RateLimit",
     "Reader",
     "RecordedEvidence",
+    "Scene",
     "SessionStore",
     "Source",
     "Summary",
@@ -76,7 +78,7 @@ _NAMES_IN_MODULE = {
     "config": ("Config", "load_config"),
     "console": ("Console",),
     "hook": ("HookDialect",),
-    "model.cards": ("Heartbeat",),
+    "model.cards": ("Card", "Heartbeat", "Scene"),
     "model.errors": ("Ambiguous", "BadInput", "NotFound", "Unavailable", "WatchfloorError"),
     "model.events": ("Edit", "Event", "Facts", "Fault", "Flag", "RateLimit", "RecordedEvidence", "Todo", "Tokens"),
     "model.evidence": ("Closure",),

@@ -79,6 +79,7 @@ class Console:
     threads. Close it when done, or use it in a `with` statement.
 
     Filters are keyword arguments with the names that the routes use, and None stands for one that is not given.
+    Every list, `search` and `usage` take `source`, `agent`, `project`, `branch`, `machine`, `since`, `until` and `tz`.
     A wrong one raises BadInput. A method that takes a session's `id` raises NotFound if there is none, and Ambiguous
     if two sources have one; `source` then says which.
 
@@ -233,28 +234,40 @@ class Console:
 
     @_healing
     def sessions(self, **given: Unpack[filters.SessionArguments]) -> answers.SessionList:
-        """A page of sessions: by default the 50 newest, without subagents."""
+        """A page of sessions: by default the 50 newest, without subagents.
+
+        It also takes `state`, `debt`, `subagents`, `sort`, `limit` and `offset`.
+        """
         wanted = parse(given, filters.SessionFilter)
         self._updater.catch_up()
         return self._history.sessions(wanted)
 
     @_healing
     def evidence(self, **given: Unpack[filters.EvidenceArguments]) -> answers.EvidenceList:
-        """A page of what was really run, newest first. Raises BadInput for a kind that no rule or record has."""
+        """A page of what was really run, newest first. Raises BadInput for a kind that no rule or record has.
+
+        It also takes `session`, `kind`, `outcome`, `limit` and `offset`.
+        """
         wanted = parse(given, filters.EvidenceFilter)
         self._updater.catch_up()
         return self._history.evidence(wanted)
 
     @_healing
     def debt(self, **given: Unpack[filters.DebtArguments]) -> answers.DebtList:
-        """A page of what sessions left owing, newest first. Raises BadInput for a kind that no rule or record has."""
+        """A page of what sessions left owing, newest first. Raises BadInput for a kind that no rule or record has.
+
+        It also takes `session`, `kind`, `limit` and `offset`.
+        """
         wanted = parse(given, filters.DebtFilter)
         self._updater.catch_up()
         return self._history.debt(wanted)
 
     @_healing
     def usage(self, **given: Unpack[filters.UsageArguments]) -> answers.Usage:
-        """Tokens and estimated cost, subagents included: by default for each day of all time."""
+        """Tokens and estimated cost, subagents included: by default for each day of all time.
+
+        It also takes `by`, such as "month" or "model".
+        """
         wanted = parse(given, filters.UsageFilter)
         self._updater.catch_up()
         return self._history.usage(wanted)
@@ -312,7 +325,10 @@ class Console:
 
     @_healing
     def search(self, words: str, **given: Unpack[filters.SearchArguments]) -> answers.Hits:
-        """This machine's rows that hold all the words, newest session first. `complete` is false if more may."""
+        """This machine's rows that hold all the words, newest session first. `complete` is false if more may.
+
+        It also takes `session`, `limit` and `offset`.
+        """
         wanted = parse(given, filters.SearchFilter)
         if wanted.session is None:
             self._updater.catch_up()
