@@ -19,7 +19,6 @@ from watchfloor.system import never_failing, shell_command
     "--print",
     "agent",
     metavar="AGENT",
-    required=True,
     help="Print the settings to paste for this agent, such as claude-code, codex or gemini-cli.",
 )
 @option("--cache", type=click.Path(path_type=Path), help="Where the heartbeats go.")
