@@ -1,6 +1,10 @@
 """The command line."""
 
+import gc
 import sys
+
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
+"""Python 3.11 looks for garbage after every 700 new objects, which takes a fourteenth of a start and finds none."""
 
 
 def main() -> None:
@@ -11,6 +15,7 @@ def main() -> None:
 
         run(arguments[1:])
     else:
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         from watchfloor.cli.program import run_program
 
         run_program(arguments)

@@ -30,10 +30,11 @@ _UNSPACED = (
     "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff"  # Chinese characters
     "\uac00-\ud7af"  # Hangul, which joins particles to its words
 )
-_UNSPACED_CHARACTER = re.compile(f"[{_UNSPACED}]")
+# Ranges this large take milliseconds to compile, so these patterns stay text until a search needs them.
+_UNSPACED_CHARACTER = f"[{_UNSPACED}]"
 _LETTER = rf"[^\W_{_UNSPACED}]"
 """A letter or digit of any other script. The underscore is none, so `total` is found in `cart_total`."""
-_WORD = re.compile(rf"[{_UNSPACED}]|{_LETTER}+")
+_WORD = rf"[{_UNSPACED}]|{_LETTER}+"
 _BETWEEN_WORDS = r"[\W_]{0,20}"
 _TERM = re.compile(r'"(?P<phrase>[^"]*)"|(?P<bare>\S+)')  # "empty cart", or src/cart.py
 
@@ -91,7 +92,7 @@ def normalise(text: str) -> str:
 
 @cache
 def _normalise_character(character: str) -> str:
-    if _UNSPACED_CHARACTER.match(character):
+    if re.match(_UNSPACED_CHARACTER, character):
         return character  # Taken apart, が would become か, and 한 its first consonant.
     if character.isalpha():
         character = unicodedata.normalize("NFKD", character)[0]  # é is e and an accent.
@@ -122,7 +123,7 @@ def for_index(text: str) -> str:
 @cache
 def _character_for_index(character: str) -> str:
     plain = _normalise_character(character)
-    if _UNSPACED_CHARACTER.match(plain):
+    if re.match(_UNSPACED_CHARACTER, plain):
         return f" {plain} "
     if plain.isalnum():
         return plain
@@ -189,12 +190,12 @@ class _Term(NamedTuple):
         """Finds the term in normalised text."""
         first, *others = map(re.escape, self.words)
         pattern = first
-        if not _UNSPACED_CHARACTER.match(self.words[0]):
+        if not re.match(_UNSPACED_CHARACTER, self.words[0]):
             # No letter may come before it. That is tested after the word, as `re` is quick to find a leading literal.
             pattern += f"(?<!{_LETTER}{first})"
         for word in others:
             pattern += _BETWEEN_WORDS + word
-        if not self.is_prefix and not _UNSPACED_CHARACTER.match(self.words[-1]):
+        if not self.is_prefix and not re.match(_UNSPACED_CHARACTER, self.words[-1]):
             pattern += f"(?!{_LETTER})"
         return re.compile(pattern)
 
@@ -203,7 +204,7 @@ def _terms(typed: str) -> list[_Term]:
     normalised = normalise(_composed(typed[:_MAX_QUERY_CHARACTERS]))
     terms = []
     for phrase, bare in _TERM.findall(normalised)[:_MAX_TERMS]:
-        words = _WORD.findall(phrase or bare)[:_MAX_WORDS_IN_TERM]
+        words = re.findall(_WORD, phrase or bare)[:_MAX_WORDS_IN_TERM]
         if words:
             is_prefix = bare.endswith("*") and len(words[-1]) > 1  # As a prefix, `a*` would match nearly every row.
             terms.append(_Term(words, is_prefix))
