@@ -1,6 +1,7 @@
 """Times are seconds since the epoch inside, and UTC in ISO 8601 outside."""
 
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 
 from msgspec import to_builtins
 
@@ -35,6 +36,7 @@ def from_millis(value: object) -> float | None:
     return None
 
 
+@lru_cache(maxsize=2048)  # An open tab asks for nearly the same rows again at every change.
 def iso(at: float | None) -> str | None:
     """A time to the second, as in 2026-01-31T09:00:00Z."""
     if at is None:
