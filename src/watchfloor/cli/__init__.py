@@ -4,7 +4,7 @@ import gc
 import sys
 
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000
-"""Python 3.11 looks for garbage after every 700 new objects, which takes a fourteenth of a start and finds none."""
+"""Python 3.11 looks for garbage after every 700 new objects, which takes about 7% of the time of a start."""
 
 
 def main() -> None:

@@ -36,7 +36,7 @@ class Address:
 
     def connect(self) -> Connection:
         connection = psycopg.connect(**self._settings, autocommit=True, client_encoding="utf8", prepare_threshold=None)
-        # On a table of a million rows, compiling a list's query takes longer than running it.
+        # On a large table PostgreSQL would compile a list's query first, which does not pay for a page of 50 rows.
         connection.execute("SET search_path = watchfloor; SET jit = off")
         return connection
 
