@@ -135,7 +135,8 @@ def test_recorded_hook_payloads_make_a_wait_observed_and_clear_it(corpus, open_c
     home, expected, table = recorded(corpus, agent, tmp_path)
     for entry in home.glob(".claude/sessions/*.json"):
         entry.write_text(entry.read_text().replace('"status"', '"absent"'))  # As in older versions.
-    console = open_console(home=home, cache=cache, _processes=Table(table["processes"], table["flocks"]))
+    processes = Table(table["processes"], table["flocks"])
+    console = open_console(home=home, cache=cache, now=expected["snapshot_at"], _processes=processes)
     id = next(session["id"] for session in expected["sessions"] if session["name"] == "permission")
     payloads = [json.loads(line) for line in (corpus / agent / "hooks" / "hooks.jsonl").read_text().splitlines()]
 
