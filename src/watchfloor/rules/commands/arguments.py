@@ -1,4 +1,4 @@
-"""Reading the words of one simple command: which program it really starts, and what that is limited to."""
+"""Reading the words of one simple command: which program it really starts."""
 
 from watchfloor.rules.commands.runners import RUNNER_PROGRAMS
 
@@ -19,22 +19,12 @@ _MAX_WRAPPERS = 8
 _PYTHON_OPTION_WORDS = 3
 """How far in `-m` may stand: `python -X dev -m pytest`. Further on, it is likely an option of a script."""
 
-_TAKES_A_VALUE = frozenset(
+TAKES_A_VALUE = frozenset(
     "-C -c --with --extra --group --project --directory --python -p --package --filter -F --prefix -w "
     "--workspace --cwd --dir -u -j -n --tb --timeout --maxfail --reporter --config -o --target --features -f "
     "--file -tags -timeout -count --manifest-path".split()
 )
 """Options whose next word is no program, subcommand or path to check: `git -C shop commit`, `pytest --tb short`."""
-_SELECTS_BY_VALUE = frozenset(
-    "-k -m -run -t -g --grep --testNamePattern --filter -F --workspace --package -p --test --tests".split()
-)
-"""Options whose value picks what is checked: `pytest -k cart`, `pnpm --filter web test`."""
-_SELECTS_ALONE = frozenset(["--lib", "--lf"])
-"""Options that pick what is checked without a value: `cargo test --lib`."""
-_NO_LIMIT = frozenset([".", "./...", "...", "run", "test", "tests", "check", "--", "all", "ci"])
-"""Arguments that leave a run whole: `eslint .`, `vitest run`, `pytest tests/`."""
-_MAX_SCOPE_ITEMS = 20
-_MAX_SCOPE_ITEM_CHARACTERS = 200
 
 
 def program_name(word: str) -> str:
@@ -48,7 +38,7 @@ def after_options(words: list[str]) -> list[str]:
     """The words from the first that can be a program or a subcommand."""
     index = 0
     while index < len(words) and _is_option(words[index]):
-        index += 2 if words[index] in _TAKES_A_VALUE else 1
+        index += 2 if words[index] in TAKES_A_VALUE else 1
     return words[index:]
 
 
@@ -90,27 +80,3 @@ def _wrapped_command(words: list[str]) -> list[str] | None:
     if name in ("python", "php") and arguments and program_name(arguments[0]) in RUNNER_PROGRAMS:
         return arguments
     return None
-
-
-def scope_of(arguments: list[str]) -> tuple[str, ...]:
-    """The paths and filters that limit a run, or nothing if it covers everything.
-
-    They are sorted and spelt in one way, so that two runs can be compared.
-    For `-q ./api/ -k cart` they are `-k=cart` and `api`.
-    """
-    limits = []
-    remaining = iter(arguments)
-    for word in remaining:
-        if word in _SELECTS_BY_VALUE or word in _TAKES_A_VALUE:
-            value = next(remaining, None)
-            if value is not None and word in _SELECTS_BY_VALUE:
-                limits.append(f"{word}={value}")
-        elif word.startswith("-") and word != "--":
-            option, _, value = word.partition("=")
-            if option in _SELECTS_ALONE or (value and option in _SELECTS_BY_VALUE):
-                limits.append(word)
-        else:
-            path = word.removeprefix("./").removesuffix("...").rstrip("/")  # Go's `./api/...` is the folder `api`.
-            if path and path not in _NO_LIMIT:
-                limits.append(path)
-    return tuple(sorted(limit[:_MAX_SCOPE_ITEM_CHARACTERS] for limit in limits[:_MAX_SCOPE_ITEMS]))

@@ -2,23 +2,15 @@
 
 import re
 from functools import lru_cache
-from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
 from watchfloor.rules.commands import shell
 from watchfloor.rules.commands.arguments import unwrap
+from watchfloor.rules.commands.effects import StepEffect, StepWrite, effects_of, written_files
 from watchfloor.rules.commands.programs import MAY_CHECK, Program, classify
 from watchfloor.rules.commands.runners import UserChecks
 from watchfloor.rules.commands.shell import MAIN_CHAIN, Part
-
-Effect = Literal[
-    "stash",  # The work is set aside, so checks run on the old code.
-    "unstash",
-    "format",  # A formatter ran, which mends what a format check complained of.
-    "remove",  # A file is removed.
-    "may_commit",  # It may commit or push without `git commit` or `git push`.
-]
 
 
 class Step(Struct, frozen=True):
@@ -26,18 +18,6 @@ class Step(Struct, frozen=True):
 
     part: Part
     program: Program
-
-
-class StepWrite(NamedTuple):
-    step: int
-    path: str
-
-
-class StepEffect(NamedTuple):
-    step: int
-    effect: Effect
-    path: str = ""
-    """The file, if the effect is `remove`."""
 
 
 class Plan(Struct, frozen=True):
@@ -83,11 +63,6 @@ _GUESSED_WORDS = 3
 """Of a line that cannot be parsed, this much is trusted. It is enough for `uv run pytest` and `npm run lint`."""
 
 _CHAINS_PER_SCRIPT = 1000
-_MAX_REMOVED_ARGUMENTS = 20
-_HISTORY_PROGRAMS = ("git", "gh", "jj", "gt")
-_HISTORY_COMMANDS = ("git merge", "git revert", "git cherry-pick", "git am", "gh pr create", "gh pr merge", "jj", "gt")
-_IN_PLACE_OPTIONS = ("-i", "-pi", "-0pi")
-"""How `sed -i.bak` and `perl -pi -e` are told to change their file."""
 
 
 def own_checks(checks: UserChecks, cwd: str) -> UserChecks:
@@ -119,9 +94,9 @@ def _parsed_plan(command: str, own: UserChecks) -> Plan:
         program = _user_check(part, own) if own else None
         step = Step(part, program or classify(part.words))
         steps.append(step)
-        for path in _written_files(part):
+        for path in written_files(part):
             writes.append(StepWrite(index, path))
-        effects += _effects(index, step)
+        effects += effects_of(index, part, step.program)
 
     if len(steps) == 1 and steps[0].program.role == "harmless" and not writes and not effects:
         return _NOTHING
@@ -216,38 +191,3 @@ def _first_folder(parts: list[Part]) -> str:
             case ["cd", folder, *_]:
                 return folder
     return ""
-
-
-def _written_files(part: Part) -> list[str]:
-    """The files that a part changes. Of those that are given to `sed -i` or `tee`, only the last is seen."""
-    name = part.name
-    if name == "tee":
-        return part.writes + part.words[1:][-1:]
-    if name in ("sed", "perl") and any(word.startswith(_IN_PLACE_OPTIONS) for word in part.words):
-        return part.words[-1:]
-    return part.writes
-
-
-def _effects(index: int, step: Step) -> list[StepEffect]:
-    name = step.part.name
-    if name == "rm":
-        arguments = step.part.words[1:][:_MAX_REMOVED_ARGUMENTS]
-        return [StepEffect(index, "remove", path) for path in arguments if not path.startswith("-")]
-    if name in _HISTORY_PROGRAMS and (effect := _version_control_effect(step.part.words)):
-        return [StepEffect(index, effect)]
-    if step.program.role == "format":
-        return [StepEffect(index, "format")]
-    return []
-
-
-def _version_control_effect(words: list[str]) -> Effect | None:
-    match words:
-        case ["git", "stash", "list" | "show", *_]:
-            return None
-        case ["git", "stash", "pop" | "apply" | "drop", *_]:
-            return "unstash"
-        case ["git", "stash", *_]:
-            return "stash"
-    if " ".join(words).startswith(_HISTORY_COMMANDS):
-        return "may_commit"
-    return None

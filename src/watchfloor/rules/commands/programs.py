@@ -5,9 +5,10 @@ from typing import Literal
 
 from msgspec import Struct
 
-from watchfloor.rules.commands.arguments import after_options, program_name, scope_of, unwrap
+from watchfloor.rules.commands.arguments import after_options, program_name, unwrap
 from watchfloor.rules.commands.runner_table import Runner
 from watchfloor.rules.commands.runners import RUNNER_PROGRAMS
+from watchfloor.rules.commands.scopes import scope_of
 
 Role = Literal[
     "check",  # A runner that we know: `pytest`, `git commit`.

@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from watchfloor.model.events import Todo
 from watchfloor.model.evidence import Verdict
+from watchfloor.rules.commands.effects import Effect
 from watchfloor.rules.commands.findings import CHECKS
-from watchfloor.rules.commands.plans import Effect
 from watchfloor.rules.commands.runners import FORMAT_CHECKS
 from watchfloor.rules.session.checks import Check
 from watchfloor.rules.session.moments import NEVER, Moment, StepMoment
