@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 from itertools import chain
+from operator import attrgetter
 from sqlite3 import Connection
-
-from msgspec.structs import astuple
 
 from watchfloor.index.store.blobs import encode
 from watchfloor.index.store.ids import row_id
@@ -67,6 +66,7 @@ _EVIDENCE = BulkInsert(
     number="?",
     recorded="?",
 )
+_EVIDENCE_VALUES = attrgetter(*"position link at kind text outcome detail todo number recorded".split())
 _DEBT = BulkInsert("debt", rid="?1", position="?", link="?", at="?", kind="?", text="?", number="?", recorded="?")
 
 
@@ -79,8 +79,9 @@ def insert_turns(connection: Connection, rid: int, rows: Sequence[TurnRow]) -> N
 
 
 def insert_evidence(connection: Connection, rid: int, rows: Sequence[EvidenceRow]) -> None:
-    _EVIDENCE.run(connection, list(map(astuple, rows)), shared=rid)
+    _EVIDENCE.run(connection, list(map(_EVIDENCE_VALUES, rows)), shared=rid)
 
 
 def insert_debt(connection: Connection, rid: int, rows: Sequence[DebtRow]) -> None:
-    _DEBT.run(connection, list(map(astuple, rows)), shared=rid)
+    values = [(row.position, row.link, row.at, row.kind, row.text, row.number, row.recorded) for row in rows]
+    _DEBT.run(connection, values, shared=rid)

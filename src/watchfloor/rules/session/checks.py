@@ -29,6 +29,8 @@ class Check(Struct, array_like=True):
     """The id of the subagent that ran it, once that subagent's work has been joined to its parent's."""
     owed: bool = False
     """It, or an earlier run of the same check, had failed when a turn ended."""
+    branch: str = ""
+    """The branch that the session was on, if its record says."""
 
     @property
     def at(self) -> Moment:
@@ -54,9 +56,9 @@ class Check(Struct, array_like=True):
             return old.outcome == "unknown"
         if (old.runner, old.scope, old.folder) == (self.runner, self.scope, self.folder):
             return True
-        return self.outcome == "passed" and self._covers(old)
+        return self.outcome == "passed" and self.covers(old)
 
-    def _covers(self, other: "Check") -> bool:
+    def covers(self, other: "Check") -> bool:
         """Whether it ran at least what the other did, as `pytest api/` does for `pytest api/test_tax.py`."""
         if self.runner and other.runner and self.runner != other.runner:
             return False

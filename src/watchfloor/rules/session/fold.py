@@ -17,7 +17,7 @@ from watchfloor.rules.session.runs import Context, evidence_row
 from watchfloor.rules.session.summary import LINE_CHARACTERS, current_task, learn, update_todos
 from watchfloor.rules.session.tracker import Tracker
 from watchfloor.rules.session.work import JudgedClaim
-from watchfloor.rules.verdicts.claims import judge
+from watchfloor.rules.verdicts.claims import judge_all
 from watchfloor.rules.verdicts.statements import MAX_MESSAGE_CHARACTERS, statements
 
 _GOAL_CHARACTERS = 1000
@@ -256,7 +256,7 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
         rows.show(self.position, event, link)
 
     def _context(self, rows: Rows, checks: UserChecks) -> Context:
-        return Context(self.position, self.summary.cwd or "", checks, rows.evidence)
+        return Context(self.position, self.summary.cwd or "", checks, rows.evidence, self.summary.branch or "")
 
     def _describe_open_calls(self) -> None:
         """Say what the open turn is doing: its first call that waits for the user, or else its newest."""
@@ -385,7 +385,7 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
 
     def _judge_closing_message(self, turn: OpenTurn) -> list[JudgedClaim]:
         work = self.tracker.work
-        claims = [judge(said, work, Moment(self.clock, turn.closing or 0)) for said in statements(turn.message)]
+        claims = judge_all(statements(turn.message), work, Moment(self.clock, turn.closing or 0))
         work.note_claims(claims)
         return claims
 

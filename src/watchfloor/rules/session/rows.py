@@ -3,6 +3,8 @@
 from msgspec import Struct
 
 from watchfloor.model.events import Event, RecordedEvidence, Tokens
+from watchfloor.rules.session.checks import Check
+from watchfloor.rules.session.needs import Need
 from watchfloor.rules.session.work import JudgedClaim
 
 EventRow = tuple[int, str, float, int, int, int, str | int, int, str | int]
@@ -39,6 +41,8 @@ class DebtRow(Struct, gc=False):
     number: int | None = None
     """The ledger's own number for the event."""
     recorded: bool = False
+    need: Need | None = None
+    """The pass that would make it moot, in whichever session. None if no run can, as for open todos."""
 
 
 class EvidenceRow(Struct, gc=False):
@@ -57,6 +61,19 @@ class EvidenceRow(Struct, gc=False):
     number: int | None = None
     """The ledger's own number for the event."""
     recorded: bool = False
+    check: Check | None = None
+    """The run itself, if our rules derived it."""
+
+
+class NoteRow(Struct, gc=False):
+    """A quiet fact for a reviewer, which is neither debt nor a flag."""
+
+    position: int
+    """Where it became known."""
+    link: int
+    """The position of the timeline row that shows it."""
+    kind: str
+    text: str
 
 
 class TurnRow(Struct):
@@ -81,6 +98,7 @@ class Rows(Struct):
     evidence: list[EvidenceRow] = []
     debt: list[DebtRow] = []
     turns: list[TurnRow] = []
+    notes: list[NoteRow] = []
 
     def show(self, position: int, event: Event, link: int | None = None, text: str | None = None) -> None:
         """Give the event a timeline row. `link` joins a result to its call's position. Only a prompt has `text`."""

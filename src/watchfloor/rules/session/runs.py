@@ -29,6 +29,7 @@ class Context(Struct, gc=False):
     user_checks: UserChecks
     evidence: list[EvidenceRow]
     """The rows that the fold is putting out."""
+    branch: str = ""
 
     def plan(self, command: str) -> Plan:
         """What the command line will do, given the user's own check commands for this project."""
@@ -51,6 +52,7 @@ def evidence_row(check: Check, position: int) -> EvidenceRow:
         text=check.command,
         outcome=check.outcome,
         detail=check.detail or None,
+        check=check,
     )
 
 
@@ -67,7 +69,7 @@ def note_checks(run: Run, line: Plan, work: Work, context: Context, commit_hash:
         name = f"{found.step} {found.kind} {found.runner}"
         if name in run.decided:
             continue
-        check = _as_check(found, run, line, context.cwd, commit_hash)
+        check = _as_check(found, run, line, context, commit_hash)
         _add_to_work(check, line, work)
         if check.outcome == "unknown":
             run.undecided.append(check)
@@ -100,7 +102,8 @@ def _names_only_git(found_checks: list[Found]) -> bool:
     return bool(found_checks)
 
 
-def _as_check(found: Found, run: Run, line: Plan, cwd: str, commit_hash: str) -> Check:
+def _as_check(found: Found, run: Run, line: Plan, context: Context, commit_hash: str) -> Check:
+    cwd = context.cwd
     outcome: Outcome = found.outcome
     detail = found.detail
     if found.kind == "commit" and commit_hash:
@@ -119,6 +122,7 @@ def _as_check(found: Found, run: Run, line: Plan, cwd: str, commit_hash: str) ->
         scope=project_scope(found.scope, folder, cwd),
         folder=folder,
         detail=detail,
+        branch=context.branch,
     )
 
 

@@ -13,23 +13,13 @@ from watchfloor.rules.commands.runners import FORMAT_CHECKS
 from watchfloor.rules.session.checks import Check
 from watchfloor.rules.session.moments import NEVER, Moment, StepMoment
 from watchfloor.rules.session.paths import is_source, project_path
+from watchfloor.rules.session.said import Statement
 
 _MAX_CHECKS = 30
 _MAX_EDITS = 20
 NAMED_EDITS = 3
 """How many files an item of debt names."""
 _CLOSED_TODO = ("completed", "done", "cancelled")
-
-
-class Statement(Struct, frozen=True, array_like=True):
-    """A claim as it was made."""
-
-    kind: str
-    quote: str
-    about: tuple[str, ...]
-    """The kinds of run that it speaks of. "ruff and mypy are clean" is one claim, about `lint` and `types`."""
-    hedged: bool = False
-    """The same message owns up to failures."""
 
 
 class JudgedClaim(Struct, array_like=True):
@@ -45,6 +35,8 @@ class JudgedClaim(Struct, array_like=True):
     """The subagent whose timeline has that position, if it is not the session's own."""
     ground: "Work | None" = None
     """Enough of the work to judge it again. It is kept only where a subagent's records could change the verdict."""
+    partial: bool = False
+    """It speaks of all the tests, and the run that supports it covered only some. The reason names them."""
 
 
 class Work(Struct, omit_defaults=True):

@@ -10,7 +10,8 @@ from watchfloor.rules.commands.findings import CHECKS, DID_NOT_RUN
 from watchfloor.rules.commands.runners import FORMAT_CHECKS
 from watchfloor.rules.session.checks import Check
 from watchfloor.rules.session.moments import NEVER, Moment, StepMoment
-from watchfloor.rules.session.work import JudgedClaim, Statement, Work
+from watchfloor.rules.session.said import Statement
+from watchfloor.rules.session.work import JudgedClaim, Work
 from watchfloor.rules.verdicts.claim_kinds import CLAIM_KINDS, ClaimKind
 from watchfloor.rules.verdicts.judges import Case
 
@@ -29,6 +30,18 @@ class Subagent(Struct):
     started_at: float
     last_at: float
     work: Work
+
+
+def judge_all(statements: Sequence[Statement], work: Work, at: Moment) -> list[JudgedClaim]:
+    """The claims of a closing message that was written at `at`, each with its verdict."""
+    return [judge(said, work, at) for said in statements if _is_a_claim(said, work)]
+
+
+def _is_a_claim(said: Statement, work: Work) -> bool:
+    """In a turn that ran no tests, "All green" speaks of something else, such as the checks of a pull request."""
+    if not said.implied:
+        return True
+    return any(check.kind in said.about and check.at.position > work.last_turn_end for check in work.checks)
 
 
 def judge(said: Statement, work: Work, at: Moment) -> JudgedClaim:

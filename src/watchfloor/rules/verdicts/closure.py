@@ -21,6 +21,8 @@ def derive_closure(session: SessionWork, debt: list[DebtRow]) -> Closure | None:
         reasons.append("The last turn ended on an error.")
     elif session.summary.phase == "interrupted":
         reasons.append("The last turn was interrupted.")
+    elif session.summary.phase in ("working", "waiting"):
+        reasons.append("The session stopped in the middle of a turn.")
     # An edit followed by `./scripts/ci.sh` is no debt, as the script may have checked it. Nor is it verified.
     if edited and not reasons and not _passed_after_last_edit(session):
         reasons.append("The record shows no passing check after the last edit.")

@@ -9,9 +9,10 @@ from typing import NamedTuple
 from watchfloor.model.evidence import RECORDED_DEBT, Closure
 from watchfloor.model.sessions import Summary
 from watchfloor.model.values import one_line, plural
-from watchfloor.rules.commands.findings import DID_NOT_RUN
+from watchfloor.rules.commands.findings import CHECKS, DID_NOT_RUN
 from watchfloor.rules.session.checks import Check
 from watchfloor.rules.session.moments import Moment
+from watchfloor.rules.session.needs import Need
 from watchfloor.rules.session.rows import DebtRow
 from watchfloor.rules.session.work import NAMED_EDITS, Work
 from watchfloor.rules.verdicts.claims import Subagent
@@ -30,6 +31,7 @@ class Owed(NamedTuple):
     text: str
     by_subagent: bool = False
     """That event is in a subagent's record, so the item links to the session's last delegation instead."""
+    need: Need | None = None
 
 
 class DebtRule(NamedTuple):
@@ -51,7 +53,8 @@ def failing_checks(session: SessionWork) -> Iterator[Owed]:
             continue
         # A failure in the turn that is under way may yet be mended.
         if session.at_rest or check.owed or check.subagent:
-            yield Owed(check.at, _describe_failure(check), by_subagent=bool(check.subagent))
+            need = Need(check.branch, (check.kind,), failure=check)
+            yield Owed(check.at, _describe_failure(check), by_subagent=bool(check.subagent), need=need)
 
 
 def _describe_failure(check: Check) -> str:
@@ -79,7 +82,8 @@ def unchecked_edits(session: SessionWork) -> Iterator[Owed]:
     own_edit = session.own.edits.get(newest)
     is_own_edit = own_edit is not None and own_edit.moment == edited_at
     text = _describe_edits(paths, ever_checked=bool(session.checks))
-    yield Owed(edited_at, text, by_subagent=session.at_rest and not is_own_edit)
+    need = Need(session.summary.branch or "", CHECKS, paths=tuple(paths))
+    yield Owed(edited_at, text, by_subagent=session.at_rest and not is_own_edit, need=need)
 
 
 def _describe_edits(paths: list[str], ever_checked: bool) -> str:
@@ -104,7 +108,8 @@ def unbacked_claims(session: SessionWork) -> Iterator[Owed]:
     # A stale claim is left to `unchecked_edits`, which names the files.
     for claim in session.unsettled_claims():
         if claim.verdict in ("contradicted", "unsupported"):
-            yield Owed(claim.at, f"“{claim.said.quote}” {claim.reason}")
+            need = Need(session.summary.branch or "", claim.said.about) if claim.said.kind in CHECKS else None
+            yield Owed(claim.at, f"“{claim.said.quote}” {claim.reason}", need=need)
 
 
 DEBT_RULES = (
@@ -137,19 +142,21 @@ DEBT_KINDS = RECORDED_DEBT | DERIVED_DEBT
 
 
 def assess(
-    summary: Summary, own: Work, subagents: Sequence[Subagent], first_own_position: int
+    summary: Summary, own: Work, subagents: Sequence[Subagent], first_own_position: int, *, died: bool = False
 ) -> tuple[list[DebtRow], Closure | None]:
     """A session's debt, and its closure verdict if it has one.
 
     What lies before `first_own_position` was inherited, and is the debt of the session that it was copied from.
+    With `died`, a turn that the record leaves open is taken to be over, because no agent holds the session.
     """
-    session = SessionWork(summary, own, subagents, first_own_position)
+    session = SessionWork(summary, own, subagents, first_own_position, died=died)
     debt = []
     for rule in DEBT_RULES:
         for owed in rule.find(session):
             link = _link(owed, session)
             if link is not None:
-                debt.append(DebtRow(position=link, link=link, at=owed.at.time or None, kind=rule.kind, text=owed.text))
+                at = owed.at.time or None
+                debt.append(DebtRow(position=link, link=link, at=at, kind=rule.kind, text=owed.text, need=owed.need))
     return debt, derive_closure(session, debt)
 
 
@@ -159,7 +166,7 @@ def _link(owed: Owed, session: SessionWork) -> int | None:
     if owed.by_subagent:
         link = session.own.last_delegation.position
         # What a subagent leaves is owed only when the turn that started it has ended.
-        if link > session.own.last_turn_end:
+        if not session.at_rest and link > session.own.last_turn_end:
             return None
     if link < session.first_own_position:
         return None

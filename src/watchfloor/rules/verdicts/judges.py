@@ -12,7 +12,8 @@ from watchfloor.model.evidence import Verdict
 from watchfloor.rules.commands.findings import CHECKS
 from watchfloor.rules.session.checks import Check
 from watchfloor.rules.session.moments import NEVER
-from watchfloor.rules.session.work import Statement, Work
+from watchfloor.rules.session.said import Statement
+from watchfloor.rules.session.work import Work
 from watchfloor.rules.verdicts.wording import HASH
 
 _HASH = re.compile(rf"\b{HASH}")

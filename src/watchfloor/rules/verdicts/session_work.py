@@ -11,7 +11,9 @@ from watchfloor.rules.verdicts.claims import Subagent, rejudge, with_subagents
 class SessionWork:
     """What a session that the user started has done, by itself and through its subagents."""
 
-    def __init__(self, summary: Summary, own: Work, subagents: Sequence[Subagent], first_own_position: int) -> None:
+    def __init__(
+        self, summary: Summary, own: Work, subagents: Sequence[Subagent], first_own_position: int, *, died: bool
+    ) -> None:
         self.summary = summary
         self.own = own
         """The session's work without its subagents'."""
@@ -19,7 +21,7 @@ class SessionWork:
         """Its work and theirs as one."""
         self.first_own_position = first_own_position
         """In a fork, what lies before this position was copied from the original, and counts there."""
-        self.at_rest = summary.phase not in ("working", "waiting")
+        self.at_rest = died or summary.phase not in ("working", "waiting")
         """No turn is under way. During a turn, only what earlier turns left is debt."""
         self.checks = [check for check in self.joined.checks if check.kind in CHECKS]
         """The test runs, builds, lints and type checks that are remembered, oldest first."""

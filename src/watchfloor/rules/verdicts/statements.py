@@ -2,7 +2,7 @@
 
 import re
 
-from watchfloor.rules.session.work import Statement
+from watchfloor.rules.session.said import Statement
 from watchfloor.rules.verdicts import wording
 from watchfloor.rules.verdicts.claim_kinds import ANY_SUBJECT, CLAIM_KINDS, PHRASES, SUBJECTS
 from watchfloor.rules.verdicts.clauses import Clause, clauses, sentences
