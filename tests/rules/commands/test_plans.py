@@ -92,3 +92,30 @@ def test_a_users_check_counts_in_its_project_and_below():
     assert own_checks(checks, "/work/shop") == checks
     assert own_checks(checks, "/work/shop/api") == checks
     assert own_checks(checks, "/work/shopfront") == (everywhere,)
+
+
+@pytest.mark.parametrize(
+    ("command", "folder"),
+    [
+        ("pytest", ""),
+        ("cd api && cd ./v2/ && pytest", "api/v2"),
+        ("cd api; cd ..; pytest", ""),
+        ("cd api; cd /work/web; pytest", "/work/web"),
+        ("(cd api && ls); pytest", ""),
+        ("pushd api; popd; pytest", ""),
+        ("cd api; cd web; cd -; pytest", "api"),
+        ("cd api && bash -c 'cd v2 && pytest'", "api/v2"),
+        ("cd api && timeout 60 make -C v2 test", "api/v2"),
+        ("npm test --prefix=web", "web"),
+        ("git -C api commit", "api"),
+        ("git commit -C HEAD", ""),
+        ('cd api; cd "$(git rev-parse --show-toplevel)/web"; pytest', "web"),
+        ("root=/work/shop; cd $root/api; pytest", "/work/shop/api"),
+    ],
+)
+def test_a_step_knows_the_folder_that_it_runs_in(command, folder):
+    assert plan(command).steps[-1].folder == folder
+
+
+def test_a_script_keeps_the_file_that_its_shell_writes():
+    assert [write.path for write in plan("bash -c 'echo x' > cart.py").writes] == ["cart.py"]

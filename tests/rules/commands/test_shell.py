@@ -70,3 +70,22 @@ def test_a_command_after_the_start_of_a_heredoc_is_found():
 )
 def test_a_line_that_cannot_be_parsed_has_no_parts(command):
     assert parse(command) is None
+
+
+def test_a_part_keeps_its_heredoc():
+    assert parse("cd api && python - <<'EOF'\nprint(1)\nEOF")[-1].input.strip() == "print(1)"
+
+
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        ('f=cart.py; rm "$f" ${f}.bak', ["rm", "cart.py", "cart.py.bak"]),
+        ("files='a.py b.py'; rm $files", ["rm", "a.py", "b.py"]),
+        ("run='uv run'; $run pytest", ["uv", "run", "pytest"]),
+        ("f=cart.py; rm '$f'", ["rm", "$f"]),
+        ("f=cart.py; f=$(ls); rm $f", ["rm", "$f"]),
+        ("f=cart.py; for f in a b; do rm $f; done", ["rm", "$f"]),
+    ],
+)
+def test_variables_that_the_line_sets_are_filled_in(command, words):
+    assert parse(command)[-1].words == words

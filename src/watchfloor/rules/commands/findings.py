@@ -24,3 +24,9 @@ class Found(Struct, array_like=True):
     """The index of the plan's step that ran it."""
     announced: bool = False
     """The command line does not name it: it is known only from the output of a task, a script or a hook."""
+    output: str = ""
+    """The piece of the line's output that is its own, without colours."""
+    subject: str = ""
+    """The first line of a commit's message."""
+    command: str = ""
+    """Its own command, such as `go test ./route`. If announced, the one that its host echoed, or else its host's."""

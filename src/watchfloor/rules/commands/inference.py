@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from watchfloor.rules.commands.findings import DID_NOT_RUN, Found
 from watchfloor.rules.commands.plans import Plan, Step
-from watchfloor.rules.commands.shell import Part
+from watchfloor.rules.commands.progress import may_fail_line
 
 _NOT_THE_CHECKS_STATUS = (
     124,  # `timeout` ended it.
@@ -21,8 +21,6 @@ _NOT_THE_CHECKS_STATUS = (
 )
 _ENDING_CHARACTERS = 2000
 """A program that gives up says why at the end. Earlier on, the same words may be something that a test printed."""
-_SELDOM_FAIL = frozenset("cd echo printf export set sleep true tail head cat tee pushd popd source .".split())
-"""When `cd api && pytest` exits 1, these are not suspected."""
 _PASS_TEXT_ON = ("head", "tail", "cat")
 """These print something whenever they are given something. `grep` may drop it all."""
 
@@ -200,15 +198,8 @@ def _infer_from_failure(line: Plan, found: list[Found], output: str, exit: int |
 
 def _only_cause_of_status(line: Plan, suspects: list[Found], cleared: set[int]) -> Found | None:
     """The check that must have failed the line. There is none in `go build && go vet`, or in `make lint build`."""
-    steps = [index for index, step in enumerate(line.steps) if index not in cleared and _may_fail_line(step.part)]
+    steps = [index for index, step in enumerate(line.steps) if index not in cleared and may_fail_line(step.part)]
     if len(steps) != 1:
         return None
     checks = [check for check in suspects if check.step in steps]
     return checks[0] if len(checks) == 1 else None
-
-
-def _may_fail_line(part: Part) -> bool:
-    if not part.decisive or not part.words:
-        return False
-    # When `git add -A && git commit` fails, it is nearly always the commit, by one of its hooks.
-    return part.name not in _SELDOM_FAIL and part.words[:2] != ["git", "add"]

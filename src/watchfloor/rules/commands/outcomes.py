@@ -20,6 +20,9 @@ def outcomes(line: Plan, output: str, exit: int | None, ended: bool) -> list[Fou
     add_hosted_checks(line, found, output)
     if ended:
         infer_outcomes(line, found, output, exit)
+    for check in found:
+        check.output = output
+        check.command = " ".join(line.steps[check.step].part.words)
     # A task prints `> tsc && eslint .` before either has run, so the second may never have been reached.
     return [check for check in found if check.outcome != "unknown" or not check.announced]
 

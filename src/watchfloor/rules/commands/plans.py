@@ -6,8 +6,9 @@ from functools import lru_cache
 from msgspec import Struct
 
 from watchfloor.rules.commands import shell
-from watchfloor.rules.commands.arguments import unwrap
+from watchfloor.rules.commands.arguments import program_name, unwrap
 from watchfloor.rules.commands.effects import StepEffect, StepWrite, effects_of, written_files
+from watchfloor.rules.commands.folders import folder_by_option, joined
 from watchfloor.rules.commands.programs import MAY_CHECK, Program, classify
 from watchfloor.rules.commands.runners import UserChecks
 from watchfloor.rules.commands.shell import MAIN_CHAIN, Part
@@ -18,6 +19,8 @@ class Step(Struct, frozen=True):
 
     part: Part
     program: Program
+    folder: str = ""
+    """Where it runs, by `cd` or by an option such as `git -C`. Empty for the folder in which the line started."""
 
 
 class Plan(Struct, frozen=True):
@@ -36,6 +39,10 @@ class Plan(Struct, frozen=True):
     """Files that it changes."""
     effects: tuple[StepEffect, ...] = ()
     """What else it does that bears on checks and claims."""
+
+    def feeds_next(self, index: int) -> bool:
+        """Whether this step's output goes down a pipe."""
+        return index + 1 < len(self.steps) and self.steps[index + 1].part.fed
 
 
 _NOTHING = Plan()
@@ -92,7 +99,7 @@ def _parsed_plan(command: str, own: UserChecks) -> Plan:
     effects = []
     for index, part in enumerate(parts):
         program = _user_check(part, own) if own else None
-        step = Step(part, program or classify(part.words))
+        step = Step(part, program or classify(part.words), _folder_of(part))
         steps.append(step)
         for path in written_files(part):
             writes.append(StepWrite(index, path))
@@ -134,11 +141,13 @@ def _with_inner_scripts(parts: list[Part]) -> list[Part]:
         for inner in inner_parts:
             inner.decisive = inner.decisive and outer.decisive
             inner.piped = inner.piped or outer.piped
+            inner.folder = joined(outer.folder, inner.folder)
             if inner.chain == MAIN_CHAIN:
                 inner.chain = outer.chain
             else:
                 # The line's own chains count up from 0, so each script gets a range of its own below.
                 inner.chain = -(index * _CHAINS_PER_SCRIPT + inner.chain)
+        inner_parts[-1].writes += outer.writes
         expanded += inner_parts
     return expanded
 
@@ -183,6 +192,16 @@ def _suggests_checks(step: Step) -> bool:
 def _is_agents_tool(path: str) -> bool:
     """A script in a hidden folder, such as `~/.claude/skills/review/run.sh`, is none of the project's checks."""
     return path.startswith(("/", "~")) and "/." in path
+
+
+def _folder_of(part: Part) -> str:
+    if not any(word.startswith(("-C", "-d", "--")) for word in part.words):
+        return part.folder
+    # The option may be a wrapper's or the program's: `uv run --directory api pytest`, `timeout 60 make -C api`.
+    for words in (part.words, unwrap(part.words)):
+        if words and (target := folder_by_option(program_name(words[0]), words[1:])):
+            return joined(part.folder, target)
+    return part.folder
 
 
 def _first_folder(parts: list[Part]) -> str:

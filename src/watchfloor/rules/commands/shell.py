@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from watchfloor.rules.commands.folders import CHANGES_FOLDER, after_change
+
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
@@ -23,6 +25,7 @@ _ONLY_WORDS = re.compile(r"[\w./][\w ./,:@+-]*")
 
 # The grammar's names for kinds of node.
 _SEQUENCES = ("program", "subshell", "compound_statement")  # `a; b`, `(a; b)` and `{ a; b; }`
+_SUBSHELLS = ("subshell", "command_substitution")  # A `cd` in `(a)` or `$(a)` ends with it.
 _NOT_RUN = ("comment", "function_definition", "heredoc_body")
 _STATEMENTS = ("pipeline", "list", "command", "redirected_statement")
 _QUOTED = ("string", "raw_string")  # "a b" and 'a b'
@@ -30,6 +33,10 @@ _PARTLY_QUOTED = ("concatenation", "command_name")  # --filter="a b"
 
 _WRITING_OPERATORS = (">", ">>", "&>", "&>>")
 _STANDARD_ERROR = "2"
+
+_VARIABLE = re.compile(r"\$(\w+)|\$\{(\w+)\}")  # $file and ${file}
+_MAX_VALUE_CHARACTERS = 500
+"""Of a variable. Without a limit, each `a=$a$a` would double it."""
 
 
 class Part(Struct):
@@ -47,6 +54,10 @@ class Part(Struct):
     """It reads another part's output, like `b` in `a | b`."""
     writes: list[str] = []
     """The files that its output is sent to."""
+    input: str = ""
+    """The text of its heredoc."""
+    folder: str = ""
+    """Where the `cd` commands before it have led. Empty for the folder in which the line started."""
 
     @property
     def name(self) -> str:
@@ -98,16 +109,21 @@ class _Walker:
         self._pipefail = pipefail
         self._stops_on_error = stops_on_error
         self._last_chain = MAIN_CHAIN
+        self._visited: tuple[str, ...] = ("",)
+        self._variables: dict[str, str] = {}
 
     def walk(self, node: "Node", decisive: bool, chain: int, depth: int) -> None:
         if depth > _MAX_DEPTH:
             raise _TooDeep
         kind = node.type
         if kind == "command":
-            self.parts.append(Part(_command_words(node), decisive, chain))
+            self._add_command(node, decisive, chain)
             return
         if kind in _NOT_RUN:
             return
+        if kind in ("variable_assignment", "for_statement"):
+            self._assign(node)
+        visited = self._visited
         children = [child for child in node.children if child.type != "comment"]
         if kind == "list":
             self._walk_list(children, decisive, chain, depth + 1)
@@ -122,6 +138,42 @@ class _Walker:
             for child in children:
                 if child.is_named:
                     self._walk_apart(child, depth + 1)
+        if kind in _SUBSHELLS:
+            self._visited = visited
+
+    def _add_command(self, command: "Node", decisive: bool, chain: int) -> None:
+        words = []
+        for node in (command.child_by_field_name("name"), *command.children_by_field_name("argument")):
+            if node is None:
+                continue
+            word = self._expanded(node)
+            if self._variables and _is_bare_variable(node):
+                words += word.split()  # `files="a.py b.py"; rm $files`
+            else:
+                words.append(word)
+        part = Part(words, decisive, chain, folder=self._visited[-1])
+        self.parts.append(part)
+        if part.name in CHANGES_FOLDER:
+            self._visited = after_change(self._visited, words)
+
+    def _assign(self, node: "Node") -> None:
+        """Remember the value of `file=cart.py`. That of `file=$(ls)` or of a loop's variable is not known."""
+        name = node.child_by_field_name("name") or node.child_by_field_name("variable")
+        value = node.child_by_field_name("value")
+        if name is None:
+            return
+        text = self._expanded(value) if value and node.type == "variable_assignment" else ""
+        if text and len(text) <= _MAX_VALUE_CHARACTERS and "(" not in text and "`" not in text:
+            self._variables[_unquoted(name)] = text
+        else:
+            self._variables.pop(_unquoted(name), None)
+
+    def _expanded(self, node: "Node") -> str:
+        """The word without its quotes, and with the values of the variables that the line has set."""
+        word = _unquoted(node)
+        if not self._variables or node.type == "raw_string":
+            return word
+        return _VARIABLE.sub(lambda match: self._variables.get(match[1] or match[2], match[0]), word)
 
     def _walk_apart(self, node: "Node", depth: int) -> None:
         """Walk a node about which neither the line's exit status nor the parts around it say anything."""
@@ -168,6 +220,9 @@ class _Walker:
         statement, *redirects = children
         parts_before = len(self.parts)
         self.walk(statement, decisive, chain, depth)
+        if len(self.parts) == parts_before:
+            return
+        redirected = self.parts[-1]
         pending = deque(redirects)
         while pending:
             node = pending.popleft()
@@ -177,10 +232,12 @@ class _Walker:
             elif node.type in _STATEMENTS:
                 with suppress(_TooDeep):
                     self._walk_apart(node, depth)
-            elif node.type == "file_redirect" and len(self.parts) > parts_before:
-                path = _output_file(node)
+            elif node.type == "heredoc_body":
+                redirected.input = _unquoted(node)
+            elif node.type == "file_redirect":
+                path = _output_file([self._expanded(child) for child in node.children])
                 if path is not None:
-                    self.parts[-1].writes.append(path)
+                    redirected.writes.append(path)
 
 
 def _runs_in_background(statement: "Node") -> bool:
@@ -188,18 +245,16 @@ def _runs_in_background(statement: "Node") -> bool:
     return following is not None and following.type == "&"
 
 
-def _output_file(redirect: "Node") -> str | None:
+def _output_file(words: list[str]) -> str | None:
     """The file of `> out.log` or `&>> out.log`. None for `< in.txt`, `2> errors.log` and `2>&1`."""
-    words = [_unquoted(child) for child in redirect.children]
     if len(words) < 2 or words[0] == _STANDARD_ERROR:
         return None
     *_, operator, path = words
     return path if operator in _WRITING_OPERATORS else None
 
 
-def _command_words(command: "Node") -> list[str]:
-    nodes = [command.child_by_field_name("name"), *command.children_by_field_name("argument")]
-    return [_unquoted(node) for node in nodes if node]
+def _is_bare_variable(node: "Node") -> bool:
+    return node.type in ("simple_expansion", "expansion", "command_name") and (node.text or b"").startswith(b"$")
 
 
 def _unquoted(node: "Node") -> str:
