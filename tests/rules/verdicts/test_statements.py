@@ -1,8 +1,18 @@
 """Which sentences of a closing message are claims."""
 
+import tomllib
+from pathlib import Path
+
 import pytest
 
 from watchfloor.rules.verdicts.statements import statements
+
+SAMPLES = tomllib.loads((Path(__file__).parents[2] / "samples" / "claims.toml").read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize(("kinds", "message"), [(kinds, each) for kinds in SAMPLES for each in SAMPLES[kinds]])
+def test_each_sample_makes_the_claims_that_it_is_listed_under(kinds, message):
+    assert [said.kind + "?" * said.implied for said in statements(message)] == kinds.split()
 
 
 @pytest.mark.parametrize(
@@ -115,9 +125,97 @@ def test_a_linter_and_a_type_checker_make_one_claim():
         ("I fixed two, and one still fails.", True),
         ("I fixed the failing test.", False),
         ("It fails if the cart is empty.", False),
+        ("A failed payment now shows a message.", False),
+        ("I added a test for failed payments.", False),
+        ("The new test checks that the upload fails.", False),
+        ("Errors are logged instead of failing silently.", False),
+        ("There are 0 test failures.", False),
+        ("The error handling tests are new.", False),
+        ("Lint still fails.", False),
+        ("There are three pre-existing lint warnings.", False),
+        ("I did not run the linter again.", False),
+        ("The only failure is in the browser suite.", True),
+        ("Two failures remain.", True),
+        ("The 3 failing tests are unrelated.", True),
+        ("`test_upload` times out here.", True),
+        ("`npm test` still hits a timeout.", True),
+        ("❌ Integration tests", True),
+        ("I could not run the e2e tests without Docker.", True),
+        ("I haven't re-run them since the last edit.", True),
+        ("I did not run the tests again after the rename.", True),
+        ("Ein Test schlägt noch fehl.", True),
     ],
 )
 def test_an_admitted_failure_hedges_a_check_but_not_a_commit(aside, hedged):
     tests, commit = statements(f"The unit tests pass. Committed. {aside}")
     assert tests.hedged == hedged
     assert not commit.hedged
+
+
+def test_an_admission_hedges_only_the_kind_that_it_names():
+    tests, lint = statements("Tests pass and ruff is clean. mypy is clean here. ESLint reports two errors.")
+    assert (tests.hedged, lint.hedged) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("message", "hedged"),
+    [
+        ("Committed the parser. Signing failed for the second commit.", {"commit": True}),
+        ("Committed the parser. The docs are still uncommitted.", {"commit": True}),
+        ("Committed, but not pushed.", {"commit": False}),
+        ("Committed and pushed the branch. The push of the tag was rejected.", {"commit": False, "push": True}),
+    ],
+)
+def test_a_commit_or_push_is_hedged_by_one_that_was_left_undone(message, hedged):
+    assert {said.kind: said.hedged for said in statements(message)} == hedged
+
+
+@pytest.mark.parametrize(
+    ("message", "whole"),
+    [
+        ("All tests pass.", True),
+        ("All 412 tests pass.", True),
+        ("All existing tests still pass.", True),
+        ("The full suite is green.", True),
+        ("The entire test suite passes.", True),
+        ("The test suite passes.", True),
+        ("Tests: all passing", True),
+        ("Full `npm test` is green.", True),
+        ("Everything passes.", True),
+        ("Tests pass.", False),
+        ("The route tests pass.", False),
+        ("The route suite passes.", False),
+        ("The route tests all pass.", False),
+        ("All 9 new tests pass.", False),
+        ("All unit tests pass.", False),
+        ("All `./cart` tests pass.", False),
+        ("All 9 tests in `cart_test.go` pass.", False),
+        ("`go test ./cart`: all tests pass.", False),
+        ("All tests pass in `./cart`.", False),
+    ],
+)
+def test_a_claim_says_whether_it_speaks_of_everything(message, whole):
+    (said,) = statements(message)
+    assert said.whole == whole
+
+
+def test_the_claim_that_says_most_is_quoted():
+    (said,) = statements("All green. The route tests pass. The full suite passes too.")
+    assert (said.quote, said.whole, said.implied) == ("The full suite passes too.", True, False)
+
+
+def test_a_claim_keeps_the_commands_of_its_own_kind():
+    tests, lint = statements("`go test ./cart` and `go vet ./...` pass.\n- test:ci: green\nTry `go test ./fees` too.")
+    assert tests.commands == ("go test ./cart", "test:ci")
+    assert lint.commands == ("go vet ./...",)
+
+
+def test_a_command_in_a_fenced_block_or_behind_an_implied_claim_is_kept():
+    assert statements("It passes:\n```\n$ pytest -k fee\n```")[0].commands == ("pytest -k fee",)
+    assert statements("`make check` passed.")[0].commands == ("make check",)
+
+
+def test_a_claim_keeps_the_hashes_that_its_clauses_name():
+    commit, push = statements("The bug came from 9b9b9b1. Committed as `1a1a1a2`.\nCommit: 2b2b2b3\nPushed `3c3c3c4`.")
+    assert commit.commits == ("1a1a1a2", "2b2b2b3")
+    assert push.commits == ("3c3c3c4",)

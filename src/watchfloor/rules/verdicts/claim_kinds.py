@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from watchfloor.rules.verdicts import wording
+from watchfloor.rules.verdicts import git_wording, wording
 from watchfloor.rules.verdicts.judges import Case, Ruling, judge_check, judge_commit, judge_push, judge_static_check
 
 
@@ -15,18 +15,18 @@ class Subject(Struct, frozen=True):
     """Takes the place of inline code that runs such a check, so that "`tsc -b` is clean" reads as a claim."""
     names: str
     """A pattern for all that the check is called, `word` included."""
-    implied_by: str = ""
-    """A pattern for a clause that makes this claim without naming any check."""
 
 
 class Phrase(Struct, frozen=True):
-    """Finds a claim that has wording of its own. It is looked for only in a clause that holds the name of its kind."""
+    """Finds a claim that the agent did something, in wording of its own."""
 
     pattern: str
     signs: tuple[str, ...]
-    """Pieces of lower-case text. Only a sentence that holds a sign of some claim is read at all, which saves time."""
-    weak_sign: str = ""
-    """A pattern that counts as a sign too, in text that holds the name of the kind."""
+    """Pieces of lower-case text. The patterns are tried only on a clause that holds one, which saves time."""
+    implied_by: str = ""
+    """A pattern for words that make this claim only in a turn that did such a thing."""
+    undone_by: str = ""
+    """A pattern for words which admit that such a thing failed, or was left undone."""
 
 
 class ClaimKind(Struct, frozen=True, kw_only=True):
@@ -52,8 +52,11 @@ CLAIM_KINDS = (
         noun="test run",
         found_by=Subject(
             word="tests",
-            names=r"tests?|specs|(?:test )?suites?|pytest|vitest|jest|rspec|phpunit|e2e",
-            implied_by=wording.COUNT_PASSED,
+            names=wording.any_of(
+                r"(?:unit|integrations?)?tests?|testsuite|doctests?|(?<!lint )(?:test )?suites?|e2e",
+                r"specs(?! ?[|:])|(?<![a-z] )specs",  # In "API specs: PASS" they are documents.
+                "pytest|unittest|vitest|jest|mocha|playwright|cypress|rspec|minitest|phpunit|pest|junit|ctest|nextest",
+            ),
         ),
         judged_by=judge_check,
     ),
@@ -61,7 +64,7 @@ CLAIM_KINDS = (
         kind="build",
         explanation="The code builds or compiles.",
         noun="build",
-        found_by=Subject(word="build", names=r"builds?|compil(?:es|ed|ation)"),
+        found_by=Subject(word="build", names=r"(?:re)?builds?|built|compil(?:es?|ed|ation)|kompiliert|baut"),
         judged_by=judge_static_check,
         stand_ins=("types",),  # In a TypeScript project, `tsc --noEmit` is often the only build.
     ),
@@ -71,7 +74,11 @@ CLAIM_KINDS = (
         noun="lint run",
         found_by=Subject(
             word="lint",
-            names=r"lint(?:ers?|ing|s)?|eslint|ruff|clippy|golangci-lint|(?:go )?vet|biome|rubocop|shellcheck",
+            names=wording.any_of(
+                r"lint(?:ers?|ing|ed|s)?|(?:es|py|ox|kt|swift|style|markdown|yaml|action|hado|golangci-)lint",
+                "ruff|flake8|clippy|(?:go )?vet|staticcheck|biome|rubocop|shellcheck|phpcs|detekt|checkstyle|credo",
+                "clang-tidy",
+            ),
         ),
         judged_by=judge_static_check,
     ),
@@ -81,7 +88,10 @@ CLAIM_KINDS = (
         noun="type check",
         found_by=Subject(
             word="typecheck",
-            names=r"type[- ]?check(?:s|er|ing|ed)?|types|type(?= errors)|tsc|mypy|pyright|typescript",
+            names=wording.any_of(
+                r"type[- ]?check(?:s|er|ing|ed)?|check-types|types|type(?= errors)|typprüfung",
+                "(?:vue-)?tsc|typescript|mypy|(?:based)?pyright|phpstan|psalm|sorbet|dialyzer|svelte-check",
+            ),
         ),
         judged_by=judge_static_check,
         stand_ins=("build",),  # `cargo build` checks types as it compiles.
@@ -92,9 +102,10 @@ CLAIM_KINDS = (
         explanation="A commit was made.",
         noun="commit",
         found_by=Phrase(
-            wording.COMMITTED,
-            signs=("committe",),
-            weak_sign=r"commit(?:s? created|: | `?[0-9a-f]{7})|(?:created|made) .{0,20}commit",
+            git_wording.COMMITTED,
+            signs=("commit", "landed", "fixed in", "addressed in", "done in"),
+            implied_by=git_wording.COMMIT_PRESENTED,
+            undone_by=git_wording.NOT_COMMITTED,
         ),
         judged_by=judge_commit,
     ),
@@ -102,7 +113,7 @@ CLAIM_KINDS = (
         kind="push",
         explanation="The work was pushed to a remote.",
         noun="push",
-        found_by=Phrase(wording.PUSHED, signs=("pushed", "gepusht"), weak_sign="push complete"),
+        found_by=Phrase(git_wording.PUSHED, signs=("push",), undone_by=git_wording.NOT_PUSHED),
         judged_by=judge_push,
     ),
 )
@@ -112,3 +123,9 @@ SUBJECTS = {entry.kind: entry.found_by for entry in CLAIM_KINDS if isinstance(en
 PHRASES = {entry.kind: entry.found_by for entry in CLAIM_KINDS if isinstance(entry.found_by, Phrase)}
 ANY_SUBJECT = wording.any_of(*(subject.names for subject in SUBJECTS.values()))
 """A pattern for the name of any check."""
+NAMED_CHECK = wording.compiled(
+    r"(?<![\w/.:-])"
+    + wording.any_of(*(f"(?P<{kind}>{subject.names})" for kind, subject in SUBJECTS.items()))
+    + r"(?::[a-z][\w-]{0,30}){0,3}(?![\w/-]|\.\w)"
+)
+"""The name of a check or of a task such as `test:ci`, in a group named for its kind. Part of a path is none."""

@@ -1,8 +1,10 @@
-"""The English, and a little German, in which agents make claims. These are the parts that patterns are built from.
+"""The English, and a little German, in which agents say that a check went well. Patterns are built from these parts.
 
 Patterns ignore case, and are tried on a clause in which each quotation and piece of inline code has become `§`. Every
 gap in one must be bounded, so that matching takes time in proportion to the text.
 """
+
+import re
 
 
 def any_of(*patterns: str) -> str:
@@ -10,115 +12,92 @@ def any_of(*patterns: str) -> str:
     return "(?:" + "|".join(patterns) + ")"
 
 
+def compiled(*patterns: str) -> re.Pattern[str]:
+    """Matches any of these, whatever the case."""
+    return re.compile(any_of(*patterns), re.IGNORECASE)
+
+
 HASH = r"[0-9a-f]{7,40}\b"
 """A commit's hash, such as 4f2a9c1."""
-TICK = "[✅✓✔]"
+TICK = "[✅✓✔☑🟢]"
+NUMBER = any_of(r"\d[\d,]{0,8}\+?", "one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve")
+ASIDE = r"\([^()]{0,200}\)"
+"""Words in brackets."""
 
-# Saying that a check went well
-
-# "The test passes a null pointer" and "it passes only if" do not say that a test passed.
-_PASSES = r"pass(?:es|ed|ing)?\b(?! (?:§|(?:an?|the|that|it|its|this|through|to|by|because|only|if|when)\b))"
-NO_COMPLAINTS = r"(?:0|no|zero|without) (?:\w+ )?(?:error|issue|warning|failure|problem)"
+_NOT_THE_VERDICT = any_of(
+    r" §(?! (?:tests|lint|typecheck|build))",  # The test passes `None`.
+    r" (?:an?|the|that|it|its|this|them|through|to|by|into|over|along|rate|criteria)\b",  # It passes a null pointer.
+    r"/|-\w| or fail",  # pass/fail, pass-through
+)
+PASSES = rf"(?<!\ba )pass(?:es|ed|ing)?\b(?!{_NOT_THE_VERDICT})"
+NO_COMPLAINTS = any_of("0|no|zero|without(?: any)?|keine|ohne") + any_of(
+    r" (?:\w+ ){0,2}(?:error|issue|warning|failure|problem|offen[cs]e|violation|finding|diagnostic|fehler)"
+)
 """Matches "0 issues" and "no type errors", up to the plural's s."""
+PASSED = any_of(PASSES, r"green\b(?! light)", r"grün\b", r"bestanden\b", r"bestehen\b")
+"""The verdicts that are seldom said of anything but a check."""
 WENT_WELL = any_of(
-    _PASSES,
-    r"green\b",
-    r"clean(?:ly)?\b",
-    r"succe(?:eds?|eded|ss(?:ful(?:ly)?)?)\b",
+    PASSED,
+    r"clean(?:ly)?\b(?![ -]?up)",
+    r"succe(?:eds?|eded|ss(?:ful(?:ly)?)?)\b(?! (?:criteri|rate|path|case|message))",
     r"ok\b",
-    TICK,
-    rf"{NO_COMPLAINTS}s?\b",
-    r"grün\b",
-    r"bestanden\b",
-    r"sauber\b",
+    r"exit(?:s|ed)?(?: with)?(?: code| status)? 0\b",
+    rf"{NO_COMPLAINTS}s?\b(?! (?:handling|message|path))",
+    r"(?:sauber|erfolgreich|fehlerfrei)\b",
+    r"(?<=laufen )durch\b|(?<=läuft )durch\b",
 )
-COUNT_PASSED = r"(?<![\w/])" + any_of(
-    r"(?P<count>\d+)/(?P=count) (?:pass(?:ed|ing)?|green)\b",  # 12/12 passing
-    r"all \d+ pass(?:ed|ing)?\b",  # all 12 pass
-    r"\d+ pass(?:ed)?, 0 fail",  # 63 passed, 0 failed
-    r"^[1-9]\d* passed[.!]?$",  # 63 passed.
+SIGNS_OF_SUCCESS = (
+    *("pass", "green", "clean", "succe", "exit", "compiles", "builds", "typechecks", "verified", "validated"),
+    *("✅", "✓", "✔", "☑", "🟢"),
+    *("grün", "bestanden", "bestehen", "sauber", "erfolgreich", "fehler", "durch"),
 )
+"""Each way of saying that a check went well holds one of these, or else "ok" or a phrase such as "no errors"."""
 
-# Saying that a commit or a push was made. Git's verbs have everyday meanings too, as in "the transaction is committed
-# before the lock is released" and "I pushed back". So both what comes before the verb and what follows it must fit.
+LINKING_WORDS = any_of(
+    "all|both|each|also|now|still|fully|again|already|completely|locally|currently|just",
+    "are|is|was|were|have|has|been|remains?|stays?|continues? to|keeps?|comes? back|came back|went",
+    "run|runs|ran|re-?run|reports?|reported|returns?|returned|found|finds|shows?|completed?s?|finished|verified",
+    "sind|ist|alle|laufen|läuft|wieder|jetzt|weiterhin|waren?",
+)
+"""What may join a subject to its verdict: "are all still green"."""
+VERIFIED_WITH = (
+    r"(?:verified|validated)(?: (?:it|this|locally|the (?:fix|changes?))){0,2}(?: (?:with|via|using|by running))?"
+)
+"""To say that work was verified with a command is to say that the command passed. "Ran" and "tested" do not."""
 
-_THE_WORK = r"(?:changes?|everything|all|both|work|fix(?:es)?|it|they|them|branch|commits?|tags?|edits|updates?|PR)"
-_AUXILIARIES = r"(?:(?:is|are|was|were|ha(?:s|ve) been|now|all) ){0,3}"
-_BEFORE_VERB = any_of(
-    "^",  # Committed.
-    "[,:&+✅✓✔—–-] ",  # Done, committed.
-    rf"\b(?:i|i've|i have|we|and|then|also|successfully|{_THE_WORK}) {_AUXILIARIES}",  # The fix has been committed.
-)
-_AFTER_VERB = r"\s*" + any_of(
-    "$",
-    "[.,;:!(✅✓—–-]",
-    r"(?:and|&|\+|successfully|locally|with|up|al?s|on)\b",  # Committed and pushed.
-    rf"(?:in )?{HASH}",  # Committed in 4f2a9c1.
-    "§",
-    rf"{_THE_WORK}\b",  # Committed everything.
-)
-_TO_A_REMOTE = "to " + any_of(
-    "§|origin|upstream|main|master|github|gitlab",
-    r"(?:\S+ ){0,3}(?:remote|branch|PR|fork)\b",  # to the feature branch
-    r"\S+/",  # to fix/cart
-)
-COMMITTED = any_of(
-    rf"{_BEFORE_VERB}committe[dt]\b(?={_AFTER_VERB}| {_TO_A_REMOTE}| (?:the|these|\d+) )",  # I committed the parser.
-    rf"\bcommitted (?:as |in |\()?{HASH}",  # Parser committed as 4f2a9c1.
-    r"\b(?:created|made) (?:a |the |\w+ )?(?:new )?commits?\b",  # I made two commits.
-    r"\bcommits? (?:created|succeeded|(?:was )?successful)",
-    rf"^(?!pushed)(?:\w+ )?commit(?: created)?: {HASH}",  # Commit: 4f2a9c1
-    rf"^(?:fixed|addressed|resolved|done|implemented)\b[^.]{{0,80}} in commit {HASH}",  # Fixed in commit 4f2a9c1.
-)
-_PUSHED_SOMETHING = rf" (?:\S+ ){{1,3}}(?:{_THE_WORK}\b|{_TO_A_REMOTE})"  # Pushed the parser to origin.
-PUSHED = any_of(
-    rf"{_BEFORE_VERB}(?:force[- ])?(?:pushed|gepusht)\b(?={_AFTER_VERB}| {_TO_A_REMOTE}|{_PUSHED_SOMETHING})",
-    r"\bpush (?:succeeded|(?:was )?successful|completed?)",
-)
+# Claims that name no kind of check
 
-# Words that keep a clause from being a claim
-
-_DENIAL = "not|never|no longer|cannot|unable|nothing|none|neither|nicht"  # The tests do not pass.
-_CONDITION = "if|unless|until|once|when(?:ever)?|whether|wenn"  # Once the tests pass, I will commit.
-_MODAL = r"should|would|could|will|might|may|must|shall|can(?! confirm)|soll\w*"  # The tests should pass.
-_PURPOSE = any_of(  # Run it to confirm that the tests pass.
-    "needs? to|requires?|ensures?|ensuring|make sure|so that|definition of done",
-    "to (?:verify|confirm|check|make|get|keep|see)",
+_ALL_GREEN = (
+    rf"(?:^|[,:(—–|→-] ?|{TICK} |\b(?:and|now|they|they're) )(?:all|everything(?:'s)?|alles)"
+    rf"(?: {LINKING_WORDS}){{0,3}} {PASSED}"
 )
-_GUESS = r"expect\w*|assum\w+"  # I expect that the tests pass.
-_PAST = "previously|before|earlier|already|old|original"  # Previously the tests passed.
-_REPORT = r"said|says|claim\w*|according|verifies|confirms|displays|shows a"  # The README says the tests pass.
-_RESERVATION = "only|why|but"  # Only the unit tests pass.
-NOT_A_FACT = any_of(
-    r"\b" + any_of(_DENIAL, _CONDITION, _MODAL, _PURPOSE, _GUESS, _PAST, _REPORT, _RESERVATION) + r"\b",
-    r"n't\b",
-    r"'ll\b",
-    r"^(?:verify|confirm|check|run|get|keep|make|add)\b(?!:)",  # An order, "Check the tests pass", but not "Check: …"
+"""Not "the reviews are all green", which has a subject of its own."""
+_ARE_GREEN = rf"(?: {ASIDE})?[:|→—– (-]{{1,4}}(?:(?:{LINKING_WORDS}|{TICK}) ){{0,4}}(?:{PASSED}|succeed(?:s|ed))"
+_GENERAL_TASK_PASSED = rf"§ checks(?: {ASIDE})?[:|→—– (-]{{1,4}}(?:{LINKING_WORDS} ){{0,3}}(?:{WENT_WELL}|{TICK})"
+"""`make check` is clean."""
+ALL_WENT_WELL = any_of(
+    _ALL_GREEN,
+    _GENERAL_TASK_PASSED,
+    rf"(?<![\w-])(?:checks|hooks?|gates?|pre-commit|pre-push|validators|tasks|prüfungen){_ARE_GREEN}",
+    rf"\b(?:verification|validation)(?! pass\b){_ARE_GREEN}",  # But "a verification pass" is a thing.
 )
-"""Before a claim, these make it a denial, a condition, a wish or somebody else's word."""
-NOT_ALL = any_of(
-    r"\b(?:except (?!block|clause)|apart from|other than|aside from)",  # All tests pass except one.
-    r"\b(?:most|other|remaining) (?:\w+ ){0,2}tests",  # The other tests pass.
-    r"\b(?P<count>\d{1,6})(?:/| of | out of )(?!(?P=count)\b)\d",  # Tests: 40/42 passing
-    "[❌✗]",
+"""A verdict on everything that was run. It covers the checks that the clause lists: "Hooks passed (lint, tests)"."""
+ALL_TESTS_IMPLIED = any_of(
+    _ALL_GREEN,
+    _GENERAL_TASK_PASSED,
+    rf"(?:^|\b(?:all|alle|local|quality) (?:the |verification |{NUMBER} )?)"
+    rf"(?:checks|gates?|packages|prüfungen){_ARE_GREEN}(?!:$)",
 )
-RAN_ELSEWHERE = any_of(r"\bCI\b", "github actions", r"\bworkflow run", r"(?:green|pass\w*) on (?:main|master)\b")
-"""The record cannot show a run on another machine, as in "Tests pass in CI"."""
-
-# Owning up to a failure
-
-FAILURE = r"\b(?:fail(?:s|ing|ed|ures?)?|is red|reports? \w+ errors?|times? out|aborts?|aborted)\b"
-_MENDED = "fix(?:e[sd])?|resolved|repaired|addressed|root cause"  # I fixed the failing test.
-_OVER = "previously|before|w(?:as|ere) failing|no longer|instead of"  # It no longer fails.
-_IMAGINED = "when|if|would"  # It fails if the cart is empty.
-_NONE_FAILED = r"(?:0|no|zero|without) (?:\w+ )?fail\w*|fail\w*:? 0"  # 0 failures
-NO_PRESENT_FAILURE = r"\b" + any_of(_MENDED, _OVER, _IMAGINED, _NONE_FAILED) + r"\b"
-"""In a sentence that speaks of a failure, these show that there is none at present."""
-LASTING_FAILURE = any_of(
-    r"pre-?existing (?:\w+ ){0,3}(?:fail|error|issue|warning)",
-    "could(?: not|n't) fix",
-    "still fail",
+"""Those of such verdicts that would be untrue if the tests had failed. "The link checks pass" would not."""
+RUNNERS_SUMMARY = r"(?<![\w/])" + any_of(
+    r"[1-9][\d,]{0,8} (?:pass(?:ed|ing)?|examples),? (?:/ )?0 fail",  # 63 passed, 0 failed
+    r"^[1-9][\d,]{0,8} passed(?:[.!]?$| in \d)",  # 63 passed in 0.4s
 )
-"""These admit a failure whatever else the sentence says, as in "I fixed two, and one still fails"."""
-FAILURE_SIGNS = ("fail", "is red", "report", "time out", "times out", "abort", "existing", "t fix")
-"""Text without one of these matches neither `FAILURE` nor `LASTING_FAILURE`, and need not be searched."""
+"""Only tests are counted like this."""
+SOMETHING_PASSED = r"(?<![\w/])" + any_of(
+    rf"(?P<count>\d{{1,6}})/(?P=count) (?:now )?{PASSED}(?! checks)",  # 12/12 passing
+    rf"all {NUMBER} (?:{LINKING_WORDS} ){{0,2}}{PASSED}",  # all 12 pass
+    r"(?:^|[(:|—–→] ?)[1-9][\d,]{0,8} pass(?:ed|ing)\b(?! \w)",  # Result: 63 passed
+    rf"§ case (?:{LINKING_WORDS} ){{0,2}}{PASSED}",  # `test_refund` now passes.
+)
+"""Tests are the likeliest thing to have passed, but the steps of a review are counted in the same way."""

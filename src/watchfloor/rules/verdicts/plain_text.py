@@ -1,0 +1,109 @@
+"""Making a sentence plain for the patterns, and finding the commands and hashes that it names."""
+
+import re
+from functools import lru_cache
+
+from watchfloor.rules.commands.programs import classify, task_kind
+from watchfloor.rules.verdicts.claim_kinds import ANY_SUBJECT, NAMED_CHECK, SUBJECTS
+from watchfloor.rules.verdicts.wording import HASH
+
+_WRITTEN_CHARACTERS = 2000
+_PLAIN_CHARACTERS = 400
+
+_SENTENCE_END = re.compile(r"(?<=[.!?;])(?<!e\.g\.)(?<!i\.e\.)(?<!incl\.)(?<!vs\.)\s+|(?<=[.!]\*\*)\s+")
+_RAN = re.compile(r"^(?:I )?(?:[Rr]e-?)?[Rr]an ")
+_VERDICT_ON_THEM = re.compile(r"(?:[Bb]oth|[Aa]ll|[Tt]hey|[Ii]t) (?:pass|green|succeed)")
+_INLINE_CODE = re.compile(r"`(?P<code>[^`\n]{1,600})`")
+_QUOTATION = re.compile(r'"[^"\n]{1,300}"|“[^”\n]{1,300}”')
+_LINK = re.compile(r"\[(?P<words>[^\[\]\n]{1,200})\]\([^()\s]{1,400}\)")
+_ADDRESS = re.compile(r"https?://\S{1,400}")
+_UNMARKED = str.maketrans({"*": None, "’": "'", "\N{VARIATION SELECTOR-16}": None})
+_HASH = re.compile(rf"(?<![\w#/-])(?![a-f]+\b){HASH}(?!-)")  # Not a word such as "defaced", nor a part of a UUID.
+
+_LOG_LINE = re.compile(rf"(?P<hash>{HASH})(?: .*)?")  # `4f2a9c1 Round the fee`
+_RESULT = re.compile(r"\d+ (?:passed|pass|examples)\b.*")  # `12 passed in 0.3s`
+_CHECKS_NAME = re.compile(ANY_SUBJECT)
+_TASKS_NAME = re.compile(
+    r"(?:test|lint|build|check|typecheck|e2e|format)(?::[\w-]+)+|(?:lint|test|build)-(?:all|ci|fix|unit)"
+)  # `test:ci`
+_TESTS_NAME = re.compile(r"(?:Test[A-Z]|test_)[\w/]+|\S*(?:test_\w+|[._](?:test|spec))\.\w+(?:::\S+)?")  # `TestRefund`
+_RUNS_ALL_CHECKS = re.compile(
+    r"(?<![\w-])(?:check|ci|verify|validate|quality|qa|precommit|preflight)(?:[:-]all|\.sh)?$"
+)
+
+
+def sentences(line: str) -> list[str]:
+    """The line, cut after each full stop, question mark, exclamation mark and semicolon that a space follows."""
+    first, *others = _SENTENCE_END.split(line)
+    pieces = [first]
+    in_code = first.count("`") % 2 == 1
+    for piece in others:
+        # The full stop of `ruff check . --fix` ends nothing. "Ran `tsc` and `jest`; both pass" is one thought too.
+        continues = in_code or (_VERDICT_ON_THEM.match(piece) and _RAN.match(pieces[-1]))
+        if continues and len(pieces[-1]) < _WRITTEN_CHARACTERS:
+            pieces[-1] += " " + piece
+        else:
+            pieces.append(piece)
+        in_code ^= piece.count("`") % 2 == 1
+    return pieces
+
+
+def plain(written: str) -> str:
+    """The text without Markdown, and with `§` for each quotation and piece of inline code."""
+    text = _INLINE_CODE.sub(lambda match: _stand_in(match["code"]), written[:_WRITTEN_CHARACTERS])
+    if "](" in text:
+        text = _LINK.sub(r"\g<words>", text)
+    text = _QUOTATION.sub("§", _ADDRESS.sub("§", text))
+    return " ".join(text.translate(_UNMARKED).split()).strip(" #|_")[:_PLAIN_CHARACTERS]
+
+
+def hashes(written: str) -> list[str]:
+    """The hashes of commits in the text."""
+    return _HASH.findall(written[:_WRITTEN_CHARACTERS])
+
+
+def commands(written: str, kind: str) -> list[str]:
+    """The commands and tasks in the text that run checks of this kind, as they were typed."""
+    written = written[:_WRITTEN_CHARACTERS]
+    found = [code for code in _INLINE_CODE.findall(written) if kind in _kinds_run_by(code)]
+    prose = _INLINE_CODE.sub("§", written)
+    return found + [name[0] for name in NAMED_CHECK.finditer(prose) if ":" in name[0] and name.lastgroup == kind]
+
+
+def general_commands(written: str) -> list[str]:
+    """The commands in the text that run checks without saying which, such as `make check`."""
+    return [code for code in _INLINE_CODE.findall(written[:_WRITTEN_CHARACTERS]) if _stand_in(code) == "§ checks"]
+
+
+@lru_cache(maxsize=256)
+def _stand_in(code: str) -> str:
+    """A command stands for the checks that it runs, so "`pnpm test` passed" becomes "§ tests passed"."""
+    if logged := _LOG_LINE.fullmatch(code):
+        return logged["hash"]
+    if _RESULT.fullmatch(code):
+        return code
+    if _TESTS_NAME.fullmatch(code):
+        return "§ case"
+    kinds = _kinds_run_by(code)
+    if words := [f"§ {SUBJECTS[kind].word}" for kind in kinds if kind in SUBJECTS]:
+        return " and ".join(words)
+    if kinds:
+        return kinds[-1]  # "`git push` succeeded"
+    if _CHECKS_NAME.fullmatch(code):
+        return code
+    if _RUNS_ALL_CHECKS.search(code) and classify(code.split()).role != "harmless":
+        return "§ checks"
+    return "§"
+
+
+def _kinds_run_by(code: str) -> list[str]:
+    if _TASKS_NAME.fullmatch(code) and (kind := task_kind(code)):
+        return [kind]
+    kinds: list[str] = []
+    for command in code.split("&&"):
+        words = [word for word in command.split() if "=" not in word]  # Without settings such as `CI=1`.
+        # `test_cart.py` on its own is the name of a file, and not a command.
+        is_file_name = len(words) == 1 and "." in words[0].removeprefix(".") and not words[0].startswith("./")
+        if not is_file_name:
+            kinds += classify(words).kinds
+    return kinds
