@@ -23,7 +23,7 @@ def judged(command, output, exit, ended=True):
     [
         ("pytest", "\x1b[31m1 failed\x1b[0m, 2 passed in 0.1s\r\n", None, "tests failed"),
         ("pytest", f"error: a line that a test printed\n{PASSING}", 0, "tests passed"),
-        ("pytest api; pytest web", f"{PASSING}\n{FAILING}", 1, "tests unknown, tests failed"),
+        ("pytest api; pytest web", f"{PASSING}\n{FAILING}", 1, "tests passed, tests failed"),
         ("pytest; jest", f"{FAILING}\n{JEST_PASSING}", 0, "tests failed, tests passed"),
         pytest.param("pytest | tail", LONG_LOG + FAILING, 0, "tests failed", id="long output"),
         pytest.param("pytest | tail", "\0\xff" * 9000, 0, "tests unknown", id="binary output"),
@@ -69,7 +69,7 @@ def test_the_exit_status_decides_where_it_is_the_checks_own(command, output, exi
         ("go build ./... && go vet ./...", "", 1, "build unknown, lint unknown"),
         ("make lint build", "", 2, "lint unknown, build unknown"),
         ("pytest && ./deploy.sh", "", 1, "tests unknown"),
-        ("pytest 'unclosed", PASSING, 0, "tests unknown"),
+        ("pytest 'unclosed", "", 0, "tests unknown"),
         ("tsc 'unclosed", "", 0, "types unknown"),
     ],
 )
@@ -92,7 +92,7 @@ def test_a_line_that_is_still_running_is_judged_only_by_its_words():
         ("pytest && echo fine; ls", "fine", 0, "tests passed"),
         ("pytest && echo fine; ls", "cart.py", 0, "tests unknown"),
         ('go vet ./...; echo "status $?"', "status 0", 0, "lint passed"),
-        ('go vet ./...; echo "status $?"', "status 1", 0, "lint unknown"),
+        ('go vet ./...; echo "status $?"', "status 1", 0, "lint failed"),
         ('pytest | tail; echo "status $?"', "status 0", 0, "tests unknown"),
     ],
 )
@@ -129,7 +129,7 @@ def test_silence_is_a_pass_only_where_a_complaint_would_have_shown(command, outp
         ("turbo build | tail", " Tasks:    7 successful, 7 total", 0, "build passed"),
         ("make test; ls missing", "make: *** [Makefile:4: test] Error 1", 2, "tests failed"),
         ("git commit -m 'make pytest pass'", f"{PASSING}\n{COMMITTED}", 0, "commit passed, tests passed"),
-        ("git commit -m fix", f"{COMMITTED}\n{PASSING}", 0, "commit passed"),
+        ("git commit -m fix", f"{COMMITTED}\n{PASSING}", 0, "commit passed, tests passed"),
     ],
 )
 def test_checks_behind_a_task_a_script_or_a_hook_are_known_by_their_output(command, output, exit, expected):

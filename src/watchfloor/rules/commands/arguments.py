@@ -3,12 +3,13 @@
 from watchfloor.rules.commands.runners import RUNNER_PROGRAMS
 
 _WRAPPERS = frozenset(
-    "env time timeout gtimeout nice sudo command exec nohup stdbuf xvfb-run npx bunx uvx pnpx xargs".split()
+    "env time timeout gtimeout nice sudo command exec nohup stdbuf xvfb-run npx bunx uvx pnpx xargs "
+    "cross-env dotenv caffeinate ionice unbuffer corepack c8 nyc fvm xcrun".split()
 )
 """Programs whose arguments are a command: `timeout 60 pytest`."""
 _LAUNCHERS = {
-    "run": "uv poetry pipenv pdm rye pipx conda pixi coverage".split(),
-    "exec": "bundle pnpm yarn npm mise".split(),
+    "run": "uv poetry pipenv pdm rye pipx conda pixi coverage mamba micromamba devbox".split(),
+    "exec": "bundle pnpm yarn npm mise asdf rbenv pyenv".split(),
     "dlx": ["pnpm", "yarn"],
     "x": ["bun", "mise"],
     "proxy": ["rtk"],
@@ -30,7 +31,11 @@ TAKES_A_VALUE = frozenset(
 def program_name(word: str) -> str:
     """A program's name without folder, `.exe` or version: `.venv/bin/python3.12` is python, `eslint@9` is eslint."""
     _, _, file = word.replace("\\", "/").rpartition("/")
-    name, _, _ = file.removesuffix(".exe").partition("@")
+    if file.endswith((".exe", ".cmd", ".bat")):
+        file, _, _ = file.rpartition(".")
+    name, _, _ = file.partition("@")
+    if name == "py":  # Windows' launcher.
+        return "python"
     return "python" if name.startswith("python") else name
 
 
@@ -63,6 +68,8 @@ def _wrapped_command(words: list[str]) -> list[str] | None:
         return None
     name = program_name(words[0])
     arguments = words[1:]
+    if name == "command" and arguments[:1] in (["-v"], ["-V"]):  # It only says where the program is.
+        return []
     if name in _WRAPPERS:
         return after_options(arguments)
     if name == "python" and "-m" in arguments[:_PYTHON_OPTION_WORDS]:
@@ -75,7 +82,7 @@ def _wrapped_command(words: list[str]) -> list[str] | None:
         return after_options(rest[1:])
 
     if name == "rtk":  # It needs no subcommand: `rtk cargo test`.
-        return arguments
+        return arguments[1:] if arguments[:1] in (["test"], ["err"], ["summary"]) else arguments
     # A runner may be a script that is handed to its interpreter: `python manage.py test`, `php artisan test`.
     if name in ("python", "php") and arguments and program_name(arguments[0]) in RUNNER_PROGRAMS:
         return arguments

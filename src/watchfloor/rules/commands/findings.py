@@ -3,11 +3,13 @@
 from msgspec import Struct
 
 from watchfloor.model.evidence import Outcome
+from watchfloor.model.values import one_line
 
 CHECKS = ("tests", "build", "lint", "types")
 """The kinds of evidence that say whether the code is sound. The others are "commit" and "push"."""
 DID_NOT_RUN = "it stopped before checking anything"
 """The detail of a failure that is the command's own and not the code's, as with a mistyped option."""
+_MAX_COMMAND_CHARACTERS = 200
 
 
 class Found(Struct, array_like=True):
@@ -30,3 +32,16 @@ class Found(Struct, array_like=True):
     """The first line of a commit's message."""
     command: str = ""
     """Its own command, such as `go test ./route`. If announced, the one that its host echoed, or else its host's."""
+
+
+def readable(words: list[str]) -> str:
+    """A command as one short line. A word of several lines, such as a commit's message, is left out."""
+    shown = []
+    for word in words:
+        if "\n" in word:
+            shown.append("…")
+        elif " " in word or "|" in word or not word:
+            shown.append(f'"{word}"')
+        else:
+            shown.append(word)
+    return one_line(" ".join(shown), _MAX_COMMAND_CHARACTERS)

@@ -23,7 +23,7 @@ _FOLDER_OPTIONS = {
     "composer": ("-d", "--working-dir"),
 }
 """Options that make a program run in another folder."""
-CHANGES_FOLDER = frozenset(["cd", "pushd", "popd", "Set-Location", "Push-Location", "Pop-Location"])
+CHANGES_FOLDER = frozenset(["cd", "pushd", "popd"])
 
 
 def joined(folder: str, target: str) -> str:
@@ -42,7 +42,7 @@ def joined(folder: str, target: str) -> str:
 def after_change(visited: tuple[str, ...], words: list[str]) -> tuple[str, ...]:
     """The folders that the shell has been in, the current one last, once `cd`, `pushd` or `popd` has run."""
     name, *arguments = words
-    if name in ("popd", "Pop-Location") or arguments == ["-"]:
+    if name == "popd" or arguments == ["-"]:
         return visited[:-1] or visited
     targets = [word for word in arguments if not word.startswith("-")] or ["~"]
     return (*visited, joined(visited[-1], targets[-1]))

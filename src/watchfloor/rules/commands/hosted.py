@@ -1,122 +1,155 @@
 """Checks that a command line does not name, because a task, a script or a git hook runs them.
 
 `npm run verify` says nothing of tests, but its output may hold jest's summary. The step that runs such checks is
-their host. Functions here take the output as `outcomes` prepares it: tidied, and after a newline.
+their host.
 """
-
-import re
 
 from msgspec.structs import replace
 
-from watchfloor.rules.commands import shell
-from watchfloor.rules.commands.findings import CHECKS, Found
-from watchfloor.rules.commands.output import starts_with_git
-from watchfloor.rules.commands.plans import Plan
-from watchfloor.rules.commands.programs import Program, classify, task_kind
+from watchfloor.rules.commands.commits import COMMIT_LINE
+from watchfloor.rules.commands.findings import CHECKS, DID_NOT_RUN, Found, readable
+from watchfloor.rules.commands.output import is_only_git
+from watchfloor.rules.commands.pieces import Piece
+from watchfloor.rules.commands.plans import Plan, Step
 from watchfloor.rules.commands.runner_table import RUNNERS
 from watchfloor.rules.commands.runners import FORMAT_CHECKS, read_result, runners_with_signs
-
-# A task runner prints each command before it runs it.
-_ECHOED_COMMAND = re.compile(
-    r"""
-    \n
-    (?: [\w@/:.-]{1,60}:[ ]      # turbo:  @shop/web:test: $ bun test
-      | \[[\w:-]{1,40}\][ ]      # mise:   [test] $ go test ./...
-    )?
-    [>$][ ]                      # npm:    > tsc && eslint .
-    (?P<command>[a-z.][^\n]{1,300})$
-    """,
-    re.VERBOSE | re.MULTILINE,
-)
-_MAX_ECHOED_COMMANDS = 40
-# Some put the name of the task before each line of its output.
-_TASK_LABEL = re.compile(
-    r"""
-    \n
-    (?: \[ ([\w:-]{1,40}+) \] [ ]                     # mise:   [lint:go] 0 issues.
-      | [\w@/.-]{1,60}+ : ([a-z][\w:-]{0,40}) :[ ]    # turbo:  @shop/web:lint: Found 1 error.
-    )
-    """,
-    re.VERBOSE,
-)
+from watchfloor.rules.commands.summaries import read_summary
+from watchfloor.rules.commands.tasks import Echoed, echoed_commands, labelled_kinds, without_labels
 
 
-def add_hosted_checks(line: Plan, found: list[Found], output: str) -> None:
+def add_hosted_checks(line: Plan, found: list[Found], pieces: dict[int, Piece]) -> None:
     """Add to `found` the checks that the output shows, and judge the tasks in it that they belong to."""
-    host = _last_host(line, output)
-    if host is None:
-        return
-    program = line.steps[host].program
-    echoed = _echoed_programs(output)
+    hosts_by_text: dict[str, list[int]] = {}
+    for index, piece in pieces.items():
+        if not piece.disputed and _is_host(line.steps[index], piece):
+            hosts_by_text.setdefault(piece.text, []).append(index)
+    for text, hosts in hosts_by_text.items():
+        _add_checks_in(text, hosts, line, found, pieces[hosts[0]].company)
 
-    for check in _checks_of_runners(found, output, echoed):
-        _merge(found, check, host, program.scope)
+
+def _is_host(step: Step, piece: Piece) -> bool:
+    runner = step.program.runner
+    if runner is None:
+        return True
+    if runner.kind in CHECKS:
+        return runner.may_include_checks
+    return not is_only_git(piece.text)  # A hook has run.
+
+
+def _add_checks_in(labelled: str, hosts: list[int], line: Plan, found: list[Found], company: list[Step]) -> None:
+    """`hosts` are the steps that may have printed this text."""
+    text = without_labels(COMMIT_LINE.sub("", labelled))  # A commit's subject may quote a runner.
+    echoed = echoed_commands(text)
+    # What a runner printed that the line names itself is not the hosts'.
+    named = [step.program.runner for step in (*company, line.steps[hosts[0]])]
+    families = {runner.family() for runner in named if runner}
+    checks = _checks_of_runners(text, echoed, families)
+    if summary := _home_made_check(text, checks, [line.steps[host] for host in hosts], company):
+        checks.append(summary)
 
     # With no runner to read, a check is still known to be there, and the exit status may yet judge it.
-    kinds = {kind for each in echoed for kind in each.kinds}
-    if program.role == "task":  # In the output of a script or hook, "[build] ..." may be any line of a log.
-        kinds |= _labelled_kinds(output)
-    for kind in sorted(kinds):
-        if all(check.kind != kind for check in found):
-            found.append(Found(kind, "unknown", scope=program.scope, step=host, announced=True))
+    kinds = {kind for each in echoed for kind in each.program.kinds}
+    if any(line.steps[host].program.role == "task" for host in hosts):  # Elsewhere "[build] ..." may be any log.
+        kinds |= labelled_kinds(labelled)
+    kinds -= {check.kind for check in checks} | {check.kind for check in found if check.step in hosts}
+    checks += [Found(kind, "unknown") for kind in sorted(kinds) if kind in CHECKS]
+
+    for check in checks:
+        host = _host_of(check, hosts, line, found)
+        step = line.steps[host]
+        hosted = replace(check, step=host, announced=True, output=text, scope=step.program.scope)
+        hosted.command = readable(step.part.words)
+        _take_from_echo(hosted, step, echoed)
+        _merge(found, hosted, step)
 
 
-def _last_host(line: Plan, output: str) -> int | None:
-    """The index of the last step that may run checks of its own. The output does not say which of several did."""
-    host = None
-    for index, step in enumerate(line.steps):
-        program = step.program
-        if program.role in ("task", "unknown"):
-            host = index
-        elif program.runner and program.runner.kind not in CHECKS and not starts_with_git(output):
-            host = index  # A commit or push, with something printed before git's own line: a hook has run.
-    return host
-
-
-def _echoed_programs(output: str) -> list[Program]:
-    if ">" not in output and "$" not in output:  # Far quicker than the pattern.
-        return []
-    programs = []
-    for command in _ECHOED_COMMAND.findall(output)[:_MAX_ECHOED_COMMANDS]:
-        for part in shell.parse(command) or ():
-            programs.append(classify(part.words))
-    return programs
-
-
-def _checks_of_runners(found: list[Found], output: str, echoed: list[Program]) -> list[Found]:
-    """A check for each runner that shows in the output and is not in `found`, in the order of the runner table."""
-    started = {program.runner.name for program in echoed if program.runner}
-    already_judged = {check.runner for check in found}
-    candidates = (started | runners_with_signs(output)) - already_judged
+def _checks_of_runners(text: str, echoed: list[Echoed], judged: set[str]) -> list[Found]:
+    """A check for each runner that shows in the text, in the order of the table. Families in `judged` are left out."""
+    started = {each.program.runner.name for each in echoed if each.program.runner}
+    candidates = started | runners_with_signs(text)
     if not candidates:
         return []
     checks = []
     for runner in RUNNERS:
         if runner.name not in candidates or runner.kind not in CHECKS:
             continue
-        result = read_result(runner, output)
+        if runner.family() in judged and runner.name not in started:
+            continue
+        result = read_result(runner, text, alone=len(started) == 1 and runner.name in started)
         # A sign alone is too little: pytest's " error" is in all kinds of output. An echoed `> tsc` is enough.
         if result.outcome != "unknown" or runner.name in started:
-            checks.append(Found(runner.kind, result.outcome, runner.name, detail=result.detail, announced=True))
+            checks.append(Found(runner.kind, result.outcome, runner.name, detail=result.detail))
     return checks
 
 
-def _merge(found: list[Found], hosted: Found, host: int, scope: tuple[str, ...]) -> None:
+def _home_made_check(text: str, checks: list[Found], hosts: list[Step], company: list[Step]) -> Found | None:
+    """The tests of a script that prints a summary of its own."""
+    if any(step.program.runner and "tests" in step.program.kinds for step in company):
+        return None
+    if any(check.kind == "tests" and check.outcome == "failed" for check in checks):
+        return None
+    if not any(_runs_tests(step, text) for step in hosts):
+        return None
+    result = read_summary(text)
+    passed_already = any(check.kind == "tests" and check.outcome == "passed" for check in checks)
+    if result.outcome == "unknown" or (result.outcome == "passed" and passed_already):
+        return None
+    return Found("tests", result.outcome, detail=result.detail)
+
+
+def _runs_tests(host: Step, text: str) -> bool:
+    """A task or a hook that is not named for tests may count other things, as in "Links: 3 failed"."""
+    if "tests" in host.program.kinds:
+        return True
+    return host.program.role != "unknown" and ("tests passed" in text or "tests failed" in text)
+
+
+def _host_of(check: Found, hosts: list[int], line: Plan, found: list[Found]) -> int:
+    """The output does not say which of several hosts ran a check. One that is named for its kind is the likeliest."""
+    named_for_it = [host for host in hosts if check.kind in line.steps[host].program.kinds]
+    if named_for_it:
+        return named_for_it[-1]
+    tasks = [host for host in hosts if line.steps[host].program.role == "task"]
+    if tasks:
+        return tasks[-1]
+    # Hooks of a commit that was refused have run, and those of the push after it have not.
+    refused = [each.step for each in found if each.step in hosts and each.outcome == "failed"]
+    return refused[0] if refused else hosts[-1]
+
+
+def _take_from_echo(check: Found, host: Step, echoed: list[Echoed]) -> None:
+    """Name the check by the command that was echoed for it, and say what a task such as `test:unit` stands for."""
+    own = [each for each in echoed if each.program.runner and each.program.runner.name == check.runner]
+    if len(own) != 1:
+        return
+    ((words, program),) = own
+    check.command = readable(words)
+    task = host.program.task
+    # The first runner of a chain does not cover all that the task does.
+    others = [each for each in echoed if each not in own and check.kind in each.program.kinds]
+    if task in check.scope and program.scope and not others:
+        check.scope = tuple(sorted({*check.scope, *program.scope} - {task}))
+
+
+def _merge(found: list[Found], hosted: Found, host: Step) -> None:
     """Let a runner's result stand for the task that started it, or else add it as a check of its own."""
-    same_kind = [check for check in found if check.kind == hosted.kind]
-    task = next((check for check in same_kind if not check.runner), None)
+    of_host = [check for check in found if check.step == hosted.step]
+    same_kind = [check for check in of_host if check.kind == hosted.kind]
+    task = next((check for check in same_kind if not check.runner and check.outcome == "unknown"), None)
     # `npm test` that prints jest's summary is one check. But prettier's pass is not that of all `npm run lint`.
-    if task and hosted.runner not in FORMAT_CHECKS:
-        task.outcome = hosted.outcome
-        task.runner = hosted.runner
-        task.detail = hosted.detail
+    if task and (hosted.runner not in FORMAT_CHECKS or "format" in host.program.task or "fmt" in host.program.task):
+        found[found.index(task)] = replace(hosted, announced=task.announced)
         return
     # If `make check` fails pytest and passes jest, the pass must not come last and be taken for the latest word.
     if hosted.outcome != "failed" and any(check.outcome == "failed" for check in same_kind):
         return
-    found.append(replace(hosted, step=host, scope=scope))
-
-
-def _labelled_kinds(output: str) -> set[str]:
-    labels = {in_brackets or after_package for in_brackets, after_package in _TASK_LABEL.findall(output)}
-    return {kind for kind in map(task_kind, labels) if kind}
+    if hosted.outcome == "unknown" and not hosted.runner and same_kind:
+        return
+    # A build that stops at the compiler's errors has failed.
+    if hosted.kind == "types" and hosted.outcome == "failed" and hosted.detail != DID_NOT_RUN:
+        for build in of_host:
+            if build.kind == "build" and build.outcome == "unknown":
+                build.outcome = "failed"
+                build.detail = hosted.detail
+                return
+    found.append(hosted)

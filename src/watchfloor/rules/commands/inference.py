@@ -1,15 +1,20 @@
 """Outcomes that a check's own words do not give, worked out from `&&`, the exit status, and silence.
 
-Functions here change the checks in `found`. They take the output as `outcomes` prepares it: tidied, and after
-a newline.
+Functions here change the checks in `found`.
 """
 
-import re
-from typing import NamedTuple
+from msgspec import Struct
 
-from watchfloor.rules.commands.findings import DID_NOT_RUN, Found
-from watchfloor.rules.commands.plans import Plan, Step
-from watchfloor.rules.commands.progress import may_fail_line
+from watchfloor.rules.commands.findings import CHECKS, DID_NOT_RUN, Found
+from watchfloor.rules.commands.markers import Marker, printed_statuses
+from watchfloor.rules.commands.output import is_cut
+from watchfloor.rules.commands.pieces import Piece
+from watchfloor.rules.commands.plans import Plan
+from watchfloor.rules.commands.progress import complaining_steps, may_fail_line, steps_stopped_by
+from watchfloor.rules.commands.refusals import lacks_program, ran_no_tests, was_refused
+from watchfloor.rules.commands.runners import QUIET_RUNNERS
+from watchfloor.rules.commands.silence import passed_in_silence, shows_its_end
+from watchfloor.rules.commands.tasks import ends_well, says_all_passed, says_task_failed
 
 _NOT_THE_CHECKS_STATUS = (
     124,  # `timeout` ended it.
@@ -17,189 +22,223 @@ _NOT_THE_CHECKS_STATUS = (
     127,  # It was not found.
     130,  # SIGINT
     137,  # SIGKILL
+    141,  # SIGPIPE, as from `| head` after `set -o pipefail`.
     143,  # SIGTERM
 )
-_ENDING_CHARACTERS = 2000
-"""A program that gives up says why at the end. Earlier on, the same words may be something that a test printed."""
-_PASS_TEXT_ON = ("head", "tail", "cat")
-"""These print something whenever they are given something. `grep` may drop it all."""
-
-_NO_TESTS = re.compile(
-    r"\[no test files\]"  # go test: "?  shop/cart  [no test files]"
-    r"|\n(?:=+ )?\d+ (?:skipped|deselected) in "  # pytest: "=== 3 skipped in 0.01s ==="
-    r"|running 0 tests"  # cargo test
-    r"|[Nn]o tests? (?:ran|found)"  # pytest: "no tests ran in 0.01s"; jest: "No tests found"
-)
-_ALL_TASKS_PASSED = re.compile(
-    r"Tasks: +(\d{1,6}) successful, \1 total"  # turbo: " Tasks:    7 successful, 7 total"
-    r"|Successfully ran target"  # nx: "Successfully ran target lint for project web"
-)
-_TASK_FAILED = re.compile(
-    r"^npm (?:ERR!|error)"  # "npm error Lifecycle script `test` failed with error:"
-    r"|ELIFECYCLE"  # pnpm: " ELIFECYCLE  Test failed. See above for more details."
-    r"|^make.{0,8}: \*\*\*"  # "make[1]: *** [Makefile:4: test] Error 1"
-    r"|ERROR task failed"  # mise: "[test] ERROR task failed"
-    r"|^error: script .{1,80} exited",  # bun: 'error: script "test" exited with code 1'
-    re.MULTILINE,
-)
-# There was nothing to start.
-_NO_PROGRAM = re.compile(
-    r"command not found"  # "bash: pytest: command not found"
-    r"|[Mm]issing script"  # 'npm error Missing script: "build"'
-    r"|No rule to make target"  # "make: *** No rule to make target 'test'.  Stop."
-    r"|connect to the Docker daemon"  # "Cannot connect to the Docker daemon at unix:///var/run/docker.sock."
-)
-# It started, but gave up before it came to the code.
-_GAVE_UP_EARLY = re.compile(
-    r"No module named"  # "python: No module named ruff"
-    r"|\d deselected in "  # pytest, with a filter that fits nothing: "5 deselected in 0.01s"
-    r"|no tests ran"  # pytest, with a path that is not there
-    r"|No tests? (?:files )?found"  # vitest: "No test files found, exiting with code 1"
-    r"|no library targets"  # `cargo test --lib`: "error: no library targets found in package `shop`"
-    r"|unexpected argument"  # cargo, ruff: "error: unexpected argument '--fast' found"
-    r"|unrecognized arguments"  # "pytest: error: unrecognized arguments: --timeout=60"
-)
-# Lines that are there even when the check itself has printed nothing.
-_NOISE = re.compile(
-    r"^(?:"
-    r"[>$] .*"  # A task runner's echo: "> tsc --noEmit"
-    r"|npm (?:warn|WARN|notice).*"  # "npm notice New major version of npm available!"
-    r"|\(Bash completed with no output\)|\(no (?:content|output)\)"  # What agents record in place of nothing.
-    r"|Shell cwd was reset.*"  # Claude Code, after a `cd` out of the project.
-    r"|\s*"
-    r")$",
-    re.MULTILINE,
-)
+_NO_TEST_RAN = "no test was run"
 
 
-def infer_outcomes(line: Plan, found: list[Found], output: str, exit: int | None) -> None:
-    """Decide what can still be decided about a line that has ended, and drop the checks that it never reached."""
-    if exit in _NOT_THE_CHECKS_STATUS:
+class Ended(Struct):
+    """A line that has ended, and what is known of it."""
+
+    line: Plan
+    output: str
+    exit: int | None
+    markers: list[Marker]
+    pieces: dict[int, Piece]
+
+
+def infer_outcomes(run: Ended, found: list[Found]) -> None:
+    """Decide what can still be decided, and drop the checks that the line never reached."""
+    if run.exit == 0 and all(check.outcome == "passed" for check in found):
         return
-    # Only a failing exit status can overturn what a check has said itself.
-    if not exit and not _undecided(found):
+    statuses = printed_statuses(run.line, run.output, run.markers)
+    _note_successes(run, found, _succeeded_steps(run, found, statuses))
+    _note_refusals(run, found)
+    _drop_unreached(run, found)
+    if run.exit in _NOT_THE_CHECKS_STATUS:
         return
-    if len(line.steps) > 1:
-        _infer_from_chains(line, found, output)
-    if exit == 0:
-        _infer_from_success(line, found, output)
-        _infer_from_silence(line, found, output)
-    else:
-        _infer_from_failure(line, found, output, exit)
+
+    for step, status in statuses.items():
+        if status and status not in _NOT_THE_CHECKS_STATUS:
+            _blame(run, found, _chain_up_to(run.line, step), f"exit {status}")
+    for marker in run.markers:
+        if (chain := run.line.steps[marker.step].part.fallback_for) is not None:  # `tsc || echo broken`
+            _blame(run, found, _steps_of_chain(run.line, chain), "")
+    if run.exit:
+        decisive = [index for index, step in enumerate(run.line.steps) if step.part.decisive]
+        _blame(run, found, decisive, f"exit {run.exit}")
+    _read_task_endings(run, found)
+    _drop_unreached(run, found)
+    _note_silence(run, found)
 
 
 def _undecided(found: list[Found]) -> list[Found]:
-    return [check for check in found if check.outcome == "unknown"]
+    return [check for check in found if check.outcome == "unknown" and check.detail != _NO_TEST_RAN]
 
 
-def _infer_from_chains(line: Plan, found: list[Found], output: str) -> None:
-    """In `a && b`, any sign that `b` ran shows that `a` succeeded, and a failure of `a` that `b` never ran."""
-    echoes = _read_echoes(line, output)
-    ran = echoes.printed | {check.step for check in found if check.outcome != "unknown"}
-    failed = {check.step for check in found if check.outcome == "failed"}
-    for check in _undecided(found):
-        if check.step in echoes.succeeded or any(_success_leads_to(line, check.step, later) for later in ran):
+# Success
+
+
+def _succeeded_steps(run: Ended, found: list[Found], statuses: dict[int, int]) -> set[int]:
+    """The steps that exited 0. In `a && b`, any sign that `b` ran shows it of `a`."""
+    line = run.line
+    ran = {marker.step for marker in run.markers if not line.steps[marker.step].part.repeated}
+    ran |= {check.step for check in found if _surely_ran(check, found)}
+    succeeded = {index for step in ran for index in _chain_up_to(line, step) if index < step}
+    for step, status in statuses.items():
+        if status == 0:
+            succeeded.update(_chain_up_to(line, step))
+    if run.exit == 0:
+        succeeded.update(index for index, step in enumerate(line.steps) if step.part.decisive)
+    return succeeded
+
+
+def _surely_ran(check: Found, found: list[Found]) -> bool:
+    """In `cargo build && cargo clippy` the words that were read for clippy may be those of the build."""
+    if check.outcome == "unknown" or check.announced:
+        return False
+    earlier = [other for other in found if other.step < check.step]
+    if any(other.outcome == "failed" and other.runner not in QUIET_RUNNERS for other in earlier):
+        return False
+    return check.runner not in QUIET_RUNNERS or all(other.outcome != "failed" for other in earlier)
+
+
+def _chain_up_to(line: Plan, last: int) -> list[int]:
+    return [index for index in _steps_of_chain(line, line.steps[last].part.chain) if index <= last]
+
+
+def _steps_of_chain(line: Plan, chain: int) -> list[int]:
+    """The steps whose failure ends the chain. In `tsc | tail && jest`, jest runs anyway."""
+    return [index for index, step in enumerate(line.steps) if step.part.chain == chain and not step.part.piped]
+
+
+def _note_successes(run: Ended, found: list[Found], succeeded: set[int]) -> None:
+    # A commit that was made has got past its hooks.
+    let_through = {check.step for check in found if check.kind not in CHECKS and check.outcome == "passed"}
+    for check in found:
+        if check.step not in succeeded and not (check.announced and check.step in let_through):
+            continue
+        if check.outcome == "failed":
+            _weigh_against_success(check, run)
+        elif check.outcome == "unknown" and check.kind == "tests" and ran_no_tests(check.output):
+            check.detail = _NO_TEST_RAN
+        elif check.outcome == "unknown":
             check.outcome = "passed"
-        elif any(_success_leads_to(line, earlier, check.step) for earlier in failed):
+
+
+def _weigh_against_success(check: Found, run: Ended) -> None:
+    """The step exited 0, and yet words of failure were read for it."""
+    program = run.line.steps[check.step].program
+    if check.detail == DID_NOT_RUN:
+        return
+    if program.runner and not check.announced and (check.kind == "push" or check.runner in QUIET_RUNNERS):
+        # They were another step's, or those of a hook that pushes something else. But `gofmt -l` always exits 0.
+        if check.kind == "push" or run.pieces[check.step].company:
+            check.outcome = "passed"
+            check.detail = ""
+    elif check.announced and program.role == "check":
+        check.outcome = "unknown"  # A hook may complain, mend it, and go on.
+
+
+# Failure
+
+
+def _note_refusals(run: Ended, found: list[Found]) -> None:
+    for check in _undecided(found):
+        if check.announced or check.kind not in CHECKS or _explained(check.step, found):
+            continue
+        piece = run.pieces[check.step]
+        # Beside other programs, the refusal may be theirs. The exit status may yet tell.
+        if not piece.company and not lacks_program(piece.text) and _was_refused(run, check):
+            check.outcome = "failed"
+            check.detail = DID_NOT_RUN
+
+
+def _was_refused(run: Ended, check: Found) -> bool:
+    return was_refused(run.line.steps[check.step].part, check.output)
+
+
+def _explained(step: int, found: list[Found]) -> bool:
+    return any(check.step == step and check.outcome == "failed" for check in found)
+
+
+def _drop_unreached(run: Ended, found: list[Found]) -> None:
+    if len(run.line.steps) == 1:
+        return
+    failed = {check.step for check in found if check.outcome == "failed" and not check.announced}
+    if run.exit != 0:
+        failed |= {check.step for check in found if check.outcome == "failed"}
+    stopped = steps_stopped_by(run.line, failed | complaining_steps(run.line, run.output))
+    for check in list(found):
+        has_own_words = check.outcome != "unknown" and check.runner not in QUIET_RUNNERS
+        if check.step in stopped and not has_own_words and not (run.exit == 0 and check.outcome == "passed"):
             found.remove(check)
 
 
-def _success_leads_to(line: Plan, earlier: int, later: int) -> bool:
-    """Whether step `later` runs only if step `earlier` has succeeded. In `tsc | tail && jest`, jest runs anyway."""
-    first = line.steps[earlier].part
-    second = line.steps[later].part
-    return earlier < later and first.chain == second.chain and not first.piped
+def _blame(run: Ended, found: list[Found], steps: list[int], detail: str) -> None:
+    """One of these steps has failed. A check is blamed only where nothing else can be meant."""
+    if any(_explained(step, found) for step in steps) or not complaining_steps(run.line, run.output).isdisjoint(steps):
+        return
+    suspects = _suspects(run, found, steps)
+    checks = [check for check in found if check.step in suspects and not check.announced]
+    if not checks or lacks_program(checks[0].output):
+        return
+    if checks[0].kind == "commit" and checks[0].step == suspects[0] and _would_have_shown_commit(run, checks[0]):
+        del checks[1:], suspects[1:]
+    # There is no culprit in `go build && go vet`, or in `make lint build`.
+    if len(suspects) != 1 or len(checks) != 1:
+        return
+    (culprit,) = checks
+    if culprit.kind not in CHECKS and culprit.outcome == "passed":
+        return  # Git's own line is proof.
+    refused = culprit.outcome == "unknown" and culprit.kind in CHECKS and _was_refused(run, culprit)
+    culprit.outcome = "failed"
+    culprit.detail = DID_NOT_RUN if refused else detail
 
 
-class _Echoes(NamedTuple):
-    """What the `echo` commands of a line show."""
+def _suspects(run: Ended, found: list[Found], steps: list[int]) -> list[int]:
+    line = run.line
+    # What comes before a step that ran has succeeded.
+    ran = [marker.step for marker in run.markers if marker.step in steps]
+    ran += [check.step for check in found if check.step in steps and check.outcome == "passed"]
+    suspects = [index for index in steps if index >= max(ran, default=0) and may_fail_line(line.steps[index].part)]
+    # A pass clears a step only if another step follows. In the last, it may be one package's summary among several:
+    # `go test ./...` can print "ok  shop/tax" and still exit 1.
+    cleared = {check.step for check in found if check.outcome == "passed" and check.step < steps[-1]}
+    return [index for index in suspects if index not in cleared]
 
-    printed: set[int]
-    """The steps that are an `echo` whose text is in the output, as in `tsc && echo fine`."""
-    succeeded: set[int]
-    """The steps whose status was printed as 0, as in `tsc; echo "status $?"`."""
+
+def _would_have_shown_commit(run: Ended, check: Found) -> bool:
+    """`git commit && git push` stopped at the commit, if git's line for it is missing."""
+    words = run.line.steps[check.step].part.words
+    is_quiet = any(word == "--quiet" or word.startswith("-q") for word in words)
+    return not is_quiet and shows_its_end(run.line, check.step) and not is_cut(run.output)
 
 
-def _read_echoes(line: Plan, output: str) -> _Echoes:
-    echoes = _Echoes(printed=set(), succeeded=set())
-    output_lines = output.split("\n")
-    for index, step in enumerate(line.steps):
-        if step.part.name != "echo" or len(step.part.words) == 1:
+# Tasks and silence
+
+
+def _read_task_endings(run: Ended, found: list[Found]) -> None:
+    """`make test | tail` has lost its status, but the task runner may tell, or the last command of the task."""
+    for check in list(found):
+        step = run.line.steps[check.step]
+        if step.program.role != "task" or check.outcome == "failed" or _explained(check.step, found):
             continue
-        text = " ".join(step.part.words[1:])
-        # After `tsc | tail`, `$?` is the status of tail.
-        prints_status = "$?" in text and index > 0 and not line.steps[index - 1].part.fed
-        if prints_status:
-            if text.replace("$?", "0") in output_lines:
-                echoes.succeeded.add(index - 1)
-        elif text in output_lines:
-            echoes.printed.add(index)
-    return echoes
+        piece = run.pieces[check.step]
+        if piece.disputed or any(other.program.role in ("task", "unknown") for other in piece.company):
+            continue
+        if says_task_failed(piece.text):
+            if not check.announced and len(step.program.kinds) == 1 and not lacks_program(piece.text):
+                check.outcome = "failed"
+                check.detail = ""
+        elif check.outcome == "unknown" and not (run.exit and step.part.decisive):
+            _note_good_ending(run, check, piece)
 
 
-def _infer_from_success(line: Plan, found: list[Found], output: str) -> None:
-    """The line exited 0, so each check has passed whose failure would have failed the line."""
-    for check in _undecided(found):
-        step = line.steps[check.step]
-        if check.kind == "tests" and _NO_TESTS.search(output):
-            check.detail = "no test was run"
-        elif step.part.decisive:
-            check.outcome = "passed"
-        elif step.program.role == "task" and _ALL_TASKS_PASSED.search(output):
-            check.outcome = "passed"  # `turbo lint | tail` has lost its status, but turbo sums up itself.
-
-
-def _infer_from_silence(line: Plan, found: list[Found], output: str) -> None:
-    """A check that prints only complaints has passed if nothing came through its pipe: `tsc | head -20`."""
-    candidates = [check for check in _undecided(found) if _would_have_complained(check, line.steps[check.step])]
-    if not candidates:
+def _note_good_ending(run: Ended, check: Found, piece: Piece) -> None:
+    if check.kind == "tests" and ran_no_tests(piece.text):
         return
-    if any(step.part.fed and step.part.name not in _PASS_TEXT_ON for step in line.steps):
-        return
-    if _NOISE.sub("", output).strip():
-        return
-    for check in candidates:
+    is_own_end = shows_its_end(run.line, check.step) and not piece.company and run.exit is not None
+    if says_all_passed(piece.text) or (is_own_end and ends_well(piece.text)):
         check.outcome = "passed"
 
 
-def _would_have_complained(check: Found, step: Step) -> bool:
-    """Whether the check sends its output down a pipe, and has any only when something is wrong."""
-    if not step.part.piped or step.part.writes:
-        return False
-    if step.program.runner:
-        return step.program.runner.quiet
-    return check.kind in ("lint", "types")  # Behind `npm run lint` there is most likely a quiet runner.
-
-
-def _infer_from_failure(line: Plan, found: list[Found], output: str, exit: int | None) -> None:
-    """The line failed, or its status is not known. A check is blamed only where nothing else can be meant."""
-    if any(check.outcome == "failed" for check in found):
-        return  # That explains the status.
-    ending = output[-_ENDING_CHARACTERS:]
-    if _NO_PROGRAM.search(ending):
+def _note_silence(run: Ended, found: list[Found]) -> None:
+    # `grep` exits 1 when it lets nothing through.
+    last = run.line.steps[-1].part
+    if run.exit != 0 and not (run.exit == 1 and last.fed and last.name in ("grep", "egrep", "rg")):
         return
-
-    # A pass clears a step only if another step follows. In the last, it may be one package's summary among several:
-    # `go test ./...` can print "ok  shop/tax" and still exit 1.
-    last_step = len(line.steps) - 1
-    cleared = {check.step for check in found if check.outcome == "passed" and check.step < last_step}
-    suspects = [check for check in found if check.step not in cleared and not check.announced]
-
-    culprit = _only_cause_of_status(line, suspects, cleared) if exit else None
-    if culprit:
-        culprit.outcome = "failed"
-        culprit.detail = DID_NOT_RUN if _GAVE_UP_EARLY.search(ending) else f"exit {exit}"
-    elif len(suspects) == 1:
-        (suspect,) = suspects
-        # Where the status cannot be pinned on it, as in `make test; ls missing`, a task runner may own up itself.
-        if line.steps[suspect.step].program.role == "task" and _TASK_FAILED.search(output):
-            suspect.outcome = "failed"
-
-
-def _only_cause_of_status(line: Plan, suspects: list[Found], cleared: set[int]) -> Found | None:
-    """The check that must have failed the line. There is none in `go build && go vet`, or in `make lint build`."""
-    steps = [index for index, step in enumerate(line.steps) if index not in cleared and may_fail_line(step.part)]
-    if len(steps) != 1:
-        return None
-    checks = [check for check in suspects if check.step in steps]
-    return checks[0] if len(checks) == 1 else None
+    for check in _undecided(found):
+        if passed_in_silence(check, run.line, run.pieces[check.step], run.output):
+            check.outcome = "passed"

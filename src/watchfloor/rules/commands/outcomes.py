@@ -1,11 +1,17 @@
 """How each check of a command line came out."""
 
-from watchfloor.rules.commands.findings import CHECKS, Found
+from watchfloor.rules.commands.commits import judge_commit, judge_push
+from watchfloor.rules.commands.findings import CHECKS, Found, readable
 from watchfloor.rules.commands.hosted import add_hosted_checks
-from watchfloor.rules.commands.inference import infer_outcomes
+from watchfloor.rules.commands.inference import Ended, infer_outcomes
+from watchfloor.rules.commands.markers import find_markers
 from watchfloor.rules.commands.output import tidy
-from watchfloor.rules.commands.plans import Plan
-from watchfloor.rules.commands.runners import read_result
+from watchfloor.rules.commands.pieces import Piece, split_output
+from watchfloor.rules.commands.plans import Plan, Step
+from watchfloor.rules.commands.runner_table import Runner
+from watchfloor.rules.commands.runners import NO_RESULT, Result, read_result
+from watchfloor.rules.commands.silence import shows_its_end
+from watchfloor.rules.commands.summaries import read_summary
 
 
 def outcomes(line: Plan, output: str, exit: int | None, ended: bool) -> list[Found]:
@@ -14,38 +20,66 @@ def outcomes(line: Plan, output: str, exit: int | None, ended: bool) -> list[Fou
     A check is judged by its own words first, so `pytest | tail` fails when the tests do. Other signs count only once
     the line has `ended`. `exit` is None if the record does not give it. A check that never ran is left out.
     """
+    if not line.steps:
+        return []
     output = "\n" + tidy(output)  # Patterns find the start of a line by the newline before it.
-    found = _named_checks(line, output)
-    _doubt_shared_failures(found)
-    add_hosted_checks(line, found, output)
-    if ended:
-        infer_outcomes(line, found, output, exit)
-    for check in found:
-        check.output = output
-        check.command = " ".join(line.steps[check.step].part.words)
+    markers = find_markers(line, output)
+    pieces = split_output(line, output, markers)
+    found = [check for index in sorted(pieces) for check in _named_checks(line, index, pieces[index], output)]
+    add_hosted_checks(line, found, pieces)
+    if ended and found:
+        infer_outcomes(Ended(line, output, exit, markers, pieces), found)
     # A task prints `> tsc && eslint .` before either has run, so the second may never have been reached.
     return [check for check in found if check.outcome != "unknown" or not check.announced]
 
 
-def _named_checks(line: Plan, output: str) -> list[Found]:
-    """The checks that the line itself names. Only those with a known runner can be read from the output."""
-    found = []
-    for index, step in enumerate(line.steps):
-        program = step.program
-        if runner := program.runner:
-            result = read_result(runner, output)
-            found.append(Found(runner.kind, result.outcome, runner.name, program.scope, result.detail, step=index))
-        else:
-            for kind in program.kinds:
-                found.append(Found(kind, "unknown", scope=program.scope, step=index))
-    return found
+def _named_checks(line: Plan, index: int, piece: Piece, output: str) -> list[Found]:
+    """The checks that a step itself names. Only those with a known runner can be read from the output."""
+    step = line.steps[index]
+    program = step.program
+    checks = [
+        Found(kind, "unknown", scope=program.scope, step=index, output=piece.text, command=readable(step.part.words))
+        for kind in program.kinds
+    ]
+    runner = program.runner
+    if runner is None:
+        return checks
+
+    (check,) = checks
+    check.runner = runner.name
+    if runner.kind == "commit":
+        judge_commit(check, line, piece, output)
+    elif runner.kind == "push":
+        judge_push(check, line, piece)
+    else:
+        result = _result_of(runner, line, index, piece)
+        check.outcome = result.outcome
+        check.detail = result.detail
+    return checks
 
 
-def _doubt_shared_failures(found: list[Found]) -> None:
-    """In `pytest api; pytest web` the output does not say whose "1 failed" it is. Only the last run is given it."""
-    for index, check in enumerate(found):
-        if check.outcome != "failed" or check.kind not in CHECKS:
-            continue
-        if any(later.runner == check.runner for later in found[index + 1 :]):
-            check.outcome = "unknown"
-            check.detail = ""
+def _result_of(runner: Runner, line: Plan, index: int, piece: Piece) -> Result:
+    alone = not any(_is_check(other) for other in piece.company)
+    result = read_result(runner, piece.text, alone=alone)
+    if piece.disputed:
+        return _own_share(runner, line, index, piece) if result.outcome == "failed" else NO_RESULT
+    # A wrapper or a reporter may have put the summary in other words.
+    if result.outcome == "unknown" and runner.kind == "tests" and not piece.company and shows_its_end(line, index):
+        return read_summary(piece.text)
+    return result
+
+
+def _is_check(step: Step) -> bool:
+    runner = step.program.runner
+    return step.program.role not in ("harmless", "format") and (runner is None or runner.kind in CHECKS)
+
+
+def _own_share(runner: Runner, line: Plan, index: int, piece: Piece) -> Result:
+    """One of several runs has failed. Lines that name a path which only this run was given are its own."""
+    rivals = [other for other in piece.company if other.program.runner]
+    theirs = {path for other in rivals for path in other.program.scope}
+    paths = [path for path in line.steps[index].program.scope if path not in theirs and not path.startswith("-")]
+    if not rivals or not paths:
+        return NO_RESULT
+    own_lines = [each for each in piece.text.split("\n") if any(path in each for path in paths)]
+    return read_result(runner, "\n" + "\n".join(own_lines))

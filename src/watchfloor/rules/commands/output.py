@@ -8,10 +8,12 @@ _TAIL_CHARACTERS = 24_000
 _MAX_CHARACTERS = _HEAD_CHARACTERS + _TAIL_CHARACTERS
 
 _COLOUR_OR_RETURN = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]|\r")  # "\x1b[31m1 failed\x1b[0m\r\n"
-_CUT_MARKS = (
-    "truncated",  # An agent's note in the gap: "... [120 lines truncated] ..."
-    "[cut]",  # Where a transcript was shortened afterwards, as in the labelled corpus of claims.
-    "<persisted-output>",  # Claude Code keeps long output in a file, and records only its start.
+_CUT_WORDS = ("truncated", "[cut]", "<persisted-output>")
+_CUT_MARK = re.compile(
+    r"\d (?:lines|characters|chars|tokens|bytes) truncated"  # An agent's note: "... [120 lines truncated] ..."
+    r"|[\[(<](?:[Oo]utput |\.\.\. ?)?truncated|Warning: truncated output|[Oo]utput (?:was |is )?truncated"
+    r"|\[cut\]"  # Where a transcript was shortened afterwards.
+    r"|<persisted-output>"  # Claude Code keeps long output in a file, and records only its start.
 )
 _GITS_OWN_LINE = re.compile(
     r"""
@@ -23,6 +25,25 @@ _GITS_OWN_LINE = re.compile(
     )
     """,
     re.VERBOSE,
+)
+_NOT_GITS_LINE = re.compile(
+    r"\n(?!\[|remote:|To |hint:|branch |Everything|On branch|Your branch|nothing |\n|\Z"
+    r"| (?:\d+ files? changed|create mode|delete mode|rename|[ *+] ?[\[0-9a-f]))"
+    r"|\n\[[^\] \n]{1,40}\] "  # A task's label.
+)
+# Lines that are there even when the check itself has printed nothing.
+_NOISE = re.compile(
+    r"""
+    \n
+    (?: (?:\[[\w:-]{1,40}\][ ])?[>$][ ].*+        # A task runner's echo: "> tsc --noEmit"
+      | npm[ ](?:warn|WARN|notice).*+             # "npm notice New major version of npm available!"
+      | go:[ ]downloading[ ].*+
+      | \(Bash[ ]completed[ ]with[ ]no[ ]output\) | \(no[ ](?:content|output)\)  # What agents record for nothing.
+      | Shell[ ]cwd[ ]was[ ]reset.*+              # Claude Code, after a `cd` out of the project.
+      | Exit[ ]code[ ]\d++$                       # Claude Code, before the output of a command that failed.
+    )
+    """,
+    re.VERBOSE | re.MULTILINE,
 )
 
 
@@ -37,14 +58,21 @@ def tidy(output: str) -> str:
 
 def is_cut(output: str) -> bool:
     """Whether some of the output may be missing, because the agent left it out or `tidy` will."""
-    return len(output) > _MAX_CHARACTERS or any(mark in output for mark in _CUT_MARKS)
+    if len(output) > _MAX_CHARACTERS:
+        return True
+    return any(word in output for word in _CUT_WORDS) and _CUT_MARK.search(output) is not None
 
 
-def starts_with_git(output: str) -> bool:
-    """Whether a commit's or push's output opens with git's own line. Hooks that check things print before that."""
-    return _GITS_OWN_LINE.match(output) is not None
+def without_noise(text: str) -> str:
+    """The text without the lines that no check printed. It must start with a newline."""
+    return _NOISE.sub("", text)
+
+
+def is_only_git(text: str) -> bool:
+    """Whether a commit's or push's output is all git's own, so that no hook can have shown a check."""
+    return _NOT_GITS_LINE.search(text) is None
 
 
 def hooks_were_cut(output: str) -> bool:
     """Whether a commit's or push's hooks printed something before git did, and not all of it is here."""
-    return is_cut(output) and not starts_with_git(output)
+    return is_cut(output) and _GITS_OWN_LINE.match(output) is None

@@ -9,7 +9,7 @@ from watchfloor.rules.commands import shell
 from watchfloor.rules.commands.arguments import program_name, unwrap
 from watchfloor.rules.commands.effects import StepEffect, StepWrite, effects_of, written_files
 from watchfloor.rules.commands.folders import folder_by_option, joined
-from watchfloor.rules.commands.programs import MAY_CHECK, Program, classify
+from watchfloor.rules.commands.programs import MAY_CHECK, SCRIPT_OPTIONS, Program, classify
 from watchfloor.rules.commands.runners import UserChecks
 from watchfloor.rules.commands.shell import MAIN_CHAIN, Part
 
@@ -91,8 +91,7 @@ def _parsed_plan(command: str, own: UserChecks) -> Plan:
     parts = shell.parse(command)
     if parts is None:
         return _guessed_plan(command)
-    if "-c" in command or "-lc" in command:
-        parts = _with_inner_scripts(parts)
+    parts = _with_inner_scripts(parts)
 
     steps = []
     writes = []
@@ -122,10 +121,10 @@ def _parsed_plan(command: str, own: UserChecks) -> Plan:
 def _guessed_plan(command: str) -> Plan:
     """The plan of a line that cannot be parsed, such as `pytest -k 'cart`.
 
-    The check that it seems to start with is listed. It has no runner and is not decisive, so it stays unknown.
+    The check that it seems to start with is listed. Only a summary in the output can decide it.
     """
     words = command[:_GUESSED_CHARACTERS].split()[:_GUESSED_WORDS]
-    part = Part(words, decisive=False, chain=MAIN_CHAIN)
+    part = Part(words, decisive=False, chain=MAIN_CHAIN, conditional=True)
     steps = tuple(Step(part, Program("check", (kind,))) for kind in classify(words).kinds)
     return Plan(steps, runs_unknown=True, may_check=bool(_MENTIONS_A_CHECK.search(command)), matters=True)
 
@@ -141,6 +140,11 @@ def _with_inner_scripts(parts: list[Part]) -> list[Part]:
         for inner in inner_parts:
             inner.decisive = inner.decisive and outer.decisive
             inner.piped = inner.piped or outer.piped
+            inner.hidden = inner.hidden or outer.hidden
+            inner.merged = inner.merged or outer.merged
+            inner.conditional = inner.conditional or outer.conditional
+            inner.repeated = inner.repeated or outer.repeated
+            inner.fallback_for = None  # It names a chain by the script's own count.
             inner.folder = joined(outer.folder, inner.folder)
             if inner.chain == MAIN_CHAIN:
                 inner.chain = outer.chain
@@ -153,7 +157,7 @@ def _with_inner_scripts(parts: list[Part]) -> list[Part]:
 
 
 def _script_parts(part: Part) -> list[Part] | None:
-    if "-c" not in part.words and "-lc" not in part.words:
+    if SCRIPT_OPTIONS.isdisjoint(part.words):
         return None
     script = classify(part.words).script
     return shell.parse(script) if script else None

@@ -6,8 +6,9 @@ from typing import Literal
 from msgspec import Struct
 
 from watchfloor.rules.commands.arguments import after_options, program_name, unwrap
+from watchfloor.rules.commands.powershell import CMDLET
 from watchfloor.rules.commands.runner_table import Runner
-from watchfloor.rules.commands.runners import RUNNER_PROGRAMS
+from watchfloor.rules.commands.runners import RUNNER_PROGRAMS, runner_named
 from watchfloor.rules.commands.scopes import scope_of
 
 Role = Literal[
@@ -30,6 +31,8 @@ class Program(Struct, frozen=True):
     """What it was limited to. Empty if it ran everything."""
     script: str = ""
     """A command line that it hands to a shell."""
+    task: str = ""
+    """The name of the task that it asks a task runner for."""
 
 
 _HARMLESS = Program("harmless")
@@ -37,7 +40,7 @@ _UNKNOWN = Program("unknown")
 _FORMAT = Program("format")
 
 _NEVER_CHECK = frozenset(
-    "cat head tail less sed awk grep egrep rg ag find fd ls tree wc sort uniq cut tr diff cmp jq yq echo "
+    ": cat head tail less sed awk grep egrep rg ag find fd ls tree wc sort uniq cut tr diff cmp jq yq echo "
     "printf pwd cd pushd popd which type test [ true false sleep date mkdir rmdir touch cp mv rm ln chmod "
     "stat file du df ps kill pkill pgrep lsof tee nl od xxd basename dirname realpath readlink export set "
     "unset source . printenv uname whoami gh curl wget open tar unzip zip sqlite3 psql pip pip3 brew "
@@ -47,12 +50,22 @@ _EVERYDAY_PROGRAMS = _NEVER_CHECK | {"git", "uv", "go", "cargo", "dotnet", "cmak
 """Harmless wherever the runner table does not say otherwise: `go test` is a check, and `go mod tidy` is nothing."""
 _FORMATTERS = frozenset("gofmt goimports gofumpt prettier black isort rustfmt clang-format shfmt biome".split())
 _SHELLS = ("bash", "sh", "zsh")
-_INTERPRETERS = frozenset([*_SHELLS, "python", "node", "ruby", "php", "perl", "tsx", "ts-node", "pwsh"])
+_WINDOWS_SHELLS = ("pwsh", "powershell", "cmd")
+_INTERPRETERS = frozenset([*_SHELLS, *_WINDOWS_SHELLS, "python", "node", "ruby", "php", "perl", "tsx", "ts-node"])
+SCRIPT_OPTIONS = frozenset("-c -lc -ec -ic -lic -euc -xc -Command /c /C".split())
+"""After one of these, a shell takes a command line."""
+_INLINE_CODE_OPTIONS = frozenset("- -c -e -E -p -n -ne -pe -pi -0pi -i -v -V --eval --print --check".split())
+"""With one of these an interpreter runs no script: `python -c ...`, `node -e ...`, `bash -n test.sh`."""
+_SCRATCH_FOLDERS = ("/tmp/", "/private/tmp/", "/var/folders/")
 _GIVES_NO_VERDICT = frozenset(
-    "--help --version --collect-only --co --list --listTests --dry-run --no-run --init -list --watch".split()
+    "--help --version --collect-only --co --list --listTests --dry-run --init -list --watch "
+    "--showConfig --print-config --fixtures --markers".split()
 )
 """Options with which a runner checks nothing, or never ends: `pytest --collect-only`, `jest --watch`."""
-_SUBCOMMAND_COMES_FIRST = ("go", "cargo", "bun")
+_ASKS_ABOUT_ITSELF = frozenset("version help linters config cache completion rule clean -h".split())
+"""As a runner's first argument: `golangci-lint version`, `ruff rule E501`."""
+_MATCHES_NO_TEST = re.compile(r"-run[= ](?:\^\$|\$\^|\^?(?i:none|xxx+|nomatch|nothing|nonexistent)\$?)(?: |$)")
+_SUBCOMMAND_COMES_FIRST = ("go", "cargo", "bun", "deno", "dart", "flutter", "mix")
 """With these, a later `test` is not the runner: `bun run test` is a task, and `go run . test` is the user's program."""
 
 _TASK_RUNNERS = frozenset(
@@ -105,8 +118,9 @@ def classify(words: list[str]) -> Program:
     path, *arguments = words
     name = program_name(path)
     if name == "git":
-        # Only the subcommand counts: `git stash push` is no push, and a commit's message is no scope.
-        arguments = after_options(arguments)[:1]
+        return _git(after_options(arguments))
+    if build := _compile_only(name, arguments):
+        return Program("check", ("build",), runner_named(build))
     # `ruff` alone is the linter, so this must come before the runners.
     if name == "ruff" and arguments[:1] == ["format"] and "--check" not in arguments:
         return _FORMAT
@@ -120,7 +134,31 @@ def classify(words: list[str]) -> Program:
         return _interpreter(name, arguments)
     if name in _EVERYDAY_PROGRAMS and _is_installed(path):
         return _everyday_program(name, arguments)
+    if CMDLET.fullmatch(name) and not name.startswith(("Invoke", "Start")):
+        return _HARMLESS
     return _script(path, arguments)
+
+
+def _git(words: list[str]) -> Program:
+    """Only the subcommand counts: `git stash push` is no push, and a commit's message is no scope."""
+    if words[:1] == ["push"] and any(word in ("-n", "-d", "--delete") or word.startswith(":") for word in words):
+        return _HARMLESS  # A dry run, or the removal of a branch, sends no work.
+    return _known_check("git", words[:1]) or _HARMLESS
+
+
+def _compile_only(name: str, arguments: list[str]) -> str:
+    """The build's runner, if these words compile the tests without running any."""
+    if name == "cargo" and "--no-run" in arguments:
+        return "cargo build"
+    if name == "go" and "test" in arguments:
+        measures = any(word.startswith(("-bench", "-fuzz")) for word in arguments)
+        if "-c" in arguments or (_MATCHES_NO_TEST.search(" ".join(arguments)) and not measures):
+            return "go build"
+    if name in ("mvn", "mvnw") and any(word.startswith(("-DskipTests", "-Dmaven.test.skip")) for word in arguments):
+        return "jvm build"
+    if name in ("gradle", "gradlew") and "-x test" in " ".join(arguments):
+        return "jvm build"
+    return ""
 
 
 def task_kind(name: str) -> str | None:
@@ -135,6 +173,8 @@ def task_kind(name: str) -> str | None:
 def _known_check(name: str, arguments: list[str]) -> Program | None:
     for required, runner in RUNNER_PROGRAMS.get(name, ()):
         if _has_words(name, arguments, required):
+            if not required and arguments and arguments[0] in _ASKS_ABOUT_ITSELF:
+                return _HARMLESS
             others = [word for word in arguments if word not in required]
             return Program("check", (runner.kind,), runner, scope_of(others))
     return None
@@ -184,7 +224,7 @@ def _task(task_runner: str, words: list[str], arguments: list[str]) -> Program:
     """A task that is asked for by name. `words` are those of the task runner's `arguments` from that name on."""
     task = words[0]
     # `yarn jest` starts the runner itself. But `yarn build` is a task, and not the program of `python -m build`.
-    if task in RUNNER_PROGRAMS and task != "build":
+    if task in RUNNER_PROGRAMS and task not in ("build", "cucumber", "tap"):
         program = classify(words)
         if program.role == "check":
             return program
@@ -199,7 +239,7 @@ def _task(task_runner: str, words: list[str], arguments: list[str]) -> Program:
     limits = [word for word in arguments if word not in tasks and word != "run-script"]
     if len(tasks) == 1 and not _WHOLE_TASK.fullmatch(task):
         limits.append(task)
-    return Program("task", tuple(kinds), scope=scope_of(limits))
+    return Program("task", tuple(kinds), scope=scope_of(limits), task=task)
 
 
 def _is_format_task(task: str) -> bool:
@@ -208,30 +248,41 @@ def _is_format_task(task: str) -> bool:
 
 
 def _interpreter(name: str, arguments: list[str]) -> Program:
-    if not arguments:
-        return _HARMLESS
-    options = [word for word in arguments[:2] if word.startswith("-")]
-    # `bash -c 'make test'`, with `-lc` or `-l -c` as well.
-    if name in _SHELLS and options and options[-1].endswith("c") and len(arguments) > len(options):
-        return Program("unknown", script=arguments[len(options)])
+    if name in _SHELLS or name in _WINDOWS_SHELLS:
+        for index, word in enumerate(arguments[:-1]):
+            if word in SCRIPT_OPTIONS:  # `bash -c 'make test'`, `cmd /c npm test`
+                script = arguments[index + 1] if name in _SHELLS else " ".join(arguments[index + 1 :])
+                return Program("unknown", script=script)
 
-    script, *script_arguments = arguments
+    words = _from_script_on(name, arguments)
+    if not words:
+        return _UNKNOWN if any(_STARTS_PROGRAMS.search(word) for word in arguments) else _HARMLESS
+    script, *script_arguments = words
     if name == "node":
         # A runner may be started by its file: `node node_modules/jest/bin/jest.js`.
-        program = program_name(script).removesuffix(".js")
-        if program in RUNNER_PROGRAMS:
+        program = program_name(script).removesuffix(".js").removesuffix(".mjs")
+        if program in RUNNER_PROGRAMS and (program != "build" or "node_modules" in script):
             return classify([program, *script_arguments])
-    if not options:
-        return _script(script, script_arguments)
-    # An option is taken to mean inline code, as in `python -c ...` and `node -e ...`.
-    if any(_STARTS_PROGRAMS.search(word) for word in arguments):
-        return _UNKNOWN
-    return _HARMLESS
+    return _script(script, script_arguments)
+
+
+def _from_script_on(name: str, arguments: list[str]) -> list[str]:
+    """An interpreter's arguments without its own options, as in `bash -x test.sh`. Empty if it runs no script."""
+    for index, word in enumerate(arguments):
+        is_shells_own = name in _SHELLS and word in ("-e", "-v")
+        if word in _INLINE_CODE_OPTIONS and not is_shells_own:
+            return []
+        # The value of an option, as in `node --import tsx test.ts`, has no extension.
+        if not word.startswith("-") and (index == 0 or ("." in word and " " not in word)):
+            return arguments[index:]
+    return []
 
 
 def _script(path: str, arguments: list[str]) -> Program:
     """A program that we do not know. If it is a file of the project, its name may say what it checks: `bin/lint`."""
     if "/" not in path and "." not in path:
+        return _UNKNOWN
+    if path.startswith(_SCRATCH_FOLDERS) and path.count("/") <= 3:  # `/tmp/test_idea.py` is an experiment.
         return _UNKNOWN
     name = program_name(path)
     kind = task_kind(name)

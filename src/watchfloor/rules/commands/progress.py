@@ -5,15 +5,16 @@ import re
 from watchfloor.rules.commands.findings import Found
 from watchfloor.rules.commands.output import tidy
 from watchfloor.rules.commands.plans import Plan
+from watchfloor.rules.commands.quoting import git_subcommand
 from watchfloor.rules.commands.shell import Part
 
-_SELDOM_FAIL = frozenset("cd echo printf export set sleep true tail head cat tee pushd popd source .".split())
+_SELDOM_FAIL = frozenset(": cd echo printf export set sleep true tail head cat tee pushd popd source .".split())
 """When `cd api && pytest` exits 1, these are not suspected."""
 _COMPLAINING_PROGRAMS = frozenset("cd pushd sed rm cp mv mkdir ls cat tee touch chmod source".split())
 """Each fails if it prints a line that starts with its own name."""
 _COMPLAINT = re.compile(
     r"""
-    \n (?: [\w/()]{1,20}: (?:[ ]line[ ]\d{1,6}:|\d{1,6}:)? [ ]? )??  # The shell may speak first: "bash: line 1: "
+    \n (?: (?:[\w/]{0,20}sh|\(eval\)): (?:[ ]line[ ]\d{1,6}:|[ ]?\d{1,6}:)? [ ]? )?  # The shell: "bash: line 1: "
     (?P<program> [a-z]{2,6} ) : (?:\d{1,6}:)? [ ]                    # "sed: ", or in zsh "cd:1: "
     (?P<text> [^\n]{1,400} )
     """,
@@ -27,7 +28,7 @@ def failed_steps(line: Plan, output: str, exit: int | None, found: list[Found] |
     failed = complaining_steps(line, "\n" + tidy(output))
     failed |= {check.step for check in found or () if check.outcome == "failed" and not check.announced}
     failed |= {index for index, step in enumerate(line.steps) if step.part.name == "false"}
-    suspects = [index for index, step in enumerate(line.steps) if may_fail_line(step.part)]
+    suspects = [index for index, step in enumerate(line.steps) if step.part.decisive and may_fail_line(step.part)]
     # A program that was given several files may have failed for only one, as `sed -i s/a/b/ cart.py missing.py` does.
     if exit and not failed and len(suspects) == 1 and len(_files(line.steps[suspects[0]].part)) <= 1:
         failed.update(suspects)
@@ -81,8 +82,8 @@ def _files(part: Part) -> list[str]:
 
 
 def may_fail_line(part: Part) -> bool:
-    """Whether the part is to be suspected when the line exits with a failure."""
-    if not part.decisive or not part.words:
+    """Whether the part is to be suspected when its chain fails."""
+    if not part.words:
         return False
     # When `git add -A && git commit` fails, it is nearly always the commit, by one of its hooks.
-    return part.name not in _SELDOM_FAIL and part.words[:2] != ["git", "add"]
+    return part.name not in _SELDOM_FAIL and git_subcommand(part) != "add"

@@ -27,6 +27,18 @@ class Runner(Struct, frozen=True, kw_only=True):
     """Patterns for its words when it passes. The first that matches gives the detail."""
     failed: list[str] = []
     """Patterns for its words when it fails. They outrank `passed`."""
+    complaints: list[str] = []
+    """Patterns for errors that other programs print too, or that a good run may show. `passed` outranks them."""
+    refusals: list[str] = []
+    """Patterns for its words when it has checked nothing, where those would otherwise be read as `failed`."""
+    closing: str = ""
+    """A pattern for the start of the line that ends a run, whatever its outcome. It may have alternatives."""
+    many_summaries: bool = False
+    """One run may print a closing line for each package."""
+    failure_word: str = ""
+    """A word that it prints whenever it fails, so that a `grep` for it misses nothing."""
+    toolchain: str = ""
+    """A name shared by runners that print the same errors, because they use the same compiler."""
     quiet: bool = False
     """It can pass without printing anything."""
     proves_build: str = ""
@@ -35,6 +47,10 @@ class Runner(Struct, frozen=True, kw_only=True):
     """It may run checks of other kinds without showing it, as `mvn package` runs tests and `next build` types."""
     format_only: bool = False
     """It checks nothing but layout, so a formatter's run mends its failure."""
+
+    def family(self) -> str:
+        """The same for runners whose output may be mistaken for each other's."""
+        return self.toolchain or self.name
 
 
 _SOME = r"[1-9]\d{0,8}"
@@ -51,6 +67,13 @@ _PYTEST_OPENING = r"(?=[=\d])(?:=+ )?"  # "===== ", or nothing with `-q`. The lo
 _PYTEST_ENDING = r"[^\n]{0,120} in \d[^\n]{0,30}"  # ", 1 skipped in 0.31s ====="
 
 _GO_ERRORS = [rf"^(?:vet: )?{_PATH}\.go:\d+:\d+: "]  # ./cart.go:9:2: undefined: total
+# What only the compiler says. `go vet` has complaints of its own, and `go build` does not read tests.
+_GO_COMPILER_ERRORS = [
+    rf"^{_PATH}(?<!_test)\.go:\d+:\d+: [^\n]{{0,200}}?"
+    r"(?:undefined|cannot |not used|syntax error|not enough|too many|missing return|mismatch|invalid |redeclared"
+    r"|unknown field|expected |no required module|no new variables).{0,80}"
+]
+_CARGO_CLOSING = r" {0,8}Finished |error: could not compile"
 _CARGO_FINISHED = [r"^ {0,8}Finished "]  # Finished `dev` profile [unoptimized + debuginfo] target(s) in 2.01s
 _CARGO_ERRORS = [r"^error(?:\[E\d+\]:|: could not compile)"]  # error[E0425]: cannot find value `total` in this scope
 _C_ERRORS = [
@@ -72,6 +95,7 @@ RUNNERS = (
             rf"^{_PYTEST_OPENING}(?:\d+ \w+, ){{0,6}}{_SOME} (?:failed|errors?)\b{_PYTEST_ENDING}",
             rf"^FAILED {_PATH}::",  # FAILED tests/test_cart.py::test_total - assert 3 == 4
         ],
+        closing=rf"(?:=+ )?(?:\d+ (?:passed|failed|errors?|skipped|deselected)|no tests ran){_PYTEST_ENDING}",
     ),
     Runner(
         name="unittest",
@@ -80,6 +104,7 @@ RUNNERS = (
         signs=["\nRan "],
         passed=[r"^Ran [1-9]\d* tests? in \S+\s+OK"],  # Ran 4 tests in 0.002s\n\nOK
         failed=[r"^FAILED \(.*"],  # FAILED (failures=1)
+        closing=r"OK$|OK \(|FAILED \(",
     ),
     Runner(
         name="ruff",
@@ -91,6 +116,7 @@ RUNNERS = (
             r"^Found \d+ errors? \(\d+ fixed, 0 remaining\)",  # Found 2 errors (2 fixed, 0 remaining).
         ],
         failed=[rf"^Found {_SOME} errors?(?:\.$| \(\d+ fixed, {_SOME} remaining)"],  # Found 1 error.
+        closing=r"All checks passed!|Found \d+ errors?(?:\.$| \()",
     ),
     Runner(
         name="flake8",
@@ -107,6 +133,7 @@ RUNNERS = (
         signs=[" source file"],
         passed=[r"^Success: no issues found.*"],  # Success: no issues found in 9 source files
         failed=[rf"^Found {_SOME} errors? in \d+ files? \(.*"],  # Found 2 errors in 1 file (checked 9 source files)
+        closing=r"Success: no issues|Found \d+ errors? in",
     ),
     Runner(
         name="pyright",
@@ -121,6 +148,7 @@ RUNNERS = (
             rf"^{_SOME} errors?, \d+ warnings?",  # 3 errors, 0 warnings, 0 informations
             rf"^Found {_SOME} diagnostic",  # Found 2 diagnostics
         ],
+        closing=r"\d+ errors?, \d+ warnings?",
     ),
     Runner(
         name="python build",
@@ -144,6 +172,7 @@ RUNNERS = (
             rf"^{_ANY_LABEL} Tests  +{_SOME} failed.*",  # web:test:  Tests  1 failed | 8 passed (9)
             rf"^{_ANY_LABEL}Test Files  +{_SOME} failed.*",  # Test Files  1 failed (1)
         ],
+        closing=r" +Tests  +(?:\d|no tests)",
     ),
     Runner(
         name="jest",
@@ -152,6 +181,7 @@ RUNNERS = (
         signs=["Tests: "],
         passed=[rf"^Tests: +(?:\d+ \w+, ){{0,3}}{_SOME} passed.*"],  # Tests:  1 skipped, 8 passed, 9 total
         failed=[rf"^Test(?:s| Suites): +{_SOME} failed.*"],  # Test Suites: 1 failed, 1 total
+        closing=r"Tests: +\d",
     ),
     Runner(
         name="mocha",
@@ -168,6 +198,7 @@ RUNNERS = (
         signs=[" pass\n", " fail\n"],
         passed=[rf"^{_TURBO_LABEL} {{1,3}}{_SOME} pass$"],  # web:test:  9 pass
         failed=[rf"^{_TURBO_LABEL} {{1,3}}{_SOME} (?:fail|errors?)$"],  # web:test:  1 fail
+        closing=r"Ran \d+ tests? across",
     ),
     Runner(
         name="node test",
@@ -176,6 +207,7 @@ RUNNERS = (
         signs=["# pass", "ℹ pass", "# fail", "ℹ fail"],
         passed=[rf"^[#ℹ] pass +{_SOME}"],  # # pass 9
         failed=[rf"^[#ℹ] fail +{_SOME}"],  # # fail 1
+        closing=r"[#ℹ] fail +\d",
     ),
     Runner(
         name="playwright",
@@ -197,8 +229,10 @@ RUNNERS = (
         kind="types",
         commands=["tsc", "vue-tsc", "tsgo", "svelte-check", "deno check"],
         signs=["error TS"],
+        refusals=[r"^error TS(?:502[345]|5042|505[78]|5112|6053|6046|18003)"],  # error TS5023: Unknown compiler option
         failed=[r"error TS\d+"],  # cart.ts(1,7): error TS2322: Type 'string' is not assignable to type 'number'.
         quiet=True,
+        failure_word="error",
     ),
     Runner(
         name="eslint",
@@ -222,18 +256,20 @@ RUNNERS = (
             r"Found \d+ warnings? and 0 errors",  # Found 2 warnings and 0 errors.
         ],
         failed=[rf"Found (?:\d+ warnings? and )?{_SOME} errors?\."],  # Found 2 errors.
+        closing=r"Checked \d+ files? in .*(?:\nFound \d.*)*",
     ),
     Runner(
         name="prettier",
         kind="lint",
-        commands=["prettier --check", "black --check", "ruff format --check"],
-        signs=["Prettier code style", "Code style issues"],
+        commands=["prettier --check", "prettier -c", "black --check", "ruff format --check"],
+        signs=["Prettier code style", "Code style issues", "checking code style"],
         passed=[
             r"use Prettier code style",  # All matched files use Prettier code style!
             r"would be left unchanged",  # 9 files would be left unchanged.
             r"already formatted",  # 9 files already formatted
         ],
         failed=[
+            r"Error occurred when checking code style",
             r"Code style issues found",  # [warn] Code style issues found in 2 files.
             r"[Ww]ould (?:be )?reformat",  # 1 file would be reformatted, 8 files already formatted
         ],
@@ -244,8 +280,8 @@ RUNNERS = (
         kind="lint",
         commands=["markdownlint", "markdownlint-cli2"],
         signs=["Summary: "],
-        passed=[r"^Summary: 0 error\(s\)"],  # Summary: 0 error(s)
-        failed=[rf"^Summary: {_SOME} error\(s\)"],  # Summary: 2 error(s)
+        passed=[r"^Summary: 0 (?:error\(s\)|issues)"],  # Summary: 0 error(s)
+        failed=[rf"^Summary: {_SOME} (?:error\(s\)|issues?)"],  # Summary: 2 error(s)
         quiet=True,
     ),
     Runner(
@@ -262,10 +298,11 @@ RUNNERS = (
             "nuxt build",
             "bun build",
         ],
-        signs=["built in ", "ompiled successfully", "Build success", "created ", "Failed to compile"],
+        signs=["built in ", "ompiled successfully", "Build success", "created ", "Failed to compile", "(Static)"],
         passed=[
             r"built in \d.*",  # ✓ built in 1.20s
             r"[Cc]ompiled successfully",  # ✓ Compiled successfully in 4.9s
+            r"^ {0,4}[○ƒ●] {1,2}\((?:Static|Dynamic|SSG)\) ",  # The legend under the routes of `next build`.
             r"Build success",  # ESM ⚡️ Build success in 41ms
             r"^created \S{1,200} in \d.*",  # created dist/shop.js in 2.5s
         ],
@@ -284,8 +321,9 @@ RUNNERS = (
         commands=["go test", "gotestsum"],
         signs=["ok  \t", "FAIL\t", "--- FAIL", "--- PASS", "DONE "],
         passed=[
-            rf"^{_MISE_LABEL}ok  ?\s{_PATH}\s+(?:\d|\(cached\))",  # ok  \tshop/cart\t0.01s
-            r"^PASS$",
+            # ok  \tshop/cart\t0.01s
+            rf"^{_MISE_LABEL}ok  ?\s{_PATH}\s+(?:\d[\d.]*+s?|\(cached\))(?!.*no tests to run)",
+            r"^PASS$(?<!no tests to run\nPASS)",
             rf"^{_MISE_LABEL}DONE {_SOME} tests.*",  # DONE 9 tests in 0.412s
             r"^--- PASS",  # --- PASS: TestTotal (0.00s)
         ],
@@ -297,13 +335,19 @@ RUNNERS = (
             r")"
         ],
         proves_build="go build",
+        refusals=[r"^(?:stat .{1,300}: directory not found|pattern \S{1,300}: lstat |no Go files in )"],
+        closing=r"(?:ok  ?|FAIL)\t.*(?:\nFAIL$)?",
+        many_summaries=True,
+        failure_word="FAIL",
     ),
     Runner(
         name="go build",
         kind="build",
         commands=["go build", "go install"],
-        failed=_GO_ERRORS,
+        failed=_GO_COMPILER_ERRORS,
+        complaints=_GO_ERRORS,
         quiet=True,
+        toolchain="go",
     ),
     Runner(
         name="go vet",
@@ -312,6 +356,7 @@ RUNNERS = (
         failed=_GO_ERRORS,
         quiet=True,
         proves_build="go build",
+        toolchain="go",
     ),
     Runner(
         name="golangci-lint",
@@ -321,6 +366,7 @@ RUNNERS = (
         passed=[rf"^{_MISE_LABEL}0 issues\."],  # [lint:go] 0 issues.
         failed=[rf"^{_MISE_LABEL}{_SOME} issues:"],  # 2 issues:
         quiet=True,
+        closing=r"\d+ issues[.:]",
     ),
     # Rust
     Runner(
@@ -337,6 +383,9 @@ RUNNERS = (
             rf"tests? run: \d+ passed[^\n]{{0,40}} {_SOME} failed",  # Summary [0.021s] 9 tests run: 8 passed, 1 failed
         ],
         proves_build="cargo build",
+        complaints=_CARGO_ERRORS,
+        closing=r"test result: ",
+        many_summaries=True,
     ),
     Runner(
         name="clippy",
@@ -346,14 +395,20 @@ RUNNERS = (
         failed=_CARGO_ERRORS,
         quiet=True,
         proves_build="cargo build",
+        closing=_CARGO_CLOSING,
+        failure_word="error",
+        toolchain="cargo",
     ),
     Runner(
         name="cargo build",
         kind="build",
-        commands=["cargo build", "cargo check", "cargo b", "rustc"],
+        commands=["cargo build", "cargo check", "cargo b", "cargo c", "rustc"],
         passed=_CARGO_FINISHED,
         failed=_CARGO_ERRORS,
         quiet=True,
+        closing=_CARGO_CLOSING,
+        failure_word="error",
+        toolchain="cargo",
     ),
     Runner(
         name="rustfmt",
@@ -455,6 +510,7 @@ RUNNERS = (
             # 0 examples, 0 failures, 1 error occurred outside of examples
             rf"^\d+ examples?, (?:{_SOME} failures?|0 failures, {_SOME} errors? occurred).*",
         ],
+        closing=r"\d+ examples?, \d+ failures?",
     ),
     Runner(
         name="minitest",
@@ -469,6 +525,7 @@ RUNNERS = (
             # 9 runs, 20 assertions, 0 failures, 1 errors, 0 skips
             rf"^\d+ (?:runs|tests), \d+ assertions, (?:{_SOME} failures|0 failures, {_SOME} errors)",
         ],
+        closing=r"\d+ (?:runs|tests), \d+ assertions",
     ),
     Runner(
         name="rubocop",
@@ -496,6 +553,7 @@ RUNNERS = (
             r"^(?:FAILURES|ERRORS)!",  # FAILURES!
             rf"^ +Tests: +{_SOME} failed.*",  # Tests:    1 failed, 8 passed (20 assertions)
         ],
+        closing=r"OK \(|Tests: \d+, Assertions",
     ),
     Runner(
         name="phpstan",
@@ -611,15 +669,21 @@ RUNNERS = (
         name="git commit",
         kind="commit",
         commands=["git commit"],
-        passed=[rf"^\[[^\]\n]{{1,200}} {_HASH}\]"],  # [main 4f2a9c1] Fix the cart
+        passed=[
+            rf"^\[[^\]\n]{{1,200}} {_HASH}\]",  # [main 4f2a9c1] Fix the cart
+            rf"^ok (?:✓ )?{_HASH}$",  # Through rtk: ok ✓ 4f2a9c1
+        ],
         failed=[
             r"^nothing (?:added )?to commit",  # nothing to commit, working tree clean
             r"^no changes added to commit",  # no changes added to commit (use "git add" and/or "git commit -a")
             r"^Aborting commit",  # Aborting commit due to empty commit message.
-            r"^husky - \S+ (?:script|hook) (?:failed|exited)",  # husky - pre-commit script failed (code 1)
+            r"^husky - (?!pre-push)\S+ (?:script|hook) (?:failed|exited)",  # husky - pre-commit script failed (code 1)
             r"^error: (?:pathspec|gpg failed)",  # error: gpg failed to sign the data
             r"^Author identity unknown",
+            r"^fatal: failed to write commit object",
+            r"^error: Committing is not possible",  # error: Committing is not possible because you have unmerged files.
         ],
+        closing=rf"\[[^\]\n]{{1,200}} {_HASH}\]|nothing (?:added )?to commit|no changes added|husky - ",
     ),
     Runner(
         name="git push",
@@ -627,13 +691,18 @@ RUNNERS = (
         commands=["git push"],
         passed=[
             # 1c0ffee..4f2a9c1  main -> main
-            rf"^ {{1,3}}(?:[+*] )?(?:{_HASH}\.{{2,3}}{_HASH}|\[new (?:branch|tag)\]) .*",
+            rf"^ {{1,3}}(?:[+*] )?(?:{_HASH}\.{{2,3}}{_HASH}|\[new (?:branch|tag)\]) (?!.*-> (?:origin|upstream)/).*",
             r"^Everything up-to-date",
+            r"^ok ✓ \S{1,200}$",  # Through rtk: ok ✓ main
+            r"^remote: Create a (?:pull|merge) request for",
             r"set up to track",  # branch 'cart' set up to track 'origin/cart'.
         ],
         failed=[
             r"^ ! \[(?:remote )?rejected\].*",  # ! [rejected]        main -> main (fetch first)
             r"^error: failed to push",  # error: failed to push some refs to 'github.com:shop/shop.git'
+            r"^husky - pre-push (?:script|hook) (?:failed|exited)",  # husky - pre-push script failed (code 1)
+        ],
+        complaints=[
             r"^fatal: (?:"
             r"Could not read from remote"  # fatal: Could not read from remote repository.
             r"|unable to access"  # fatal: unable to access 'https://example.com/shop.git/': Could not resolve host
@@ -642,5 +711,6 @@ RUNNERS = (
             r"|No configured push"  # fatal: No configured push destination.
             r")",
         ],
+        closing=r"To \S+(?:\n [ !*+=-].*)+(?:\nerror: failed to push)?|Everything up-to-date",
     ),
 )

@@ -9,6 +9,7 @@ from msgspec import Struct
 from watchfloor.config import UserCheck
 from watchfloor.model.evidence import Outcome
 from watchfloor.model.values import one_line
+from watchfloor.rules.commands.findings import DID_NOT_RUN
 from watchfloor.rules.commands.runner_table import RUNNERS, Runner
 
 UserChecks = tuple[UserCheck, ...]
@@ -20,10 +21,16 @@ MAY_INCLUDE_CHECKS = tuple(runner.name for runner in RUNNERS if runner.may_inclu
 """The names of the runners that may run other checks without showing it."""
 FORMAT_CHECKS = tuple(runner.name for runner in RUNNERS if runner.format_only)
 """The names of the runners that check nothing but layout."""
+QUIET_RUNNERS = frozenset(runner.name for runner in RUNNERS if runner.quiet)
+"""The names of the runners that have complaints rather than a summary."""
 
 _BY_NAME = {runner.name: runner for runner in RUNNERS}
-_MAX_DETAIL_CHARACTERS = 120
+MAX_DETAIL_CHARACTERS = 120
 _LINE_START = r"\n"
+
+
+def runner_named(name: str) -> Runner:
+    return _BY_NAME[name]
 
 
 # Finding a runner by its command
@@ -104,7 +111,7 @@ class Result(Struct, frozen=True, gc=False):
     """The runner's words that give the outcome."""
 
 
-_NO_RESULT = Result("unknown")
+NO_RESULT = Result("unknown")
 
 
 class _Patterns(Struct, frozen=True):
@@ -112,32 +119,47 @@ class _Patterns(Struct, frozen=True):
 
     passed: list[re.Pattern[str]]
     failed: list[re.Pattern[str]]
+    complaints: list[re.Pattern[str]]
+    refusals: list[re.Pattern[str]]
     earliest: re.Pattern[str]
     """Matches at or before the first match of any of the others."""
 
 
-def read_result(runner: Runner, output: str) -> Result:
+def read_result(runner: Runner, output: str, alone: bool = True) -> Result:
     """What the runner itself says of its run. `output` must be tidied, and start with a newline.
 
-    One failure among several summaries is a failure: `go test ./...` prints one for each package.
+    One failure among several summaries is a failure: `go test ./...` prints one for each package. The runner's
+    `complaints` count only if it is `alone`, with no other program in the output that could have made them.
     """
     patterns = _compiled(runner.name)
     earliest = patterns.earliest.search(output)
     if earliest is None:
-        return _NO_RESULT
+        return NO_RESULT
     start = earliest.start()
+    if any(pattern.search(output, start) for pattern in patterns.refusals):
+        return Result("failed", DID_NOT_RUN)
     for pattern in patterns.failed:
         if matches := pattern.findall(output, start):
             return Result("failed", _detail(matches[-1]))
     for pattern in patterns.passed:
         if matches := pattern.findall(output, start):
             return Result("passed", _detail(matches[-1]))
-    return _NO_RESULT
+    for pattern in patterns.complaints if alone else ():
+        if matches := pattern.findall(output, start):
+            return Result("failed", _detail(matches[-1]))
+    return NO_RESULT
+
+
+def closing_lines(runner: Runner, output: str) -> list[int]:
+    """Where each line ends with which the runner closes a run."""
+    if not runner.closing:
+        return []
+    return [match.end() for match in _compile(f"^(?:{runner.closing}).*").finditer(output)]
 
 
 def _detail(matched: str) -> str:
     """The words without their frame, as in "=== 3 passed in 0.05s ===" and "[main 4f2a9c1]"."""
-    return one_line(matched.strip("=[] \n"), _MAX_DETAIL_CHARACTERS)
+    return one_line(matched.strip("=[] \n"), MAX_DETAIL_CHARACTERS)
 
 
 @cache  # Compiled on first use, since a person's sessions need few of the runners.
@@ -146,7 +168,9 @@ def _compiled(name: str) -> _Patterns:
     return _Patterns(
         passed=[_compile(pattern) for pattern in runner.passed],
         failed=[_compile(pattern) for pattern in runner.failed],
-        earliest=_earliest(runner.passed + runner.failed),
+        complaints=[_compile(pattern) for pattern in runner.complaints],
+        refusals=[_compile(pattern) for pattern in runner.refusals],
+        earliest=_earliest(runner.passed + runner.failed + runner.complaints + runner.refusals),
     )
 
 

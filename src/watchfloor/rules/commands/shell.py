@@ -2,13 +2,13 @@
 
 import re
 from collections import deque
-from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from watchfloor.rules.commands.folders import CHANGES_FOLDER, after_change
+from watchfloor.rules.commands.powershell import as_posix, is_powershell
 
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
@@ -22,10 +22,12 @@ _MAX_DEPTH = 100
 
 # Nothing but words, as in `go test ./...`.
 _ONLY_WORDS = re.compile(r"[\w./][\w ./,:@+-]*")
+_STOPS_ON_ERROR = re.compile(r"(?:^|\n)set -[a-z]{0,3}e")
 
 # The grammar's names for kinds of node.
 _SEQUENCES = ("program", "subshell", "compound_statement")  # `a; b`, `(a; b)` and `{ a; b; }`
 _SUBSHELLS = ("subshell", "command_substitution")  # A `cd` in `(a)` or `$(a)` ends with it.
+_LOOPS = ("for_statement", "c_style_for_statement", "while_statement")
 _NOT_RUN = ("comment", "function_definition", "heredoc_body")
 _STATEMENTS = ("pipeline", "list", "command", "redirected_statement")
 _QUOTED = ("string", "raw_string")  # "a b" and 'a b'
@@ -54,6 +56,16 @@ class Part(Struct):
     """It reads another part's output, like `b` in `a | b`."""
     writes: list[str] = []
     """The files that its output is sent to."""
+    merged: bool = False
+    """Its standard error goes where its standard output does, so the two are in order."""
+    hidden: bool = False
+    """Some of what it prints goes to a file or a variable."""
+    conditional: bool = False
+    """It may not have run at all, like `b` in `a || b` and in `if a; then b; fi`."""
+    fallback_for: int | None = None
+    """The chain that has failed if this part runs, like that of `a` for `b` in `a || b`."""
+    repeated: bool = False
+    """It is in a loop."""
     input: str = ""
     """The text of its heredoc."""
     folder: str = ""
@@ -72,6 +84,9 @@ def parse(command: str) -> list[Part] | None:
     if _ONLY_WORDS.fullmatch(command):  # Splitting is far cheaper than parsing.
         return [Part(command.split(), decisive=True, chain=MAIN_CHAIN)]
 
+    if is_powershell(command):
+        command = as_posix(command)
+
     from tree_sitter import Parser
 
     root = Parser(_bash()).parse(command.encode(errors="replace")).root_node
@@ -79,7 +94,7 @@ def parse(command: str) -> list[Part] | None:
         return None
     walker = _Walker(
         pipefail="pipefail" in command,
-        stops_on_error=command.startswith("set -e") or "\nset -e" in command,
+        stops_on_error=_STOPS_ON_ERROR.search(command) is not None,
     )
     try:
         walker.walk(root, decisive=True, chain=MAIN_CHAIN, depth=0)
@@ -124,6 +139,7 @@ class _Walker:
         if kind in ("variable_assignment", "for_statement"):
             self._assign(node)
         visited = self._visited
+        parts_before = len(self.parts)
         children = [child for child in node.children if child.type != "comment"]
         if kind == "list":
             self._walk_list(children, decisive, chain, depth + 1)
@@ -131,6 +147,8 @@ class _Walker:
             self._walk_pipeline(children, decisive, chain, depth + 1)
         elif kind == "redirected_statement":
             self._walk_redirected(children, decisive, chain, depth + 1)
+        elif kind == "if_statement":
+            self._walk_if(children, depth + 1)
         elif kind in _SEQUENCES:
             self._walk_sequence(children, decisive, chain, depth + 1)
         else:
@@ -140,6 +158,11 @@ class _Walker:
                     self._walk_apart(child, depth + 1)
         if kind in _SUBSHELLS:
             self._visited = visited
+        if kind in _LOOPS or kind in ("command_substitution", "case_statement"):
+            for part in self.parts[parts_before:]:
+                part.repeated |= kind in _LOOPS
+                part.hidden |= kind == "command_substitution"
+                part.conditional |= kind == "case_statement"
 
     def _add_command(self, command: "Node", decisive: bool, chain: int) -> None:
         words = []
@@ -163,7 +186,7 @@ class _Walker:
         if name is None:
             return
         text = self._expanded(value) if value and node.type == "variable_assignment" else ""
-        if text and len(text) <= _MAX_VALUE_CHARACTERS and "(" not in text and "`" not in text:
+        if text and len(text) <= _MAX_VALUE_CHARACTERS and not any(sign in text for sign in ("(", "`", "$?")):
             self._variables[_unquoted(name)] = text
         else:
             self._variables.pop(_unquoted(name), None)
@@ -182,11 +205,33 @@ class _Walker:
 
     def _walk_list(self, children: list["Node"], decisive: bool, chain: int, depth: int) -> None:
         left, operator, *_ = children
-        for side in (left, children[-1]):
-            if operator.type == "&&":
-                self.walk(side, decisive, chain, depth)
-            else:
-                self._walk_apart(side, depth)  # `pytest || true` exits 0 whatever the tests did.
+        right = children[-1]
+        if operator.type == "&&":
+            self.walk(left, decisive, chain, depth)
+            self.walk(right, decisive, chain, depth)
+            return
+        left_chain = self._last_chain + 1
+        self._walk_apart(left, depth)  # `pytest || true` exits 0 whatever the tests did.
+        self._walk_branch(right, depth, fallback_for=left_chain)
+
+    def _walk_if(self, children: list["Node"], depth: int) -> None:
+        """`if a; then b; else c; fi` is much like `a && b || c`, but says nothing by its exit status."""
+        condition, *branches = [child for child in children if child.is_named]
+        chain = self._last_chain + 1
+        self._walk_apart(condition, depth)
+        for index, branch in enumerate(branches):
+            parts_before = len(self.parts)
+            self._walk_branch(branch, depth, fallback_for=chain if branch.type == "else_clause" else None)
+            if index == 0 and branch.type == "command":
+                self.parts[parts_before].chain = chain
+
+    def _walk_branch(self, node: "Node", depth: int, fallback_for: int | None) -> None:
+        parts_before = len(self.parts)
+        self._walk_apart(node, depth)
+        for part in self.parts[parts_before:]:
+            part.conditional = True
+            if part.fallback_for is None:
+                part.fallback_for = fallback_for
 
     def _walk_sequence(self, children: list["Node"], decisive: bool, chain: int, depth: int) -> None:
         """Statements after each other exit like the last of them, or after `set -e` like the first that fails."""
@@ -222,7 +267,9 @@ class _Walker:
         self.walk(statement, decisive, chain, depth)
         if len(self.parts) == parts_before:
             return
-        redirected = self.parts[-1]
+        # The grammar reads `a && b > log` as a redirection of the whole list, but it is only that of `b`.
+        first = len(self.parts) - 1 if statement.type in ("list", "pipeline") else parts_before
+        redirected = self.parts[first:]
         pending = deque(redirects)
         while pending:
             node = pending.popleft()
@@ -230,14 +277,24 @@ class _Walker:
                 # The grammar puts the rest of the line inside the heredoc's node: `cat <<EOF > a.py && pytest`.
                 pending.extend(node.named_children)
             elif node.type in _STATEMENTS:
-                with suppress(_TooDeep):
-                    self._walk_apart(node, depth)
+                self._walk_after_heredoc(node, redirected[-1], depth)
             elif node.type == "heredoc_body":
-                redirected.input = _unquoted(node)
+                redirected[-1].input = _unquoted(node)
             elif node.type == "file_redirect":
-                path = _output_file([self._expanded(child) for child in node.children])
-                if path is not None:
-                    redirected.writes.append(path)
+                _redirect(redirected, [self._expanded(child) for child in node.children])
+
+    def _walk_after_heredoc(self, node: "Node", reader: Part, depth: int) -> None:
+        """Walk the `b` of `a <<EOF && b`, `a <<EOF || b` or `a <<EOF | b`."""
+        operator = node.prev_sibling
+        parts_before = len(self.parts)
+        if operator is not None and operator.type == "&&":
+            self.walk(node, reader.decisive, reader.chain, depth)
+            return
+        self._walk_apart(node, depth)
+        reader.decisive = False
+        if node.children[0].type == "|" and len(self.parts) > parts_before:
+            reader.piped = True
+            self.parts[parts_before].fed = True
 
 
 def _runs_in_background(statement: "Node") -> bool:
@@ -245,12 +302,16 @@ def _runs_in_background(statement: "Node") -> bool:
     return following is not None and following.type == "&"
 
 
-def _output_file(words: list[str]) -> str | None:
-    """The file of `> out.log` or `&>> out.log`. None for `< in.txt`, `2> errors.log` and `2>&1`."""
-    if len(words) < 2 or words[0] == _STANDARD_ERROR:
-        return None
-    *_, operator, path = words
-    return path if operator in _WRITING_OPERATORS else None
+def _redirect(parts: list[Part], words: list[str]) -> None:
+    """Note a redirection of these parts, such as `> out.log`, `2> /dev/null` or `2>&1`."""
+    if words[:3] == [_STANDARD_ERROR, ">&", "1"]:
+        for part in parts:
+            part.merged = True
+    elif len(words) >= 2 and words[-2] in _WRITING_OPERATORS:
+        for part in parts:
+            part.hidden = True
+        if words[0] != _STANDARD_ERROR:
+            parts[-1].writes.append(words[-1])
 
 
 def _is_bare_variable(node: "Node") -> bool:
