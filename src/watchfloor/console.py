@@ -256,7 +256,7 @@ class Console:
     def debt(self, **given: Unpack[filters.DebtArguments]) -> answers.DebtList:
         """A page of what sessions left owing, newest first. Raises BadInput for a kind that no rule or record has.
 
-        It also takes `session`, `kind`, `limit` and `offset`.
+        It also takes `session`, `kind`, `superseded`, `limit` and `offset`.
         """
         wanted = parse(given, filters.DebtFilter)
         self._updater.catch_up()
@@ -315,7 +315,7 @@ class Console:
 
     @_healing
     def outline(self, id: str, source: str | None = None) -> answers.Outline:
-        """What stands around a session's timeline: its turns, its subagents and its debt."""
+        """What stands around a session's timeline: its turns, its subagents, its debt and its notes."""
         return self._transcripts.outline(self._find(id, source))
 
     @_healing

@@ -129,7 +129,7 @@ EVENT = Read(
 )
 OUTLINE = Read(
     name="outline",
-    summary="A session's turns, subagents and debt",
+    summary="A session's turns, subagents, debt and notes",
     parameters=SessionParameters,
     answer=answers.Outline,
     call=lambda console, given: console.outline(given.session, given.source),
@@ -151,7 +151,7 @@ EVIDENCE = Read(
 )
 DEBT = Read(
     name="debt",
-    summary="What is left owing",
+    summary="What was left owing, with the items that later sessions have superseded",
     parameters=filters.DebtFilter,
     answer=answers.DebtList,
     call=lambda console, given: console.debt(**given.keywords()),

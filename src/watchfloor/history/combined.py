@@ -11,7 +11,7 @@ from watchfloor.model.answers import Choices, DebtList, EvidenceList, SessionLis
 from watchfloor.model.clock import instant
 from watchfloor.model.errors import Ambiguous, BadInput, NotFound, Unavailable, UnknownValue
 from watchfloor.model.evidence import Debt, Evidence
-from watchfloor.model.filters import DebtFilter, EvidenceFilter, Filter, SessionFilter, Sort, UsageFilter
+from watchfloor.model.filters import DebtFilter, EvidenceFilter, Filter, ItemFilter, SessionFilter, Sort, UsageFilter
 from watchfloor.model.sessions import SessionRow
 from watchfloor.sources.registry import BUILT_IN
 from watchfloor.team.queries import Page
@@ -70,7 +70,10 @@ class CombinedHistory:
     def debt(self, wanted: DebtFilter) -> DebtList:
         from_start = _from_start(wanted)
         own = self._ask_local(self._local.debt, from_start)
-        return self._merge(wanted, own, self._team.debt(from_start), _by_time)
+        others = self._team.debt(from_start)
+        merged = self._merge(wanted, own, others, _by_time)
+        merged.superseded += others.superseded
+        return merged
 
     def usage(self, wanted: UsageFilter) -> Usage:
         other_spends = self._team.spends(wanted)
@@ -143,7 +146,7 @@ class CombinedHistory:
         return f"{complaint}. {self._team.error}" if self._team.error else complaint
 
     def _merge(
-        self, wanted: SessionFilter | DebtFilter, own: Listing, others: Page, order: Callable[..., Any]
+        self, wanted: SessionFilter | ItemFilter, own: Listing, others: Page, order: Callable[..., Any]
     ) -> Listing:
         """The wanted page of two lists, each of which runs from its start to that page's end."""
         rows = list(own.rows)

@@ -26,11 +26,11 @@ class LocalHistory:
 
     def evidence(self, wanted: EvidenceFilter) -> EvidenceList:
         evidence.check_kind(self._catalog, "evidence", wanted.kind)
-        return evidence.evidence(self._catalog, wanted)
+        return evidence.evidence(self._catalog, wanted, self._live.states)
 
     def debt(self, wanted: DebtFilter) -> DebtList:
         evidence.check_kind(self._catalog, "debt", wanted.kind)
-        return evidence.debt(self._catalog, wanted)
+        return evidence.debt(self._catalog, wanted, self._live.states)
 
     def usage(self, wanted: UsageFilter, other_spends: Sequence[Spend] = ()) -> Usage:
         """`other_spends` are priced and added up together with this machine's."""

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from watchfloor.index.query import evidence, health, sessions
+from watchfloor.index.query.debt_totals import debt_by_kind
 from watchfloor.index.store.database import IndexLost
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.live.scene import LiveScene
@@ -78,7 +79,7 @@ class Overview:
             why=whole.why,
             source=whole.source,
             sessions=_block(SessionsBlock, lambda: self._latest_sessions(source), error),
-            debt=_block(DebtBlock, lambda: evidence.debt_by_kind(self._catalog, source), error),
+            debt=_block(DebtBlock, lambda: debt_by_kind(self._catalog, source, self._live.states), error),
             evidence=_block(EvidenceBlock, lambda: self._latest_evidence(source), error),
             log=log,
         )
@@ -95,7 +96,7 @@ class Overview:
         )
 
     def _latest_evidence(self, source: str | None) -> EvidenceBlock:
-        page = evidence.evidence(self._catalog, EvidenceFilter(source=source), count=False)
+        page = evidence.evidence(self._catalog, EvidenceFilter(source=source), self._live.states, count=False)
         return EvidenceBlock(items=page.rows)
 
     def _reading_error(self, source: str | None) -> str | None:

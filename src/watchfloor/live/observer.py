@@ -106,7 +106,8 @@ class SourceObserver:
             )
             if row := stored.get(session):
                 observation.rid = row.rid
-                observation.debt = row.debt
+                observation.debt = row.held_debt
+                observation.debt_if_dead = row.debt
                 observation.summary = row.summary
             if session in glimpsed:
                 observation.summary = glimpsed[session]

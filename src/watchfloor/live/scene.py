@@ -61,6 +61,7 @@ class LiveScene:
         observations = [observation for observer in self.observers for observation in observer.observations]
         shown = [status for status in agent_statuses(observations, now) if status.shown]
         self.states = _live_states(shown)
+        _count_debt_of_the_dead(shown)
 
         team_cards, team_warnings = self.elsewhere()
         cards = arrange([status.card for status in shown], team_cards)
@@ -94,3 +95,10 @@ def _live_states(shown: list[AgentStatus]) -> dict[int, LiveState]:
             if observation.rid:
                 states[observation.rid] = LiveState(status.state, status.pending)
     return states
+
+
+def _count_debt_of_the_dead(shown: list[AgentStatus]) -> None:
+    """A card that has outlasted its agent owes what its row in a list does."""
+    for status in shown:
+        if status.state == "interrupted":
+            status.card.debt = sum(observation.debt_if_dead for observation in status.observations)

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from watchfloor.model.cards import Tally
 from watchfloor.model.events import RateLimit
-from watchfloor.model.evidence import Claim, Debt, Evidence, Origin, Turn
+from watchfloor.model.evidence import Claim, Debt, Evidence, Note, Origin, Turn
 from watchfloor.model.sessions import SessionRow
 
 
@@ -107,20 +107,26 @@ class SessionsBlock(Struct):
 
 
 class DebtKind(Struct):
-    """How much debt there is of one kind, and the ids of the sessions that owe it."""
+    """How much debt there is of one kind, and the ids of the sessions that owe it.
+
+    `superseded` is the part of `count` that later sessions made moot. `open_sessions` owe some of the rest.
+    """
 
     kind: str
     count: int
     sessions: list[str]
     origin: Origin
+    superseded: int = 0
+    open_sessions: list[str] = []
 
 
 class DebtBlock(Struct):
-    """A snapshot's debt, by kind."""
+    """A snapshot's debt, by kind. `superseded` is the part of `total` that later sessions made moot."""
 
     error: str | None = None
     total: int = 0
     kinds: list[DebtKind] = []
+    superseded: int = 0
 
 
 class EvidenceBlock(Struct):
@@ -162,13 +168,17 @@ class EvidenceList(Struct):
 
 
 class DebtList(Struct):
-    """One page of debt, with the same counts as a `SessionList`."""
+    """One page of debt, with the same counts as a `SessionList`.
+
+    `superseded` counts the superseded items that fit the other filters, whether or not they are listed.
+    """
 
     rows: list[Debt]
     total: int
     next: int | None
     hidden: int = 0
     error: str | None = None
+    superseded: int = 0
 
 
 class Badge(Struct):
@@ -180,7 +190,10 @@ class Badge(Struct):
 
 
 class Row(Struct, omit_defaults=True):
-    """One row of a timeline. `detail` is its text, shortened if `clipped`; a `Body` has all of it."""
+    """One row of a timeline. `detail` is its text, shortened if `clipped`; a `Body` has all of it.
+
+    `owed` marks a row that an item of debt links to, unless that is superseded.
+    """
 
     seq: int
     when: str | None
@@ -197,6 +210,8 @@ class Row(Struct, omit_defaults=True):
     clipped: bool = False
     evidence: list[Badge] = []
     claims: list[Claim] = []
+    notes: list[Note] = []
+    owed: bool = False
 
 
 class Timeline(Availability):
@@ -217,7 +232,10 @@ class Timeline(Availability):
 
 
 class Body(Struct):
-    """All of one row: what was said or given, what came back, and the records behind it."""
+    """All of one row: what was said or given, what came back, and the records behind it.
+
+    `shown_at` is the position of the timeline row. It differs from `position` for a result, which is in its call's.
+    """
 
     session: str
     position: int
@@ -227,6 +245,7 @@ class Body(Struct):
     diff: str
     records: list[str]
     clipped: bool
+    shown_at: int = 0
 
 
 class Claims(Struct):
@@ -250,14 +269,15 @@ class Stretch(Struct):
 
 
 class Relative(Struct):
-    """A subagent. One that the session started itself has a `depth` of 1."""
+    """A subagent. One that the session started itself has a `depth` of 1. Its `notes` are in its own timeline."""
 
     depth: int
     row: SessionRow
+    notes: list[Note] = []
 
 
 class Outline(Struct):
-    """What stands around a timeline: the strip of turns, the subagents, and the debt."""
+    """What stands around a timeline: the strip of turns, the subagents, the debt and the notes."""
 
     stretches: list[Stretch]
     subagents: list[Relative]
@@ -265,6 +285,7 @@ class Outline(Struct):
     family_tokens_in: int
     family_tokens_out: int
     debt: list[Debt]
+    notes: list[Note] = []
 
 
 class Hit(Struct):

@@ -109,6 +109,9 @@ class Observation(Struct, kw_only=True):
     hook: Heartbeat | None = None
     """What `watchfloor hook` last noted for it."""
     debt: int = 0
+    """How many items it owes while an agent holds it."""
+    debt_if_dead: int = 0
+    """How many once none does. It differs only in mid-turn."""
     catching_up: bool = False
     """The index is far behind its records, so the summary may be of their end alone."""
 
@@ -119,6 +122,11 @@ class LiveState(NamedTuple):
     state: State
     pending: Pending | None
     """What it waits for, if its state is `waiting`."""
+
+    @property
+    def is_held(self) -> bool:
+        """For a session in mid-turn, whether that turn may still go on. A card can outlast its agent."""
+        return self.state != "interrupted"
 
 
 class Basis(Struct, frozen=True):

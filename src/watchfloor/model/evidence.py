@@ -45,7 +45,10 @@ EVIDENCE_KINDS = {
 
 
 class Evidence(Struct, kw_only=True):
-    """Something that a session ran or produced: a test run, a commit, a file."""
+    """Something that a session ran or produced: a test run, a commit, a file.
+
+    `owed` marks a failure that is still its session's debt. One that was mended or superseded has it false.
+    """
 
     seq: int
     """The number shown on its row of the timeline. In a ledger that is the ledger's own number."""
@@ -66,10 +69,22 @@ class Evidence(Struct, kw_only=True):
     title: str = ""
     project: str | None = None
     machine: str | None = None
+    owed: bool = False
+
+
+class RunPlace(Struct, frozen=True):
+    """The timeline row that shows a run. `session` is a subagent's id if a subagent made it."""
+
+    session: str
+    source: str
+    position: int
 
 
 class Debt(Struct, kw_only=True):
-    """Something that a session left owing. `seq` and `position` name its row of the timeline, as for evidence."""
+    """Something that a session left owing. `seq` and `position` name its row of the timeline, as for evidence.
+
+    `superseded_by` is the later session whose run made it moot, or null. `superseding_run` says where that run is.
+    """
 
     seq: int
     session: str
@@ -82,10 +97,23 @@ class Debt(Struct, kw_only=True):
     title: str = ""
     project: str | None = None
     machine: str | None = None
+    superseded_by: str | None = None
+    superseding_run: RunPlace | None = None
+
+
+class Note(Struct):
+    """A quiet fact for a reviewer, on the timeline row at `position`. It is neither debt nor a flag."""
+
+    kind: str
+    position: int
+    text: str
 
 
 class Claim(Struct):
-    """Something that a turn's closing message states as fact, and whether the record backs it."""
+    """Something that a turn's closing message states as fact, and whether the record backs it.
+
+    `scope` is `partial` if it speaks of all the tests and only some were run; `reason` then names them.
+    """
 
     kind: str
     verdict: Verdict
@@ -96,6 +124,7 @@ class Claim(Struct):
     """The positions of the rows that decided it."""
     evidence_session: str | None = None
     """The subagent whose timeline `evidence` points into, if it is not this session's."""
+    scope: Literal["partial"] | None = None
 
 
 class Turn(Struct, kw_only=True):

@@ -104,26 +104,38 @@ class SessionArguments(FilterArguments, total=False):
     offset: int | None
 
 
-class DebtFilter(Filter, kw_only=True, frozen=True):
+class ItemFilter(Filter, kw_only=True, frozen=True):
+    """What evidence and debt can both be narrowed by."""
+
     session: OnlySession = None
     kind: Annotated[str | None, described("Only this kind, such as failing_check.", "KIND")] = None
     limit: Limit = 100
     offset: Offset = 0
 
 
-class DebtArguments(FilterArguments, total=False):
+class ItemArguments(FilterArguments, total=False):
     session: str | None
     kind: str | None
     limit: int | None
     offset: int | None
 
 
-class EvidenceFilter(DebtFilter, kw_only=True, frozen=True):
+class DebtFilter(ItemFilter, kw_only=True, frozen=True):
+    superseded: Annotated[
+        bool | None, described("Only the items that a later session made moot, or only those still owed.")
+    ] = None
+
+
+class DebtArguments(ItemArguments, total=False):
+    superseded: bool | None
+
+
+class EvidenceFilter(ItemFilter, kw_only=True, frozen=True):
     kind: Annotated[str | None, described("Only this kind, such as tests or commit.", "KIND")] = None
     outcome: Annotated[Outcome | None, described("Only runs with this outcome.")] = None
 
 
-class EvidenceArguments(DebtArguments, total=False):
+class EvidenceArguments(ItemArguments, total=False):
     outcome: Outcome | None
 
 

@@ -98,9 +98,17 @@ class Summary(Struct, omit_defaults=True):
     last_outcome: str | None = None
     """How that check came out: `passed`, `failed` or `unknown`. None for a ledger's evidence."""
 
+    @property
+    def in_mid_turn(self) -> bool:
+        """The record leaves a turn open. Its agent may be at work, or may have died."""
+        return self.phase in ("working", "waiting")
+
 
 class SessionRow(Struct, kw_only=True):
-    """One session in a list. Times are UTC in ISO 8601, and a token count that is not known is null."""
+    """One session in a list. Times are UTC in ISO 8601, and a token count that is not known is null.
+
+    `debt` counts all that it owes, and `superseded_debt` those of the items that a later session has made moot.
+    """
 
     id: str
     source: str
@@ -122,7 +130,6 @@ class SessionRow(Struct, kw_only=True):
     tool_calls: int
     events: int
     debt: int
-    """How many items it owes."""
     closure: Closure | None
     started_at: str | None
     last_at: str | None
@@ -137,3 +144,9 @@ class SessionRow(Struct, kw_only=True):
     """For a fork, the session that it was made from."""
     machine: str | None = None
     """In team mode, the machine that it ran on."""
+    superseded_debt: int = 0
+
+    @property
+    def open_debt(self) -> int:
+        """How many items are still to be acted on."""
+        return self.debt - self.superseded_debt

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from queue import SimpleQueue
 from typing import NoReturn
 
-from watchfloor.index.query.sharing import session_versions, shared_session
+from watchfloor.index.query.sharing import SessionVersion, session_versions, shared_session
 from watchfloor.index.store.database import IndexLost
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.live.scene import LiveScene
@@ -90,8 +90,8 @@ class _Sender:
         self._catalog = catalog
         self._live = live
         self._digests = writes.stored_digests(connection, machine)
-        self._last_seen: dict[int, object] = {}
-        """By rid, the session's version and live state when its upload was last made. Making one is costly."""
+        self._last_seen: dict[int, SessionVersion] = {}
+        """By rid, the session's version when its upload was last made. Making one is costly."""
 
     def change_counts(self) -> object:
         """A value that stays equal for as long as no session can have changed."""
@@ -106,7 +106,7 @@ class _Sender:
     def send_sessions(self) -> Iterator[int]:
         """Send the new and changed sessions, newest first and a batch at a time. Yields how many each batch held."""
         states = self._live.states
-        current = {rid: (version, states.get(rid)) for rid, version in session_versions(self._catalog).items()}
+        current = session_versions(self._catalog, states)
         touched = [rid for rid in current if self._last_seen.get(rid) != current[rid]]
         for start in range(0, len(touched), _SESSIONS_AT_ONCE):
             rids = touched[start : start + _SESSIONS_AT_ONCE]

@@ -29,6 +29,8 @@ _ORDERS: dict[Sort, str] = {
     "debt": "debt DESC, last_at DESC NULLS LAST",
 }
 _IS_DUPLICATE = "machine = ANY(%(duplicating)s) AND session = ANY(%(own_ids)s)"
+# It has no column of its own, since an earlier release would refuse a migrated database. Its rows lack the field.
+_IS_SUPERSEDED = "item ->> 'superseded_by' IS NOT NULL"
 # A session is not "running" for ever because its machine was switched off in mid-turn.
 _STATE = "CASE WHEN machine = ANY(%(living)s) THEN state ELSE resting END"
 _SESSION_ROW = f"(item || jsonb_build_object('machine', machine, 'state', {_STATE}))::text"
@@ -51,6 +53,8 @@ class Page(Struct):
     unfiltered: int = 0
     error: str | None = None
     """Set if some of the rows cannot be shown."""
+    superseded: int = 0
+    """Of debt, as in a `DebtList`."""
 
 
 class _Where:
@@ -128,17 +132,20 @@ def _count_sessions(connection: Connection, where: _Where) -> int:
 
 
 def evidence(connection: Connection, viewpoint: Viewpoint, wanted: EvidenceFilter) -> Page:
-    return _items(connection, viewpoint, wanted, "evidence")
+    return _items(connection, viewpoint, _Where(viewpoint, wanted), "evidence")
 
 
 def debt(connection: Connection, viewpoint: Viewpoint, wanted: DebtFilter) -> Page:
-    return _items(connection, viewpoint, wanted, "debt")
-
-
-def _items(
-    connection: Connection, viewpoint: Viewpoint, wanted: DebtFilter, table: Literal["evidence", "debt"]
-) -> Page:
     where = _Where(viewpoint, wanted)
+    superseded = _number(connection, f"SELECT count(*) FROM debt WHERE {where} AND {_IS_SUPERSEDED}", where)
+    if wanted.superseded is not None:
+        where.add(f"({_IS_SUPERSEDED}) = %(superseded)s")
+    page = _items(connection, viewpoint, where, "debt")
+    page.superseded = superseded
+    return page
+
+
+def _items(connection: Connection, viewpoint: Viewpoint, where: _Where, table: Literal["evidence", "debt"]) -> Page:
     everything = _Where(viewpoint, Filter())
     query = f"""
         SELECT (item || jsonb_build_object('machine', machine))::text FROM {table} WHERE {where}

@@ -1,27 +1,28 @@
 """Evidence and debt. Their tables have the same shape, and queries call either one `item`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from sqlite3 import Connection
 from typing import Literal
 
 from msgspec import Struct
 
+from watchfloor.index.query.held import IS_OWN, LiveStates, debt_scope, is_owed_sql
 from watchfloor.index.query.scope import Scope
 from watchfloor.index.query.sessions import title_of
-from watchfloor.index.store.sql import exists, fetch_all, fetch_value
+from watchfloor.index.query.superseded import Superseded, superseded
+from watchfloor.index.store.ids import row_id
+from watchfloor.index.store.sql import exists, fetch_all, fetch_value, number_list
 from watchfloor.index.write.catalog import Catalog
-from watchfloor.model.answers import DebtBlock, DebtKind, DebtList, EvidenceList
+from watchfloor.model.answers import DebtList, EvidenceList
 from watchfloor.model.clock import iso
 from watchfloor.model.errors import UnknownValue
 from watchfloor.model.events import FOREIGN
-from watchfloor.model.evidence import EVIDENCE_KINDS, RECORDED_DEBT, Debt, Evidence, Origin, Outcome
-from watchfloor.model.filters import DebtFilter, EvidenceFilter, Filter
-from watchfloor.rules.verdicts.debt import DEBT_KINDS, DERIVED_DEBT
+from watchfloor.model.evidence import EVIDENCE_KINDS, Debt, Evidence, Origin, Outcome
+from watchfloor.model.filters import DebtFilter, EvidenceFilter, Filter, ItemFilter
+from watchfloor.rules.verdicts.debt import DEBT_KINDS
 
 Table = Literal["evidence", "debt"]
 
-_IS_OWN = "item.link >= s.first_own_position"
-"""What a fork has inherited is listed under the original only."""
 _NEWEST_FIRST = "item.at DESC, s.id, item.link DESC, item.kind, item.text"
 _LEDGER_ORDER = "item.number DESC, s.first_locator, item.position"
 
@@ -29,6 +30,7 @@ _LEDGER_ORDER = "item.number DESC, s.first_locator, item.position"
 class _Item(Struct, gc=False):
     """A row of either table, with what is shown of its session."""
 
+    id: int
     rid: int
     source: int
     session_id: str
@@ -50,7 +52,7 @@ class _Item(Struct, gc=False):
 
 
 _SHARED_COLUMNS = """
-    item.rid, s.source, s.id AS session_id, s.project,
+    item.rowid AS id, item.rid, s.source, s.id AS session_id, s.project,
     item.link, item.number, item.at, item.kind, item.recorded, item.text
 """
 _COLUMNS: dict[Table, str] = {
@@ -67,36 +69,52 @@ class _Counts(Struct):
     hidden: int
 
 
-def evidence(catalog: Catalog, given: EvidenceFilter, count: bool = True) -> EvidenceList:
+def evidence(catalog: Catalog, given: EvidenceFilter, live: LiveStates, count: bool = True) -> EvidenceList:
     """One page, newest first. Without `count` it is quicker, and says nothing of what lies beyond the page."""
-    scope = _scope(catalog, given)
+    scope = _scope(catalog, given).add(IS_OWN)
     if given.outcome:
         scope.add("item.outcome = ?", given.outcome)
     with catalog.database.read() as connection:
-        rows = _as_evidence(catalog, connection, _page(connection, "evidence", scope, given))
+        rows = _as_evidence(catalog, connection, _page(connection, "evidence", scope, given), live)
         if not count:
             return EvidenceList(rows=rows, total=len(rows), next=None)
-        counts = _counts(catalog, connection, "evidence", scope, page_end=given.offset + len(rows))
+        everything = Scope(catalog, Filter()).add(IS_OWN)
+        counts = _counts(connection, "evidence", scope, everything, page_end=given.offset + len(rows))
     return EvidenceList(rows=rows, total=counts.total, next=counts.next, hidden=counts.hidden)
 
 
-def debt(catalog: Catalog, given: DebtFilter) -> DebtList:
+def debt(catalog: Catalog, given: DebtFilter, live: LiveStates) -> DebtList:
     """One page, newest first."""
-    scope = _scope(catalog, given)
+    scope = _scope(catalog, given).add(is_owed_sql(live))
     with catalog.database.read() as connection:
-        rows = _as_debt(catalog, connection, _page(connection, "debt", scope, given))
-        counts = _counts(catalog, connection, "debt", scope, page_end=given.offset + len(rows))
-    return DebtList(rows=rows, total=counts.total, next=counts.next, hidden=counts.hidden)
+        moot = superseded(catalog, connection, scope)
+        if given.superseded is not None:
+            scope.add(f"(item.rowid IN ({number_list(moot)})) = ?", given.superseded)
+        rows = _as_debt(catalog, connection, _page(connection, "debt", scope, given), moot)
+        everything = Scope(catalog, Filter()).add(is_owed_sql(live))
+        counts = _counts(connection, "debt", scope, everything, page_end=given.offset + len(rows))
+    return DebtList(rows=rows, total=counts.total, next=counts.next, hidden=counts.hidden, superseded=len(moot))
 
 
-def evidence_of(catalog: Catalog, connection: Connection, rid: int) -> list[Evidence]:
+def evidence_of(catalog: Catalog, connection: Connection, rid: int, live: LiveStates) -> list[Evidence]:
     """All of one session's evidence, in the order of its timeline."""
-    return _as_evidence(catalog, connection, _of_session(connection, "evidence", rid))
+    scope = Scope(catalog, Filter()).add("s.rid = ?", rid).add(IS_OWN)
+    return _as_evidence(catalog, connection, _in_timeline_order(connection, "evidence", scope), live)
 
 
-def debt_of(catalog: Catalog, connection: Connection, rid: int) -> list[Debt]:
+def debt_of(catalog: Catalog, connection: Connection, rid: int, live: LiveStates) -> list[Debt]:
     """All of one session's debt, in the order of its timeline."""
-    return _as_debt(catalog, connection, _of_session(connection, "debt", rid))
+    scope = debt_scope(catalog, [rid], live)
+    items = _in_timeline_order(connection, "debt", scope)
+    return _as_debt(catalog, connection, items, superseded(catalog, connection, scope))
+
+
+def owed_rows(catalog: Catalog, connection: Connection, rids: Iterable[int], live: LiveStates) -> set[int]:
+    """The ids of the timeline rows that these sessions' derived debt links to, unless it is superseded."""
+    scope = debt_scope(catalog, rids, live).add("NOT item.recorded")
+    moot = superseded(catalog, connection, scope)
+    query = f"SELECT item.rowid, rid, item.link FROM debt item JOIN sessions s USING (rid) WHERE {scope}"
+    return {row_id(rid, link) for id, rid, link in connection.execute(query, scope.values) if id not in moot}
 
 
 def check_kind(catalog: Catalog, table: Table, kind: str | None) -> None:
@@ -110,53 +128,12 @@ def check_kind(catalog: Catalog, table: Table, kind: str | None) -> None:
         raise UnknownValue(f"kind: expected one of {', '.join(known)}; given {kind!r}", table, kind)
 
 
-def debt_by_kind(catalog: Catalog, source: str | None) -> DebtBlock:
-    """How much is owed of each kind, and by which sessions. The recorded kinds come before the derived ones.
-
-    Where a ledger is read, each kind that it is known to record is listed even if nothing is owed of it.
-    """
-    scope = Scope(catalog, Filter(source=source)).add(_IS_OWN)
-    recorded: dict[str, DebtKind] = {}
-    derived: dict[str, DebtKind] = {}
-    if any(indexer.source.ledger for indexer in scope.indexers):
-        recorded = {kind: _nothing_owed(kind, "recorded") for kind in RECORDED_DEBT}
-
-    # The sessions of recorded debt come in their ledger's order, and those of derived debt newest first.
-    query = f"""
-        SELECT item.kind, item.recorded, s.id, count(*)
-        FROM debt item JOIN sessions s USING (rid)
-        WHERE {scope}
-        GROUP BY item.rid, item.kind, item.recorded
-        ORDER BY item.recorded DESC,
-            iif(item.recorded, s.source, 0),
-            iif(item.recorded, s.first_locator, -s.last_at),
-            s.id,
-            min(item.position)
-    """
-    with catalog.database.read() as connection:
-        for kind, is_recorded, session, count in connection.execute(query):
-            entries = recorded if is_recorded else derived
-            entry = entries.setdefault(kind, _nothing_owed(kind, _origin(is_recorded)))
-            entry.count += count
-            entry.sessions.append(session.removeprefix(FOREIGN))
-
-    kinds = list(recorded.values())
-    kinds += [derived[kind] for kind in DERIVED_DEBT if kind in derived]
-    for entry in kinds:
-        entry.sessions = list(dict.fromkeys(entry.sessions))  # Two sources may each have a session of one id.
-    return DebtBlock(total=sum(entry.count for entry in kinds), kinds=kinds)
-
-
-def _nothing_owed(kind: str, origin: Origin) -> DebtKind:
-    return DebtKind(kind=kind, count=0, sessions=[], origin=origin)
-
-
 def _origin(recorded: bool) -> Origin:
     return "recorded" if recorded else "derived"
 
 
-def _scope(catalog: Catalog, given: DebtFilter) -> Scope:
-    scope = Scope(catalog, given).add(_IS_OWN).during(given, "item.at", "item.at")
+def _scope(catalog: Catalog, given: ItemFilter) -> Scope:
+    scope = Scope(catalog, given).during(given, "item.at", "item.at")
     if given.session is not None:
         scope.add("s.id = ?", given.session)
     if given.kind:
@@ -164,7 +141,7 @@ def _scope(catalog: Catalog, given: DebtFilter) -> Scope:
     return scope
 
 
-def _page(connection: Connection, table: Table, scope: Scope, given: DebtFilter) -> list[_Item]:
+def _page(connection: Connection, table: Table, scope: Scope, given: ItemFilter) -> list[_Item]:
     order = _LEDGER_ORDER if scope.one_ledger(connection) else _NEWEST_FIRST
     query = f"""
         SELECT {_COLUMNS[table]}
@@ -176,19 +153,19 @@ def _page(connection: Connection, table: Table, scope: Scope, given: DebtFilter)
     return fetch_all(connection, _Item, query, (*scope.values, given.limit, given.offset))
 
 
-def _of_session(connection: Connection, table: Table, rid: int) -> list[_Item]:
+def _in_timeline_order(connection: Connection, table: Table, scope: Scope) -> list[_Item]:
     query = f"""
         SELECT {_COLUMNS[table]}
         FROM {table} item JOIN sessions s USING (rid)
-        WHERE rid = ? AND {_IS_OWN}
+        WHERE {scope}
         ORDER BY item.link
     """
-    return fetch_all(connection, _Item, query, (rid,))
+    return fetch_all(connection, _Item, query, scope.values)
 
 
-def _counts(catalog: Catalog, connection: Connection, table: Table, scope: Scope, *, page_end: int) -> _Counts:
+def _counts(connection: Connection, table: Table, scope: Scope, everything: Scope, *, page_end: int) -> _Counts:
     total = _count(connection, table, scope)
-    unfiltered = _count(connection, table, Scope(catalog, Filter()).add(_IS_OWN))
+    unfiltered = _count(connection, table, everything)
     return _Counts(total=total, next=page_end if page_end < total else None, hidden=unfiltered - total)
 
 
@@ -202,8 +179,9 @@ def _titles(connection: Connection, items: Sequence[_Item]) -> dict[int, str]:
     return {rid: title_of(connection, rid) for rid in {item.rid for item in items}}
 
 
-def _as_evidence(catalog: Catalog, connection: Connection, items: Sequence[_Item]) -> list[Evidence]:
+def _as_evidence(catalog: Catalog, connection: Connection, items: Sequence[_Item], live: LiveStates) -> list[Evidence]:
     titles = _titles(connection, items)
+    owed = owed_rows(catalog, connection, {item.rid for item in items if item.outcome == "failed"}, live)
     return [
         Evidence(
             seq=item.seq,
@@ -215,6 +193,7 @@ def _as_evidence(catalog: Catalog, connection: Connection, items: Sequence[_Item
             outcome=item.outcome,
             detail=item.detail,
             todo=item.todo,
+            owed=item.outcome == "failed" and row_id(item.rid, item.link) in owed,
             session=item.session_id.removeprefix(FOREIGN),
             source=catalog.indexers[item.source].source.kind,
             title=titles[item.rid],
@@ -224,10 +203,13 @@ def _as_evidence(catalog: Catalog, connection: Connection, items: Sequence[_Item
     ]
 
 
-def _as_debt(catalog: Catalog, connection: Connection, items: Sequence[_Item]) -> list[Debt]:
+def _as_debt(
+    catalog: Catalog, connection: Connection, items: Sequence[_Item], moot: Mapping[int, Superseded]
+) -> list[Debt]:
     titles = _titles(connection, items)
-    return [
-        Debt(
+    rows = []
+    for item in items:
+        row = Debt(
             seq=item.seq,
             position=item.link,
             when=iso(item.at),
@@ -239,5 +221,8 @@ def _as_debt(catalog: Catalog, connection: Connection, items: Sequence[_Item]) -
             title=titles[item.rid],
             project=item.project,
         )
-        for item in items
-    ]
+        if later := moot.get(item.id):
+            row.superseded_by = later.by
+            row.superseding_run = later.run
+        rows.append(row)
+    return rows

@@ -1,4 +1,4 @@
-"""What stands around a timeline: the strip of turns, failures and waits, the subagents, and the debt."""
+"""What stands around a timeline: the strip of turns, failures and waits, the subagents, the debt and the notes."""
 
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -8,6 +8,8 @@ from sqlite3 import Connection
 from msgspec import Struct
 
 from watchfloor.index.query import evidence, sessions
+from watchfloor.index.query.held import LiveStates
+from watchfloor.index.query.notes import own_notes
 from watchfloor.index.query.timeline import stored_turns
 from watchfloor.index.store.ids import ids_of, position_of_sql
 from watchfloor.index.store.sql import fetch_all
@@ -44,19 +46,23 @@ class _Descendant(Struct):
     tokens_out: int
 
 
-def outline(catalog: Catalog, rid: int, live: sessions.LiveStates) -> Outline:
+def outline(catalog: Catalog, rid: int, live: LiveStates) -> Outline:
     """However long the session is, the outline stays small enough to draw."""
     with catalog.database.read() as connection:
         descendants = _descendants(connection, rid)
         row = sessions.one(catalog, connection, rid, live)
-        listed = descendants[:_MAX_LISTED]
+        subagents = [
+            Relative(each.depth, sessions.one(catalog, connection, each.rid, live), own_notes(connection, each.rid))
+            for each in descendants[:_MAX_LISTED]
+        ]
         return Outline(
             stretches=_stretches(connection, rid),
-            subagents=[Relative(each.depth, sessions.one(catalog, connection, each.rid, live)) for each in listed],
+            subagents=subagents,
             subagents_total=len(descendants),
             family_tokens_in=(row.tokens_in or 0) + sum(each.tokens_in for each in descendants),
             family_tokens_out=(row.tokens_out or 0) + sum(each.tokens_out for each in descendants),
-            debt=evidence.debt_of(catalog, connection, rid)[-_MAX_LISTED:],
+            debt=evidence.debt_of(catalog, connection, rid, live)[-_MAX_LISTED:],
+            notes=own_notes(connection, rid),
         )
 
 

@@ -13,7 +13,7 @@ _MAX_SESSIONS = 5000
 # A turn that is open is stored as `interrupted`, because the index does not know whether a process holds it.
 # Only then can a subagent have a card.
 _ACTIVE_SINCE = f"""
-    SELECT id, rid, version, debt
+    SELECT id, rid, version, debt, held_debt
     FROM sessions
     WHERE source = :source
         AND listed
@@ -25,7 +25,7 @@ _ACTIVE_SINCE = f"""
 """
 # The `+` keeps SQLite from walking through all the source's sessions, so that it looks each id up.
 _WITH_IDS = """
-    SELECT id, rid, version, debt
+    SELECT id, rid, version, debt, held_debt
     FROM sessions
     WHERE +source = :source
         AND listed
@@ -36,6 +36,7 @@ _WITH_IDS = """
 class StoredSession(Struct):
     rid: int
     debt: int
+    held_debt: int
     summary: Summary
 
 
@@ -71,12 +72,12 @@ class RecentSessions:
     def _read(self, query: str, parameters: dict[str, object]) -> dict[str, StoredSession]:
         sessions = {}
         with self._database.read() as connection:
-            for session, rid, version, debt in connection.execute(query, parameters).fetchall():
+            for session, rid, version, debt, held_debt in connection.execute(query, parameters).fetchall():
                 summary = self._decoded.get((rid, version))
                 if summary is None:
                     summary = _read_summary(connection, rid)
                 self._used[rid, version] = summary
-                sessions[session] = StoredSession(rid, debt, summary)
+                sessions[session] = StoredSession(rid, debt, held_debt, summary)
         return sessions
 
 

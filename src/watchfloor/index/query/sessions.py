@@ -1,33 +1,31 @@
 """Lists of sessions, and the row that shows each."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 from operator import attrgetter
 from sqlite3 import Connection
 
 import msgspec
 from msgspec import Struct
 
+from watchfloor.index.query.held import LiveStates, debt_count_sql, debt_scope, is_held
 from watchfloor.index.query.scope import Scope
+from watchfloor.index.query.superseded import superseded
 from watchfloor.index.store.blobs import decode_summary
 from watchfloor.index.store.sql import columns, exists, fetch_all, fetch_one, fetch_value, number_list
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.model.answers import Choices, SessionList
-from watchfloor.model.cards import LiveState
 from watchfloor.model.clock import iso
 from watchfloor.model.evidence import Closure
 from watchfloor.model.filters import Filter, SessionFilter, Sort
 from watchfloor.model.sessions import SessionRow, State, Summary
 from watchfloor.rules.session.summary import title
 
-LiveStates = Mapping[int, LiveState]
-"""By rid, for the sessions that an agent may still hold. All others are in their stored state."""
-
 _ORDERS: dict[Sort, str] = {
     "recent": "s.last_at DESC",
     "oldest": "s.last_at NULLS LAST",
     "tokens": "s.fresh + s.out + s.cache_read + s.cache_write DESC",
     "calls": "s.tool_calls DESC",
-    "debt": "s.debt DESC, s.last_at DESC",
+    "debt": "{debt} DESC, s.last_at DESC",
 }
 _MAX_CHOICES = 500
 
@@ -54,6 +52,7 @@ class _Stored(Struct, gc=False):
     last_at: float | None
     tool_calls: int
     debt: int
+    held_debt: int
     replies: int
     # SQLite turns a sum into a float when it grows past 64 bits.
     fresh: float
@@ -74,7 +73,7 @@ def sessions(catalog: Catalog, given: SessionFilter, live: LiveStates) -> Sessio
     everything = Scope(catalog, Filter()).unshadowed().add("s.listed")
     scope = _scope(catalog, given, live)
     with catalog.database.read() as connection:
-        order = _ORDERS[given.sort]
+        order = _ORDERS[given.sort].format(debt=debt_count_sql(live))
         if given.sort == "recent" and scope.one_ledger(connection):
             order = "s.last_seq DESC"
         # The page is chosen in the narrow table alone, so that only its own summaries are read.
@@ -84,7 +83,7 @@ def sessions(catalog: Catalog, given: SessionFilter, live: LiveStates) -> Sessio
             ORDER BY {order}, s.id
         """
         page = fetch_all(connection, _Stored, query, (*scope.values, given.limit, given.offset))
-        rows = [_row(catalog, connection, stored, live) for stored in page]
+        rows = _rows(catalog, connection, page, live)
         total = _count(connection, scope)
         hidden = max(0, _count(connection, everything) - total)
     end = given.offset + len(rows)
@@ -94,7 +93,8 @@ def sessions(catalog: Catalog, given: SessionFilter, live: LiveStates) -> Sessio
 def one(catalog: Catalog, connection: Connection, rid: int, live: LiveStates) -> SessionRow:
     """The row of a session that is in the index."""
     stored = fetch_one(connection, _Stored, f"{_SELECT_STORED} WHERE rid = ?", (rid,))
-    return _row(catalog, connection, stored, live)
+    (row,) = _rows(catalog, connection, [stored], live)
+    return row
 
 
 def title_of(connection: Connection, rid: int) -> str:
@@ -125,7 +125,7 @@ def _scope(catalog: Catalog, given: SessionFilter, live: LiveStates) -> Scope:
     if not given.subagents:
         scope.add("s.parent IS NULL")
     if given.debt is not None:
-        scope.add("s.debt > 0" if given.debt else "s.debt = 0")
+        scope.add(f"({debt_count_sql(live)} > 0) = ?", given.debt)
     if given.state:
         held = number_list(live)
         held_in_state = number_list(rid for rid, now in live.items() if now.state == given.state)
@@ -135,6 +135,14 @@ def _scope(catalog: Catalog, given: SessionFilter, live: LiveStates) -> Scope:
 
 def _count(connection: Connection, scope: Scope) -> int:
     return int(fetch_value(connection, f"SELECT count(*) FROM sessions s WHERE {scope}", scope.values))
+
+
+def _rows(catalog: Catalog, connection: Connection, page: Sequence[_Stored], live: LiveStates) -> list[SessionRow]:
+    rows = {stored.rid: _row(catalog, connection, stored, live) for stored in page}
+    if owing := [rid for rid, row in rows.items() if row.debt]:
+        for item in superseded(catalog, connection, debt_scope(catalog, owing, live)).values():
+            rows[item.rid].superseded_debt += 1
+    return list(rows.values())
 
 
 def _row(catalog: Catalog, connection: Connection, stored: _Stored, live: LiveStates) -> SessionRow:
@@ -148,8 +156,10 @@ def _row(catalog: Catalog, connection: Connection, stored: _Stored, live: LiveSt
         pending = summary.pending if state == "waiting" else None
 
     # A derived closure is a verdict on finished work, so it is held back while the agent is in mid-turn.
+    held = is_held(live, stored.rid)
+    at_work = state in ("running", "waiting") or (held and summary.in_mid_turn)
     closure = summary.closure
-    if stored.closure and state not in ("running", "waiting"):
+    if stored.closure and not at_work:
         closure = _decode_closure(stored.closure)
 
     row = SessionRow(
@@ -163,7 +173,7 @@ def _row(catalog: Catalog, connection: Connection, stored: _Stored, live: LiveSt
         pending=pending,
         closure=closure,
         tool_calls=stored.tool_calls,
-        debt=stored.debt,
+        debt=stored.held_debt if held else stored.debt,
         started_at=iso(stored.started_at),
         last_at=iso(stored.last_at),
         tokens_in=None,

@@ -5,8 +5,11 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from watchfloor.index.query import evidence, sessions, usage
+from watchfloor.index.query.held import LiveStates, is_owed_sql
 from watchfloor.index.query.scope import Scope
+from watchfloor.index.query.superseded import Superseded, superseded
 from watchfloor.index.write.catalog import Catalog
+from watchfloor.model.cards import LiveState
 from watchfloor.model.evidence import Debt, Evidence
 from watchfloor.model.filters import Filter
 from watchfloor.model.sessions import SessionRow, State
@@ -18,6 +21,15 @@ class SessionStart(NamedTuple):
 
     id: str
     started_at: float | None
+
+
+class SessionVersion(NamedTuple):
+    """It changes with anything that a list shows of a session."""
+
+    stored: int
+    live: LiveState | None
+    superseded: list[Superseded] | None
+    """This changes with other sessions' records."""
 
 
 class SharedSession(Struct, kw_only=True):
@@ -36,15 +48,19 @@ def session_starts(catalog: Catalog) -> list[SessionStart]:
         return list(map(SessionStart._make, connection.execute(query)))
 
 
-def session_versions(catalog: Catalog) -> dict[int, int]:
-    """By rid and newest first, a number that changes with anything that a list shows of the session."""
+def session_versions(catalog: Catalog, live: LiveStates) -> dict[int, SessionVersion]:
+    """By rid, and newest first."""
     scope = Scope(catalog, Filter()).unshadowed()
     query = f"SELECT rid, version FROM sessions s WHERE {scope} AND listed ORDER BY last_at DESC"
     with catalog.database.read() as connection:
-        return dict(connection.execute(query))
+        moot: dict[int, list[Superseded]] = {}
+        for item in superseded(catalog, connection, Scope(catalog, Filter()).add(is_owed_sql(live))).values():
+            moot.setdefault(item.rid, []).append(item)
+        rows = connection.execute(query)
+        return {rid: SessionVersion(stored, live.get(rid), moot.get(rid)) for rid, stored in rows}
 
 
-def shared_session(catalog: Catalog, rid: int, live: sessions.LiveStates) -> SharedSession | None:
+def shared_session(catalog: Catalog, rid: int, live: LiveStates) -> SharedSession | None:
     """None if the session has left the index since it was listed."""
     with catalog.database.read() as connection:
         stored = connection.execute("SELECT state FROM sessions WHERE rid = ?", (rid,)).fetchone()
@@ -54,7 +70,7 @@ def shared_session(catalog: Catalog, rid: int, live: sessions.LiveStates) -> Sha
         return SharedSession(
             row=sessions.one(catalog, connection, rid, live),
             resting_state=resting_state,
-            evidence=evidence.evidence_of(catalog, connection, rid),
-            debt=evidence.debt_of(catalog, connection, rid),
+            evidence=evidence.evidence_of(catalog, connection, rid, live),
+            debt=evidence.debt_of(catalog, connection, rid, live),
             spends=usage.spends_of(catalog, connection, rid),
         )

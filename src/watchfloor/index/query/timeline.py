@@ -6,20 +6,23 @@ from sqlite3 import Connection
 import msgspec
 from msgspec import Struct
 
-from watchfloor.index.query import bodies, sessions
+from watchfloor.index.query import bodies, evidence, sessions
+from watchfloor.index.query.held import LiveStates
+from watchfloor.index.query.notes import notes_by_row
 from watchfloor.index.query.records import SessionRecords, records_of
 from watchfloor.index.query.timeline_rows import StoredRow, as_row
 from watchfloor.index.store.blobs import decode_summary
-from watchfloor.index.store.ids import MAX_POSITION, ids_from, position_of_sql, row_id, row_id_sql
+from watchfloor.index.store.ids import MAX_POSITION, ids_from, position_of, position_of_sql, row_id, row_id_sql
+from watchfloor.index.store.links import shown_at
 from watchfloor.index.store.records import Address
-from watchfloor.index.store.sql import exists, fetch_all
+from watchfloor.index.store.sql import exists, fetch_all, fetch_value
 from watchfloor.index.store.subagents import subagents_of
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.model.answers import Badge, Body, Row, Timeline
 from watchfloor.model.clock import iso
 from watchfloor.model.errors import NotFound, Unavailable
 from watchfloor.model.events import Event
-from watchfloor.model.evidence import Claim, Turn
+from watchfloor.model.evidence import Claim, Note, Turn
 from watchfloor.model.filters import Show, Window
 from watchfloor.model.sessions import Summary
 from watchfloor.rules.session.rows import ASKS, TurnRow
@@ -56,15 +59,17 @@ class _Result(Struct, gc=False):
     exit: int | None
 
 
-class _Notes(Struct):
+class _Additions(Struct):
     """What other tables say about some rows, by their positions."""
 
     results: dict[int, _Result]
     badges: dict[int, list[Badge]]
     claims: dict[int | None, list[Claim]]
+    notes: dict[int, list[Note]]
+    owed: set[int]
 
 
-def fill(catalog: Catalog, timeline: Timeline, rid: int, window: Window, live: sessions.LiveStates) -> None:
+def fill(catalog: Catalog, timeline: Timeline, rid: int, window: Window, live: LiveStates) -> None:
     """Put the session's row, and the timeline rows of `window`, into `timeline`.
 
     If the records cannot be read, `timeline.error` says why, and it gets no timeline rows.
@@ -82,9 +87,15 @@ def fill(catalog: Catalog, timeline: Timeline, rid: int, window: Window, live: s
             timeline.earlier = first
         if _any_shown(connection, rid, window.show, last + 1, MAX_POSITION):
             timeline.later = last
-        notes = _notes(connection, rid, first, last)
+        additions = _Additions(
+            results=_results(connection, rid, first, last),
+            badges=_badges(connection, rid, first, last),
+            claims={turn.closing: turn.claims for turn in _turns(connection, rid, first, last)},
+            notes=notes_by_row(connection, rid, first, last),
+            owed=set(map(position_of, evidence.owed_rows(catalog, connection, [rid], live))),
+        )
     try:
-        timeline.events += _rows(records, page, notes)
+        timeline.events += _rows(records, page, additions)
     except Unavailable as error:
         timeline.error = str(error)
 
@@ -97,6 +108,7 @@ def bodies_of(catalog: Catalog, rid: int, positions: list[int], whole: bool = Fa
     with catalog.database.read() as connection:
         records = records_of(catalog, connection, rid)
         wanted = [_addresses_of_row(connection, rid, position) for position in positions]
+        row_positions = {position: shown_at(connection, rid, position) for position in positions}
     loaded = records.load(locator for addresses in wanted for locator, _ in addresses)
 
     for position, addresses in zip(positions, wanted, strict=True):
@@ -104,9 +116,11 @@ def bodies_of(catalog: Catalog, rid: int, positions: list[int], whole: bool = Fa
             raise NotFound(f"session {records.id!r} has no row at position {position}")
         found = [loaded[address] for address in addresses if address in loaded]
         if whole:
-            yield bodies.whole_body(records.id, position, [each.event for each in found])
+            body = bodies.whole_body(records.id, position, [each.event for each in found])
         else:
-            yield bodies.shortened_body(records.id, position, found)
+            body = bodies.shortened_body(records.id, position, found)
+        body.shown_at = row_positions[position]
+        yield body
 
 
 def all_turns(catalog: Catalog, rid: int) -> list[Turn]:
@@ -126,7 +140,7 @@ def _turns(connection: Connection, rid: int, first: int, last: int) -> list[Turn
             started_at=iso(turn.started_at),
             ended_at=iso(turn.ended_at),
             outcome=turn.outcome,
-            claims=[_as_claim(rejudge(claim, subagents)) for claim in turn.claims],
+            claims=[_as_claim(connection, rid, rejudge(claim, subagents)) for claim in turn.claims],
         )
         for turn in stored
     ]
@@ -201,14 +215,6 @@ def _any_shown(connection: Connection, rid: int, show: Show, first: int, last: i
     return exists(connection, f"SELECT 1 {_from_shown(show)} LIMIT 1", _between(rid, first, last))
 
 
-def _notes(connection: Connection, rid: int, first: int, last: int) -> _Notes:
-    return _Notes(
-        results=_results(connection, rid, first, last),
-        badges=_badges(connection, rid, first, last),
-        claims={turn.closing: turn.claims for turn in _turns(connection, rid, first, last)},
-    )
-
-
 def _results(connection: Connection, rid: int, first: int, last: int) -> dict[int, _Result]:
     # A command that goes on in the background has several results. The one that comes last here counts:
     # the latest with an exit status or, failing that, the latest.
@@ -235,7 +241,7 @@ def _badges(connection: Connection, rid: int, first: int, last: int) -> dict[int
     return badges
 
 
-def _rows(records: SessionRecords, page: list[StoredRow], notes: _Notes) -> list[Row]:
+def _rows(records: SessionRecords, page: list[StoredRow], additions: _Additions) -> list[Row]:
     loaded = records.load([stored.locator for stored in page])
     is_transcript = not records.indexer.source.ledger
     rows = []
@@ -244,14 +250,17 @@ def _rows(records: SessionRecords, page: list[StoredRow], notes: _Notes) -> list
         event = found.event if found else None
         row = as_row(stored, event, records.first_own_position)
         if row.kind == "tool" and is_transcript:
-            _add_outcome(row, stored, event, notes)
-        row.claims = notes.claims.get(stored.position, [])
+            _add_outcome(row, stored, event, additions)
+        row.evidence = additions.badges.get(stored.position, [])
+        row.claims = additions.claims.get(stored.position, [])
+        row.notes = additions.notes.get(stored.position, [])
+        row.owed = stored.position in additions.owed
         rows.append(row)
     return rows
 
 
-def _add_outcome(row: Row, stored: StoredRow, event: Event | None, notes: _Notes) -> None:
-    result = notes.results.get(stored.position)
+def _add_outcome(row: Row, stored: StoredRow, event: Event | None, additions: _Additions) -> None:
+    result = additions.results.get(stored.position)
     if result is None:
         # It is a call that is still open, or a run, which holds its result itself.
         result = _Result(None if stored.status == ASKS else stored.status, stored.exit)
@@ -260,7 +269,6 @@ def _add_outcome(row: Row, stored: StoredRow, event: Event | None, notes: _Notes
         row.exit = result.exit
     if row.status in ("failed", "stopped"):
         row.flags.append(row.status)
-    row.evidence = notes.badges.get(stored.position, [])
 
 
 def _addresses_of_row(connection: Connection, rid: int, position: int) -> list[Address]:
@@ -280,12 +288,20 @@ def _subagents_behind(connection: Connection, rid: int, stored: list[TurnRow]) -
     return subagents_of(connection, source, id, since=min(times), until=max(times))
 
 
-def _as_claim(judged: JudgedClaim) -> Claim:
+def _as_claim(connection: Connection, rid: int, judged: JudgedClaim) -> Claim:
+    evidence_rid = _subagent_rid(connection, rid, judged.session) if judged.session else rid
+    rows = [shown_at(connection, evidence_rid, position) for position in judged.evidence]
     return Claim(
         kind=judged.said.kind,
         verdict=judged.verdict,
         quote=judged.said.quote,
         reason=judged.reason,
-        evidence=judged.evidence,
+        evidence=list(dict.fromkeys(rows)),
         evidence_session=judged.session or None,
+        scope="partial" if judged.partial else None,
     )
+
+
+def _subagent_rid(connection: Connection, parent_rid: int, id: str) -> int:
+    query = "SELECT rid FROM sessions WHERE id = ? AND +source = (SELECT source FROM sessions WHERE rid = ?)"
+    return int(fetch_value(connection, query, (id, parent_rid)))

@@ -6,6 +6,8 @@
 -- locator    The number by which a source finds a record again, such as a line's byte offset.
 -- tail       A feed's newest records, which may still change: a line that is half written, say. Their rows are
 --            provisional: they are stored so that they show at once, and the next read takes them back.
+-- held       An agent still has the session open. Only the live scene knows, so where a record leaves a turn open, both
+--            what is owed while it goes on and what is owed if the agent has died are stored.
 -- own        A fork starts with a copy of another session's history. What follows the copy is its own.
 --
 -- The `id` of a row in events, replies, turns and search holds a rid and a position; see ids.py.
@@ -57,8 +59,9 @@ CREATE TABLE sessions (
     parent          TEXT,     -- For a subagent, the id of the session that started it.
     agent           TEXT,
     project         TEXT,
+    project_home    TEXT,     -- The folder that tells projects of one name apart. NULL if only the name is known.
     branch          TEXT,
-    state           TEXT,     -- Its state if no agent holds it. Only the live scene knows whether one does.
+    state           TEXT,     -- Its state if it is not held.
     last_at         REAL,
     last_seq        INTEGER,  -- The number that its last timeline row shows.
     events          INTEGER,
@@ -74,8 +77,9 @@ CREATE TABLE sessions (
     cache_read  INTEGER NOT NULL DEFAULT 0,
     cache_write INTEGER NOT NULL DEFAULT 0,
 
-    debt          INTEGER NOT NULL DEFAULT 0,  -- How many rows it has in `debt`,
-    recorded_debt INTEGER NOT NULL DEFAULT 0,  -- and how many of those a ledger stated itself.
+    debt          INTEGER NOT NULL DEFAULT 0,  -- How many items it owes if it is not held,
+    held_debt     INTEGER NOT NULL DEFAULT 0,  -- how many if it is,
+    recorded_debt INTEGER NOT NULL DEFAULT 0,  -- and how many of either a ledger stated itself.
 
     -- Where its own history starts; see write/ownership.py.
     last_copied_position INTEGER NOT NULL DEFAULT 0,  -- Up to here its records say themselves that they are a copy.
@@ -105,7 +109,7 @@ CREATE TABLE summaries (
     rid      INTEGER PRIMARY KEY,
     summary  BLOB,    -- A Summary.
     own_goal TEXT,    -- A fork's first own prompt, which stands in for the summary's goal. NULL in other sessions.
-    closure  BLOB,    -- The derived Closure. One that a ledger stated is in the summary.
+    closure  BLOB,    -- The derived Closure, if it is not held. One that a ledger stated is in the summary.
     exact    INTEGER  -- Inherited history is marked or absent, so the counts hold without the original.
 );
 
@@ -184,9 +188,34 @@ CREATE TABLE debt (
     kind     TEXT,
     text     TEXT,     -- What is owed, in words.
     number   INTEGER,
-    recorded INTEGER
+    recorded INTEGER,
+    if_held  INTEGER,  -- 1 if it is owed only while the session is held, 0 if only while it is not. NULL for both.
+    need     BLOB      -- The Need: what pass in another session would supersede it. NULL if none can.
 );
 CREATE INDEX debt_by_position ON debt (rid, position);
+
+-- The checks that passed. Debt is held against them when it is read; see query/superseded.py.
+CREATE TABLE passes (
+    rid      INTEGER,
+    position INTEGER,  -- This and the next are as in `evidence`.
+    link     INTEGER,
+    at       REAL,     -- When it started.
+    project  TEXT,     -- That of its session.
+    branch   TEXT,     -- The one that it ran on. Empty if the record does not say.
+    run      BLOB      -- The Check, without what differs each time that the same one is run.
+);
+CREATE INDEX passes_by_position ON passes (rid, position);
+CREATE INDEX passes_by_run ON passes (project, branch, run, at);
+
+-- Quiet facts for a reviewer, with columns as in `evidence`.
+CREATE TABLE notes (
+    rid      INTEGER,
+    position INTEGER,
+    link     INTEGER,
+    kind     TEXT,
+    text     TEXT
+);
+CREATE INDEX notes_by_position ON notes (rid, position);
 
 -- Which rows of `events` have which words. It keeps neither their text nor their order, and so stays small.
 CREATE VIRTUAL TABLE search USING fts5 (text, content = '', detail = none, columnsize = 0, tokenize = 'ascii');

@@ -2,6 +2,9 @@
 
 A subagent's test run can settle its parent's edits. So a session that the user started is assessed together with its
 subagents, whenever any of them changes, and all that they owe is stored under that session.
+
+A record that leaves a turn open does not say whether the agent is at work or has died. Such a session is assessed
+both ways, and a read chooses by the live scene.
 """
 
 from sqlite3 import Connection
@@ -56,10 +59,20 @@ def reassess(connection: Connection, rids: set[int]) -> None:
 def _reassess_one(connection: Connection, rid: int, session: _Assessed) -> None:
     summary = decode_summary(session.summary)
     subagents = subagents_of(connection, session.source, session.id)
-    debt, closure = assess(summary, decode_work(session.work), subagents, session.first_own_position)
-
+    work = decode_work(session.work)
     connection.execute("DELETE FROM debt WHERE rid = ? AND NOT recorded", (rid,))
-    insert_debt(connection, rid, debt)
-    query = "UPDATE sessions SET debt = recorded_debt + ?, version = random() WHERE rid = ?"
-    connection.execute(query, (len(debt), rid))
+
+    held_debt, closure = assess(summary, work, subagents, session.first_own_position)
+    if summary.in_mid_turn:
+        debt, closure = assess(summary, work, subagents, session.first_own_position, died=True)
+        insert_debt(connection, rid, held_debt, if_held=True)
+        insert_debt(connection, rid, debt, if_held=False)
+    else:
+        debt = held_debt
+        insert_debt(connection, rid, debt)
+
+    query = """
+        UPDATE sessions SET debt = recorded_debt + ?, held_debt = recorded_debt + ?, version = random() WHERE rid = ?
+    """
+    connection.execute(query, (len(debt), len(held_debt), rid))
     connection.execute("UPDATE summaries SET closure = ? WHERE rid = ?", (encode(closure) if closure else None, rid))

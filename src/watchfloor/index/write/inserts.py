@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from itertools import chain
-from operator import attrgetter
 from sqlite3 import Connection
 
 from watchfloor.index.store.blobs import encode
 from watchfloor.index.store.ids import row_id
-from watchfloor.rules.session.rows import ABSENT, DebtRow, EventRow, EvidenceRow, TurnRow
+from watchfloor.index.store.links import shown_at
+from watchfloor.index.store.needs import encode_need, encode_run
+from watchfloor.rules.commands.findings import CHECKS
+from watchfloor.rules.session.rows import ABSENT, DebtRow, EventRow, EvidenceRow, NoteRow, TurnRow
 
 _ROWS_PER_STATEMENT = (64, 8, 1)
 """There are few sizes, so that each statement is prepared once and then found in sqlite3's cache."""
@@ -66,8 +68,21 @@ _EVIDENCE = BulkInsert(
     number="?",
     recorded="?",
 )
-_EVIDENCE_VALUES = attrgetter(*"position link at kind text outcome detail todo number recorded".split())
-_DEBT = BulkInsert("debt", rid="?1", position="?", link="?", at="?", kind="?", text="?", number="?", recorded="?")
+_DEBT = BulkInsert(
+    "debt",
+    rid="?1",
+    position="?",
+    link="?",
+    at="?",
+    kind="?",
+    text="?",
+    number="?",
+    recorded="?",
+    if_held="?",
+    need="?",
+)
+_PASSES = BulkInsert("passes", rid="?1", position="?", link="?", at="?", project="?", branch="?", run="?")
+_NOTES = BulkInsert("notes", rid="?1", position="?", link="?", kind="?", text="?")
 
 
 def insert_events(connection: Connection, rid: int, rows: Sequence[EventRow]) -> None:
@@ -79,9 +94,55 @@ def insert_turns(connection: Connection, rid: int, rows: Sequence[TurnRow]) -> N
 
 
 def insert_evidence(connection: Connection, rid: int, rows: Sequence[EvidenceRow]) -> None:
-    _EVIDENCE.run(connection, list(map(_EVIDENCE_VALUES, rows)), shared=rid)
+    """Like all that follow, it looks up the rows that they link to, so the events must be inserted first."""
+    values = []
+    for row in rows:
+        link = _link(connection, rid, row)
+        values.append(
+            (
+                row.position,
+                link,
+                row.at,
+                row.kind,
+                row.text,
+                row.outcome,
+                row.detail,
+                row.todo,
+                row.number,
+                row.recorded,
+            )
+        )
+    _EVIDENCE.run(connection, values, shared=rid)
 
 
-def insert_debt(connection: Connection, rid: int, rows: Sequence[DebtRow]) -> None:
-    values = [(row.position, row.link, row.at, row.kind, row.text, row.number, row.recorded) for row in rows]
+def insert_passes(connection: Connection, rid: int, rows: Sequence[EvidenceRow], project: str | None) -> None:
+    """Those of the rows that could supersede another session's debt."""
+    values = []
+    for row in rows:
+        check = row.check
+        if check and check.outcome == "passed" and check.kind in CHECKS:
+            link = _link(connection, rid, row)
+            values.append((row.position, link, check.at.time, project, check.branch, encode_run(check)))
+    _PASSES.run(connection, values, shared=rid)
+
+
+def insert_debt(connection: Connection, rid: int, rows: Sequence[DebtRow], if_held: bool | None = None) -> None:
+    """With `if_held`, they are owed only while an agent holds the session, or only while none does."""
+    values = []
+    for row in rows:
+        link = _link(connection, rid, row)
+        need = encode_need(row.need)
+        values.append((row.position, link, row.at, row.kind, row.text, row.number, row.recorded, if_held, need))
     _DEBT.run(connection, values, shared=rid)
+
+
+def insert_notes(connection: Connection, rid: int, rows: Sequence[NoteRow]) -> None:
+    values = [(row.position, shown_at(connection, rid, row.link), row.kind, row.text) for row in rows]
+    _NOTES.run(connection, values, shared=rid)
+
+
+def _link(connection: Connection, rid: int, row: EvidenceRow | DebtRow) -> int:
+    # What a ledger states is a row itself, and a ledger may hold a million of them.
+    if row.recorded:
+        return row.link
+    return shown_at(connection, rid, row.link)

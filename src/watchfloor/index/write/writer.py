@@ -9,15 +9,14 @@ from msgspec import Struct
 from watchfloor.index.store.blobs import AnyFold, encode
 from watchfloor.index.store.ids import ids_after, ids_of
 from watchfloor.index.store.sql import columns, fetch_optional
-from watchfloor.index.write import assessment, ownership, replies
+from watchfloor.index.write import assessment, inserts, ownership, replies
 from watchfloor.index.write.folding import Update
-from watchfloor.index.write.inserts import insert_debt, insert_events, insert_evidence, insert_turns
 from watchfloor.rules.session.fold import Fold
 from watchfloor.rules.session.rows import Rows
-from watchfloor.rules.session.summary import project, resting_state
+from watchfloor.rules.session.summary import project, project_home, resting_state
 
 _TABLES_BY_ROW_ID = ("events", "replies", "turns")
-_TABLES_BY_RID = ("evidence", "debt", "folds", "summaries", "sessions")
+_TABLES_BY_RID = ("evidence", "passes", "debt", "notes", "folds", "summaries", "sessions")
 
 
 class Target(Struct):
@@ -35,6 +34,7 @@ class _StoredSession(Struct):
     first_own_position: int = 0
     settled_position: int = 0
     has_tail: bool = False
+    project: str | None = None
 
 
 _STORED_SESSION = f"SELECT {columns(_StoredSession)} FROM sessions WHERE feed = ? AND id = ?"
@@ -102,7 +102,8 @@ def _take_back(connection: Connection, session: _StoredSession) -> set[int]:
     provisional = ids_after(rid, settled)
     # Even without a tail, finishing a fold puts out the open turn and the checks that have not ended.
     connection.execute("DELETE FROM turns WHERE id BETWEEN ? AND ?", provisional)
-    connection.execute("DELETE FROM evidence WHERE rid = ? AND position > ?", (rid, settled))
+    for table in ("evidence", "passes", "notes"):
+        connection.execute(f"DELETE FROM {table} WHERE rid = ? AND position > ?", (rid, settled))
     if not session.has_tail:
         return set()
 
@@ -123,16 +124,26 @@ def _take_back(connection: Connection, session: _StoredSession) -> set[int]:
 
 def _add_rows(connection: Connection, source: int, session: _StoredSession, update: Update) -> None:
     rows = update.rows
-    insert_events(connection, session.rid, rows.events)
-    insert_turns(connection, session.rid, rows.turns)
-    insert_evidence(connection, session.rid, rows.evidence)
-    insert_debt(connection, session.rid, rows.debt)
+    inserts.insert_events(connection, session.rid, rows.events)
+    inserts.insert_turns(connection, session.rid, rows.turns)
+    inserts.insert_evidence(connection, session.rid, rows.evidence)
+    inserts.insert_debt(connection, session.rid, rows.debt)
+    inserts.insert_notes(connection, session.rid, rows.notes)
+    _add_passes(connection, session, update)
 
     # The two are added apart, so that a count from the tail never gets into a row that will not be taken back.
     settled = [reply for reply in rows.replies if reply.position <= update.settled_position]
     provisional = rows.replies[len(settled) :]
     for group in (settled, provisional):
         replies.add(connection, group, source=source, rid=session.rid, first_own_position=session.first_own_position)
+
+
+def _add_passes(connection: Connection, session: _StoredSession, update: Update) -> None:
+    name = project(update.fold.summary)
+    # A record may name its folder only after some checks have run.
+    if name != session.project:
+        connection.execute("UPDATE passes SET project = ? WHERE rid = ?", (name, session.rid))
+    inserts.insert_passes(connection, session.rid, update.rows.evidence, name)
 
 
 def _summary_columns(fold: AnyFold, source_kind: str) -> dict[str, object]:
@@ -147,6 +158,7 @@ def _summary_columns(fold: AnyFold, source_kind: str) -> dict[str, object]:
         "parent": summary.parent,
         "agent": summary.agent or source_kind,
         "project": project(summary),
+        "project_home": project_home(summary),
         "branch": summary.branch,
         "state": resting_state(summary),
         "last_at": last_at,
@@ -175,7 +187,8 @@ def _update_session(connection: Connection, rid: int, source_kind: str, update: 
             tool_calls = :all_calls - inherited_calls,
             last_row_position = max(last_row_position, :last_new_position),
             recorded_debt = recorded_debt + :new_debt,
-            debt = recorded_debt + :new_debt
+            debt = recorded_debt + :new_debt,
+            held_debt = recorded_debt + :new_debt
         WHERE rid = :rid
     """
     values = {

@@ -79,6 +79,21 @@ def _project_of_worktree(cwd: str, repository: str | None) -> str:
     return _folder_name(cwd)
 
 
+def project_home(summary: Summary) -> str | None:
+    """The folder that tells two projects of one name apart. None for a worktree that does not say where that is."""
+    if not summary.cwd:
+        return None
+    cwd = summary.cwd.replace("\\", "/").rstrip("/")
+    # Without a branch, nothing shows that two checkouts hold the same work.
+    if "worktrees/" not in cwd or summary.branch in (None, "", "HEAD"):
+        return cwd
+    if inner := _INNER_WORKTREE.match(cwd):
+        return inner["project"]
+    if summary.repository or _POOLED_WORKTREE.search(cwd):
+        return None
+    return cwd
+
+
 def _folder_name(path: str) -> str:
     _, _, name = path.rpartition("/")
     return name or "/"
