@@ -100,7 +100,7 @@ RUNNERS = (
     Runner(
         name="unittest",
         kind="tests",
-        commands=["unittest", "manage.py test"],
+        commands=["unittest", "manage.py test", "django-admin test", "django test", "nose2"],
         signs=["\nRan "],
         passed=[r"^Ran [1-9]\d* tests? in \S+\s+OK"],  # Ran 4 tests in 0.002s\n\nOK
         failed=[r"^FAILED \(.*"],  # FAILED (failures=1)
@@ -134,6 +134,8 @@ RUNNERS = (
         passed=[r"^Success: no issues found.*"],  # Success: no issues found in 9 source files
         failed=[rf"^Found {_SOME} errors? in \d+ files? \(.*"],  # Found 2 errors in 1 file (checked 9 source files)
         closing=r"Success: no issues|Found \d+ errors? in",
+        complaints=[rf"^{_PATH}\.pyi?:\d+: error: .*"],  # cart.py:3: error: Name "total" is not defined
+        failure_word="error",
     ),
     Runner(
         name="pyright",
@@ -173,6 +175,7 @@ RUNNERS = (
             rf"^{_ANY_LABEL}Test Files  +{_SOME} failed.*",  # Test Files  1 failed (1)
         ],
         closing=r" +Tests  +(?:\d|no tests)",
+        complaints=[rf"^ FAIL  {_PATH}.*"],  # FAIL  src/cart.test.ts > adds the tax
     ),
     Runner(
         name="jest",
@@ -182,11 +185,12 @@ RUNNERS = (
         passed=[rf"^Tests: +(?:\d+ \w+, ){{0,3}}{_SOME} passed.*"],  # Tests:  1 skipped, 8 passed, 9 total
         failed=[rf"^Test(?:s| Suites): +{_SOME} failed.*"],  # Test Suites: 1 failed, 1 total
         closing=r"Tests: +\d",
+        complaints=[rf"^FAIL {_PATH}.*"],  # FAIL src/cart.test.js
     ),
     Runner(
         name="mocha",
         kind="tests",
-        commands=["mocha", "vscode-test"],
+        commands=["mocha", "vscode-test", "hardhat test"],
         signs=[" passing", " failing"],
         passed=[rf"^ {{0,4}}{_SOME} passing\b.*"],  # 9 passing (12ms)
         failed=[rf"^ {{0,4}}{_SOME} failing$"],  # 1 failing
@@ -199,11 +203,12 @@ RUNNERS = (
         passed=[rf"^{_TURBO_LABEL} {{1,3}}{_SOME} pass$"],  # web:test:  9 pass
         failed=[rf"^{_TURBO_LABEL} {{1,3}}{_SOME} (?:fail|errors?)$"],  # web:test:  1 fail
         closing=r"Ran \d+ tests? across",
+        complaints=[r"^\(fail\) .*"],  # (fail) cart > adds the tax [0.31ms]
     ),
     Runner(
         name="node test",
         kind="tests",
-        commands=["node --test", "tap", "ava"],
+        commands=["node --test", "tsx --test", "tap", "tape"],
         signs=["# pass", "ℹ pass", "# fail", "ℹ fail"],
         passed=[rf"^[#ℹ] pass +{_SOME}"],  # # pass 9
         failed=[rf"^[#ℹ] fail +{_SOME}"],  # # fail 1
@@ -212,22 +217,59 @@ RUNNERS = (
     Runner(
         name="playwright",
         kind="tests",
-        commands=["playwright test", "cypress run", "deno test"],
-        signs=[" passed ("],
+        commands=["playwright test", "cypress run"],
+        signs=[" passed (", "All specs passed", " failed ("],
         passed=[
             rf"^ {{1,4}}{_SOME} passed \(.*",  # 9 passed (4.1s)
             r"All specs passed",
-            rf"^ok \| {_SOME} passed.*",  # ok | 9 passed | 0 failed (12ms)
         ],
         failed=[
             rf"^ {{1,4}}{_SOME} failed$",  # 1 failed
-            r"^FAILED \| .*",  # FAILED | 8 passed | 1 failed (12ms)
+            rf"✖ +{_SOME} of \d+ failed",  # ✖  1 of 3 failed (33%)
         ],
+    ),
+    Runner(
+        name="deno test",
+        kind="tests",
+        commands=["deno test"],
+        signs=["ok | ", "FAILED | "],
+        passed=[rf"^ok \| {_SOME} passed.*"],  # ok | 9 passed | 0 failed (12ms)
+        failed=[r"^FAILED \| .*"],  # FAILED | 8 passed | 1 failed (12ms)
+        closing=r"ok \| |FAILED \| ",
+    ),
+    Runner(
+        name="ava",
+        kind="tests",
+        commands=["ava"],
+        passed=[rf"^  {_SOME} tests? passed$"],  # 9 tests passed
+        failed=[rf"^  {_SOME} (?:tests? failed|uncaught exceptions?)$"],  # 1 test failed
+    ),
+    Runner(
+        name="jasmine",
+        kind="tests",
+        commands=["jasmine", "karma start", "ng test"],
+        signs=[" specs, ", "TOTAL: "],
+        passed=[
+            rf"^{_SOME} specs?, 0 failures.*",  # 9 specs, 0 failures
+            rf"^TOTAL: {_SOME} SUCCESS",  # TOTAL: 9 SUCCESS
+        ],
+        failed=[
+            rf"^\d+ specs?, {_SOME} failures?.*",  # 9 specs, 1 failure
+            rf"^TOTAL: {_SOME} FAILED.*",  # TOTAL: 1 FAILED, 8 SUCCESS
+        ],
+    ),
+    Runner(
+        name="svelte-check",
+        kind="types",
+        commands=["svelte-check"],
+        signs=["svelte-check found "],
+        passed=[r"^svelte-check found 0 errors.*"],  # svelte-check found 0 errors and 2 warnings in 1 file
+        failed=[rf"^svelte-check found {_SOME} errors?.*"],  # svelte-check found 1 error and 0 warnings in 1 file
     ),
     Runner(
         name="tsc",
         kind="types",
-        commands=["tsc", "vue-tsc", "tsgo", "svelte-check", "deno check"],
+        commands=["tsc", "vue-tsc", "tsgo", "deno check"],
         signs=["error TS"],
         refusals=[r"^error TS(?:502[345]|5042|505[78]|5112|6053|6046|18003)"],  # error TS5023: Unknown compiler option
         failed=[r"error TS\d+"],  # cart.ts(1,7): error TS2322: Type 'string' is not assignable to type 'number'.
@@ -245,6 +287,7 @@ RUNNERS = (
         ],
         failed=[rf"✖ \d+ problems? \({_SOME} errors?.*"],  # ✖ 3 problems (1 error, 2 warnings)
         quiet=True,
+        complaints=[r"^ {1,4}\d+:\d+ +error .*"],  # 3:7  error  'total' is never used  no-unused-vars
     ),
     Runner(
         name="biome",
@@ -296,6 +339,9 @@ RUNNERS = (
             "rollup",
             "astro build",
             "nuxt build",
+            "ng build",
+            "tsdown",
+            "docusaurus build",
             "bun build",
         ],
         signs=["built in ", "ompiled successfully", "Build success", "created ", "Failed to compile", "(Static)"],
@@ -318,7 +364,7 @@ RUNNERS = (
     Runner(
         name="go test",
         kind="tests",
-        commands=["go test", "gotestsum"],
+        commands=["go test", "gotestsum", "richgo test"],
         signs=["ok  \t", "FAIL\t", "--- FAIL", "--- PASS", "DONE "],
         passed=[
             # ok  \tshop/cart\t0.01s
@@ -367,12 +413,13 @@ RUNNERS = (
         failed=[rf"^{_MISE_LABEL}{_SOME} issues:"],  # 2 issues:
         quiet=True,
         closing=r"\d+ issues[.:]",
+        complaints=[rf"^{_PATH}\.go:\d+(?::\d+)?: .{{1,400}} \(\w+\)$"],  # cart.go:9:2: total is unused (unused)
     ),
     # Rust
     Runner(
         name="cargo test",
         kind="tests",
-        commands=["cargo test", "cargo nextest", "cargo t"],
+        commands=["cargo test", "cargo nextest run", "cargo t", "cargo llvm-cov"],
         signs=["test result: ", " tests run: "],
         passed=[
             rf"^test result: ok\. {_SOME} passed; \d+ failed",  # test result: ok. 9 passed; 0 failed; 0 ignored
@@ -383,7 +430,7 @@ RUNNERS = (
             rf"tests? run: \d+ passed[^\n]{{0,40}} {_SOME} failed",  # Summary [0.021s] 9 tests run: 8 passed, 1 failed
         ],
         proves_build="cargo build",
-        complaints=_CARGO_ERRORS,
+        complaints=[r"^test \S{1,300} \.\.\. FAILED", *_CARGO_ERRORS],  # test cart::total ... FAILED
         closing=r"test result: ",
         many_summaries=True,
     ),
@@ -430,11 +477,12 @@ RUNNERS = (
             rf"Tests run: \d+, Failures: (?:{_SOME}|\d+, Errors: {_SOME})",
         ],
         proves_build="jvm build",
+        complaints=[r"COMPILATION ERROR"],
     ),
     Runner(
         name="gradle test",
         kind="tests",
-        commands=["gradle test", "gradlew test", "gradle check", "gradlew check", "sbt test"],
+        commands=["gradle test", "gradlew test", "gradle check", "gradlew check", "sbt test", "sbt testOnly"],
         signs=[" tests completed"],
         passed=[
             r"BUILD SUCCESS",  # BUILD SUCCESSFUL in 4s
@@ -442,10 +490,11 @@ RUNNERS = (
         ],
         failed=[
             rf"\d tests? completed, {_SOME} failed",  # 9 tests completed, 1 failed
-            r"Task \S{0,100}:test FAILED",  # > Task :app:test FAILED
+            r"Task \S{0,100}:\w{0,40}[tT]est\w{0,40} FAILED",  # > Task :app:test FAILED
             r"TESTS? FAILED",  # [info] *** 1 TEST FAILED ***
         ],
         proves_build="jvm build",
+        complaints=[r"BUILD FAILED"],
     ),
     Runner(
         name="jvm build",
@@ -487,6 +536,7 @@ RUNNERS = (
             rf"^Test summary: total: \d+, failed: {_SOME}",  # Test summary: total: 9, failed: 1, succeeded: 8
         ],
         proves_build="dotnet build",
+        complaints=[r": error CS\d+"],  # Cart.cs(3,1): error CS1002: ; expected
     ),
     Runner(
         name="dotnet build",
@@ -617,14 +667,19 @@ RUNNERS = (
             "ninja",
             "meson compile",
             "swift build",
+            "xcodebuild build",
             "zig build",
+            "cabal build",
+            "stack build",
         ],
         passed=[
             r"Built target ",  # [100%] Built target shop
+            r"\*\* BUILD SUCCEEDED \*\*",
             r"Build complete!",  # Build complete! (1.20s)
         ],
         failed=[
             *_C_ERRORS,
+            r"\*\* BUILD FAILED \*\*",
             r"^ninja: build stopped",  # ninja: build stopped: subcommand failed.
         ],
         quiet=True,
@@ -636,11 +691,168 @@ RUNNERS = (
         failed=_C_ERRORS,
         quiet=True,
     ),
+    # Elixir
+    Runner(
+        name="exunit",
+        kind="tests",
+        commands=["mix test"],
+        signs=[" tests, ", " test, "],
+        passed=[rf"^(?:\d+ (?:doctests?|propert\w+), ){{0,2}}{_SOME} tests?, 0 failures(?!.*invalid).*"],
+        failed=[
+            # 1 doctest, 9 tests, 2 failures
+            rf"^(?:\d+ (?:doctests?|propert\w+), ){{0,2}}\d+ tests?, {_SOME} failures?.*",
+        ],
+        complaints=[r"^== Compilation error in file .*"],  # == Compilation error in file lib/cart.ex ==
+        closing=r"(?:\d+ \w+, ){1,3}\d+ failures?",
+        proves_build="mix compile",
+    ),
+    Runner(
+        name="mix compile",
+        kind="build",
+        commands=["mix compile"],
+        passed=[r"^Generated \w+ app"],  # Generated shop app
+        failed=[r"^== Compilation error in file .*", r"^Compilation failed due to warnings"],
+        quiet=True,
+    ),
+    Runner(
+        name="credo",
+        kind="lint",
+        commands=["mix credo"],
+        signs=[" mods/funs, "],
+        passed=[r"mods/funs, found no issues"],  # 40 mods/funs, found no issues.
+        failed=[rf"mods/funs, found {_SOME} .*"],  # 40 mods/funs, found 1 warning.
+    ),
+    # Swift
+    Runner(
+        name="xctest",
+        kind="tests",
+        commands=["swift test", "xcodebuild test", "xcodebuild test-without-building"],
+        signs=["Executed ", "Test run with ", "** TEST "],
+        passed=[
+            rf"Test run with {_SOME} tests? (?:in \d+ suites? )?passed",  # ✔ Test run with 9 tests passed after 0.1 s
+            # Executed 9 tests, with 0 failures (0 unexpected) in 0.010 (0.012) seconds
+            rf"Executed {_SOME} tests?, with (?:\d+ tests? skipped and )?0 failures",
+            r"\*\* TEST (?:EXECUTE )?SUCCEEDED \*\*",
+        ],
+        failed=[
+            r"Test run with \d+ tests? (?:in \d+ suites? )?failed",
+            rf"Executed \d+ tests?, with (?:\d+ tests? skipped and )?{_SOME} failures?",
+            r"\*\* TEST (?:EXECUTE )?FAILED \*\*",
+        ],
+        complaints=_C_ERRORS,
+        proves_build="cc",
+    ),
+    Runner(
+        name="swiftlint",
+        kind="lint",
+        commands=["swiftlint"],
+        signs=["Done linting!"],
+        passed=[r"Found \d+ violations?, 0 serious"],  # Done linting! Found 2 violations, 0 serious in 9 files.
+        failed=[rf"Found \d+ violations?, {_SOME} serious"],
+        quiet=True,
+    ),
+    # Dart
+    Runner(
+        name="dart test",
+        kind="tests",
+        commands=["dart test", "flutter test"],
+        signs=[": All tests passed!", ": Some tests failed."],
+        passed=[rf"\+{_SOME}(?: ~\d{{1,9}})?: All tests passed!"],  # 00:02 +9: All tests passed!
+        failed=[r"\+\d{1,9}(?: ~\d{1,9})? -\d{1,9}: Some tests failed"],  # 00:02 +8 -1: Some tests failed.
+    ),
+    Runner(
+        name="dart analyze",
+        kind="lint",
+        commands=["dart analyze", "flutter analyze"],
+        signs=["No issues found!"],
+        passed=[r"^No issues found!"],
+        # Mere hints are counted as issues too, and need not fail the run.
+        failed=[r"^ {0,4}error [-•] .*"],  # error - lib/cart.dart:3:9 - Undefined name 'total'.
+    ),
+    # Zig
+    Runner(
+        name="zig test",
+        kind="tests",
+        commands=["zig test", "zig build test"],
+        passed=[
+            rf"^All {_SOME} tests? passed",  # All 9 tests passed.
+            rf"^Build Summary: \d+/\d+ steps succeeded; {_SOME}/\d+ tests passed.*",
+        ],
+        failed=[
+            rf"^\d+ passed; \d+ skipped; {_SOME} failed",  # 8 passed; 0 skipped; 1 failed.
+            rf"^Build Summary: .{{1,100}}[ (]{_SOME} failed.*",  # Build Summary: 1/3 steps succeeded; 1 failed
+        ],
+        complaints=_C_ERRORS,
+        quiet=True,
+        proves_build="cc",
+    ),
+    # Haskell
+    Runner(
+        name="cabal test",
+        kind="tests",
+        commands=["cabal test", "stack test"],
+        passed=[r"Test suite \S{1,100}?:? (?:PASS|passed)"],  # Test suite shop-test: PASS
+        failed=[r"Test suite \S{1,100}?:? (?:FAIL|failed)"],  # Test suite shop-test: FAIL
+    ),
     # Any language
+    Runner(
+        name="tap",
+        kind="tests",
+        commands=["bats", "prove", "pg_prove"],
+        signs=["\nok 1 ", "\nnot ok ", "\n1..", "Result: PASS", "Result: FAIL"],
+        passed=[
+            r"^Result: PASS$",
+            rf"^{_SOME} tests?, 0 failures.*",  # 9 tests, 0 failures
+            # Only a plan, with the first test after it, shows that no failure was cut off by `| tail`.
+            rf"^1\.\.{_SOME}(?=\nok 1 )",  # 1..9
+        ],
+        failed=[
+            r"^Result: FAIL$",
+            rf"^\d+ tests?, {_SOME} failures?.*",  # 9 tests, 1 failure
+            r"^not ok \d+(?!.*# (?i:todo|skip)).*",  # not ok 2 gives up after three tries
+        ],
+    ),
+    Runner(
+        name="cucumber",
+        kind="tests",
+        commands=["cucumber", "cucumber-js", "behat", "behave"],
+        signs=[" scenario"],
+        passed=[
+            rf"^{_SOME} scenarios? \((?:\d+ skipped, )?\d+ passed.*",  # 9 scenarios (9 passed)
+            rf"^{_SOME} scenarios? passed, 0 failed(?!.*error).*",  # 9 scenarios passed, 0 failed, 0 skipped
+        ],
+        failed=[
+            rf"^\d+ scenarios? \((?:\d+ \w+, ){{0,4}}{_SOME} failed.*",  # 9 scenarios (1 failed, 8 passed)
+            rf"^\d+ scenarios? passed, {_SOME} failed.*",
+        ],
+    ),
+    Runner(
+        name="bazel test",
+        kind="tests",
+        commands=["bazel test", "bazelisk test"],
+        signs=[" out of "],
+        passed=[rf"^Executed \d+ out of \d+ tests?: {_SOME} tests? pass(?:es)?\."],  # ...: 9 tests pass.
+        failed=[r"^Executed \d+ out of \d+ tests?: .{0,100}fail.*"],  # ...: 8 tests pass and 1 fails locally.
+        proves_build="bazel build",
+    ),
+    Runner(
+        name="bazel build",
+        kind="build",
+        commands=["bazel build", "bazelisk build"],
+        passed=[r"^INFO: Build completed successfully"],
+        failed=[r"^(?:ERROR|FAILED): Build did NOT complete successfully"],
+    ),
+    Runner(
+        name="terraform validate",
+        kind="lint",
+        commands=["terraform validate", "tofu validate"],
+        passed=[r"^Success! The configuration is valid"],
+        complaints=[r"^(?:│ )?Error: .*"],  # │ Error: Unsupported argument
+    ),
     Runner(
         name="shellcheck",
         kind="lint",
-        commands=["shellcheck", "actionlint", "yamllint", "hadolint"],
+        commands=["shellcheck", "actionlint", "yamllint", "hadolint", "tflint", "luacheck"],
         failed=[r"\bSC\d{4}\b"],  # ^-- SC2086 (info): Double quote to prevent globbing and word splitting.
         quiet=True,
     ),
@@ -656,12 +868,23 @@ RUNNERS = (
     Runner(
         name="docker build",
         kind="build",
-        commands=["docker build", "docker compose build"],
+        commands=["docker build", "docker compose build", "docker-compose build", "podman build"],
         passed=[
             r"naming to ",  # #9 naming to docker.io/library/shop:latest done
             r"^Successfully built",  # Successfully built 1c0ffee4f2a9
         ],
         failed=[r"^ERROR: failed to (?:solve|build)"],  # ERROR: failed to solve: failed to read dockerfile
+        may_include_checks=True,
+    ),
+    Runner(
+        name="lefthook",
+        kind="lint",
+        commands=["lefthook run", "lint-staged", "hk check", "hk run"],
+        passed=[r"^✔️ \S.*"],  # ✔️ eslint (1.20 seconds)
+        failed=[
+            r"^🥊 \S(?!efthook).*",  # 🥊 eslint (1.20 seconds)
+            r"^\[FAILED\] .*",  # [FAILED] eslint --fix [FAILED]
+        ],
         may_include_checks=True,
     ),
     # Git
@@ -682,6 +905,12 @@ RUNNERS = (
             r"^Author identity unknown",
             r"^fatal: failed to write commit object",
             r"^error: Committing is not possible",  # error: Committing is not possible because you have unmerged files.
+        ],
+        # A hook has refused, if no commit follows.
+        complaints=[
+            r"^.{1,80}?\.\.\.\.Failed$",  # pre-commit: ruff.....................Failed
+            r"^🥊 \S(?!efthook).*",  # lefthook: 🥊 eslint (1.20 seconds)
+            r"^✖ +found [1-9]\d* problems",  # commitlint: ✖   found 2 problems, 0 warnings
         ],
         closing=rf"\[[^\]\n]{{1,200}} {_HASH}\]|nothing (?:added )?to commit|no changes added|husky - ",
     ),
