@@ -9,7 +9,7 @@ from watchfloor.rules.commands.findings import CHECKS, DID_NOT_RUN, Found
 from watchfloor.rules.commands.markers import Marker, printed_statuses
 from watchfloor.rules.commands.output import is_cut
 from watchfloor.rules.commands.pieces import Piece
-from watchfloor.rules.commands.plans import Plan
+from watchfloor.rules.commands.plans import Plan, Step
 from watchfloor.rules.commands.progress import complaining_steps, may_fail_line, steps_stopped_by
 from watchfloor.rules.commands.refusals import lacks_program, ran_no_tests, was_refused
 from watchfloor.rules.commands.runners import QUIET_RUNNERS
@@ -95,7 +95,8 @@ def _surely_ran(check: Found, found: list[Found]) -> bool:
 
 
 def _chain_up_to(line: Plan, last: int) -> list[int]:
-    return [index for index in _steps_of_chain(line, line.steps[last].part.chain) if index <= last]
+    earlier = [index for index in _steps_of_chain(line, line.steps[last].part.chain) if index < last]
+    return [*earlier, last]
 
 
 def _steps_of_chain(line: Plan, chain: int) -> list[int]:
@@ -139,8 +140,10 @@ def _note_refusals(run: Ended, found: list[Found]) -> None:
         if check.announced or check.kind not in CHECKS or _explained(check.step, found):
             continue
         piece = run.pieces[check.step]
-        # Beside other programs, the refusal may be theirs. The exit status may yet tell.
-        if not piece.company and not lacks_program(piece.text) and _was_refused(run, check):
+        # Beside other programs the refusal may be theirs. But tests that ran would have given a verdict.
+        others = {step.program.role for step in piece.company}
+        is_own = not others or (check.kind == "tests" and others <= {"harmless", "format"} and not piece.disputed)
+        if is_own and not lacks_program(piece.text) and _was_refused(run, check):
             check.outcome = "failed"
             check.detail = DID_NOT_RUN
 
@@ -216,21 +219,27 @@ def _read_task_endings(run: Ended, found: list[Found]) -> None:
         if step.program.role != "task" or check.outcome == "failed" or _explained(check.step, found):
             continue
         piece = run.pieces[check.step]
-        if piece.disputed or any(other.program.role in ("task", "unknown") for other in piece.company):
+        # In `make build && make test | tail`, an exit status of 0 shows that the ending is the second task's.
+        others = [other for other in piece.company if run.exit != 0 or not _succeeded_before(other, step, run.line)]
+        if piece.disputed or any(other.program.role in ("task", "unknown") for other in others):
             continue
         if says_task_failed(piece.text):
             if not check.announced and len(step.program.kinds) == 1 and not lacks_program(piece.text):
                 check.outcome = "failed"
                 check.detail = ""
         elif check.outcome == "unknown" and not (run.exit and step.part.decisive):
-            _note_good_ending(run, check, piece)
+            _note_good_ending(run, check, piece.text, alone=not others)
 
 
-def _note_good_ending(run: Ended, check: Found, piece: Piece) -> None:
-    if check.kind == "tests" and ran_no_tests(piece.text):
+def _succeeded_before(other: Step, step: Step, line: Plan) -> bool:
+    return other.part.decisive and line.steps.index(other) < line.steps.index(step)
+
+
+def _note_good_ending(run: Ended, check: Found, text: str, alone: bool) -> None:
+    if check.kind == "tests" and ran_no_tests(text):
         return
-    is_own_end = shows_its_end(run.line, check.step) and not piece.company and run.exit is not None
-    if says_all_passed(piece.text) or (is_own_end and ends_well(piece.text)):
+    is_own_end = alone and shows_its_end(run.line, check.step) and run.exit is not None
+    if says_all_passed(text) or (is_own_end and ends_well(text)):
         check.outcome = "passed"
 
 

@@ -6,10 +6,11 @@ from watchfloor.rules.commands.hosted import add_hosted_checks
 from watchfloor.rules.commands.inference import Ended, infer_outcomes
 from watchfloor.rules.commands.markers import find_markers
 from watchfloor.rules.commands.output import tidy
-from watchfloor.rules.commands.pieces import Piece, split_output
+from watchfloor.rules.commands.pieces import Piece, is_one_chain, split_output
 from watchfloor.rules.commands.plans import Plan, Step
+from watchfloor.rules.commands.quoting import quotes_a_log
 from watchfloor.rules.commands.runner_table import Runner
-from watchfloor.rules.commands.runners import NO_RESULT, Result, read_result
+from watchfloor.rules.commands.runners import NO_RESULT, Result, closing_lines, read_result, runner_named
 from watchfloor.rules.commands.silence import shows_its_end
 from watchfloor.rules.commands.summaries import read_summary
 
@@ -26,6 +27,7 @@ def outcomes(line: Plan, output: str, exit: int | None, ended: bool) -> list[Fou
     markers = find_markers(line, output)
     pieces = split_output(line, output, markers)
     found = [check for index in sorted(pieces) for check in _named_checks(line, index, pieces[index], output)]
+    _place_shared_failures(line, found, pieces)
     add_hosted_checks(line, found, pieces)
     if ended and found:
         infer_outcomes(Ended(line, output, exit, markers, pieces), found)
@@ -83,3 +85,30 @@ def _own_share(runner: Runner, line: Plan, index: int, piece: Piece) -> Result:
         return NO_RESULT
     own_lines = [each for each in piece.text.split("\n") if any(path in each for path in paths)]
     return read_result(runner, "\n" + "\n".join(own_lines))
+
+
+def _place_shared_failures(line: Plan, found: list[Found], pieces: dict[int, Piece]) -> None:
+    """Of runs that could not be told apart, one has failed. It must not be lost, so it goes to the likeliest."""
+    groups: dict[tuple[str, str], list[Found]] = {}
+    for check in found:
+        piece = pieces[check.step]
+        quoted = any(quotes_a_log(other.part) for other in piece.company)
+        if piece.disputed and check.runner and check.kind in CHECKS and not quoted:
+            groups.setdefault((check.runner, piece.text), []).append(check)
+    for (name, text), checks in groups.items():
+        undecided = [check for check in checks if check.outcome == "unknown"]
+        if len(checks) == 1 or not undecided or any(check.outcome == "failed" for check in checks):
+            continue
+        runner = runner_named(name)
+        result = read_result(runner, text)
+        if is_one_chain([line.steps[check.step] for check in checks]):
+            culprit = undecided[0]
+        else:
+            # The failure may have been mended and the run repeated, so only the last summary counts.
+            culprit = undecided[-1]
+            starts = [0, *closing_lines(runner, text)[:-1]]
+            last = read_result(runner, text[starts[-1] :])
+            result = result if last.outcome == "failed" else NO_RESULT
+        if result.outcome == "failed":
+            culprit.outcome = "failed"
+            culprit.detail = result.detail

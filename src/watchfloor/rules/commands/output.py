@@ -40,6 +40,7 @@ _NOISE = re.compile(
       | go:[ ]downloading[ ].*+
       | \(Bash[ ]completed[ ]with[ ]no[ ]output\) | \(no[ ](?:content|output)\)  # What agents record for nothing.
       | Shell[ ]cwd[ ]was[ ]reset.*+              # Claude Code, after a `cd` out of the project.
+      | \[(?:result-id|rerun):[ ]\w++\]          # Claude Code, after each result.
       | Exit[ ]code[ ]\d++$                       # Claude Code, before the output of a command that failed.
     )
     """,

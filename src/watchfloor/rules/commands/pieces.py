@@ -182,10 +182,17 @@ def _bounds(ends: list[int], steps: list[Step], before: bool, after: bool) -> li
     if len(ends) > count and before != after and not _has_many_summaries(steps[0].program.runner):
         return ends[-count - 1 :] if before else [0, *ends[:count]]
     # In `pytest api && pytest web` the first summary is the first run's, and there may be no second.
-    chained = len({step.part.chain for step in steps}) == 1 and not any(step.part.piped for step in steps)
-    if 0 < len(ends) < count and chained and not before:
+    if not ends or before or not is_one_chain(steps):
+        return None
+    if len(ends) < count:
         return [0, *ends, *[_END] * (count - len(ends))]
-    return None
+    # Only a run that fails closes more than once, as cargo does for each target, and no run follows it.
+    return None if after or _has_many_summaries(steps[0].program.runner) else [0, *ends[:count]]
+
+
+def is_one_chain(steps: list[Step]) -> bool:
+    """Whether a failure of one of these steps keeps the later ones from running."""
+    return len({step.part.chain for step in steps}) == 1 and not any(step.part.piped for step in steps[:-1])
 
 
 def _has_many_summaries(runner: Runner | None) -> bool:

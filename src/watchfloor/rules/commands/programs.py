@@ -93,6 +93,7 @@ _KIND_BY_TASK_NAME = {
     "tests": re.compile(r"(?:\b|_)(?:tests?|specs?|e2e|t)(?:\b|_)"),  # test:unit, run_tests.sh, `npm t`; not latest
     "build": re.compile(r"\b(?:build|compile|bundle)\b"),  # build:web; not rebuild
 }
+_GRADLE_TESTS = re.compile(r"(?:[\w:-]{0,100}:)?(?:test\w{0,60}|[a-z]\w{0,60}Tests?)")  # :app:testDebugUnitTest
 _MAX_TASK_NAME_CHARACTERS = 100
 # Tasks that cover all of their kind, such as `test`, `test:ci` and `lint:fix`. `test:unit` covers only a part.
 _WHOLE_TASK = re.compile(r"(?:\w+|type-check|check-types)(?:[-:_](?:all|ci|fix|run|cov|coverage))?")
@@ -103,6 +104,8 @@ MAY_CHECK = re.compile(
     re.IGNORECASE,
 )
 """Words in the name of a task, script or tool that we do not know, which suggest that it runs checks."""
+# A script that is named for tests need not run any: `setup_test_db.sh`, `test-server.js`.
+_SERVES_CHECKS = re.compile(r"^(?:setup|seed|create|gen|make|clean|reset|start|stop)|(?:harness|server|data|env)\.")
 # Inline code can check something only by starting it: `python -c "import pytest; pytest.main()"`.
 _STARTS_PROGRAMS = re.compile(r"subprocess|child_process|os\.system|pytest|unittest")
 
@@ -228,6 +231,8 @@ def _task(task_runner: str, words: list[str], arguments: list[str]) -> Program:
         program = classify(words)
         if program.role == "check":
             return program
+    if task_runner in ("gradle", "gradlew") and _GRADLE_TESTS.fullmatch(task):
+        return Program("check", ("tests",), runner_named("gradle test"), scope_of(arguments))
     if _is_format_task(task):
         return _FORMAT
 
@@ -286,7 +291,7 @@ def _script(path: str, arguments: list[str]) -> Program:
         return _UNKNOWN
     name = program_name(path)
     kind = task_kind(name)
-    if kind is None:
+    if kind is None or _SERVES_CHECKS.search(name):
         return _UNKNOWN
     # Nothing says that `./test_cart.sh` runs all the tests, so its name is a part of its scope.
     return Program("task", (kind,), scope=(name, *scope_of(arguments)))

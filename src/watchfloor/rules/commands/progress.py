@@ -8,7 +8,7 @@ from watchfloor.rules.commands.plans import Plan
 from watchfloor.rules.commands.quoting import git_subcommand
 from watchfloor.rules.commands.shell import Part
 
-_SELDOM_FAIL = frozenset(": cd echo printf export set sleep true tail head cat tee pushd popd source .".split())
+_SELDOM_FAIL = frozenset(": cd echo printf export set sleep true tail head cat tee pushd popd source . pwd".split())
 """When `cd api && pytest` exits 1, these are not suspected."""
 _COMPLAINING_PROGRAMS = frozenset("cd pushd sed rm cp mv mkdir ls cat tee touch chmod source".split())
 """Each fails if it prints a line that starts with its own name."""
@@ -85,5 +85,10 @@ def may_fail_line(part: Part) -> bool:
     """Whether the part is to be suspected when its chain fails."""
     if not part.words:
         return False
+    if part.name in _SELDOM_FAIL:
+        return False
+    subcommand = git_subcommand(part)
+    if subcommand == "diff":
+        return not {"--check", "--exit-code", "--quiet"}.isdisjoint(part.words)
     # When `git add -A && git commit` fails, it is nearly always the commit, by one of its hooks.
-    return part.name not in _SELDOM_FAIL and git_subcommand(part) != "add"
+    return subcommand not in ("add", "status")

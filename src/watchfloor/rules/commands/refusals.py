@@ -18,6 +18,7 @@ _NO_PROGRAM = re.compile(
     r"|no makefile found|no task \S{1,80} found|does not contain recipe"  # make, mise, just
     r"|connect to the Docker daemon"  # "Cannot connect to the Docker daemon at unix:///var/run/docker.sock."
     r"|[Cc]ould not (?:locate|determine) executable|Failed to spawn"  # Volta, npx, uv
+    r"|no tasks defined in|None of the selected packages has|Is it installed\?"  # mise, pnpm, rtk
     r"|This is not the tsc command"  # `npx tsc` without TypeScript
 )
 _REFUSED = re.compile(
@@ -46,6 +47,7 @@ _REFUSED = re.compile(
     """,
     re.VERBOSE,
 )
+_FILTER_COMPLAINS = re.compile(r"\n(?:e?grep|rg|head|tail|sed|awk|jq): ")
 _NO_FILE = re.compile(r"[Nn]o such file|Cannot find module|cannot load such file|does not exist|Could not open input")
 _NO_TESTS = re.compile(
     r"\[no test(?: files|s to run)\]"  # go test: "?  shop/cart  [no test files]"
@@ -64,6 +66,8 @@ def lacks_program(text: str) -> bool:
 def was_refused(part: Part, text: str) -> bool:
     """Whether the part started, but gave up before it came to the code. Ask only if `text` has no verdict."""
     edges = _edges(text)
+    if _FILTER_COMPLAINS.search(edges):
+        return False
     if _REFUSED.search(edges):
         return True
     # A missing file is the command's fault only if the command names it. Otherwise the code may have asked for it.

@@ -6,6 +6,7 @@ from watchfloor.rules.commands.findings import Found
 from watchfloor.rules.commands.output import is_cut, without_noise
 from watchfloor.rules.commands.pieces import Piece
 from watchfloor.rules.commands.plans import Plan, Step
+from watchfloor.rules.commands.quoting import without_quotations
 from watchfloor.rules.commands.shell import Part
 
 _PASS_TEXT_ON = frozenset("head tail cat tee sort uniq cut".split())
@@ -21,6 +22,7 @@ _ROUTINE_LINES = re.compile(
     r"|no test|pass|=== ?run|cached|warn|deprecat|notice|note|info|debug|compiling|checking|download|remote",
     re.IGNORECASE,
 )
+_TELLING_LINES = re.compile(r"error|fail|TS\d|\.(?:go|tsx?|jsx?|py|rs)\b|_test|src/", re.IGNORECASE)
 _TROUBLE = re.compile(
     r"\b(?<!\b0 )(?<!\bno )(?:errors?|fatal|fail(?:ed|ures?|s)?|cannot|can't|could not|unable|not found|no such"
     r"|denied|rejected|killed|panic|abort(?:ed|ing)?|timed out|usage|traceback)\b(?!: 0\b)"
@@ -48,8 +50,10 @@ def passed_in_silence(check: Found, line: Plan, piece: Piece, output: str) -> bo
     if step.part.hidden or step.part.conditional or not _would_have_complained(check, line):
         return False
     # Its standard error may have been recorded anywhere.
-    if not step.part.merged and piece.text != output and shows_trouble(output):
-        return False
+    if not step.part.merged and piece.text != output:
+        unquoted = without_quotations(output, [each.part for each in line.steps])
+        if shows_trouble(unquoted):
+            return False
     text = piece.text
     if check.kind in ("commit", "push"):
         text = _GITS_CHATTER.sub("", text)
@@ -99,7 +103,8 @@ def _lets_failures_through(part: Part, source: Step) -> bool:
     patterns = [word for word in arguments if not word.isdigit() and (not word.startswith("-") or " " in word)]
     sought = [each.strip(_PATTERN_SYNTAX) for pattern in patterns for each in _ALTERNATIVES.split(pattern)]
     if any(map(_INVERTS.fullmatch, arguments)):
-        return all(map(_ROUTINE_LINES.search, sought))
+        # A list of noise may well name a noisy file too, but `grep -v legacy/` alone is there to hide failures.
+        return any(map(_ROUTINE_LINES.search, sought)) and not any(map(_TELLING_LINES.search, sought))
     # `go test ./... | grep FAIL` finds every failure. `tsc | grep cart` does not.
     runner = source.program.runner
     if runner is None or not runner.failure_word:

@@ -11,7 +11,7 @@ from watchfloor.rules.commands.runners import MAX_DETAIL_CHARACTERS, NO_RESULT, 
 _ENDING_CHARACTERS = 1500
 _MAX_SUMMARY_CHARACTERS = 100
 _SOME = r"[1-9]\d{0,8}"
-_LEAD = r"\n\W{0,12}+(?:(?:\w{1,12}[ ]){0,2}\w{1,12}:\W{1,8}+)?"  # "✅ ", "Results: ", "Unit tests: "
+_LEAD = r"\n[^\w\n]{0,12}+(?:(?:\w{1,12}[ ]){0,2}\w{1,12}:\W{1,8}+)?"  # "✅ ", "Results: ", "Unit tests: "
 _COUNTS = r"(?:(?:\d{1,9}(?:/\d{1,9})?[ ](?:\w{1,12}[ ])?\w{1,12}|\w{1,12}[:=][ ]{0,8}\d{1,9})\W{1,6}+){0,4}"
 _NOUN = r"(?:(?:tests?|checks?|specs?|cases?|assertions?|suites?|test\(s\))[ ])?"
 _ENDS = r"(?![ ]?(?!in\b|out\b|of\b|fail|skip|total|error|pass)[a-z])"  # Not "3 failed attempts are allowed".

@@ -34,6 +34,7 @@ _ALL_PASSED = re.compile(
     r"|Successfully ran target"  # nx: "Successfully ran target lint for project web"
     r"|\nFinished in \d[\d.]{0,9}m?s\s*+\Z"  # mise
     r"|\n(?:✨ +)?Done in \d[\d.]{0,9}s\.\s*+\Z"  # yarn
+    r"|: Exited with code 0\s*+\Z"  # bun, in a workspace
     r"|\nBUILD SUCCESSFUL|\n  congratulations :\)"  # Gradle, tox
 )
 _FAILED = re.compile(
@@ -43,6 +44,7 @@ _FAILED = re.compile(
     r"|\ng?make.{0,8}: \*\*\* .{0,200}Error \d"  # "make[1]: *** [Makefile:4: test] Error 1"
     r"|ERROR task failed"  # mise: "[test] ERROR task failed"
     r"|\nerror: (?:script .{1,80} exited|[Rr]ecipe .{1,80} failed)"  # bun: 'error: script "test" exited with code 1'
+    r"|: Exited with code [1-9]"  # bun, in a workspace
     r"|ERROR +run failed|Running targets? .{1,200} failed"  # turbo, nx
     r"|\ntask: Failed to run task|\nBUILD FAILED|\n  evaluation failed :\("  # Task, Gradle, tox
 )
