@@ -11,12 +11,12 @@ from watchfloor.model.events import Event, Facts, Flag, Tokens
 from watchfloor.model.values import count, dig, mapping, mappings, string
 from watchfloor.sources.agents.claude import tools
 from watchfloor.sources.agents.claude.prompts import user_text
-from watchfloor.sources.agents.claude.records import Line, Message, Usage, decode_line, type_of
+from watchfloor.sources.agents.claude.records import Line, Message, Progress, Usage, decode_line, type_of
 from watchfloor.sources.io.lines import Reader
 
 # These are known, and add nothing. `summary` looks like a title, but may describe another file's session.
 _SKIPPED_TYPES = frozenset(
-    "progress last-prompt mode permission-mode agent-name agent-color agent-setting tools-used atis-latch "
+    "last-prompt mode permission-mode agent-name agent-color agent-setting tools-used atis-latch "
     "summary queue-operation cost-state call-started declined-call pr-link worktree-state".split()
 )
 _SKIPPED_TYPE_PREFIXES = ("file-history-", "api-request")
@@ -58,6 +58,8 @@ class TranscriptReader(Reader):
     """The key of the usage that was last reported."""
     counted_output: int = 0
     """The output tokens of that usage."""
+    reply_may_be_last: bool = False
+    """The latest event is a reply whose line does not say whether it ends the turn."""
 
     def parse(self, line: bytes) -> list[Event]:
         try:
@@ -69,6 +71,8 @@ class TranscriptReader(Reader):
                 raise
         if record.type in _SKIPPED_TYPES:
             return []
+        if record.type == "progress" or record.subtype == "stop_hook_summary":
+            return self._hook_report(record)
         at = instant(record.timestamp)
         match record.type:
             case "assistant":
@@ -85,7 +89,21 @@ class TranscriptReader(Reader):
                 return []
             case _:
                 return [Event("unknown", at, record.type)]
+        if events:
+            self.reply_may_be_last = events[-1].kind == "reply" and events[-1].final is None
         return self._attribute(record, events)
+
+    def _hook_report(self, record: Line) -> list[Event]:
+        """The Stop hook runs when a turn has ended, which up to version 2.0 nothing else may say.
+
+        It counts only straight after a reply, since its line is often written after the next prompt.
+        """
+        if not self.reply_may_be_last or record.is_sidechain:
+            return []
+        if record.type == "progress" and not (isinstance(record.data, Progress) and record.data.hook_event == "Stop"):
+            return []
+        self.reply_may_be_last = False
+        return [Event("turn_end", instant(record.timestamp))]
 
     def _title(self, record: Line) -> list[Event]:
         if record.custom_title:

@@ -72,6 +72,12 @@ class ToolDetails(Struct, gc=False, rename="camel"):
     return_code_interpretation: object = None
 
 
+class Progress(Struct, gc=False, rename="camel"):
+    """What a `progress` line reports on: a hook, a command or a subagent."""
+
+    hook_event: object = None
+
+
 class Line(Struct, gc=False, rename="camel"):
     """One line of any type. Many types have no time and no folder."""
 
@@ -101,6 +107,8 @@ class Line(Struct, gc=False, rename="camel"):
     subtype: str | None = None
     content: object = None
     error: object = None
+    # In `progress`.
+    data: Progress | str | list[Any] | float | bool | None = None
     # Each in the type of its own name.
     attachment: object = None
     ai_title: str | None = None
