@@ -142,6 +142,10 @@ class Edit(Struct, frozen=True, gc=False):
     new: str = ""
     patch: str = ""
     """Lines in diff notation, without the `---` and `+++` header. With a patch, `old` and `new` are ignored."""
+    added: bool = False
+    """The record says that the file is new."""
+    deleted: bool = False
+    """The file is removed."""
 
 
 class RateLimit(Struct, frozen=True):
@@ -250,6 +254,8 @@ class Event(Struct, gc=False):
 
     It is accepted in `input` too, as `{"commit": HASH}`.
     """
+    cwd: str = ""
+    """With the action `shell`: the folder in which the command starts, if it may not be the session's."""
 
 
 class Fault(Struct, frozen=True, array_like=True):

@@ -28,7 +28,7 @@ _SUBJECT_NAMES = (
 _MAX_ARGUMENT_LENGTH = 200
 _MAX_JOINED_LENGTH = 400
 
-_PATCH_FILE_HEADER = re.compile(r"\n\*\*\* (?:Add|Update|Delete) File: (.+)")
+_PATCH_FILE_HEADER = re.compile(r"\n\*\*\* (Add|Update|Delete) File: (.+)")
 _PATCH_END = "*** End Patch"
 
 
@@ -59,11 +59,12 @@ def patch_edits(patch: str) -> tuple[Edit, ...]:
     *** End Patch
     """
     before_end, _, _ = patch.rpartition(_PATCH_END)
-    # Splitting gives what comes before the first file, and then each path followed by its changes.
+    # Splitting gives what comes before the first file, and then each file's verb, path and changes.
     _, *pieces = _PATCH_FILE_HEADER.split(before_end or patch)
-    paths = pieces[::2]
-    bodies = pieces[1::2]
-    return tuple(Edit(path.strip(), patch=body.strip("\n")) for path, body in zip(paths, bodies, strict=True))
+    return tuple(
+        Edit(path.strip(), patch=body.strip("\n"), added=verb == "Add", deleted=verb == "Delete")
+        for verb, path, body in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=True)
+    )
 
 
 def todo_list(items: object, text_field: str) -> tuple[tuple[Todo, ...], str]:

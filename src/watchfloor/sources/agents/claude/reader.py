@@ -180,7 +180,9 @@ class TranscriptReader(Reader):
             events.append(Event("facts", facts=Facts(continues=original), flags=(Flag.COPIED,)))
         for block in message.blocks():
             if block.type == "tool_use":
-                events.append(tools.call(block.name, mapping(block.input), block.id, at))
+                call = tools.call(block.name, mapping(block.input), block.id, at)
+                call.cwd = record.cwd or ""  # The shell stays where an earlier `cd` left it.
+                events.append(call)
             elif block.type == "text" and block.text.strip():
                 events.append(Event("reply", at, block.text, final=_ENDS_TURN.get(message.stop_reason, False)))
             elif block.type == "thinking" and block.thinking:

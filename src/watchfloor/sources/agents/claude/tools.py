@@ -39,6 +39,8 @@ _JOB_HEADER_CHARACTERS = 600
 
 # `/tmp/claude/tasks/b1.output`
 _JOB_OUTPUT_FILE = re.compile(r"/tasks/(?P<job>\w{1,40})\.output\b")
+_LOG_EXTENSIONS = (".log", ".out")
+"""Files to which a command's output may have been sent, as by `pytest > /tmp/test.log`."""
 # `Command running in background with ID: b1. Output is being written to: …`
 _JOB_STARTED = re.compile(r"Command (?:running in|was \w+ (?:to )?)[^\n]{0,60}?ID: (?P<job>\w{1,40})")
 # `completed (exit code 0)` in a notification, or `<exit_code>0</exit_code>` in the answer to a poll.
@@ -68,6 +70,9 @@ def call(name: str, arguments: Arguments, key: str, at: float | None) -> Event:
     if ".output" in event.text and (output_file := _JOB_OUTPUT_FILE.search(event.text)):
         event.action = "poll"
         event.job = output_file["job"]
+    elif name == "Read" and event.text.endswith(_LOG_EXTENSIONS):
+        event.action = "poll"
+        event.job = event.text
     return event
 
 

@@ -16,6 +16,8 @@ _COLON = r"""["']?\s?:\s?"""
 _LITERAL = re.compile(_STRING, re.DOTALL)
 # `tools.exec_command({cmd: "pytest -q"})`
 _COMMAND = re.compile(rf"\bcmd{_COLON}({_STRING})", re.DOTALL)
+# `tools.exec_command({cmd: "pytest -q", workdir: "/work/shop/api"})`
+_FOLDER = re.compile(rf"\bworkdir{_COLON}({_STRING})", re.DOTALL)
 # `tools.apply_patch("*** Begin Patch\n…")`
 _PATCH_START = re.compile(r"""["'`]\*\*\* Begin Patch""")
 # `tools.update_plan({plan: [{step: "Test", status: "pending"}]})`
@@ -28,6 +30,14 @@ _POLL = re.compile(r"write_stdin\(\s?\{[^}]{0,200}?session_id" + _COLON + r"(?P<
 def commands(script: str) -> list[str]:
     """The shell commands that the script runs, in the order in which it names them."""
     return [_unquote(literal) for literal in _COMMAND.findall(script)]
+
+
+def folder(script: str) -> str:
+    """The folder in which the script runs its commands. Empty if it names none, or several."""
+    folders = set(_FOLDER.findall(script))
+    if len(folders) != 1:
+        return ""
+    return _unquote(folders.pop())
 
 
 def patch(script: str) -> str | None:

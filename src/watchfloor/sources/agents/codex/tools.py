@@ -86,6 +86,7 @@ def _describe_command(event: Event, arguments: Arguments) -> None:
     event.action = "shell"
     event.command = command
     event.text = command
+    event.cwd = string(arguments.get("workdir"))
 
 
 def _command_line(command: object) -> str:
@@ -130,6 +131,7 @@ def _describe_script(event: Event, script: str) -> None:
         event.action = "shell"
         event.command = "\n".join(commands)
         event.text = event.command
+        event.cwd = scripts.folder(script)
     elif job := scripts.polled_job(script):
         event.action = "poll"
         event.job = job
@@ -227,10 +229,14 @@ def command_run(key: str, at: float | None, *, command: object, output: object, 
 
 def patch_run(key: str, at: float | None, *, changes: object, applied: bool) -> Event:
     """The event of a record that reports a patch whole. Its `changes` give each path its content or its diff."""
-    edits = [
-        Edit(path, new=string(dig(change, "content")), patch=string(dig(change, "unified_diff")))
-        for path, change in mapping(changes).items()
-    ]
+    edits = [_recorded_edit(path, mapping(change)) for path, change in mapping(changes).items()]
     event = Event("run", at, key=key, label="patch", action="edit", edits=tuple(edits))
     event.status = "ok" if applied else "failed"
     return event
+
+
+def _recorded_edit(path: str, change: dict[str, Any]) -> Edit:
+    content = string(change.get("content"))
+    if change.get("type") == "delete":
+        return Edit(path, old=content, deleted=True)
+    return Edit(path, new=content, patch=string(change.get("unified_diff")), added=change.get("type") == "add")

@@ -52,6 +52,7 @@ def _call(tool_call: ToolCall, at: float | None) -> Event:
     if name == "run_shell_command":
         event.action = "shell"
         event.command = string(arguments.get("command"))
+        event.cwd = string(arguments.get("dir_path") or arguments.get("directory"))
     elif name in ("replace", "write_file"):
         old = string(arguments.get("old_string"))
         new = string(arguments.get("new_string") or arguments.get("content"))

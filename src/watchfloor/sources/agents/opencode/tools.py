@@ -4,7 +4,7 @@ from typing import Any
 
 from watchfloor.model.clock import from_millis
 from watchfloor.model.events import Edit, Event, Status
-from watchfloor.model.values import dig, exit_code, mapping, string
+from watchfloor.model.values import dig, exit_code, mapping, mappings, string
 from watchfloor.sources.calls import first_question, patch_edits, subject, todo_list
 
 _INERT_TOOLS = ("read", "glob", "grep", "list", "webfetch", "websearch", "todoread", "codesearch", "lsp")
@@ -32,11 +32,12 @@ def _call(name: str, arguments: dict[str, Any], key: str, at: float | None) -> E
     if name == "bash":
         event.action = "shell"
         event.command = string(arguments.get("command"))
+        event.cwd = string(arguments.get("workdir"))
     elif name in ("edit", "write", "multiedit"):
-        old = string(arguments.get("oldString"))
-        new = string(arguments.get("newString") or arguments.get("content"))
+        # `multiedit` lists its changes. The arguments of the others are themselves one change.
+        changes = mappings(arguments.get("edits")) or [arguments]
         event.action = "edit"
-        event.edits = (Edit(path=event.text, old=old, new=new),)
+        event.edits = tuple(_edit(event.text, change) for change in changes)
     elif name in ("patch", "apply_patch"):
         event.action = "edit"
         event.edits = patch_edits(string(arguments.get("patchText")))
@@ -52,6 +53,11 @@ def _call(name: str, arguments: dict[str, Any], key: str, at: float | None) -> E
     elif name in _INERT_TOOLS:
         event.action = "inert"
     return event
+
+
+def _edit(path: str, change: dict[str, Any]) -> Edit:
+    new = string(change.get("newString") or change.get("content"))
+    return Edit(path, old=string(change.get("oldString")), new=new)
 
 
 def _result(state: dict[str, Any], call: Event) -> Event:
