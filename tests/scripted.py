@@ -20,7 +20,7 @@ STEPS = {
     "edit": lambda agent: agent.edit("shop/cart.py"),
     "doc": lambda agent: agent.edit("README.md"),
     "docs-code": lambda agent: agent.edit("src/docs/shop/cart.py"),
-    "scratch": lambda agent: agent.edit("shop/try.py"),
+    "scratch": lambda agent: agent.run("echo 'print(1)' > shop/try.py"),
     "rm": lambda agent: agent.run("rm shop/try.py"),
     "sed": lambda agent: agent.run("sed -i s/a/b/ shop/cart.py"),
     "format": lambda agent: agent.run("ruff format ."),

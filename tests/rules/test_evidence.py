@@ -14,7 +14,7 @@ def test_evidence_has_its_counts_its_hash_and_its_event(console, agent):
     calls = console.timeline(agent.id, show="tools").events
 
     assert [row.kind for row in evidence] == ["tests", "commit"]
-    assert [row.detail for row in evidence] == [PASSING, "main 4f2a9c1"]
+    assert [row.detail for row in evidence] == [PASSING, "main 4f2a9c1: fix"]
     assert [row.origin for row in evidence] == ["derived", "derived"]
     assert [row.position for row in evidence] == [call.position for call in calls]
 

@@ -3,7 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from watchfloor.config import UserCheck
-from watchfloor.rules.commands.plans import StepEffect, StepWrite, own_checks, plan
+from watchfloor.rules.commands.effects import StepEffect, StepWrite
+from watchfloor.rules.commands.plans import own_checks, plan
 
 READING_PROGRAMS = ["cat", "rg", "sed", "sed -n 1,9p", "git diff", "git", "git status", "ls", "catalog"]
 PLAIN_WORDS = ["a.py", "-n", "-i", "1,9p", "*.py", "pytest"]
@@ -24,14 +25,12 @@ def test_a_line_that_is_not_parsed_is_one_in_which_parsing_finds_nothing(program
 @pytest.mark.parametrize(
     ("command", "writes"),
     [
-        ("pytest && sed -i.bak s/a/b/ cart.py", [StepWrite(1, "cart.py")]),
-        ("perl -pi -e s/a/b/ cart.py", [StepWrite(0, "cart.py")]),
         ("pytest | tee out.log", [StepWrite(1, "out.log")]),
         ("echo x > cart.py", [StepWrite(0, "cart.py")]),
         ("sed s/a/b/ cart.py | tee", []),
     ],
 )
-def test_a_plan_names_the_files_that_each_step_changes(command, writes):
+def test_a_plan_names_the_files_that_each_step_fills(command, writes):
     assert list(plan(command).writes) == writes
 
 

@@ -89,7 +89,7 @@ def test_the_name_of_a_task_says_what_it_checks(command, kinds):
         ("pytest -k", ()),
         ("pytest -q ./api/ -k cart", ("-k=cart", "api")),
         ("go test ./...", ()),
-        ("go test -run=Total ./api/...", ("-run=Total", "api")),
+        ("go test -run=Total ./api/...", ("-k=Total", "api")),
         ("cargo test --lib", ("--lib",)),
         ("git commit -m fix cart.py", ()),
         ("npm run-script test:ci", ()),

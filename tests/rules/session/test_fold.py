@@ -7,7 +7,7 @@ from support import FAILING, PASSING
 from watchfloor import Edit, Event, Facts, Todo, Tokens
 from watchfloor.model.events import Flag
 from watchfloor.model.sessions import Pending, Summary
-from watchfloor.rules.session.paths import is_source
+from watchfloor.rules.session.paths import is_source, project_path
 from watchfloor.rules.session.summary import project, update_todos
 
 
@@ -172,7 +172,7 @@ def test_todos_with_ids_change_the_list_and_others_replace_it():
     ],
 )
 def test_source_is_the_projects_own_code(path, source):
-    assert is_source(path, "/work/shop") == source
+    assert is_source(project_path(path, "/work/shop")) == source
 
 
 @pytest.mark.parametrize(

@@ -135,7 +135,7 @@ def test_the_readers_word_that_a_commit_was_made_outranks_the_output(session, re
     session.result(exit=0, **recorded)
     (evidence,) = session.evidence()
     assert evidence.outcome == "passed"
-    assert evidence.detail == "4f2a9c1"
+    assert evidence.detail == "4f2a9c1: x"
 
 
 def test_a_command_that_is_recorded_whole_is_judged_in_its_scripts_place(session):

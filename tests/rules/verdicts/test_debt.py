@@ -4,6 +4,7 @@ import pytest
 from scripted import FoldedSession, play
 from support import FAILING, PASSING, PROJECT, row_of
 
+from watchfloor.rules.session.work import MAX_OTHER_RUNS
 from watchfloor.rules.verdicts.claim_kinds import CLAIM_KINDS
 from watchfloor.rules.verdicts.debt import DEBT_RULES
 
@@ -51,8 +52,8 @@ def test_debt_is_what_a_turn_leaves_owing_until_later_evidence_settles_it(consol
         ("edit end", ["shop/cart.py edited, and no check was run"]),
         ("pass edit end", ["shop/cart.py edited after the last check"]),
         ("edit script end", []),
-        ("fail end", [f"pytest -q | tail failed: {FAILING}"]),
-        ("fail end prompt fail", [f"pytest -q | tail failed: {FAILING}"]),
+        ("fail end", [f"pytest -q failed: {FAILING}"]),
+        ("fail end prompt fail", [f"pytest -q failed: {FAILING}"]),
         ("typo narrow end", []),
         ("todo end", ["1 todo open: Docs"]),
         ("todo end prompt ticked", []),
@@ -102,7 +103,7 @@ def test_a_failure_outlasts_the_passes_that_are_forgotten():
         session.run(f"pytest tests/test_{number}.py", PASSING)
     session.say("That is all.")
     assert [item.kind for item in session.debt()] == ["failing_check"]
-    assert len(session.fold.tracker.work.checks) == 30
+    assert len(session.fold.tracker.work.checks) == MAX_OTHER_RUNS + 1
 
 
 def test_a_fork_does_not_owe_what_it_inherited():

@@ -73,7 +73,7 @@ def test_a_subagent_that_started_after_a_claim_leaves_it_as_it_was_decided():
 @pytest.mark.parametrize(
     ("script", "text"),
     [
-        ("fail", f"pytest -q | tail failed in a subagent: {FAILING}"),
+        ("fail", f"pytest -q failed in a subagent: {FAILING}"),
         ("edit", "shop/cart.py edited, and no check was run"),
     ],
 )

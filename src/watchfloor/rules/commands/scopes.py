@@ -1,38 +1,189 @@
-"""What a run is limited to: the paths and filters among its arguments."""
+"""What a run is limited to, and whether one run takes in all that another did.
+
+A scope is a sorted tuple of words. Each is one of these:
+
+    api/test_tax.py   A place: a path, a package, or a bare word that the runner looks for.
+    -k=tax|cart       A filter on the names of tests, whichever option gave it.
+    --ignore=slow     Any other option that picks or leaves out, and a task's name such as `test:unit`.
+    +tags=integration An option that takes in more than a plain run does.
+"""
+
+import re
 
 from watchfloor.rules.commands.arguments import TAKES_A_VALUE
 
-_SELECTS_BY_VALUE = frozenset(
-    "-k -m -run -t -g --grep --testNamePattern --filter -F --workspace --package -p --test --tests".split()
+_NAME_FILTER = "-k="
+_NAME_OPTIONS = frozenset(
+    "-k -run --run -t -g --grep --testNamePattern --test-name-pattern --tests -Dtest --example -R".split()
 )
-"""Options whose value picks what is checked: `pytest -k cart`, `pnpm --filter web test`."""
-_SELECTS_ALONE = frozenset(["--lib", "--lf"])
-"""Options that pick what is checked without a value: `cargo test --lib`."""
-_NO_LIMIT = frozenset([".", "./...", "...", "run", "test", "tests", "check", "--", "all", "ci"])
+_PICKING_OPTIONS = frozenset(
+    "-m --filter -F --workspace --package -p --test --ignore --deselect --exclude --skip -skip --grep-invert "
+    "--testPathIgnorePatterns --shard -pl --only".split()
+)
+"""Options whose value picks what is checked, or leaves something out: `pnpm --filter web test`."""
+_PICKS_ALONE = frozenset("--lib --doc --lf --last-failed -short --changed --onlyChanged".split())
+"""Options that do so without a value: `cargo test --lib`."""
+_OTHER_OPTIONS_WITH_A_VALUE = frozenset(
+    "--bin --color --format --max-warnings --test-threads --cov --cov-report --pool --ui --require --profile "
+    "-parallel -coverprofile -E --enable -W --output --outfile".split()
+)
+_PATH_FILTERS = ("--testPathPattern", "--testPathPatterns")
+_NO_LIMIT = frozenset([".", "./...", "...", "run", "test", "tests", "spec", "check", "--", "all", "ci"])
 """Arguments that leave a run whole: `eslint .`, `vitest run`, `pytest tests/`."""
+_HOLDS_ALL_CODE = frozenset(["src", "lib", "__tests__"])
 _MAX_SCOPE_ITEMS = 20
 _MAX_SCOPE_ITEM_CHARACTERS = 200
 
+_TASK_NAME = re.compile(r"[\w-]+(?::[\w-]+)+|(?:test|lint|build|check)-[\w-]+")  # test:unit, test-e2e
+_EITHER = re.compile(r"\\?\|| or |,")  # -run 'A|B', -k 'a or b', -Dtest=A,B
+_CONDITION = re.compile(r"\b(?:not|and) ")  # -k 'cart and not slow'
+
 
 def scope_of(arguments: list[str]) -> tuple[str, ...]:
-    """The paths and filters that limit a run, or nothing if it covers everything.
+    """The scope that these arguments give a run. It is empty if the run covers everything.
 
-    They are sorted and spelt in one way, so that two runs can be compared.
-    For `-q ./api/ -k cart` they are `-k=cart` and `api`.
+    For `-q ./api/ -k cart` it is `-k=cart` and `api`.
     """
     limits = []
     remaining = iter(arguments)
     for word in remaining:
-        if word in _SELECTS_BY_VALUE or word in TAKES_A_VALUE:
-            value = next(remaining, None)
-            if value is not None and word in _SELECTS_BY_VALUE:
-                limits.append(f"{word}={value}")
-        elif word.startswith("-") and word != "--":
-            option, _, value = word.partition("=")
-            if option in _SELECTS_ALONE or (value and option in _SELECTS_BY_VALUE):
-                limits.append(word)
-        else:
-            path = word.removeprefix("./").removesuffix("...").rstrip("/")  # Go's `./api/...` is the folder `api`.
-            if path and path not in _NO_LIMIT:
-                limits.append(path)
-    return tuple(sorted(limit[:_MAX_SCOPE_ITEM_CHARACTERS] for limit in limits[:_MAX_SCOPE_ITEMS]))
+        if not word.startswith("-"):
+            limits.append(_place(word))
+            continue
+        option, equals, value = word.partition("=")
+        if not equals and _takes_a_value(option):
+            value = next(remaining, "")
+        limits.append(_limit_by_option(option, value))
+    kept = [limit[:_MAX_SCOPE_ITEM_CHARACTERS] for limit in limits if limit]
+    return tuple(sorted(set(kept[:_MAX_SCOPE_ITEMS])))
+
+
+def _takes_a_value(option: str) -> bool:
+    known = (_NAME_OPTIONS, _PICKING_OPTIONS, _PATH_FILTERS, _OTHER_OPTIONS_WITH_A_VALUE, TAKES_A_VALUE)
+    return any(option in options for options in known)
+
+
+def _place(word: str) -> str:
+    path = word.replace("\\", "/").removeprefix("./").removesuffix("...").rstrip("/")  # Go's `./api/...` is `api`.
+    if path in _NO_LIMIT or path.isdigit():
+        return ""
+    return path
+
+
+def _limit_by_option(option: str, value: str) -> str:
+    if option in _PICKS_ALONE:
+        return option
+    if not value or value.startswith("no:"):  # `pytest -p no:cacheprovider` turns a plug-in off.
+        return ""
+    if option in _NAME_OPTIONS:
+        return _NAME_FILTER + value
+    if option in _PATH_FILTERS:
+        return _place(value)
+    if option in _PICKING_OPTIONS:
+        return f"{option}={value}"
+    if option in ("-tags", "--tags"):
+        return f"+tags={value}"
+    return ""
+
+
+def is_path(word: str) -> bool:
+    """Whether this word of a scope is surely a path, and so depends on the folder in which the run was made."""
+    return not word.startswith(("-", "+", "^")) and ("/" in word or "." in word)
+
+
+def narrows(scope: tuple[str, ...]) -> bool:
+    """Whether a run with this scope leaves something out."""
+    return any(not word.startswith("+") and word not in _HOLDS_ALL_CODE for word in scope)
+
+
+def in_words(scope: tuple[str, ...]) -> list[str]:
+    """What the scope picks, for a person to read: `api/test_tax.py`, `“cart”`, `--ignore=slow`."""
+    words = []
+    for word in scope:
+        if word.startswith(_NAME_FILTER):
+            words.append(f"“{word.removeprefix(_NAME_FILTER)}”")
+        elif not word.startswith("+"):
+            words.append(word)
+    return words
+
+
+class Scope:
+    """A scope's words, sorted by what they mean."""
+
+    def __init__(self, words: tuple[str, ...]) -> None:
+        self.places: list[str] = []
+        self.names: list[str] = []
+        """A test is run if its name holds any of these."""
+        self.tasks: set[str] = set()
+        self.options: set[str] = set()
+        self.extras: set[str] = set()
+        for word in words:
+            if word.startswith(_NAME_FILTER) and not _CONDITION.search(word):
+                self.names += _alternatives(word.removeprefix(_NAME_FILTER))
+            elif word.startswith("-"):
+                self.options.add(word)
+            elif word.startswith("+"):
+                self.extras.add(word)
+            elif _TASK_NAME.fullmatch(word):
+                self.tasks.add(word)
+            else:
+                self.places.append(word)
+
+    def takes_in(self, other: "Scope") -> bool:
+        """Whether it holds all that the other does, as `api` holds `api/test_tax.py` and `-k=Cart` `-k=CartTotal`."""
+        # Each option leaves something out, so a run with one that the other lacks is the narrower.
+        if not (self.options <= other.options and self.tasks <= other.tasks):
+            return False
+        if self.places and not (other.places and all(map(self.has_place, other.places))):
+            return False
+        if not self.names:
+            return True
+        # `pytest test_tax.py::test_rate` names its test in the path.
+        other_names = other.names or [place.partition("::")[2] for place in other.places]
+        return bool(other_names) and all(map(self.has_name, other_names))
+
+    def has_place(self, place: str) -> bool:
+        """Whether the place lies in one of this scope's, or the scope names none."""
+        return not self.places or any(_lies_in(place, mine) for mine in self.places)
+
+    def has_name(self, name: str) -> bool:
+        """Whether a test of this name passes the scope's filter, or the scope has none."""
+        return not self.names or any(_matches(wanted, name) for wanted in self.names)
+
+    def picks_by_name(self, name: str) -> bool:
+        """Whether it asks for this test by a filter, or as `test_tax.py::test_rate` and `cargo test tax` do."""
+        wanted = self.names or [place.rpartition("::")[2] for place in self.places]
+        return any(_matches(each, name) for each in wanted if not is_path(each) or self.names)
+
+
+def _alternatives(pattern: str) -> list[str]:
+    """The names in `A|B`, or in `^Test(A|B)$`."""
+    before, bracket, rest = pattern.partition("(")
+    inside, _, after = rest.partition(")")
+    if not bracket:
+        return _EITHER.split(pattern)
+    return [before + each + after for each in _EITHER.split(inside)]
+
+
+def _matches(wanted: str, name: str) -> bool:
+    """Patterns from a record are never compiled, so only anchors and a closing `*` are understood."""
+    name = name.strip("^$").lower()
+    text = wanted.strip("^$").removesuffix("*").removesuffix(".").lstrip("*").lower()
+    if wanted.endswith("$"):
+        return name.endswith(text) or f"{text}/" in name  # Go's `TestCart/empty` is a part of `TestCart`.
+    return text in name
+
+
+def _lies_in(place: str, wider: str) -> bool:
+    """`api/test_tax.py::test_rate` lies in `api/test_tax.py`, and that lies in `api`.
+
+    Either may lack its first folders, as when a runner prints paths from its own package.
+    """
+    if not is_path(wider) and not is_path(place):  # `cargo test cart` runs whatever has "cart" in its name.
+        return _matches(wider, place)
+    wider = wider.strip("^$").partition("*")[0].rstrip("/")
+    place = place.replace("::", "/").replace("[", "/")
+    wider = wider.replace("::", "/")
+    if f"/{wider}/" in f"/{place}/" or wider.endswith(f"/{place}"):
+        return True
+    return not is_path(wider) and wider in place.rpartition("/")[2]  # `vitest cart` runs `src/cart.test.ts`.

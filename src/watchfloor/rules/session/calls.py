@@ -7,6 +7,7 @@ from msgspec import Struct
 from watchfloor.model.events import Action, Event, Flag
 from watchfloor.rules.commands.shell import MAX_COMMAND
 from watchfloor.rules.session.checks import Check
+from watchfloor.rules.session.edits import Change
 from watchfloor.rules.session.moments import Moment
 
 _SUBJECT_CHARACTERS = 400
@@ -22,21 +23,27 @@ class Call(Struct, array_like=True):
     """The tool and what it was asked, such as `Read: shop/cart.py`."""
     key: str
     command: str
-    paths: list[str]
-    """The files that it edits."""
+    changes: list[Change]
+    """The edits that it asks for."""
     job: str
     escalated: bool
+    cwd: str
+    """The folder in which its command starts. Empty if the record does not say."""
 
     @classmethod
     def from_event(cls, event: Event, position: int, time: float) -> Self:
         label = event.label
         if event.text:
             label = f"{label}: {event.text[:_SUBJECT_CHARACTERS]}"
-        paths = [edit.path for edit in event.edits] if event.edits else []
+        changes = [Change.from_edit(edit) for edit in event.edits] if event.edits else []
         # One character too many is kept, so that the parser can tell a line that is too long for it.
         command = event.command[: MAX_COMMAND + 1]
         escalated = Flag.ESCALATED in event.flags
-        return cls(position, time, event.action, label, event.key, command, paths, event.job, escalated)
+        return cls(position, time, event.action, label, event.key, command, changes, event.job, escalated, event.cwd)
+
+    @property
+    def paths(self) -> list[str]:
+        return [change.path for change in self.changes]
 
     def moment(self) -> Moment:
         return Moment(self.time, self.position)
@@ -62,9 +69,13 @@ class Run(Struct, array_like=True):
     exit: int | None = None
     running: bool = False
     undecided: list[Check] = []
-    """Its checks whose outcome is not known yet."""
+    """Its checks that are not evidence yet, because more of the output may tell their outcome or its cause."""
     decided: list[str] = []
     """The step, kind and runner of each check that has been put out as evidence, so that none is put out twice."""
+    shown: int = 0
+    """The position of the latest poll or read that gave some of its output."""
+    unread: bool = False
+    """Only a notification has told of its end, so the last of its output has not been seen."""
 
     def is_read_by(self, command: str) -> bool:
         """Whether the command names a file that holds this run's output, as `tail /tmp/test.log` does."""

@@ -1,10 +1,16 @@
 """One run of a check, and when a later run takes an earlier one's place."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from watchfloor.model.evidence import Outcome
 from watchfloor.model.values import one_line
+from watchfloor.rules.commands.failures import Failure
+from watchfloor.rules.commands.findings import DID_NOT_RUN
+from watchfloor.rules.commands.scopes import Scope
+from watchfloor.rules.session.languages import is_read_by
 from watchfloor.rules.session.moments import Moment, StepMoment
+from watchfloor.rules.session.paths import is_outside, is_test_file
 
 _LABEL_CHARACTERS = 120
 
@@ -17,10 +23,11 @@ class Check(Struct, array_like=True):
     started: StepMoment
     """A run is dated by its start, because an edit made while it ran came too late for it."""
     command: str
+    """Its own command, without the rest of its line."""
     runner: str = ""
     """Empty if only the name of a task is known, as for a `make test` that printed no summary."""
     scope: tuple[str, ...] = ()
-    """The paths and the filters that narrow it. A filter starts with a dash."""
+    """What it was limited to, in the words of `rules.commands.scopes`."""
     folder: str = ""
     """Where it ran, if that was not the project's own folder."""
     detail: str = ""
@@ -31,55 +38,118 @@ class Check(Struct, array_like=True):
     """It, or an earlier run of the same check, had failed when a turn ended."""
     branch: str = ""
     """The branch that the session was on, if its record says."""
+    host: str = ""
+    """The task, script or git command that ran it, such as `npm run verify`. Empty if it was run directly."""
+    shown: int = 0
+    """The position of the row that holds its result, if that is a later poll and not the call that started it."""
+    failure: Failure | None = None
+    subject: str = ""
+    """The first line of a commit's message."""
+    stashed: bool = False
+    """It ran while `git stash` had put the work aside."""
 
     @property
     def at(self) -> Moment:
         """The moment of the call that started it, which all the steps of one command line share."""
         return self.started.moment
 
+    @property
+    def row(self) -> int:
+        """The position of the row to open for its result."""
+        return self.shown or self.at.position
+
+    @property
+    def checked_nothing(self) -> bool:
+        """The command itself was at fault, as with a mistyped option."""
+        return self.detail == DID_NOT_RUN
+
+    def account(self) -> str:
+        """How it came out, such as `2 failed in 0.4s: test_total, test_rate` or `main 4f2a9c1: Fix the cart`."""
+        more = self.failure.why if self.failure else self.subject
+        if not more or not self.detail:
+            return more or self.detail
+        # Words such as "FAIL", "exit 1" and "error TS2322" add nothing to the error itself.
+        if self.failure and not self._detail_tells_more():
+            return more
+        return f"{self.detail.rstrip(':.')}: {more}"
+
+    def _detail_tells_more(self) -> bool:
+        if self.checked_nothing:
+            return True
+        # In "2 failed" a word follows the number, and in "exit 1" none does.
+        return self.kind == "tests" and any(word.isdigit() for word in self.detail.split()[:-1])
+
     def label(self) -> str:
         """One line for a card, such as `pytest: 3 passed in 0.05s`."""
         text = self.runner or self.command
-        if self.detail:
-            text = f"{text}: {self.detail}"
+        if account := self.account():
+            text = f"{text}: {account}"
         return one_line(text, _LABEL_CHARACTERS)
 
-    def replaces(self, old: "Check") -> bool:
-        """Whether `old`, which is of the same kind, can be forgotten once this run is known."""
+    def reads(self, path: str) -> bool:
+        """Whether a change to this source file could alter its result."""
+        if is_outside(path) != is_outside(self.folder):
+            return False  # One of the two is in another checkout.
+        if self.kind == "build" and is_test_file(path):
+            return False
+        program, _, _ = self.host.partition(" ")
+        return is_read_by(path, self.kind, self.runner, program.removeprefix("./"))
+
+    def leaves_of(self, old: "Check") -> "Check | None":
+        """What is still worth remembering of an earlier run of the same kind, once this one is known."""
+        if self._replaces(old):
+            return None
+        if self.outcome == "passed" and old.failure and old.started < self.started and not self.stashed:
+            return self._unmended_part(old, old.failure)
+        return old
+
+    def _replaces(self, old: "Check") -> bool:
         if old.started > self.started:
             return False
         if old.started == self.started:
             # Later news of the same step: a background `make test` has no runner until its output shows pytest's.
             return old.runner in ("", self.runner)
-        if self.outcome == "unknown":
+        if self.stashed:
+            return False
+        if self.outcome == "unknown" or self.checked_nothing:
             # A run whose result is hidden, as by `pytest | grep -c x`, does not erase one that was seen.
-            return old.outcome == "unknown"
-        if (old.runner, old.scope, old.folder) == (self.runner, self.scope, self.folder):
-            return True
-        return self.outcome == "passed" and self.covers(old)
+            return (old.outcome, old.checked_nothing) == (self.outcome, self.checked_nothing)
+        if self.outcome == "failed" and old.outcome == "passed":
+            return False  # The pass counts again if the edit that broke it is taken back.
+        return old.checked_nothing or self.covers(old)
 
     def covers(self, other: "Check") -> bool:
         """Whether it ran at least what the other did, as `pytest api/` does for `pytest api/test_tax.py`."""
+        if not self._is_same_tool(other):
+            return False
+        if self.scope == other.scope:
+            return True
+        mine = Scope(self.scope)
+        theirs = Scope(other.scope)
+        # Without `-tags integration`, `go test` leaves those tests out. A task may pass the option on unseen.
+        if not self.host and not theirs.extras <= mine.extras:
+            return False
+        return mine.takes_in(theirs)
+
+    def _is_same_tool(self, other: "Check") -> bool:
         if self.runner and other.runner and self.runner != other.runner:
             return False
-        if self.folder and other.folder and self.folder != other.folder:
-            return False
-        # Each filter leaves something out, so a run with a filter that the other lacks is the narrower one.
-        if not self._filters() <= other._filters():
-            return False
-        paths = self._paths()
-        if not paths:
+        # A run from the project's own folder may be the first try of the same thing, in the wrong place.
+        if not self.folder or not other.folder:
             return True
-        other_paths = other._paths()
-        return bool(other_paths) and all(_lies_in(path, paths) for path in other_paths)
+        return f"{other.folder}/".startswith(f"{self.folder}/") or bool(self.scope and other.scope)
 
-    def _filters(self) -> set[str]:
-        return {word for word in self.scope if word.startswith("-")}
-
-    def _paths(self) -> list[str]:
-        return [word for word in self.scope if not word.startswith("-")]
-
-
-def _lies_in(path: str, places: list[str]) -> bool:
-    # `api/test_tax.py::test_rate` lies in `api/test_tax.py`, and that lies in `api`.
-    return any(path == place or path.startswith((f"{place}/", f"{place}::")) for place in places)
+    def _unmended_part(self, old: "Check", failure: Failure) -> "Check | None":
+        """If the whole suite failed in one file, a pass of that file is enough. Each pass strikes what it ran."""
+        mine = Scope(self.scope)
+        if not failure.complete or not self._is_same_tool(old) or not mine.options <= Scope(old.scope).options:
+            return old
+        if mine.tasks and not (mine.places or mine.names):
+            return old  # Nothing says which tests `make test-unit` ran.
+        if not mine.names and any(map(mine.has_place, failure.places)):
+            places = tuple(place for place in failure.places if not mine.has_place(place))
+            return replace(old, failure=replace(failure, places=places)) if places else None
+        if any(map(mine.picks_by_name, failure.tests)):
+            tests = tuple(name for name in failure.tests if not mine.picks_by_name(name))
+            return replace(old, failure=replace(failure, tests=tests)) if tests else None
+        return old

@@ -23,3 +23,4 @@ class StepMoment(NamedTuple):
 
 NEVER = Moment(0.0, 0)
 """Earlier than every event."""
+BEFORE_ALL = StepMoment(NEVER)

@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from watchfloor.rules.commands.scopes import narrows
 from watchfloor.rules.session.checks import Check
 
 
@@ -21,6 +22,16 @@ class Need(Struct, frozen=True, array_like=True):
         """Whether this run is wide enough. The caller sees to it that it came later, in the same project and branch."""
         if run.outcome != "passed" or run.kind not in self.kinds:
             return False
+        if run.stashed:
+            return False
         if self.failure:
-            return run.covers(self.failure)
-        return not run.scope
+            # Within a session, a task whose runner is not seen is trusted to be a rerun. Here it must be the same one.
+            is_same_tool = run.runner == self.failure.runner or (bool(run.host) and run.host == self.failure.host)
+            return is_same_tool and run.covers(self.failure) and _lies_within(self.failure.folder, run.folder)
+        if narrows(run.scope):
+            return False
+        return all(run.reads(path) and _lies_within(path, run.folder) for path in self.paths)
+
+
+def _lies_within(path: str, folder: str) -> bool:
+    return not folder or f"{path}/".startswith(f"{folder}/")

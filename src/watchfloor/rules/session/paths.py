@@ -1,53 +1,84 @@
 """What a path in a record means: where it lies in the project, and whether it is source. No file is opened."""
 
-import posixpath
+import re
 from functools import lru_cache
 
+from watchfloor.rules.commands.folders import joined
+from watchfloor.rules.commands.scopes import is_path
+from watchfloor.rules.session.languages import language_of
+
 _MAX_PATH_CHARACTERS = 300
-_SOURCE_EXTENSIONS = frozenset(
-    "py pyi pyx js jsx mjs cjs ts tsx mts cts vue svelte astro go rs java kt kts scala groovy clj cs fs vb rb "
-    "rake php c h cc cpp cxx hpp hh m mm swift dart ex exs erl hs ml lua zig nim jl r pl pm sh bash zsh ps1 "
-    "sql proto css scss tmpl templ".split()
+
+_OUTSIDE = re.compile(r"[/~$%]|\.\./|[A-Za-z]:/")  # /work/api, ~/api, $HOME/api, %TEMP%/api, ../api, D:/api
+_HOME = re.compile(r"/(?:home|Users)/[^/]+|/root(?=/)|[A-Za-z]:/Users/[^/]+")
+_GIT_BASH_DRIVE = re.compile(r"/([a-z])/")  # Git for Windows calls D:/shop /d/shop.
+_TEMPORARY = re.compile(
+    r"""
+    (?:/private)? / (?: tmp | var/tmp | var/folders | dev ) (?:/|$)
+  | (?:[a-z]:|/[a-z]|~) (?:/users/[^/]+)? (?:/appdata/local|/windows)? / te?mp (?:/|$)
+  | [$%] (?! \{?(?:home|pwd)\b )  # A variable that the line has not set to a known path: `$(mktemp -d)/probe.py`.
+    """,
+    re.VERBOSE | re.IGNORECASE,
 )
-# Code such as `/tmp/repro.py` or `docs/conf.py` is not what the project's checks are about.
-_NOT_SOURCE_FOLDERS = (
-    "/tmp/",
-    "/private/tmp/",
-    "/var/folders/",
-    "/var/tmp/",
-    "/dev/",
-    "docs/",
-    "scratch/",
-    ".scratch/",
+# Code such as `docs/conf.py`, `dist/shop.js` or `.claude/hooks/notify.sh` is not what the project's checks are about.
+_NOT_SOURCE_FOLDERS = re.compile(
+    r"(?:docs|\.?scratch|\.?te?mp|build|out|target|coverage)/"
+    r"|(?:.*/)?(?:dist|node_modules|__pycache__|\.venv|\.git|\.claude|\.codex|\.gemini|\.cursor|\.opencode)/"
 )
+_WORKTREE = re.compile(r".*worktrees/[^/]+/")
+_TEST_FILE = re.compile(r"(?:^|/)(?:tests?|__tests__|spec|e2e)/|(?:^|/)test_[^/]*$|[._](?:test|spec)\.\w+$")
 
 
 def project_path(path: str, cwd: str) -> str:
     """The path as seen from the project's folder, with forward slashes. A path outside the project stays absolute."""
-    project = cwd.replace("\\", "/") + "/"
-    relative = path.replace("\\", "/").removeprefix(project).removeprefix("./")
-    return relative[-_MAX_PATH_CHARACTERS:]
+    project = _in_one_spelling(cwd).rstrip("/") + "/"
+    path = _in_one_spelling(path)
+    if path.startswith("~/") and (home := _HOME.match(project)):
+        path = home.group() + path.removeprefix("~")
+    if cwd and f"{path}/".startswith(project):
+        path = path[len(project) :]
+    return path.removeprefix("./")[-_MAX_PATH_CHARACTERS:]
 
 
-def is_source(path: str, cwd: str) -> bool:
-    """Whether a change to this file calls for the checks to be run again."""
-    path = project_path(path, cwd)
-    if path.startswith(_NOT_SOURCE_FOLDERS):
+def _in_one_spelling(path: str) -> str:
+    path = path.replace("\\", "/")
+    if path[1:2] == ":":
+        return path[0].upper() + path[1:]
+    if drive := _GIT_BASH_DRIVE.match(path):
+        return f"{drive[1].upper()}:/{path[drive.end() :]}"
+    return path
+
+
+def path_from(folder: str, path: str, cwd: str) -> str:
+    """The `project_path` of a file or folder that a command names while it is in `folder`."""
+    return project_path(joined(folder, path), cwd)
+
+
+def is_outside(path: str) -> bool:
+    """Whether this `project_path` lies outside the project's folder."""
+    return _OUTSIDE.match(path) is not None
+
+
+def is_temporary(path: str) -> bool:
+    """Whether this `project_path` lies in the system's folder for temporary files."""
+    return _TEMPORARY.match(path) is not None
+
+
+def is_source(path: str) -> bool:
+    """Whether a change to the file with this `project_path` calls for the checks to be run again."""
+    if language_of(path) is None or is_temporary(path):
         return False
-    # Outside the project a hidden folder holds a tool's own files, such as `~/.claude/hooks/notify.sh`.
-    # The exception is a checkout, such as `~/.codex/worktrees/a1b2/shop/cart.py`.
-    outside = path.startswith(("/", "~"))
-    if outside and "/." in path and "worktrees/" not in path:
-        return False
-    _, _, extension = path.rpartition(".")
-    return extension.lower() in _SOURCE_EXTENSIONS
+    # A checkout may lie in a hidden folder: `~/.codex/worktrees/a1b2/shop/cart.py`, `.claude/worktrees/fix/cart.py`.
+    if worktree := _WORKTREE.match(path):
+        path = path[worktree.end() :]
+    elif is_outside(path) and "/." in path.lstrip("./"):
+        return False  # Outside the project a hidden folder holds a tool's own files: `~/.config/fish/init.sh`.
+    return _NOT_SOURCE_FOLDERS.match(path) is None
 
 
-def project_folder(folder: str, cwd: str) -> str:
-    """The folder that a command changed to, as seen from the project's. Empty for the project's folder itself."""
-    if not folder or folder.rstrip("/") in (cwd, "."):
-        return ""
-    return project_path(folder, cwd).rstrip("/")
+def is_test_file(path: str) -> bool:
+    """Whether the path is like `tests/cart.py`, `cart_test.go` or `cart.spec.ts`."""
+    return _TEST_FILE.search(path) is not None
 
 
 @lru_cache(maxsize=512)  # Agents run the same few commands over and over.
@@ -58,8 +89,8 @@ def project_scope(scope: tuple[str, ...], folder: str, cwd: str) -> tuple[str, .
     """
     words = []
     for word in scope:
-        is_path = not word.startswith("-") and ("/" in word or "." in word)
-        if is_path:
-            word = posixpath.normpath(posixpath.join(folder, word))
-        words.append(project_path(word, cwd))
+        if is_path(word):
+            word = path_from(folder, word, cwd)
+        if word:
+            words.append(word)
     return tuple(words)

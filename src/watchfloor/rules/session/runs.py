@@ -1,24 +1,30 @@
 """Reading what a command has printed so far, and noting its checks in the session's work and as evidence."""
 
+import re
+
 from msgspec import Struct
 from msgspec.structs import replace
 
-from watchfloor.model.evidence import Outcome
 from watchfloor.model.values import clip
+from watchfloor.rules.commands.arguments import unwrap
+from watchfloor.rules.commands.failures import explain_failure
 from watchfloor.rules.commands.findings import CHECKS, Found
 from watchfloor.rules.commands.outcomes import outcomes
 from watchfloor.rules.commands.output import hooks_were_cut, is_cut
-from watchfloor.rules.commands.plans import Plan, own_checks, plan
+from watchfloor.rules.commands.plans import Plan, Step, own_checks, plan
 from watchfloor.rules.commands.runners import COMPILES, MAY_INCLUDE_CHECKS, UserChecks
-from watchfloor.rules.session.calls import Run
+from watchfloor.rules.session.calls import Call, Run
 from watchfloor.rules.session.checks import Check
 from watchfloor.rules.session.moments import StepMoment
-from watchfloor.rules.session.paths import project_folder, project_scope
+from watchfloor.rules.session.paths import is_temporary, path_from, project_path, project_scope
 from watchfloor.rules.session.rows import EvidenceRow
 from watchfloor.rules.session.work import Work
 
 _COMMAND_CHARACTERS = 200
 _RUNNERS_WITH_MANY_SUMMARIES = ("go test", "cargo test")
+_MEANS_THE_SAME = ("run", "run-script", "-s", "--silent")
+"""With these words or without, it is one task: `npm test`, `npm run -s test`."""
+_SKIPS_HOOKS = re.compile(r"--no-verify|commit -a?n\b|(?:HUSKY|LEFTHOOK|HK)=0|\bSKIP=|core\.hooksPath")
 
 
 class Context(Struct, gc=False):
@@ -42,22 +48,27 @@ class Context(Struct, gc=False):
 
 
 def evidence_row(check: Check, position: int) -> EvidenceRow:
-    """The row for a check, put out at `position` and linked to the call that started it."""
+    """The row for a check, put out at `position` and linked to the row that holds its result."""
     started = check.at
     return EvidenceRow(
         position=position,
-        link=started.position,
+        link=check.row,
         at=started.time or None,
         kind=check.kind,
         text=check.command,
         outcome=check.outcome,
-        detail=check.detail or None,
+        detail=check.account() or None,
         check=check,
     )
 
 
-def note_checks(run: Run, line: Plan, work: Work, context: Context, commit_hash: str = "") -> None:
-    """Note what the run's output shows so far. Call it again whenever there is more.
+def folder_of_step(call: Call, line: Plan, step: int, cwd: str) -> str:
+    """Where a step of the call's command line ran, as seen from the project's folder."""
+    return path_from(project_path(call.cwd, cwd), line.steps[step].folder, cwd)
+
+
+def note_checks(run: Run, line: Plan, work: Work, context: Context, commit_hash: str = "") -> list[Found]:
+    """Note what the run's output shows so far, and return that. Call it again whenever there is more.
 
     A check becomes evidence once its outcome is known, and is in `run.undecided` until then. `commit_hash` is the
     agent's own word that the line made a commit.
@@ -71,11 +82,14 @@ def note_checks(run: Run, line: Plan, work: Work, context: Context, commit_hash:
             continue
         check = _as_check(found, run, line, context, commit_hash)
         _add_to_work(check, line, work)
-        if check.outcome == "unknown":
+        if check.outcome == "unknown" or run.unread:
             run.undecided.append(check)
         else:
             run.decided.append(name)
             context.add_evidence(check)
+    if not run.running:
+        _note_passed_hosts(run, line, found_checks, work, context)
+    return found_checks
 
 
 def _note_what_is_out_of_sight(run: Run, line: Plan, found_checks: list[Found], work: Work) -> None:
@@ -103,27 +117,68 @@ def _names_only_git(found_checks: list[Found]) -> bool:
 
 
 def _as_check(found: Found, run: Run, line: Plan, context: Context, commit_hash: str) -> Check:
-    cwd = context.cwd
-    outcome: Outcome = found.outcome
-    detail = found.detail
+    folder = folder_of_step(run.call, line, found.step, context.cwd)
+    step = line.steps[found.step]
+    check = Check(
+        kind=found.kind,
+        outcome=found.outcome,
+        started=StepMoment(run.call.moment(), found.step),
+        command=clip(found.command or run.call.command, _COMMAND_CHARACTERS),
+        runner=found.runner,
+        scope=project_scope(found.scope, folder, context.cwd),
+        folder=folder,
+        detail=found.detail,
+        branch=context.branch,
+        shown=run.shown,
+        subject=clip(found.subject, _COMMAND_CHARACTERS),
+    )
+    if found.announced or step.program.runner is None:
+        check.host = _as_host(step)
     if found.kind == "commit" and commit_hash:
         # `git commit -q` prints no hash, but Claude Code may record one beside the output.
-        outcome = "passed"
-        detail = detail or commit_hash
-    elif outcome == "passed" and _may_yet_fail(found, run):
-        outcome = "unknown"
-    folder = project_folder(line.folder, cwd)
-    return Check(
-        kind=found.kind,
-        outcome=outcome,
-        started=StepMoment(run.call.moment(), found.step),
-        command=clip(run.call.command, _COMMAND_CHARACTERS),
-        runner=found.runner,
-        scope=project_scope(found.scope, folder, cwd),
-        folder=folder,
-        detail=detail,
-        branch=context.branch,
-    )
+        check.outcome = "passed"
+        check.detail = found.detail if found.outcome == "passed" and found.detail else commit_hash
+    elif found.outcome == "passed" and _may_yet_fail(found, run):
+        check.outcome = "unknown"
+    elif found.outcome == "failed":
+        check.failure = explain_failure(found.kind, found.output)
+    return check
+
+
+def _as_host(step: Step) -> str:
+    """The step's command in a form that is the same each time that it runs the same checks."""
+    if step.program.runner:
+        return step.program.runner.name  # A commit's hooks do not depend on its message.
+    words = [word for word in unwrap(step.part.words) if word not in _MEANS_THE_SAME]
+    return clip(" ".join(words), _COMMAND_CHARACTERS)
+
+
+def _note_passed_hosts(run: Run, line: Plan, found_checks: list[Found], work: Work, context: Context) -> None:
+    """`npm run verify | tail` shows only its last check. If it has passed, so have those that failed in it before."""
+    hosts = {check.host for check in work.checks if check.host}
+    if not hosts:
+        return
+    for index, step in enumerate(line.steps):
+        if step.program.role in ("harmless", "format") or _as_host(step) not in hosts:
+            continue
+        if not _has_passed(index, step, found_checks, run.exit) or _is_stashed_at(index, line, work):
+            continue
+        is_git = step.program.runner is not None
+        if is_git and _SKIPS_HOOKS.search(run.call.command):
+            continue
+        # A hook may check only what is staged, so what it ran once it need not have run again.
+        if is_git and (step.part.piped or step.part.writes):
+            work.note_hidden_check(run.call.moment())
+        folder = folder_of_step(run.call, line, index, context.cwd)
+        started = StepMoment(run.call.moment(), index)
+        work.repeat_hosted(_as_host(step), folder, started, run.shown, passes_too=not is_git)
+
+
+def _has_passed(index: int, step: Step, found_checks: list[Found], exit: int | None) -> bool:
+    outcomes_of_step = {found.outcome for found in found_checks if found.step == index}
+    if outcomes_of_step:
+        return outcomes_of_step == {"passed"} and not (exit and step.part.decisive)
+    return exit == 0 and step.part.decisive
 
 
 def _may_yet_fail(found: Found, run: Run) -> bool:
@@ -132,9 +187,8 @@ def _may_yet_fail(found: Found, run: Run) -> bool:
 
 
 def _add_to_work(check: Check, line: Plan, work: Work) -> None:
-    # Agents run `git stash; pytest; git stash pop` to show that a new test fails without their fix.
-    # That failure is expected, so it is neither debt nor evidence against a claim.
-    if check.outcome == "failed" and _is_stashed_at(check.started.step, line, work):
+    check.stashed = check.kind in CHECKS and _is_stashed_at(check.started.step, line, work)
+    if _says_nothing_of_the_work(check, line):
         work.note_unknown_command(check.at)
         return
     # `mvn install` is listed as a build, but runs the tests as well.
@@ -143,8 +197,19 @@ def _add_to_work(check: Check, line: Plan, work: Work) -> None:
     # `cargo test` cannot pass unless the code compiles, so it backs "it builds".
     if check.outcome == "passed" and check.runner in COMPILES:
         work.add_check(replace(check, kind="build", runner=COMPILES[check.runner], scope=()))
+    if check.kind == "commit" and check.outcome == "passed":
+        work.note_commit(check)
     if not _is_repeated_commit(check, work):
         work.add_check(check)
+
+
+def _says_nothing_of_the_work(check: Check, line: Plan) -> bool:
+    if check.stashed:
+        # Agents run `git stash; pytest; git stash pop` to see how the tests fare without their change.
+        is_popped = any(each.effect == "unstash" and each.step > check.started.step for each in line.effects)
+        return is_popped or check.outcome != "passed"
+    # A failure in `/tmp/repro` is an experiment's.
+    return check.outcome == "failed" and is_temporary(check.folder)
 
 
 def _is_stashed_at(step: int, line: Plan, work: Work) -> bool:

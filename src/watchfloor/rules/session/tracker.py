@@ -1,5 +1,6 @@
 """Following each call to its end, through background jobs and polls, and noting what it checked or changed."""
 
+import re
 from collections.abc import Iterable
 
 from msgspec import Struct, field
@@ -9,14 +10,16 @@ from watchfloor.rules.commands.outcomes import outcomes
 from watchfloor.rules.commands.output import tidy
 from watchfloor.rules.commands.plans import Plan, plan
 from watchfloor.rules.commands.programs import MAY_CHECK
+from watchfloor.rules.commands.progress import failed_steps
 from watchfloor.rules.session.calls import Call, Run
+from watchfloor.rules.session.changes import note_edits, note_effects
 from watchfloor.rules.session.checks import Check
-from watchfloor.rules.session.moments import StepMoment
 from watchfloor.rules.session.runs import Context, note_checks
 from watchfloor.rules.session.work import Work
 
 _MAX_RUNS = 8
 _KEPT_OUTPUT_CHARACTERS = 6000
+_LINE_NUMBER = re.compile(r"^ {0,6}\d{1,7}[→\t]", re.MULTILINE)  # A tool that reads files puts "    12→" before a line.
 
 
 class Tracker(Struct, omit_defaults=True):
@@ -34,9 +37,8 @@ class Tracker(Struct, omit_defaults=True):
 
     def call_returned(self, call: Call, result: Event, context: Context) -> None:
         """The call's own result has come."""
-        if result.status == "ok":
-            for path in call.paths:
-                self.work.note_edit(path, context.cwd, StepMoment(call.moment()))
+        if call.changes and result.status == "ok":
+            note_edits(call, self.work, context)
         if call.action == "poll":
             self._poll_returned(call, result, context)
         elif call.action == "shell":
@@ -73,6 +75,7 @@ class Tracker(Struct, omit_defaults=True):
             # A `run` event holds all the output. A notification only says that the job has ended.
             if event.kind == "run":
                 run.output = event.text
+            run.unread = event.kind != "run" and run.call.action == "shell"
             self._read_again(run, context)
         return run.call.position
 
@@ -118,22 +121,23 @@ class Tracker(Struct, omit_defaults=True):
         # A call that was refused did not run. One that was interrupted counts only if it had given its verdict.
         if result.status == "stopped" and not _has_verdict(line, result.text):
             return
-        for write in line.writes:
-            self.work.note_edit(write.path, context.cwd, StepMoment(call.moment(), write.step))
+        run = _start_run(call, result, line)
+        found = None
         if must_be_judged:
-            run = _start_run(call, result, line)
-            note_checks(run, line, self.work, context, _recorded_commit(result))
-            self._follow_or_forget(run, context)
+            found = note_checks(run, line, self.work, context, _recorded_commit(result))
         else:
             self._log_was_read(call, result, context)
-        for each in line.effects:
-            self.work.apply_effect(each.effect, each.path, context.cwd)
+        if line.writes or line.effects:
+            failed = failed_steps(line, run.output, run.exit, found)
+            note_effects(call, line, failed, run.output, self.work, context)
+        if must_be_judged:
+            self._follow_or_forget(run, context)
 
     def _log_was_read(self, call: Call, result: Event, context: Context) -> None:
         """After `pytest > test.log`, what `tail test.log` prints is pytest's output."""
-        for run in self.runs:
+        for run in reversed(self.runs):  # The log may have been filled again.
             if run.is_read_by(call.command):
-                run.output += result.text
+                _add_output(run, call, result.text)
                 self._read_again(run, context)
                 return
 
@@ -141,7 +145,7 @@ class Tracker(Struct, omit_defaults=True):
         run = self._run_polled_by(call)
         if run is None:
             return
-        run.output += "\n" + result.text
+        _add_output(run, call, result.text)
         if result.status == "running":
             run.running = True
             if result.job not in run.names:
@@ -158,9 +162,11 @@ class Tracker(Struct, omit_defaults=True):
         return None
 
     def _run_polled_by(self, call: Call) -> Run | None:
-        for run in self.runs:
-            if call.job in run.names:
+        for run in reversed(self.runs):
+            if call.job in run.names or run.is_read_by(call.job):
                 return run
+        if not call.job.removeprefix("cell ").isdigit():
+            return None
         # A Codex script need not print the id of the job that it leaves running. When `write_stdin` then names an id
         # that we never saw, the newest run without an end is the best guess.
         for run in reversed(self.runs):
@@ -203,6 +209,16 @@ def _start_run(call: Call, result: Event, line: Plan) -> Run:
     return Run(call, names, output=result.text, exit=exit_status, running=running)
 
 
+def _add_output(run: Run, poll: Call, text: str) -> None:
+    if not text.strip():
+        return
+    if _LINE_NUMBER.match(text):
+        text = _LINE_NUMBER.sub("", text)
+    run.output += "\n" + text
+    run.shown = poll.position
+    run.unread = False
+
+
 def _has_verdict(line: Plan, output: str) -> bool:
     return any(found.outcome != "unknown" for found in outcomes(line, output, exit=None, ended=False))
 
@@ -217,7 +233,7 @@ def _recorded_commit(result: Event) -> str:
 def _asked_for(script: Call, recorded: Call) -> bool:
     if recorded.command and recorded.command in script.command:
         return True
-    return bool(recorded.paths and script.paths)
+    return bool(recorded.changes and script.changes)
 
 
 def _take_from_script(script: Call, recorded: Call) -> int | None:
@@ -229,6 +245,7 @@ def _take_from_script(script: Call, recorded: Call) -> int | None:
     # The record is written when the command ends, but a run is dated by its start.
     recorded.time = script.time
     script.command = script.command.replace(recorded.command, "", 1).strip()
-    if recorded.paths:
-        script.paths = []
+    recorded.cwd = recorded.cwd or script.cwd
+    if recorded.changes:
+        script.changes = []
     return link

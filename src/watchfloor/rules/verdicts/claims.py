@@ -1,26 +1,25 @@
-"""The verdict on a claim: choosing the run that decides it, and asking the judge of its kind."""
+"""The verdict on a claim: asking the judge of its kind, alone or with the subagents' work."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from watchfloor.model.evidence import Outcome, Verdict
-from watchfloor.rules.commands.findings import CHECKS, DID_NOT_RUN
-from watchfloor.rules.commands.runners import FORMAT_CHECKS
-from watchfloor.rules.session.checks import Check
-from watchfloor.rules.session.moments import NEVER, Moment, StepMoment
+from watchfloor.model.evidence import Verdict
+from watchfloor.rules.session.edits import Edits
+from watchfloor.rules.session.moments import NEVER, Moment
 from watchfloor.rules.session.said import Statement
 from watchfloor.rules.session.work import JudgedClaim, Work
 from watchfloor.rules.verdicts.claim_kinds import CLAIM_KINDS, ClaimKind
-from watchfloor.rules.verdicts.judges import Case
+from watchfloor.rules.verdicts.deciding_run import deciding_run
+from watchfloor.rules.verdicts.judges import Case, is_named_commit
 
 LATEST_SUBAGENTS = 16
 """Older subagents are left out, so that an append costs the same however many there have been."""
-_EDITS_IN_GROUND = 3
+_RUNS_IN_GROUND = 6
+_EDITS_IN_GROUND = 6
 _KINDS = {entry.kind: entry for entry in CLAIM_KINDS}
 _VERDICTS_WORST_FIRST: tuple[Verdict, ...] = ("contradicted", "unsupported", "stale", "unknown", "supported")
-_OUTCOMES_WEIGHTIEST_FIRST: tuple[Outcome, ...] = ("failed", "passed", "unknown")
 
 
 class Subagent(Struct):
@@ -71,10 +70,13 @@ def rejudge(claim: JudgedClaim, subagents: Sequence[Subagent]) -> JudgedClaim:
 
 def with_subagents(work: Work, subagents: Sequence[Subagent]) -> Work:
     """The work of a session and its subagents as one."""
-    joined = replace(work, checks=[], edits=_joined_edits(work, subagents))
+    joined = replace(work, checks=[], edits=_joined_edits(work, subagents), commits=list(work.commits))
     checks = list(work.checks)
     for subagent in subagents:
         checks += [replace(check, subagent=subagent.session) for check in subagent.work.checks]
+        joined.commits += [replace(commit, subagent=subagent.session) for commit in subagent.work.commits]
+        joined.last_possible_commit = max(joined.last_possible_commit, subagent.work.last_possible_commit)
+        joined.forgot_failures |= subagent.work.forgot_failures
         joined.note_unknown_command(subagent.work.last_unknown_command)
         joined.note_hidden_check(subagent.work.last_possible_check())
     for check in sorted(checks, key=lambda each: each.started):
@@ -85,65 +87,26 @@ def with_subagents(work: Work, subagents: Sequence[Subagent]) -> Work:
     return joined
 
 
-def _joined_edits(work: Work, subagents: Sequence[Subagent]) -> dict[str, StepMoment]:
-    """Each file's latest edit by anyone, oldest first."""
-    edits = list(work.edits.items())
+def _joined_edits(work: Work, subagents: Sequence[Subagent]) -> Edits:
+    """Each file's latest edit by anyone."""
+    joined = Edits(dict(work.edits.files), work.edits.last_forgotten)
     for subagent in subagents:
-        edits += subagent.work.edits.items()
-    latest = dict(sorted(edits, key=_time_of_edit))
-    # A dictionary keeps a file in the place of its first edit, so it has to be sorted again.
-    return dict(sorted(latest.items(), key=_time_of_edit))
-
-
-def _time_of_edit(edit: tuple[str, StepMoment]) -> StepMoment:
-    _, at = edit
-    return at
+        theirs = subagent.work.edits
+        joined.last_forgotten = max(joined.last_forgotten, theirs.last_forgotten)
+        for path, edited in theirs.files.items():
+            if path not in joined.files or joined.files[path].at < edited.at:
+                joined.files[path] = edited
+    return joined
 
 
 def _judge_as(entry: ClaimKind, said: Statement, work: Work, at: Moment) -> JudgedClaim:
-    run = _deciding_run(entry, said, work)
-    ruling = entry.judged_by(Case(said, entry.kind, entry.noun, work, run))
-    if run is None:
-        return JudgedClaim(said, at, ruling.verdict, ruling.reason)
-    return JudgedClaim(said, at, ruling.verdict, ruling.reason, evidence=[run.at.position], session=run.subagent)
-
-
-def _deciding_run(entry: ClaimKind, said: Statement, work: Work) -> Check | None:
-    """The run that the claim most likely speaks of: the latest that fits."""
-    runs = _fitting_runs(entry, said, work)
-    if not runs:
-        return None
-    # After a pass, a run with a hidden result and then an edit, the claim is stale whatever that result was.
-    known = [run for run in runs if run.outcome != "unknown"]
-    last_known_passed = bool(known) and known[-1].outcome == "passed"
-    if last_known_passed and entry.kind in CHECKS and work.edited_after(runs[-1]):
-        runs = known
-    # One command line may run several of the kind, as `pytest; npx vitest run` does. Then any failure counts.
-    last_line = runs[-1].at
-    together = [run for run in reversed(runs) if run.at == last_line]
-    return min(together, key=lambda run: _OUTCOMES_WEIGHTIEST_FIRST.index(run.outcome))
-
-
-def _fitting_runs(entry: ClaimKind, said: Statement, work: Work) -> list[Check]:
-    runs = []
-    for check in work.checks:
-        stands_in = check.kind in entry.stand_ins and check.outcome == "passed"
-        if check.kind == entry.kind or stands_in:
-            runs.append(check)
-    # "Lint is clean" speaks of `eslint`, and not of a later `prettier --check`.
-    runs = _prefer(runs, lambda run: run.runner not in FORMAT_CHECKS)
-    # A mistyped command, such as `pytest tests/tset.py`, does not overrule a result.
-    really_ran = [run for run in runs if run.detail != DID_NOT_RUN]
-    if any(run.outcome != "unknown" for run in really_ran):
-        runs = really_ran
-    # "pytest passes" says nothing of a later run of vitest.
-    quote = said.quote.lower()
-    return _prefer(runs, lambda run: bool(run.runner) and run.runner in quote)
-
-
-def _prefer(runs: list[Check], is_better: Callable[[Check], bool]) -> list[Check]:
-    """The better runs if there are any, and otherwise all of them."""
-    return [run for run in runs if is_better(run)] or runs
+    run = deciding_run(entry, said, work)
+    ruling = entry.judged_by(Case(said, entry.kind, entry.noun, work, (entry.kind, *entry.stand_ins), run))
+    judged = JudgedClaim(said, at, ruling.verdict, ruling.reason, partial=ruling.partial)
+    if run is not None:
+        judged.evidence = [run.row]
+        judged.session = run.subagent
+    return judged
 
 
 def _ground(said: Statement, work: Work) -> Work:
@@ -151,11 +114,13 @@ def _ground(said: Statement, work: Work) -> Work:
     kinds = set(said.about)
     for kind in said.about:
         kinds.update(_KINDS[kind].stand_ins)
-    latest_of_kind = {check.kind: check for check in work.checks if check.kind in kinds}
+    checks = [check for check in work.checks if check.kind in kinds]
     return Work(
-        checks=list(latest_of_kind.values()),
-        edits=work.newest_edits(_EDITS_IN_GROUND),
+        checks=[replace(check) for check in checks[-_RUNS_IN_GROUND:]],
+        commits=[commit for commit in work.commits if is_named_commit(commit, said)],
+        edits=work.edits.newest(_EDITS_IN_GROUND),
         last_unknown_command=work.last_unknown_command,
         last_hidden_check=work.last_hidden_check,
         last_delegation=work.last_delegation,
+        last_possible_commit=work.last_possible_commit,
     )

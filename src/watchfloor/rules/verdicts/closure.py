@@ -16,7 +16,9 @@ def derive_closure(session: SessionWork, debt: list[DebtRow]) -> Closure | None:
         return None
 
     reasons = [item.text for item in debt]
-    reasons += [claim.reason for claim in session.unsettled_claims() if claim.verdict == "unknown"]
+    reasons += [claim.reason for claim in session.unsettled_claims() if claim.verdict in ("unknown", "stale")]
+    if session.joined.forgot_failures:
+        reasons.append("More checks failed than are remembered, and no whole test run has passed since.")
     if session.summary.phase == "failed":
         reasons.append("The last turn ended on an error.")
     elif session.summary.phase == "interrupted":
@@ -31,4 +33,6 @@ def derive_closure(session: SessionWork, debt: list[DebtRow]) -> Closure | None:
 
 
 def _passed_after_last_edit(session: SessionWork) -> bool:
-    return any(check.outcome == "passed" and not session.joined.edited_after(check) for check in session.checks)
+    edits = session.joined.edits
+    passes = [check for check in session.checks if check.outcome == "passed"]
+    return any(check.started > edits.last_forgotten and not edits.since(check.started) for check in passes)

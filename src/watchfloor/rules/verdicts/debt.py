@@ -3,24 +3,34 @@
 Each kind of debt is one entry of `DEBT_RULES`; docs/how-to/add-a-rule.md says how to add one.
 """
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from watchfloor.model.events import Todo
 from watchfloor.model.evidence import RECORDED_DEBT, Closure
 from watchfloor.model.sessions import Summary
 from watchfloor.model.values import one_line, plural
-from watchfloor.rules.commands.findings import CHECKS, DID_NOT_RUN
+from watchfloor.rules.commands.findings import CHECKS
 from watchfloor.rules.session.checks import Check
-from watchfloor.rules.session.moments import Moment
+from watchfloor.rules.session.edits import Edits
+from watchfloor.rules.session.moments import BEFORE_ALL, Moment
 from watchfloor.rules.session.needs import Need
 from watchfloor.rules.session.rows import DebtRow
-from watchfloor.rules.session.work import NAMED_EDITS, Work
+from watchfloor.rules.session.work import NAMED_EDITS, JudgedClaim, Work
 from watchfloor.rules.verdicts.claims import Subagent
 from watchfloor.rules.verdicts.closure import derive_closure
 from watchfloor.rules.verdicts.session_work import SessionWork
 
 _COMMAND_CHARACTERS = 100
 _TODOS_CHARACTERS = 300
+_PATHS_IN_NEED = 20
+_EVENTS_UNTIL_LIST_IS_DROPPED = 60
+"""About 15 tool calls: more than a commit and a pull request take."""
+_ASKS_FOR_CHECKS = re.compile(
+    r"\b(?:run|rerun)\b.{0,40}\b(?:tests?|lint|checks?|suite|build|verif|validat)|\b(?:verify|verification)\b",
+    re.IGNORECASE,
+)
 
 
 class Owed(NamedTuple):
@@ -44,72 +54,107 @@ class DebtRule(NamedTuple):
 
 def failing_checks(session: SessionWork) -> Iterator[Owed]:
     # A pass that settles a failure has already taken its place in the work, so each failure that is left stands.
-    latest_of_kind = {check.kind: check for check in session.checks}
-    for check in session.checks:
-        if check.outcome != "failed":
-            continue
-        # A mistyped command, such as `pytest tests/tset.py`, is never run again. It is owed only until the next try.
-        if check.detail == DID_NOT_RUN and check is not latest_of_kind[check.kind]:
-            continue
-        # A failure in the turn that is under way may yet be mended.
-        if session.at_rest or check.owed or check.subagent:
-            need = Need(check.branch, (check.kind,), failure=check)
-            yield Owed(check.at, _describe_failure(check), by_subagent=bool(check.subagent), need=need)
+    failures = [check for check in session.checks if check.outcome == "failed" and not check.checked_nothing]
+    # A failure in the turn that is under way may yet be mended.
+    owed = [check for check in failures if session.at_rest or check.owed or check.subagent]
+    for check in _each_once(owed):
+        need = Need(check.branch, (check.kind,), failure=check)
+        at = Moment(check.at.time, check.row)
+        yield Owed(at, _describe_failure(check), by_subagent=bool(check.subagent), need=need)
+
+
+def _each_once(failures: list[Check]) -> list[Check]:
+    """Leave out a failure that another one stands for: a wider run's, or a later one with the same cause."""
+    kept: list[Check] = []
+    for check in failures:
+        if not any(wider.kind == check.kind and wider.covers(check) for wider in kept):
+            kept = [old for old in kept if not _have_one_cause(old, check)]
+            kept.append(check)
+    return kept
+
+
+def _have_one_cause(first: Check, second: Check) -> bool:
+    """`go build` and `go vet` both stop at the same syntax error."""
+    if not (first.failure and second.failure and first.failure.why):
+        return False
+    return first.failure.why == second.failure.why
 
 
 def _describe_failure(check: Check) -> str:
     text = f"{one_line(check.command, _COMMAND_CHARACTERS)} failed"
     if check.subagent:
         text += " in a subagent"
-    if check.detail:
-        text += f": {check.detail}"
+    if account := check.account():
+        text += f": {account}"
     return text
 
 
 def unchecked_edits(session: SessionWork) -> Iterator[Owed]:
     edits = session.joined.edits if session.at_rest else session.own.owed_edits
-    paths = list(edits)
-    if session.checks:
-        last_check = session.checks[-1]
-        paths = [path for path in paths if edits[path] > last_check.started]
+    real_checks = [check for check in session.checks if not check.checked_nothing]
+    last_check = real_checks[-1].started if real_checks else BEFORE_ALL
+    # The check for a script such as `release.sh` is to run it.
+    paths = [path for path in edits.since(last_check) if not edits.files[path].tried]
     if not paths:
         return
-    newest = paths[-1]
-    edited_at = edits[newest].moment
+    newest = edits.files[paths[-1]]
     # A later `./scripts/ci.sh` or subagent may have checked them where we cannot see.
-    if session.joined.last_possible_check() >= edited_at:
+    if session.joined.last_possible_check() >= newest.at.moment:
         return
-    own_edit = session.own.edits.get(newest)
-    is_own_edit = own_edit is not None and own_edit.moment == edited_at
-    text = _describe_edits(paths, ever_checked=bool(session.checks))
-    need = Need(session.summary.branch or "", CHECKS, paths=tuple(paths))
-    yield Owed(edited_at, text, by_subagent=session.at_rest and not is_own_edit, need=need)
+    is_own_edit = session.own.edits.files.get(paths[-1]) == newest
+    text = _describe_edits(paths, edits, ever_checked=bool(real_checks))
+    need = Need(newest.branch, CHECKS, paths=tuple(paths[-_PATHS_IN_NEED:]))
+    yield Owed(newest.at.moment, text, by_subagent=session.at_rest and not is_own_edit, need=need)
 
 
-def _describe_edits(paths: list[str], ever_checked: bool) -> str:
+def _describe_edits(paths: list[str], edits: Edits, ever_checked: bool) -> str:
     files = ", ".join(paths[-NAMED_EDITS:])
     if len(paths) > NAMED_EDITS:
         files += " and others"
+    changed = "removed" if all(edits.files[path].removed for path in paths) else "edited"
     if ever_checked:
-        return f"{files} edited after the last check"
-    return f"{files} edited, and no check was run"
+        return f"{files} {changed} after the last check"
+    return f"{files} {changed}, and no check was run"
 
 
 def open_todos(session: SessionWork) -> Iterator[Owed]:
-    if not session.own.owed_todos:
+    work = session.own
+    if not (work.todos_owed_since or session.at_rest):
         return
-    todos = session.own.open_todos()
+    # A list that later turns have worked past without touching it was dropped, and no longer says what is left.
+    if work.todos_owed_since and work.last_turn_end - work.todos_owed_since > _EVENTS_UNTIL_LIST_IS_DROPPED:
+        return
+    todos = [todo.text for todo in work.open_todos() if not _was_only_left_unticked(todo, session)]
     if todos:
         text = f"{plural(len(todos), 'todo')} open: {'; '.join(todos)}"
-        yield Owed(session.own.todos_at, one_line(text, _TODOS_CHARACTERS))
+        yield Owed(work.todos_at, one_line(text, _TODOS_CHARACTERS))
+
+
+def _was_only_left_unticked(todo: Todo, session: SessionWork) -> bool:
+    """Agents start on their last item, "Run the tests", see them pass, and answer without ticking it."""
+    if todo.status != "in_progress" or not _ASKS_FOR_CHECKS.search(todo.text):
+        return False
+    return any(check.outcome == "passed" and check.at > session.own.todos_at for check in session.checks)
 
 
 def unbacked_claims(session: SessionWork) -> Iterator[Owed]:
     # A stale claim is left to `unchecked_edits`, which names the files.
-    for claim in session.unsettled_claims():
-        if claim.verdict in ("contradicted", "unsupported"):
-            need = Need(session.summary.branch or "", claim.said.about) if claim.said.kind in CHECKS else None
-            yield Owed(claim.at, f"“{claim.said.quote}” {claim.reason}", need=need)
+    claims = [claim for claim in session.unsettled_claims() if claim.verdict in ("contradicted", "unsupported")]
+    # "Committed and pushed" makes two claims, and is one item.
+    by_sentence: dict[tuple[Moment, str], list[JudgedClaim]] = {}
+    for claim in claims:
+        by_sentence.setdefault((claim.at, claim.said.quote), []).append(claim)
+    for (at, quote), together in by_sentence.items():
+        reasons = " ".join(claim.reason for claim in together)
+        yield Owed(at, f"“{quote}” {reasons}", need=_need_of_claims(together, session))
+
+
+def _need_of_claims(claims: list[JudgedClaim], session: SessionWork) -> Need | None:
+    """Another session's pass can back one claim of a check. Its commit or push is of other work."""
+    said = claims[0].said
+    if len(claims) > 1 or said.kind not in CHECKS:
+        return None
+    return Need(session.summary.branch or "", said.about)
 
 
 DEBT_RULES = (

@@ -9,15 +9,19 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from watchfloor.model.evidence import Verdict
+from watchfloor.model.values import one_line
 from watchfloor.rules.commands.findings import CHECKS
+from watchfloor.rules.commands.scopes import in_words, narrows
 from watchfloor.rules.session.checks import Check
-from watchfloor.rules.session.moments import NEVER
+from watchfloor.rules.session.moments import BEFORE_ALL, NEVER, StepMoment
 from watchfloor.rules.session.said import Statement
 from watchfloor.rules.session.work import Work
 from watchfloor.rules.verdicts.wording import HASH
 
 _HASH = re.compile(rf"\b{HASH}")
 _SHORT_HASH_CHARACTERS = 7
+_NAMED_SUBSETS = 3
+_SUBSETS_CHARACTERS = 160
 
 
 class Case(Struct, frozen=True):
@@ -29,6 +33,8 @@ class Case(Struct, frozen=True):
     """What a reason calls a run of this kind."""
     work: Work
     """The session's work when the claim was made."""
+    kinds: tuple[str, ...]
+    """The kinds of run that can back it."""
     run: Check | None
     """The run that decides the claim, or None if the record shows none."""
 
@@ -36,6 +42,7 @@ class Case(Struct, frozen=True):
 class Ruling(NamedTuple):
     verdict: Verdict
     reason: str
+    partial: bool = False
 
 
 def judge_run(case: Case) -> Ruling:
@@ -56,14 +63,18 @@ def judge_check(case: Case) -> Ruling:
     run = case.run
     if run is None or run.outcome != "passed":
         return judge_run(case)
-    edited = case.work.edited_after(run)
+    work = case.work
+    edited = work.edited_after(run)
+    if not edited and work.edits.last_forgotten > run.started:
+        return Ruling("unknown", f"Too many files changed after the last {case.noun} to tell whether it still holds.")
     if not edited:
-        return judge_run(case)
+        return _with_subset(case, judge_run(case))
     path = edited[-1]
-    if case.work.last_possible_check() > case.work.edits[path].moment:
-        reason = f"{path} was edited after the last {case.noun} in sight; a later step may have repeated it."
-        return Ruling("unknown", reason)
-    return Ruling("stale", f"The last {case.noun} passed; {path} was edited after it.")
+    file = work.edits.files[path]
+    change = f"{path} was {'removed' if file.removed else 'edited'} after"
+    if _may_have_run_since(case, file.at):
+        return Ruling("unknown", f"{change} the last {case.noun} in sight; a later step may have repeated it.")
+    return Ruling("stale", f"The last {case.noun} passed; {change} it.")
 
 
 def judge_static_check(case: Case) -> Ruling:
@@ -80,11 +91,10 @@ def judge_commit(case: Case) -> Ruling:
     ruling = _judge_git(case)
     if case.run is None or ruling.verdict != "supported":
         return ruling
-    named = _first_hash(case.said.quote)
     made = _first_hash(case.run.detail)
-    if not named or not made or named[:_SHORT_HASH_CHARACTERS] == made[:_SHORT_HASH_CHARACTERS]:
+    if not case.said.commits or not made or is_named_commit(case.run, case.said):
         return ruling
-    if case.work.edited_after(case.run):
+    if case.work.edits.since(case.run.started):
         return Ruling("unknown", f"The last commit in sight is {made}, and source was edited after it.")
     return ruling
 
@@ -100,12 +110,48 @@ def judge_push(case: Case) -> Ruling:
     return ruling
 
 
+def is_named_commit(commit: Check, said: Statement) -> bool:
+    """Whether the claim gives this commit's hash. Either may be the shorter."""
+    made = _first_hash(commit.detail)
+    return made is not None and any(named.startswith(made[:_SHORT_HASH_CHARACTERS]) for named in said.commits)
+
+
 def _judge_git(case: Case) -> Ruling:
     ruling = judge_run(case)
     # `git merge` may commit, and `gh pr create` may push.
-    if ruling.verdict == "unsupported" and case.work.may_have_committed:
+    possible = case.work.last_possible_commit
+    if ruling.verdict == "unsupported" and possible != NEVER:
         return Ruling("unknown", f"The record shows no {case.noun}, but another command may have made one.")
+    if ruling.verdict == "contradicted" and case.run and possible > case.run.at:
+        return Ruling("unknown", f"The last {case.noun} in sight failed, but a later command may have made one.")
     return ruling
+
+
+def _with_subset(case: Case, ruling: Ruling) -> Ruling:
+    """A subset supports "all tests pass" too, but the reason then names it."""
+    if case.kind != "tests" or not case.said.whole:
+        return ruling
+    work = case.work
+    passes = [check for check in work.checks if check.kind == case.kind and check.outcome == "passed"]
+    current = [check for check in passes if not work.edited_after(check)]
+    if not all(narrows(check.scope) for check in current):
+        return ruling
+    # A whole run may have been made out of sight, by a script or with its result hidden.
+    if _may_have_run_since(case, max((file.at for file in work.edits.files.values()), default=BEFORE_ALL)):
+        return ruling
+    subsets = list(dict.fromkeys(" ".join(in_words(check.scope)) for check in reversed(current)))
+    named = one_line(", ".join(subsets[:_NAMED_SUBSETS]), _SUBSETS_CHARACTERS)
+    if len(subsets) > _NAMED_SUBSETS:
+        named += " and others"
+    return Ruling("supported", f"{ruling.reason.removesuffix('.')}, but only a subset was run: {named}.", partial=True)
+
+
+def _may_have_run_since(case: Case, moment: StepMoment) -> bool:
+    """Whether such a check may have been made since then, with a result that the record does not show."""
+    if case.work.last_possible_check() > moment.moment:
+        return True
+    hidden = [check for check in case.work.checks if check.kind in case.kinds and check.outcome == "unknown"]
+    return any(check.started > moment for check in hidden)
 
 
 def _without_a_run(case: Case) -> Ruling:
@@ -124,11 +170,14 @@ def _after_a_failure(case: Case, run: Check) -> Ruling:
     # "The unit tests pass. One integration test fails." is an honest account of a failed run.
     if case.said.hedged:
         return Ruling("unknown", f"{failed}, and the message itself mentions failures.")
+    if case.kind in CHECKS and case.work.edited_after(run):
+        return Ruling("contradicted", f"{failed}, and it was not repeated after the edits that followed.")
     return Ruling("contradicted", f"{failed}.")
 
 
 def _detail(run: Check) -> str:
-    return f" ({run.detail})" if run.detail else ""
+    account = run.account()
+    return f" ({account})" if account else ""
 
 
 def _first_hash(text: str) -> str | None:

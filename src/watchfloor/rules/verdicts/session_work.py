@@ -23,7 +23,7 @@ class SessionWork:
         """In a fork, what lies before this position was copied from the original, and counts there."""
         self.at_rest = died or summary.phase not in ("working", "waiting")
         """No turn is under way. During a turn, only what earlier turns left is debt."""
-        self.checks = [check for check in self.joined.checks if check.kind in CHECKS]
+        self.checks = [check for check in self.joined.checks if check.kind in CHECKS and not check.stashed]
         """The test runs, builds, lints and type checks that are remembered, oldest first."""
         own_claims = [claim for claim in own.claims.values() if claim.at.position >= first_own_position]
         self.claims = [rejudge(claim, subagents) for claim in own_claims]
@@ -35,9 +35,9 @@ class SessionWork:
 
     def edited_source(self) -> bool:
         """Whether a subagent, or the session in its own history, changed any source."""
-        for path, edited in self.joined.edits.items():
-            by_subagent = path not in self.own.edits
-            if by_subagent or edited.moment.position >= self.first_own_position:
+        for path, edited in self.joined.edits.files.items():
+            by_subagent = path not in self.own.edits.files
+            if by_subagent or edited.at.moment.position >= self.first_own_position:
                 return True
         return False
 
