@@ -41,10 +41,6 @@ class Call(Struct, array_like=True):
         escalated = Flag.ESCALATED in event.flags
         return cls(position, time, event.action, label, event.key, command, changes, event.job, escalated, event.cwd)
 
-    @property
-    def paths(self) -> list[str]:
-        return [change.path for change in self.changes]
-
     def moment(self) -> Moment:
         return Moment(self.time, self.position)
 

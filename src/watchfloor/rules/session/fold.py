@@ -1,7 +1,7 @@
 """The fold for a transcript: events in order become a summary, timeline rows, turns and evidence.
 
 The fold follows the conversation: when turns start and end, and which calls are open. What the calls did is left to
-the tracker, and what a closing message claims to `rules.verdicts`.
+the tracker, what a closing message claims to `rules.verdicts`, and what deserves a note to `rules.notes`.
 """
 
 from msgspec import Struct, field
@@ -10,6 +10,7 @@ from watchfloor.model.events import Event, Flag
 from watchfloor.model.sessions import Pending, Phase, Summary
 from watchfloor.model.values import clip, one_line
 from watchfloor.rules.commands.runners import UserChecks
+from watchfloor.rules.notes.watch import Place, Watch
 from watchfloor.rules.session.calls import Call
 from watchfloor.rules.session.moments import Moment
 from watchfloor.rules.session.rows import Reply, Rows, TurnRow
@@ -59,6 +60,7 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
     """The position of the last reply that is marked as a copy."""
     exact: bool = False
     """Inherited history is marked or absent, so the counts hold without the original."""
+    notes: Watch = field(default_factory=Watch)
 
     def apply(self, event: Event, rows: Rows, checks: UserChecks = ()) -> None:
         """Take the next event, and add its rows to `rows`. `checks` are the user's own check commands."""
@@ -87,7 +89,10 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
                 summary.active_at = self.clock
 
         shown_before = len(rows.events)
+        known_before = len(rows.evidence)
         self._on_step(event, rows, checks)
+        if len(rows.evidence) > known_before:
+            self.notes.evidence_came(rows.evidence[known_before:], rows)
         if len(rows.events) > shown_before:
             summary.events += 1
             summary.last_seq = self.position
@@ -216,6 +221,7 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
             del self.open_calls[oldest]
         if event.todos is not None:
             self._update_todos(event)
+        self.notes.call_made(key, event, summary.cwd or "")
         rows.show(self.position, event)
 
     def _on_result(self, event: Event, rows: Rows, checks: UserChecks) -> None:
@@ -231,8 +237,10 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
         if self.turn:
             self.summary.doing = None
             self.summary.doing_since = event.at
+        if event.key in self.notes.awaited:
+            self.notes.call_returned(event, call.command, Place(self.position, call.position), rows)
         # Reads and searches are common and change nothing, so they skip the tracker.
-        if call.action != "inert" or call.paths:
+        if call.action != "inert" or call.changes:
             self.tracker.call_returned(call, event, self._context(rows, checks))
         rows.show(self.position, event, call.position)
 
@@ -253,6 +261,8 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
                 return
             call = Call.from_event(event, self.position, self.clock)
             link = self.tracker.whole_run_recorded(call, event, self.open_calls.values(), context)
+            self.notes.call_made(event.key, event, self.summary.cwd or "")
+            self.notes.call_returned(event, event.command, Place(self.position, link or self.position), rows)
         rows.show(self.position, event, link)
 
     def _context(self, rows: Rows, checks: UserChecks) -> Context:

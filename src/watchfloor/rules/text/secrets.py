@@ -8,9 +8,11 @@ import re
 from typing import Any
 
 MASK = "[masked]"
+SECRET_WORD = r"password|passwd|secret|token|api[_-]?key|access[_-]?key|private[_-]?key|secret[_-]?key|credentials?"
+"""A pattern for the words by which a name says that its value is a secret."""
 
 # Tokens that are known by their issuer's prefix.
-_TOKEN = re.compile(
+ISSUED_TOKEN = re.compile(
     r"""
     (?<![A-Za-z0-9_-])                            # Not inside a word, like the "sk-" of task-0123456789abcdef.
     (?: sk-[A-Za-z0-9_-]{16,}+                    # OpenAI, Anthropic
@@ -28,7 +30,7 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE,
 )
-_PRIVATE_KEY = re.compile(
+PRIVATE_KEY = re.compile(
     r"""
     -----BEGIN[ ][A-Z ]{0,30}PRIVATE[ ]KEY[A-Z ]{0,10}-----
     (?: [\w+/=\s\\:,] | -(?!----) )*+  # Base64, escaped newlines, and headers such as "Proc-Type: 4,ENCRYPTED".
@@ -38,11 +40,8 @@ _PRIVATE_KEY = re.compile(
 )
 # Any value, where the name before it says that it is a secret. A quote may be escaped, as in JSON inside JSON.
 _NAMED_VALUE = re.compile(
+    rf"(?P<name> (?:{SECRET_WORD})"
     r"""
-    (?P<name>
-        (?: password | passwd | secret | token | api[_-]?key | access[_-]?key
-          | private[_-]?key | secret[_-]?key | credentials?
-        )
         (?:\\?["'])? [ \t]{0,3} [=:] [ \t]{0,3}            # DB_PASSWORD=hunter22, or "token": "hunter22"
       | --(?:password|token|api-key)[ ]                    # --password hunter22
       | \b(?:Bearer|Authorization:[ ](?:Basic|Token))[ ]   # Authorization: Bearer hunter22
@@ -62,7 +61,7 @@ _CODE = re.compile(
     """,
     re.VERBOSE,
 )
-_PASSWORD_AFTER_USER = re.compile(
+PASSWORD_AFTER_USER = re.compile(
     r"""
       (?P<in_url> :// [^\s/:@]{0,100}+ : ) [^\s/@]{1,300}+ (?=@)                 # postgres://app:hunter22@db/shop
     | (?P<in_option> [ ](?:-u|--user)[ ] ["']? [^\s:]{1,100}+ : ) [^\s"']++      # curl -u app:hunter22
@@ -73,10 +72,10 @@ _PASSWORD_AFTER_USER = re.compile(
 
 def mask(text: str) -> str:
     """The text with `MASK` in place of each secret. The name before a secret stays: `DB_PASSWORD=[masked]`."""
-    text = _PRIVATE_KEY.sub(MASK, text)
-    text = _TOKEN.sub(MASK, text)
+    text = PRIVATE_KEY.sub(MASK, text)
+    text = ISSUED_TOKEN.sub(MASK, text)
     text = _NAMED_VALUE.sub(_mask_named_value, text)
-    return _PASSWORD_AFTER_USER.sub(_mask_password, text)
+    return PASSWORD_AFTER_USER.sub(_mask_password, text)
 
 
 def mask_all(value: object) -> Any:

@@ -1,0 +1,242 @@
+"""Which calls could print a secret. To search all output would cost too much, so only theirs is searched."""
+
+import re
+from enum import IntEnum
+
+from msgspec import Struct
+
+from watchfloor.model.events import Event
+from watchfloor.model.values import mapping, string
+from watchfloor.rules.commands import shell
+from watchfloor.rules.commands.shell import Part
+from watchfloor.rules.session.paths import project_path
+from watchfloor.rules.text.secrets import SECRET_WORD
+
+_SEARCHED_CHARACTERS = 1000
+"""Of a command line. What comes later is nearly always a heredoc."""
+_MAX_NAMES = 8
+
+
+class Source(IntEnum):
+    """What a call prints, in order of how readily a value in it is taken for a secret."""
+
+    OTHER = 0
+    """Code, examples and the like, in which nothing is."""
+    SETTINGS = 1
+    """Configuration, in which a value is a secret only if it looks like one."""
+    SECRETS = 2
+    """The environment or a file of credentials, in which any value with a secret's name is one."""
+
+
+class Exposure(Struct, array_like=True):
+    """How a call could print a secret."""
+
+    source: Source = Source.OTHER
+    """With `OTHER`, only the lines that a search marks as another kind of file's count."""
+    bare: list[str] = []
+    """The names of secrets that it asks to have printed alone, as `echo $TOKEN` does."""
+    alone: bool = False
+    """Nothing else on its line prints."""
+    beside_code: bool = False
+    """Its line prints other files too, as `cat .env; cat test_login.py` does, and theirs may be made-up secrets."""
+
+
+_READERS = frozenset(
+    "cat bat head tail less more nl tac sed awk cut sort strings tr jq yq diff grep egrep rg ag "
+    "type get-content gc select-string".split()
+)
+_SEARCHERS = ("grep", "egrep", "rg", "ag", "select-string")
+_SCRIPTED = (*_SEARCHERS, "sed", "awk", "jq", "yq")
+"""Their first argument is a pattern or a script, though it may look like a file's name, as in `grep .env *.go`."""
+_SILENT = ("cd", "source", ".", "set", "export", "[", "test", "true")
+_PATH_ARGUMENTS = ("file_path", "absolute_path", "path", "glob", "include", "dir_path")
+
+_EXAMPLE = re.compile(
+    r"example|sample|template|\.(?:dist|tpl|tmpl|defaults?|schema|test|testing|ci)$"
+    r"|(?:^|/)(?:tests?|__tests__|spec|e2e|testdata|_{0,2}fixtures?_{0,2}|docs?|node_modules)/"
+)
+_CODE_OR_PROSE = re.compile(r"\.(?:[cm]?[jt]sx?|py|go|rs|rb|java|kt|cs|php|md|mdx|html|snap|lock)$")
+_SECRETS_FILE = re.compile(
+    r"""
+    (?:^|/)
+    (?: \.env (?:rc|[.*_-][^/]{0,40})? | [^/]{1,80}\.env | \.dev\.vars | environ
+      | \.(?:npmrc|pypirc|netrc|git-credentials|s3cfg|my\.cnf|vault-token)
+      | \.?(?:credentials|secrets?) (?:\.[^/]{1,30})?
+      | auth\.json | gh/hosts\.yml | \.docker/config\.json | \.kube/config | kubeconfig
+      | [^/]{0,80} (?:service[_-]?account|client_secret) [^/]{0,80}\.json
+      | [^/]{1,80}\.(?:tfvars|tfstate|pem|key) | id_(?:rsa|ed25519|ecdsa)
+    )$
+    """,
+    re.VERBOSE,
+)
+_SETTINGS_FILE = re.compile(
+    r"""
+    (?:^|/)
+    (?: [^/]{0,40} (?:config|settings|compose|application|database|mcp|\.claude) [^/]{0,40}
+        \.(?:json|ya?ml|toml|ini|properties|xml)
+      | (?:gradle|local|key|keystore)\.properties
+      | \.git/config | \.(?:bashrc|zshrc|zshenv|bash_profile|zprofile|profile)
+    )$
+    """,
+    re.VERBOSE,
+)
+
+# These are tried on a simple command's words, joined by spaces and in lower case.
+_PRINTS_SECRETS = re.compile(
+    r"""
+      ^(?: (?:docker|podman|kubectl|ssh|fly|heroku|railway)[ ].{0,200}[ ] )? (?:env|printenv) (?:[ ]-0)? $
+    | ^(?: set | export(?:[ ]-p)? | declare[ ]-[px]{1,2} | (?:get-childitem|gci|dir|ls)[ ]env:\S* )$
+    | ^(?: doppler[ ]secrets | heroku[ ]config | railway[ ]variables | vault[ ](?:kv[ ]get|read)
+         | kubectl[ ].{0,80}get[ ]secret | mise[ ]env | direnv[ ]export
+         | gh[ ]auth[ ]status[ ].{0,60}(?:-t|--show-token)\b
+         | aws[ ](?:sts|configure[ ]export-credentials|iam[ ]create-access-key)
+       )
+    """,
+    re.VERBOSE,
+)
+_PRINTS_SETTINGS = re.compile(r"git (?:remote|config)|docker(?: \w+)? inspect|docker[ -]compose .{0,80}config")
+_PRINTS_ONE_SECRET = re.compile(
+    r"gh auth token|gcloud auth (?:application-default )?print-\w+-token|az account get-access-token|op read"
+    r"|heroku auth:token|aws (?:ecr get-login-password|secretsmanager get-secret-value|configure get \w*secret\w*)"
+    r"|security find-\w+-password"
+)
+# $TOKEN, ${TOKEN:-none} or $env:TOKEN, but not ${TOKEN:+set}, ${#TOKEN} or ${TOKEN:0:4}.
+_PRINTED_VARIABLE = re.compile(r"\$(?:env:|\{(?=\w{1,60}(?:\}|:?-)))?(\w{1,60})")
+_SECRET_NAME = re.compile(
+    rf"(?:{SECRET_WORD}|(?:^|[_.-])(?:pass|pwd|passphrase))(?:_(?:base|\d+|prod|production|staging|dev|live))?$",
+    re.IGNORECASE,
+)
+_KEY_NAME = re.compile(r"(?:[_.-]v?key|_pat|auth|key-data)$", re.IGNORECASE)
+# Vite and Create React App put the variables with their prefixes into the page that every visitor gets.
+_PUBLIC_NAME = re.compile(
+    r"public|publishable|anon_|site_?key|gpg_key|page_?token|^pwd$|^vite_|^react_app_", re.IGNORECASE
+)
+
+# Every call comes through here, so plain words rule most of them out before any pattern is tried.
+_HINTS = ("env", "key", "token", "secret", "pass", "cred", "auth", "config", "settings", "rc ", "remote", "export")
+_RARE_HINTS = re.compile(
+    r"\.(?:dev\.vars|s3cfg|my\.cnf|tfvars|tfstate|pem|properties|z?profile|bash_profile|claude\.json|mcp\.json)"
+    r"|/id_|/hosts\.yml|database\.y|compose\.y|application[\w-]{0,20}\.y"
+)
+_STORE_COMMANDS = ("docker", "aws ", "vault ", "railway ", "op ", "set ", "declare ")
+
+
+def is_secret_name(name: str) -> bool:
+    """Whether the name says that its value is a secret: `DB_PASSWORD`, but not `PASSWORD_FILE` or `MAX_TOKENS`."""
+    return bool(_SECRET_NAME.search(name)) and not is_public_name(name)
+
+
+def is_key_name(name: str) -> bool:
+    """Whether it may be a secret's name. `STRIPE_KEY` is and `SORT_KEY` is not, so the value must tell."""
+    return bool(_KEY_NAME.search(name))
+
+
+def is_public_name(name: str) -> bool:
+    return bool(_PUBLIC_NAME.search(name))
+
+
+def source_of(path: str) -> Source:
+    """What a file holds, as far as its path says."""
+    path = path.replace("\\", "/").lower()[-200:]
+    if _SECRETS_FILE.search(path):
+        source = Source.SECRETS
+    elif _SETTINGS_FILE.search(path):
+        source = Source.SETTINGS
+    else:
+        return Source.OTHER
+    if is_code_or_example(path):
+        return Source.OTHER
+    return source
+
+
+def is_code_or_example(path: str) -> bool:
+    path = path.replace("\\", "/").lower()
+    return bool(_CODE_OR_PROSE.search(path) or _EXAMPLE.search(path))
+
+
+def exposure_of(call: Event, cwd: str) -> Exposure | None:
+    """How the call could print a secret, or None if it is not one that could."""
+    if call.command:
+        return _of_command(call.command, cwd) if _has_hint(call.command) else None
+    if call.action not in ("inert", "other") or call.todos is not None:
+        return None
+    arguments = mapping(call.input)
+    paths = [call.text]
+    is_search = "pattern" in arguments
+    if is_search:
+        paths = [string(arguments.get(name)) for name in _PATH_ARGUMENTS]
+    source = max((source_of(project_path(path, cwd)) for path in paths if _has_hint(path)), default=Source.OTHER)
+    if source or (is_search and _has_hint(call.text)):
+        return Exposure(source, alone=True)
+    return None
+
+
+def _has_hint(text: str) -> bool:
+    text = text[:_SEARCHED_CHARACTERS].lower() + " "
+    for hint in _HINTS:
+        if hint in text:
+            return True
+    return text.startswith(_STORE_COMMANDS) or _RARE_HINTS.search(text) is not None
+
+
+def _of_command(command: str, cwd: str) -> Exposure | None:
+    parts = shell.parse(command) or []
+    sources = [source for part in parts for source in _sources_printed(part, cwd)]
+    source = max(sources, default=Source.OTHER)
+    bare = [name for part in parts for name in _bare_secrets(part, command)]
+    if not (source or bare or any(_program(part) in _SEARCHERS for part in parts)):
+        return None
+    printing = [part for part in parts if part.name not in _SILENT and not part.fed]
+    names = list(dict.fromkeys(bare))[:_MAX_NAMES]
+    return Exposure(source, names, alone=len(printing) == 1, beside_code=Source.OTHER in sources)
+
+
+def _program(part: Part) -> str:
+    return part.name.rpartition("/")[2].lower()
+
+
+def _sources_printed(part: Part, cwd: str) -> list[Source]:
+    """One for each file or store that the command prints."""
+    if part.writes or not part.words:
+        return []
+    words = [word.lower() for word in part.words]
+    if words[0] == "sudo":
+        del words[0]
+    line = " ".join(words)
+    if _PRINTS_SECRETS.match(line):
+        return [Source.SECRETS]
+    if _PRINTS_SETTINGS.match(line):
+        return [Source.SETTINGS]
+    folder = f"{part.folder.lower()}/" if part.folder else ""
+    return [source_of(project_path(folder + path, cwd.lower())) for path in _files_printed(words, line)]
+
+
+def _files_printed(words: list[str], line: str) -> list[str]:
+    if line.startswith(("ssh ", "docker exec ", "kubectl exec ")):
+        _, _, remote_arguments = line.partition(" cat ")
+        return remote_arguments.split()
+    arguments = [word for word in words[1:] if not word.startswith("-") and not word.isdigit()]
+    if line.startswith(("git show", "git diff")):
+        return [word.rpartition(":")[2] for word in arguments]  # git show HEAD:.env
+    if not words or words[0] not in _READERS:
+        return []
+    if words[0] in _SCRIPTED:
+        included = [word.removeprefix("--include=") for word in words if word.startswith("--include=")]
+        return included or arguments[1:]
+    return arguments
+
+
+def _bare_secrets(part: Part, command: str) -> list[str]:
+    # What goes down a pipe, as to `wc -c` or `docker login`, or into `$(...)`, does not reach the model.
+    if part.writes or part.piped or f"$({part.name} " in command:
+        return []
+    program = _program(part)
+    if program in ("echo", "printf", "write-output", "write-host"):
+        names = _PRINTED_VARIABLE.findall(" ".join(part.words[1:]))
+    elif program == "printenv":
+        names = [word for word in part.words[1:] if word.isidentifier()]
+    elif printer := _PRINTS_ONE_SECRET.match(" ".join(part.words)):
+        return [f"`{printer.group()}`"]
+    else:
+        return []
+    return [name for name in names if is_secret_name(name) or is_key_name(name) or name.endswith("_URL")]
