@@ -14,7 +14,7 @@ _SIGNS = (
 )
 """Text without one of these admits nothing about a check, and need not be searched."""
 
-_CHECK = rf"(?<![\w-])(?:{ANY_SUBJECT}|§ case|checks?|specs?|assertions?)(?![\w-])"
+_CHECK = rf"(?<![\w-])(?:{ANY_SUBJECT}|§ case|checks?|specs?|assertions?|validation)(?![\w-])"
 # "A test for failed payments" and "the test checks that it fails" tell what a test is about.
 _WORDS = rf"(?::?\s(?!(?:that|which|cover\w*|verif\w+|assert\w*|ensur\w+|pass\w*)\b)(?:{ASIDE}|[^\s,]{{1,60}})){{0,7}}?"
 _NOT_AN_ADJECTIVE = "".join(f"(?<! {word})" for word in ("a", "the", "for", "on", "of", "with", "and"))
@@ -50,7 +50,7 @@ _LASTING = compiled(
 _NOT_AT_PRESENT = compiled(
     r"\b(?:fix(?:e[sd])?|resolved|repaired|addressed|root cause|behoben)\b",  # I fixed the failing test.
     r"\b(?:previously|before|initially|at first|w(?:as|ere) failing|no longer|instead of|now pass\w*)\b",
-    r"\b(?:if|would|without (?:the|my|this) \w+)\b",  # The test fails without the fix.
+    r"\b(?:if|would|should|neither|without (?:the|my|this) \w+)\b",  # The test fails without the fix.
 )
 _NONE = compiled(
     rf"(?<![\w.,])(?:0|no|zero|without(?: any)?|keine) (?:[\w/-]{{1,20}} ){{0,2}}(?:fail\w*|{_COMPLAINTS}|issues?)"

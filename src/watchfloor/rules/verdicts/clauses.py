@@ -25,7 +25,7 @@ _PLAN = compiled(
 )
 _STORY = compiled(
     r"\b(?:scenarios?|examples?|timeline|sequence|flow|to reproduce|repro|how it works)\b",
-    r"\b(?:(?:previous|last|earlier|prior) (?:session|turn|conversation)|working on|says|claims)\b",
+    r"\b(?:(?:previous|last|earlier|prior) (?:session|turn|conversation)|working on|reviewed|scope|says|claims)\b",
     r"^(?:session|turn|user|agent|day) (?:\d+|[A-Z])\b",
     r"^(?:before|earlier|previously|expected\b.{0,20}):?$",
 )
@@ -43,8 +43,14 @@ _LISTS_COMMITS = compiled(
     r"^(?:new |the )?commit(?:s|ted)?\b(?! (?:history|log|range|pushed))", r"^\|(?:[^|]{1,20}\|)? commit \|"
 )
 _OPENS_WITH_HASH = re.compile(rf"(?:\|[^|]{{1,20}}(?=\|))?[|*`\[ ]{{0,6}}(?P<hash>{HASH})")
-# A checklist that the agent drew up itself: `✅ Tests: 12/12`, `make lint  ✓ (0 issues)`.
-_TICKED_LINE = re.compile(rf"✅ [\w :/,-]{{1,60}}$|[\w :/,-]{{1,60}} {TICK}(?: {wording.ASIDE})?$")
+# A checklist that the agent drew up itself: `✅ Tests: 12/12`, `make lint  ✓ (0 issues)`, `Build: PASSED`.
+_CHECKLIST_LINE = re.compile(
+    wording.any_of(
+        r"✅ [\w :/,-]{1,60}$",
+        rf"[\w :/,-]{{1,60}} {TICK}(?: {wording.ASIDE})?$",
+        r"[A-Z][a-z]{1,12}: {1,8}(?:[\d/]{1,12} )?PASS(?:ED)?\b",
+    )
+)
 
 
 class Clause(NamedTuple):
@@ -84,7 +90,7 @@ def _clauses_of(line: Line) -> Iterator[Clause]:
         return
     if section.lists_commits and (listed := _OPENS_WITH_HASH.match(line.text)):
         yield Clause(line.text, f"Commit {listed['hash']}")
-    if line.fenced and not _TICKED_LINE.match(line.text):
+    if line.fenced and not _CHECKLIST_LINE.match(line.text):
         if section.vouches:
             command = f"`{line.text.removeprefix('$ ')}`"
             yield Clause(command, plain(command), vouched=True)

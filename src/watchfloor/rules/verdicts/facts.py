@@ -9,7 +9,7 @@ def _words(*patterns: str) -> str:
     return rf"\b{any_of(*patterns)}\b"
 
 
-_FRESH_START = re.compile(r" — | \| |, and | and all |, but |, so | · ")
+_FRESH_START = re.compile(r" [—–-] | \| |, and | and all |, but |, so | · ")
 """What stands before one of these has no hold on what follows: "It was not hard, and the tests pass"."""
 _JOINER = re.compile(r"[,:|—–] |and ")
 _ASIDE = re.compile(ASIDE)

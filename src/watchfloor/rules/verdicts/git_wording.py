@@ -71,6 +71,8 @@ PUSHED = any_of(
     rf"{_BEFORE_VERB}{_PUSHED}(?={_AFTER_VERB}| {_TO_A_REMOTE}|{_PUSHED_SOMETHING})",
     rf"\b(?:is|are|been|now) {_PUSHED}(?=[.!]?$| and | {_TO_A_REMOTE})",  # The parser is pushed.
     rf"(?:§|\b{HASH}) {_AUXILIARIES}{_PUSHED}(?={_AFTER_VERB}| {_TO_A_REMOTE})",  # `fix/cart` pushed.
+    rf"^\w{{2,20}}ed and {_PUSHED}(?! back)",  # Implemented and pushed the parser.
+    rf"^v\d[\w.-]{{1,20}} {_PUSHED}",  # v1.2.0 pushed.
     r"(?<!branch )\(pushed\)",
     r"\bpushed to (?:origin|upstream)\b",  # Parser pushed to origin.
     r"\b(?:auf|nach|zu) \S{1,60} gepusht\b",

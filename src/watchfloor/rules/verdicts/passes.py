@@ -21,7 +21,7 @@ _FILLER = any_of(
     LINKING_WORDS,
     ANY_SUBJECT,
     "and|und|the|with|in|across|total|suite|checks?|cases?|files?|packages?",
-    "results?|status|step|fmt|format(?:ting)?|unit|integration",
+    "results?|status|step|tasks|gates?|verification|prettier|fmt|format(?:ting)?|unit|integration",
     r"§(?: case)?",
     r"\d[\d,./]{0,12}",
     r"\([\d,/]{1,12}(?= pass)",  # (31 passed)
@@ -37,7 +37,7 @@ _VERDICT_AFTER = compiled(_GAP + WENT_WELL)  # Tests (42 in all) and lint are no
 _ITEM = rf"{_PLAIN_WORD}(?: {_PLAIN_WORD}){{0,3}}?(?: {ASIDE})?"
 _VERDICT_AFTER_LIST = compiled(  # Tests, docs and the schema check all pass.
     rf"(?: \w{{1,12}})?(?: {ASIDE})?(?:(?:,| \+) {_ITEM}){{0,6}}(?:,? and| \+) {_ITEM}"
-    rf"(?: (?:all|also|both|now|still|are)){{0,2}} (?!passes){PASSED}"
+    rf"(?: (?:all|also|both|now|still|are)){{0,2}} (?!passes)(?:{PASSED}|(?<=all )clean\b)"
 )
 _NOTHING_MORE = rf"(?=[ .!]{{0,2}}$| ?[|,(·]| {TICK}|[ :—–-]{{1,4}}(?:\d[\d,/]{{0,12}}(?! new)\b|§ (?:{ANY_SUBJECT})))"
 """A tick is the verdict only if no description follows, as it does in "✅ Test hardening: explicit waits"."""
@@ -61,7 +61,7 @@ _VERDICT_BEFORE = compiled(
     r"\d passing (?:\w{1,12} )?$",  # 12 passing tests
     # It passes lint.
     r"(?:^|\b(?:it|code|and|also|now|both|everything) )pass(?:es|ed)? (?:all |the )?(?:\d+ |full )?(?:§ )?$",
-    r"\bpass(?:es|ed) all (?:the )?(?:\d+ )?$",  # Both commits passed all tests.
+    r"\bpass(?:es|ed) (?:all (?:the )?(?:\d+ )?|the full (?:§ )?)$",  # Both commits passed all tests.
     r"\bsuccessfully (?:ran (?:the |all )?)?(?:§ )?$",  # Successfully compiled.
 )
 _CLEAN_BEFORE = compiled(r"(?:^|[,:—–] |\band )(?:clean|successful|green) $")  # Clean build.

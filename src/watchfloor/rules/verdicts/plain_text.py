@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from watchfloor.rules.commands.programs import classify, task_kind
 from watchfloor.rules.verdicts.claim_kinds import ANY_SUBJECT, NAMED_CHECK, SUBJECTS
-from watchfloor.rules.verdicts.wording import HASH
+from watchfloor.rules.verdicts.wording import HASH, compiled
 
 _WRITTEN_CHARACTERS = 2000
 _PLAIN_CHARACTERS = 400
@@ -17,6 +17,8 @@ _INLINE_CODE = re.compile(r"`(?P<code>[^`\n]{1,600})`")
 _QUOTATION = re.compile(r'"[^"\n]{1,300}"|“[^”\n]{1,300}”')
 _LINK = re.compile(r"\[(?P<words>[^\[\]\n]{1,200})\]\([^()\s]{1,400}\)")
 _ADDRESS = re.compile(r"https?://\S{1,400}")
+_LISTED_NAME = r"(?:tests?|build|lint(?:ing)?|typecheck|types|format(?:ting)?|fmt|vet)"
+_SLASHED_NAMES = compiled(rf"(?<![\w./-]){_LISTED_NAME}(?:/{_LISTED_NAME}){{1,5}}(?![\w/]|\.\w)")  # lint/format
 _UNMARKED = str.maketrans({"*": None, "’": "'", "\N{VARIATION SELECTOR-16}": None})
 _HASH = re.compile(rf"(?<![\w#/-])(?![a-f]+\b){HASH}(?!-)")  # Not a word such as "defaced", nor a part of a UUID.
 
@@ -53,6 +55,8 @@ def plain(written: str) -> str:
     text = _INLINE_CODE.sub(lambda match: _stand_in(match["code"]), written[:_WRITTEN_CHARACTERS])
     if "](" in text:
         text = _LINK.sub(r"\g<words>", text)
+    if "/" in text:
+        text = _SLASHED_NAMES.sub(lambda match: match[0].replace("/", " + "), text)
     text = _QUOTATION.sub("§", _ADDRESS.sub("§", text))
     return " ".join(text.translate(_UNMARKED).split()).strip(" #|_")[:_PLAIN_CHARACTERS]
 
