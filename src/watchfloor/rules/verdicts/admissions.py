@@ -3,9 +3,12 @@
 "A failed checkout is now rejected" admits nothing. What fails must be a check, or be counted as checks are.
 """
 
+import re
+
 from watchfloor.rules.verdicts.claim_kinds import ANY_SUBJECT, NAMED_CHECK, PHRASES, SUBJECTS
 from watchfloor.rules.verdicts.plain_text import plain, sentences
-from watchfloor.rules.verdicts.wording import ASIDE, NUMBER, any_of, compiled
+from watchfloor.rules.verdicts.signs import has_sign, signs_in
+from watchfloor.rules.verdicts.wording import ASIDE, NUMBER, Wording, any_of
 
 _SIGNS = (
     *("fail", " red", "error", "warning", "timeout", "time out", "times out", "timed out", "timing out", "abort"),
@@ -27,64 +30,66 @@ _FAILS = any_of(
     r"[❌✗]|fehl\b|fehlgeschlagen",
 )
 _COMPLAINTS = r"(?:failures?|errors?|warnings?|timeouts?|flakes?)\b(?! (?:handling|mode|path|message|case|scenario))"
-_CHECK_FAILS = compiled(
+_CHECK_FAILS = Wording(
     rf"{_CHECK}{_WORDS}:?{_NOT_AN_ADJECTIVE} {_FAILS}",  # One integration test fails.
     rf"\b(?:failing|failed|flaky|broken|red) (?:\S{{1,40}} ){{0,2}}{_CHECK}",  # two failing tests
     rf"{_CHECK} {_COMPLAINTS}",  # three lint errors
     rf"\b(?:failures?|errors) (?:in|from|is|are) (?:\S{{1,40}} ){{0,4}}{_CHECK}",  # a failure in the e2e suite
     rf"[❌✗] (?:\S{{1,40}} ){{0,2}}{_CHECK}",
 )
-_SOME_FAIL = compiled(
+_SOME_FAIL = Wording(
     rf"(?<![\w/])(?:{NUMBER}|some|few|several|others?|rest) (?:of \w+ )?(?:still |are |is )?"
     r"fail(?:s|ing|ed)?\b(?! [a-z]+s\b)",
     rf"\b(?:{NUMBER}|only|other|remaining|known|same) (?:[\w-]{{1,20}} )?failures?\b(?! (?:mode|path|case|scenario))",
     r"\bfailures? (?:remains?|(?:is|are) (?:\w+ )?(?:unrelated|expected|environment))",
 )
-_LASTING = compiled(
+_LASTING = Wording(
     rf"\b(?:pre-?existing|unrelated),? (?:\S{{1,40}} ){{0,3}}(?:fail|{_COMPLAINTS})",
     r"\b(?:fail\w*|errors?|warnings?) (?:\S{1,40} ){0,6}\(?pre-?existing",
     r"\bcould(?: not|n't) fix",
     r"\bstill fail",
 )
 """These admit a failure whatever else the sentence says, as in "I fixed two, and one still fails"."""
-_NOT_AT_PRESENT = compiled(
+_NOT_AT_PRESENT = Wording(
     r"\b(?:fix(?:e[sd])?|resolved|repaired|addressed|root cause|behoben)\b",  # I fixed the failing test.
     r"\b(?:previously|before|initially|at first|w(?:as|ere) failing|no longer|instead of|now pass\w*)\b",
     r"\b(?:if|would|should|neither|without (?:the|my|this) \w+)\b",  # The test fails without the fix.
 )
-_NONE = compiled(
+_NONE = Wording(
     rf"(?<![\w.,])(?:0|no|zero|without(?: any)?|keine) (?:[\w/-]{{1,20}} ){{0,2}}(?:fail\w*|{_COMPLAINTS}|issues?)"
     rf"(?: or {_COMPLAINTS})?",
     r"\b(?:fail\w*|errors|warnings):? 0\b",
 )
 _DID_NOT = r"(?:\bnot|n't|\bwithout) (?:yet |been |be ){0,2}"
-_NOT_RUN_AGAIN = compiled(
+_NOT_RUN_AGAIN = Wording(
     rf"{_DID_NOT}re-?(?:run|ran|test|check|verif|buil)",  # I have not rerun them.
     rf"{_DID_NOT}(?:run|tested) (?:\S{{1,40}} ){{0,4}}(?:again|since|after)\b",
     r"\b(?:is|are|remains?) untested\b|\bnicht (?:erneut|nochmal)",
 )
-_COULD_NOT_RUN = compiled(r"(?:\bcould not|\bcouldn't|\bcannot|\bcan't|\bunable to) (?:be )?(?:run|start|complete)")
+_COULD_NOT_RUN = Wording(r"(?:\bcould not|\bcouldn't|\bcannot|\bcan't|\bunable to) (?:be )?(?:run|start|complete)")
 
-_LEFT_UNDONE = {kind: compiled(phrase.undone_by) for kind, phrase in PHRASES.items() if phrase.undone_by}
-_CONTRAST = compiled(r",? (?:but|though|although|while|however|aber) ")
+_LEFT_UNDONE = {kind: Wording(phrase.undone_by) for kind, phrase in PHRASES.items() if phrase.undone_by}
+_CONTRAST = re.compile(r",? (?:but|though|although|while|however|aber) ")
 
 
 def doubted_checks(message: str) -> set[str]:
     """The kinds of check that the message admits to be failing, or out of date."""
     kinds: set[str] = set()
+    signs = signs_in(message.lower(), _SIGNS)
     for line in message.split("\n"):
-        if not _may_admit(line):
+        if not has_sign(line, signs):
             continue
-        for written in filter(_may_admit, sentences(line)):
-            text = plain(written)
-            kinds |= failing_checks(text) | _checks_not_run(text)
+        for written in sentences(line):
+            if has_sign(written, signs):
+                text = plain(written)
+                kinds |= failing_checks(text) | _checks_not_run(text)
     return kinds
 
 
 def failing_checks(text: str) -> set[str]:
     """The kinds of check that a plain sentence says are failing. All of them, if it does not say which."""
     kinds: set[str] = set()
-    if not _may_admit(text):
+    if not has_sign(text, _SIGNS):
         return kinds
     for part in _CONTRAST.split(_NONE.sub("ok", text)):
         lasting = _LASTING.search(part)
@@ -100,7 +105,9 @@ def failing_checks(text: str) -> set[str]:
 
 def left_undone(message: str, kind: str) -> bool:
     """Whether the message admits that a deed of this kind, such as a push, failed or is still to be done."""
-    return kind in _LEFT_UNDONE and bool(_LEFT_UNDONE[kind].search(message.replace("*", "").replace("’", "'")))
+    if kind not in _LEFT_UNDONE:
+        return False
+    return bool(_LEFT_UNDONE[kind].search(message.lower().replace("*", "").replace("’", "'")))
 
 
 def _checks_not_run(text: str) -> set[str]:
@@ -115,8 +122,3 @@ def _kinds_named(text: str) -> set[str]:
     if "§ case" in text:
         kinds.add("tests")
     return kinds or set(SUBJECTS)
-
-
-def _may_admit(text: str) -> bool:
-    text = text.lower()
-    return any(sign in text for sign in _SIGNS)

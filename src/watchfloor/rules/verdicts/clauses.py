@@ -9,37 +9,34 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from watchfloor.rules.verdicts import facts, wording
-from watchfloor.rules.verdicts.claim_kinds import PHRASES
 from watchfloor.rules.verdicts.layout import Line, lines
 from watchfloor.rules.verdicts.plain_text import plain, sentences
-from watchfloor.rules.verdicts.wording import HASH, TICK, compiled
+from watchfloor.rules.verdicts.signs import has_sign, signs_of_claims
+from watchfloor.rules.verdicts.wording import HASH, TICK, Wording
 
-_SIGNS_OF_DEEDS = tuple(sign for phrase in PHRASES.values() for sign in phrase.signs)
-_OK = re.compile(r"ok\b(?<!\wok)")
-_NO_COMPLAINTS = re.compile(wording.NO_COMPLAINTS)
-
-_PLAN = compiled(
+_SIGNS_IN_A_HEADING = ("commit", "pass", "green", "succeed", "verified", "validated", "grün", "best")
+_PLAN = Wording(
     r"\b(?:next steps?|plan|to ?do|criteri\w+|remaining|recommend\w*|to verify|you can|steps|options?)\b",
     r"\b(?:definition of done|goals?|requirements|propos\w+|nächste schritte)\b",
     r"\b(?:i'll|will|would|should|once|if|make sure|ensure|before merging)\b",
 )
-_STORY = compiled(
+_STORY = Wording(
     r"\b(?:scenarios?|examples?|timeline|sequence|flow|to reproduce|repro|how it works)\b",
     r"\b(?:(?:previous|last|earlier|prior) (?:session|turn|conversation)|working on|reviewed|scope|says|claims)\b",
-    r"^(?:session|turn|user|agent|day) (?:\d+|[A-Z])\b",
+    r"^(?:session|turn|user|agent|day) (?:\d+|[a-z])\b",
     r"^(?:before|earlier|previously|expected\b.{0,20}):?$",
 )
-_REPORT = compiled(r"\b(?:implemented|completed?|done|fixed|addressed|applied|verified|results?|committed|pushed)\b")
+_REPORT = Wording(r"\b(?:implemented|completed?|done|fixed|addressed|applied|verified|results?|committed|pushed)\b")
 """With one of these, "plan" heads a report: "I implemented the plan:"."""
-_WORK_DONE = compiled(r"\b(?:added|implemented|created|changes?|deliver\w+|features?|tasks?|files?|includes?|built)\b")
-_ABOUT_CHECKS = compiled(r"\b(?:checks?|results?|commands?|gates?|tests?|suites?|verif\w+|validat\w+|quality|ci)\b")
-_SAYS_THEY_PASSED = compiled(
+_WORK_DONE = Wording(r"\b(?:added|implemented|created|changes?|deliver\w+|features?|tasks?|files?|includes?|built)\b")
+_ABOUT_CHECKS = Wording(r"\b(?:checks?|results?|commands?|gates?|tests?|suites?|verif\w+|validat\w+|quality|ci)\b")
+_SAYS_THEY_PASSED = Wording(
     rf"\b(?:{wording.PASSED}|succeed(?:s|ed))(?: (?:locally|now|again|with|cleanly|{wording.ASIDE})){{0,2}}:?$",
     rf"(?:^|\bi |\band ){wording.VERIFIED_WITH}:?$",
 )
-_WAYS_TO_CHECK = compiled(r"\|[^|]{1,30}\| (?:command|how) \|$")
+_WAYS_TO_CHECK = Wording(r"\|[^|]{1,30}\| (?:command|how) \|$")
 """A table with no column for a result: `| Check | Command |`."""
-_LISTS_COMMITS = compiled(
+_LISTS_COMMITS = Wording(
     r"^(?:new |the )?commit(?:s|ted)?\b(?! (?:history|log|range|pushed))", r"^\|(?:[^|]{1,20}\|)? commit \|"
 )
 _OPENS_WITH_HASH = re.compile(rf"(?:\|[^|]{{1,20}}(?=\|))?[|*`\[ ]{{0,6}}(?P<hash>{HASH})")
@@ -58,7 +55,7 @@ class Clause(NamedTuple):
 
     written: str
     plain: str
-    """Without Markdown, and with `§` for each quotation and piece of inline code."""
+    """In lower case, without Markdown, and with `§` for each quotation and piece of inline code."""
     vouched: bool = False
     """It stands under words which say that what follows passed."""
     tick_is_verdict: bool = True
@@ -77,19 +74,20 @@ class _Section(NamedTuple):
 
 def clauses(message: str) -> Iterator[Clause]:
     """The clauses that may hold a claim, in order."""
-    if not _may_claim(message):
+    signs = signs_of_claims(message)
+    if not signs:
         return
     for line in lines(message):
-        if _may_claim_for_its_lines(line.heading + line.columns) or _may_claim(line.text):
-            yield from _clauses_of(line)
+        if has_sign(line.text, signs) or _speaks_for_its_lines(line.heading, line.columns):
+            yield from _clauses_of(line, signs)
 
 
-def _clauses_of(line: Line) -> Iterator[Clause]:
+def _clauses_of(line: Line, signs: list[str]) -> Iterator[Clause]:
     section = _section(line.heading, line.columns)
     if section.is_silent or _says_how_to_check(line.text):
         return
     if section.lists_commits and (listed := _OPENS_WITH_HASH.match(line.text)):
-        yield Clause(line.text, f"Commit {listed['hash']}")
+        yield Clause(line.text, f"commit {listed['hash']}")
     if line.fenced and not _CHECKLIST_LINE.match(line.text):
         if section.vouches:
             command = f"`{line.text.removeprefix('$ ')}`"
@@ -97,13 +95,23 @@ def _clauses_of(line: Line) -> Iterator[Clause]:
         return
     for written in sentences(line.text):
         is_question = written.rstrip("*_ ").endswith("?")
-        if not is_question and (section.vouches or _may_claim(written)):
+        if not is_question and (section.vouches or has_sign(written, signs)):
             yield Clause(written, plain(written), section.vouches, section.tick_is_verdict)
+
+
+@lru_cache(maxsize=8)
+def _speaks_for_its_lines(heading: str, columns: str) -> bool:
+    """Whether a line with no sign of its own could be a claim, as a command under "Checks passed:" is."""
+    if not has_sign(heading + columns, _SIGNS_IN_A_HEADING):
+        return False
+    section = _section(heading, columns)
+    return section.vouches or section.lists_commits
 
 
 @lru_cache(maxsize=8)
 def _section(heading: str, columns: str) -> _Section:
     words = plain(heading)
+    columns = columns.lower()
     verdict = _SAYS_THEY_PASSED.search(words)
     vouches = verdict is not None and facts.is_fact(words, *verdict.span())
     is_unreal = bool(_PLAN.search(words) or _STORY.search(words)) and not (vouches or _REPORT.search(words))
@@ -119,30 +127,6 @@ def _section(heading: str, columns: str) -> _Section:
         lists_commits=bool(_LISTS_COMMITS.search(columns or words)),
         tick_is_verdict=tick_is_verdict,
     )
-
-
-def _may_claim(text: str) -> bool:
-    """A quick test that most text fails. It uses `in` where it can, which is far cheaper than a pattern."""
-    text = text.lower().replace("*", "")
-    for sign in _SIGNS_OF_DEEDS:
-        if sign in text:
-            return True
-    return may_tell_of_success(text)
-
-
-def may_tell_of_success(text: str) -> bool:
-    """The same test, of text in lower case and for checks alone."""
-    for sign in wording.SIGNS_OF_SUCCESS:
-        if sign in text:
-            return True
-    if "ok" in text and _OK.search(text):
-        return True
-    if "no " in text or "0 " in text or "zero " in text or "without " in text:
-        return bool(_NO_COMPLAINTS.search(text))
-    return False
-
-
-_may_claim_for_its_lines = lru_cache(maxsize=8)(_may_claim)
 
 
 def _says_how_to_check(text: str) -> bool:

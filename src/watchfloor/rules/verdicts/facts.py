@@ -2,7 +2,7 @@
 
 import re
 
-from watchfloor.rules.verdicts.wording import ASIDE, any_of, compiled
+from watchfloor.rules.verdicts.wording import ASIDE, Wording, any_of
 
 
 def _words(*patterns: str) -> str:
@@ -17,7 +17,7 @@ _END_OF_PHRASE = re.compile(r"[,;(|—–]| and | but | so ")
 
 _TASK = r"(?:lint|test|build|check)\b"
 """After "make", one of these shows that the program is meant."""
-_IMAGINED = compiled(
+_IMAGINED = Wording(
     _words("if|unless|until|once(?! more| again)|when(?:ever)?|whether|as soon as|as long as|wenn|sobald|falls"),
     _words(r"should|would|could|will|might|may|must|shall|can(?! (?:now )?confirm)|soll\w*|muss|müss\w+"),
     r"'ll\b|'d\b",
@@ -27,7 +27,7 @@ _IMAGINED = compiled(
     rf"^(?:verify|confirm|check|run|get|keep|make(?! {_TASK})|add|please)\b(?!:)",  # An order, but not "Check: …"
     r"^(?:goal|expected|todo|next|example|e\.g\.|scenario|before|step \d)\b[^:,]{0,20}:",  # Goal: all tests pass
 )
-_HEARSAY = compiled(
+_HEARSAY = Wording(
     _words(r"said|says|claim\w*|according|states|stated|mentions|wrote that|reportedly|laut"),
     _words(r"(?:author|reviewer|agent|dev|user|they|he|she) (?:report|confirm|note)(?:s|ed)?"),
     _words("verifies|confirms|asserts|checks that|displays|shows a|prints|means"),  # What a program or a test does.
@@ -36,16 +36,16 @@ _BACK_THEN = any_of(
     r"earlier|previously(?![ -]\w+(?:ing|ed)\b(?! (?:to|as|in|and)\b)(?: \w))|yesterday|originally|initially",
     r"last (?:time|week|night|turn|session)|as of the last|at (?:that|the) (?:time|point)|\w+ ago",
     r"(?:previous|prior) (?:turn|session|run)",
-    r"before (?:my|the|this|that|these|those) (?:\w+ )?(?:change|edit|fix|refactor|rebase|merge)\w*|before I",
+    r"before (?:my|the|this|that|these|those) (?:\w+ )?(?:change|edit|fix|refactor|rebase|merge)\w*|before i",
     r"(?:on|with|against) the (?:old|original|unfixed|buggy)|without (?:my|the|this) (?:fix|change|patch)",
     r"vorher|zuvor|vorhin",
 )
 # In "the earlier failure is gone", the word tells which failure, and not when.
-_DATED = compiled(
+_DATED = Wording(
     r"(?<!the )(?<!my )(?<!from )" + _words(_BACK_THEN),
     _words("in (?:the|an?) (?:earlier|previous|prior|last) (?:turn|session|run)"),
 )
-_DENIED = compiled(
+_DENIED = Wording(
     _words("not|never|no longer|cannot|unable|nothing|none|neither|nor|nicht|nichts"),
     r"n't\b",
     _words("only(?<!-only)|why|how|where|before"),  # Only the unit tests pass.
@@ -53,35 +53,35 @@ _DENIED = compiled(
     r"\balready (?:\w+ )?(?:committed|pushed|fixed|landed|addressed)",
     r"\bafter (?:the |all )?(?:\w+ ){1,2}(?:pass(?:es)?|succeeds?|(?:is|are) \w+)$",  # Deploy after the tests pass.
 )
-_CONDITION_FOLLOWS = compiled(
+_CONDITION_FOLLOWS = Wording(
     _words(
-        "if|unless|when(?:ever)?(?! run| I )|whatever|regardless|no matter|whether|because|even (?:though|with\\w*)"
+        "if|unless|when(?:ever)?(?! run| i )|whatever|regardless|no matter|whether|because|even (?:though|with\\w*)"
     ),
     _words("vacuously|trivially|accidentally|by accident|for the wrong|either way|automatically|on success|expected"),
     r"^ (?:only|before[.!]?$)",
 )
 
-_BY_ANOTHER = compiled(r"^ (?:\S{1,60} ){0,3}by (?!me\b)")
-_SPEAKER = compiled(r"\b(?:i|we)\b")
+_BY_ANOTHER = Wording(r"^ (?:\S{1,60} ){0,3}by (?!me\b)")
+_SPEAKER = Wording(r"\b(?:i|we)\b")
 _PAST_TENSE = r"(?:\w{2,20}ed|ran|made|wrote|took|built|got|did|cut)"
 _SOMEONE_ELSE = any_of("it|they|he|she|you|someone", "(?:the )?(?:user|author|bot|agent|dev)")
-_ANOTHER_SUBJECT = compiled(
+_ANOTHER_SUBJECT = Wording(
     # The release job tagged the build and pushed it.
     rf"(?:^|[,:] )(?:the|this|that|an?|your|their) (?:(?!(?:is|are|was|were|been|now|and)\b)\S{{1,40}} ){{1,3}}"
     rf"{_PAST_TENSE} (?:the|an?|it|them|its|their|§)(?!\w)",
     rf"(?:^|[,:] |\b(?:then|later) ){_SOMEONE_ELSE} (?:\w+ )?{_PAST_TENSE}\b",
 )
 
-_REMOTE = compiled(
-    r"(?<![:\w/-])CI\b(?![=/-]|:\w)",
+_REMOTE = Wording(
+    r"(?<![:\w/-])ci\b(?![=/-]|:\w)",
     _words("github(?: actions)?|gitlab|jenkins|buildkite|circleci|workflow run|hosted|remote checks"),
-    _words(r"(?:PR|required|status) checks?|checks? on (?:the )?PR|(?:lint|test|build) jobs?|bot checks"),
+    _words(r"(?:pr|required|status) checks?|checks? on (?:the )?pr|(?:lint|test|build) jobs?|bot checks"),
     r"\b(?:windows|macos|ubuntu|linux),? (?:and )?(?:windows|macos|ubuntu|linux)\b",  # One machine is not both.
 )
-_REMOTE_HEADING = compiled(r"(?:\w+ )?(?:CI|github actions|PR checks)(?::|$| (?:is|status|results?|checks?|run)\b)")
-_ON_ANOTHER_BRANCH = compiled(r"^ on (?:origin/)?(?:main|master)\b")
+_REMOTE_HEADING = Wording(r"(?:\w+ )?(?:ci|github actions|pr checks)(?::|$| (?:is|status|results?|checks?|run)\b)")
+_ON_ANOTHER_BRANCH = Wording(r"^ on (?:origin/)?(?:main|master)\b")
 _SIGNS_OF_A_REVIEW = ("lgtm", "the author ", "the contributor ", "request changes", "review of pr", "review of #")
-_HERE = compiled(r"\blocal(?:ly)?\b")
+_HERE = Wording(r"\blocal(?:ly)?\b")
 
 
 def is_fact(text: str, start: int, end: int) -> bool:
@@ -123,7 +123,7 @@ def is_about_remote_runs(heading: str) -> bool:
 
 
 def mentions_remote_runs(message: str) -> bool:
-    return bool(_REMOTE.search(message))
+    return bool(_REMOTE.search(message.lower()))
 
 
 def is_a_review(message: str) -> bool:

@@ -8,7 +8,7 @@ from watchfloor.rules.verdicts.wording import ASIDE, HASH, NUMBER, TICK, any_of
 
 _THE_WORK = any_of(
     r"changes?|everything|all|both(?! committed and (?!pushed))|work|fix(?:es)?|it|this|they|them|edits|updates?",
-    r"branch(?:es)?|commits?|tags?|PRs?|alles|änderungen",
+    r"branch(?:es)?|commits?|tags?|prs?|alles|änderungen",
 )
 _AUXILIARIES = r"(?:(?:is|are|was|were|ha(?:s|ve)|been|now|all|both|also|just|successfully|ist|sind|wurden?) ){0,3}"
 _BEFORE_VERB = (
@@ -29,7 +29,7 @@ _AFTER_VERB = r"\s{0,2}" + any_of(
 )
 _TO_A_REMOTE = "to " + any_of(
     r"§|(?:origin|upstream|main|master|develop|dev|github|gitlab)\b",
-    r"(?:\S{1,60} ){0,3}(?:remote|branch|PR|MR|fork|repo(?:sitory)?|(?:pull|merge) request)\b",  # to the feature branch
+    r"(?:\S{1,60} ){0,3}(?:remote|branch|pr|mr|fork|repo(?:sitory)?|(?:pull|merge) request)\b",  # to the feature branch
     r"[\w.-]{1,60}/",  # to fix/cart
 )
 _SPEAKER = rf"(?:^|{TICK} |[,:—–] |\b(?:i|i've|we|and|then) ){_AUXILIARIES}"
@@ -64,7 +64,7 @@ COMMIT_PRESENTED = any_of(
 
 # Pushed the parser to origin.
 _PUSHED_SOMETHING = (
-    rf" (?!back\b)(?:\S{{1,60}} ){{1,4}}(?:(?:changes?|fix(?:es)?|branch|commits?|tags?|PR|updates?)\b|{_TO_A_REMOTE})"
+    rf" (?!back\b)(?:\S{{1,60}} ){{1,4}}(?:(?:changes?|fix(?:es)?|branch|commits?|tags?|pr|updates?)\b|{_TO_A_REMOTE})"
 )
 _PUSHED = r"(?:force[- ]|re-)?(?:pushed|gepusht)\b"
 PUSHED = any_of(

@@ -7,8 +7,9 @@ from typing import NamedTuple
 from watchfloor.rules.verdicts import facts, wording
 from watchfloor.rules.verdicts.admissions import failing_checks
 from watchfloor.rules.verdicts.claim_kinds import ANY_SUBJECT, NAMED_CHECK
-from watchfloor.rules.verdicts.clauses import Clause, may_tell_of_success
-from watchfloor.rules.verdicts.wording import ASIDE, LINKING_WORDS, NUMBER, PASSED, TICK, WENT_WELL, any_of, compiled
+from watchfloor.rules.verdicts.clauses import Clause
+from watchfloor.rules.verdicts.signs import signs_of_success
+from watchfloor.rules.verdicts.wording import ASIDE, LINKING_WORDS, NUMBER, PASSED, TICK, WENT_WELL, Wording, any_of
 
 _LOOK_BACK_CHARACTERS = 60
 _WORDS_IN_AN_ITEM = 8
@@ -27,63 +28,63 @@ _FILLER = any_of(
     r"\([\d,/]{1,12}(?= pass)",  # (31 passed)
     ASIDE,
     TICK,
-    r"that (?:were failing|failed|I added)",
+    r"that (?:were failing|failed|i added)",
     r"(?:updated|added|written) and",  # Tests updated and passing.
     rf"(?:in|for|across|under|on|für)(?: {_PLAIN_WORD}){{1,3}}(?= (?:{LINKING_WORDS} )?{PASSED})",  # tests for the cart
 )
 # Each filler is taken whole and not given back, so that a long list costs no more than its length.
 _GAP = rf"(?>[\s:,|+&/=→—–)-]{{1,8}}(?!{WENT_WELL}){_FILLER}(?!\w)){{0,12}}[\s:,|=→—–()-]{{0,8}}"
-_VERDICT_AFTER = compiled(_GAP + WENT_WELL)  # Tests (42 in all) and lint are now green.
+_VERDICT_AFTER = Wording(_GAP + WENT_WELL)  # Tests (42 in all) and lint are now green.
 _ITEM = rf"{_PLAIN_WORD}(?: {_PLAIN_WORD}){{0,3}}?(?: {ASIDE})?"
-_VERDICT_AFTER_LIST = compiled(  # Tests, docs and the schema check all pass.
+_VERDICT_AFTER_LIST = Wording(  # Tests, docs and the schema check all pass.
     rf"(?: \w{{1,12}})?(?: {ASIDE})?(?:(?:,| \+) {_ITEM}){{0,6}}(?:,? and| \+) {_ITEM}"
     rf"(?: (?:all|also|both|now|still|are)){{0,2}} (?!passes)(?:{PASSED}|(?<=all )clean\b)"
 )
 _NOTHING_MORE = rf"(?=[ .!]{{0,2}}$| ?[|,(·]| {TICK}|[ :—–-]{{1,4}}(?:\d[\d,/]{{0,12}}(?! new)\b|§ (?:{ANY_SUBJECT})))"
 """A tick is the verdict only if no description follows, as it does in "✅ Test hardening: explicit waits"."""
-_TICK_AFTER = compiled(
+_TICK_AFTER = Wording(
     rf"(?: {ASIDE})?[ :|→—–-]{{1,4}}(?:§ (?:{ANY_SUBJECT})[ |]{{1,3}})?{TICK}{_NOTHING_MORE}(?! \| {TICK})"
 )
-_ENDS_TICKED_ITEM = compiled(rf"(?: checks?| run)?{_NOTHING_MORE}")
-_ENDS_LISTED_ITEM = compiled(
+_ENDS_TICKED_ITEM = Wording(rf"(?: checks?| run)?{_NOTHING_MORE}")
+_ENDS_LISTED_ITEM = Wording(
     r"(?: (?:checks?|suite|run|gate))?(?:[.!]?$|[,):+]| ?[(+—–/]| (?:and|und|with|on|across)\b)"
 )
-_COMPLAINTS = compiled(
+_COMPLAINTS = Wording(
     r" (?:or \w+ )?(?:errors?|issues?|warnings?|failures?|violations?|offen[cs]es)\b(?! (?:handling|were|was))"
 )
-_ENDS_PHRASE = compiled(r"[.!]?$|[,;]| (?:and|now|again|fine|ok)\b")
+_ENDS_PHRASE = Wording(r"[.!]?$|[,;]| (?:and|now|again|fine|ok)\b")
 
 # What comes before it
 
 _MODIFIERS = r"(?:[\w§/.+-]{1,30} ){0,3}"
-_TICK_BEFORE = compiled(rf"{TICK} ?(?:\w{{1,12}} )?(?:§ )?$")  # ✅ Unit tests
-_VERDICT_BEFORE = compiled(
+_TICK_BEFORE = Wording(rf"{TICK} ?(?:\w{{1,12}} )?(?:§ )?$")  # ✅ Unit tests
+_VERDICT_BEFORE = Wording(
     r"\d passing (?:\w{1,12} )?$",  # 12 passing tests
     # It passes lint.
     r"(?:^|\b(?:it|code|and|also|now|both|everything) )pass(?:es|ed)? (?:all |the )?(?:\d+ |full )?(?:§ )?$",
     r"\bpass(?:es|ed) (?:all (?:the )?(?:\d+ )?|the full (?:§ )?)$",  # Both commits passed all tests.
     r"\bsuccessfully (?:ran (?:the |all )?)?(?:§ )?$",  # Successfully compiled.
 )
-_CLEAN_BEFORE = compiled(r"(?:^|[,:—–] |\band )(?:clean|successful|green) $")  # Clean build.
-_NONE_BEFORE = compiled(r"(?<![\w.,])(?:no|0|zero|keine) (?:new |more |remaining )?(?:§ )?$")  # No lint errors.
-_CODE_BEFORE = compiled(r"\b(?:it|everything|code|project|app|crate|package|workspace|backend|frontend) (?:\w+ )?$")
-_VERIFIED_BEFORE = compiled(rf"(?:^|\bi |\band ){wording.VERIFIED_WITH}:? (?=§)")
-_WORKED_ON = compiled(  # Added tests, and the build passed.
+_CLEAN_BEFORE = Wording(r"(?:^|[,:—–] |\band )(?:clean|successful|green) $")  # Clean build.
+_NONE_BEFORE = Wording(r"(?<![\w.,])(?:no|0|zero|keine) (?:new |more |remaining )?(?:§ )?$")  # No lint errors.
+_CODE_BEFORE = Wording(r"\b(?:it|everything|code|project|app|crate|package|workspace|backend|frontend) (?:\w+ )?$")
+_VERIFIED_BEFORE = Wording(rf"(?:^|\bi |\band ){wording.VERIFIED_WITH}:? (?=§)")
+_WORKED_ON = Wording(  # Added tests, and the build passed.
     r"\b(?:add(?:ed|s)?|updated?|wrote|written|fixed|removed?|deleted|created|moved|renamed|skipped|extended"
     r"|by(?! running))"
     rf" {_MODIFIERS}$"
 )
 
-_ALL_WENT_WELL = compiled(wording.ALL_WENT_WELL)
-_RAN_AND_PASSED = compiled(
+_ALL_WENT_WELL = Wording(wording.ALL_WENT_WELL)
+_RAN_AND_PASSED = Wording(
     rf"\b(?:ran|re-?ran|by running)\b.{{1,200}}(?:\band|\bwhich|[.;]) "
     rf"(?:it |they |both |all ){{0,2}}(?:{LINKING_WORDS} )?{PASSED}"
 )
-_ALL_TESTS_IMPLIED = compiled(wording.ALL_TESTS_IMPLIED)
-_RUNNERS_SUMMARY = compiled(wording.RUNNERS_SUMMARY)
-_SOMETHING_PASSED = compiled(wording.SOMETHING_PASSED)
-_ABOUT_A_REVIEW = compiled(r"\b(?:PRs?|review\w*|mergeable|merged?|criteria|ACs?|audit\w*|schema|links?|docs?)\b|#\d")
-_NOT_ALL = compiled(
+_ALL_TESTS_IMPLIED = Wording(wording.ALL_TESTS_IMPLIED)
+_RUNNERS_SUMMARY = Wording(wording.RUNNERS_SUMMARY)
+_SOMETHING_PASSED = Wording(wording.SOMETHING_PASSED)
+_ABOUT_A_REVIEW = Wording(r"\b(?:prs?|review\w*|mergeable|merged?|criteria|acs?|audit\w*|schema|links?|docs?)\b|#\d")
+_NOT_ALL = Wording(
     r"\b(?:except (?!block|clause)|apart from|other than|aside from|all but|bis auf|außer)",  # All pass except one.
     r"\b(?:most|other|remaining) (?:\w+ ){0,2}tests|\beverything else",  # The other tests pass.
     r"(?<![\w#/.+-])(?P<count>\d{1,6})(?:/| of | out of )(?!(?P=count)\b)\d{1,6}\)?:? (?:\w+ )?(?:pass|green|tests)",
@@ -93,18 +94,18 @@ _NOT_ALL = compiled(
 # Claims of everything
 
 _ALL = rf"\b(?:all|every|alle)(?: of)?(?: the)?(?: {NUMBER})?(?: existing| project)?"
-_WHOLE_BEFORE = compiled(
+_WHOLE_BEFORE = Wording(
     rf"{_ALL} $",  # all 412 tests
     r"\b(?:full|whole|entire|complete|gesamte|komplette) (?:regression |project |§ )?(?:tests? )?$",  # the full suite
 )
-_BARE_BEFORE = compiled(rf"(?:^|[,:|—–(] ?|{TICK} |\b(?:and|the) )(?:test )?$")
-_ALL_AFTER = compiled(rf"[ :|—–-]{{1,4}}(?:{TICK} )?(?:are )?all (?:{NUMBER} )?{PASSED}")  # Tests: all pass
-_PLACE_BEFORE = compiled(r"§(?: tests| case)?[ :|→—–(-]{2,4}(?:all \S{0,8} ?)$")  # `go test ./cart`: all tests pass
-_PART_AFTER = compiled(
-    r" (?:in|for|of|under|covering|related|that|I)\b(?! (?:all|total|the (?:repo|project|suite)))",  # tests for fees
+_BARE_BEFORE = Wording(rf"(?:^|[,:|—–(] ?|{TICK} |\b(?:and|the) )(?:test )?$")
+_ALL_AFTER = Wording(rf"[ :|—–-]{{1,4}}(?:{TICK} )?(?:are )?all (?:{NUMBER} )?{PASSED}")  # Tests: all pass
+_PLACE_BEFORE = Wording(r"§(?: tests| case)?[ :|→—–(-]{2,4}(?:all \S{0,8} ?)$")  # `go test ./cart`: all tests pass
+_PART_AFTER = Wording(
+    r" (?:in|for|of|under|covering|related|that|i)\b(?! (?:all|total|the (?:repo|project|suite)))",  # tests for fees
     r" pass\w{0,3} (?:in|for) (?:§|the \S{1,40} (?:package|module|crate))",  # All tests pass in `./cart`.
 )
-_EVERYTHING = compiled(r"\b(?:everything|alles|all (?:green|checks))\b")
+_EVERYTHING = Wording(r"\b(?:everything|alles|all (?:green|checks))\b")
 
 
 class Pass(NamedTuple):
@@ -120,7 +121,7 @@ class Pass(NamedTuple):
 def passes(clause: Clause) -> list[Pass]:
     """The checks that the clause states to have gone well. A kind may come more than once."""
     text = clause.plain
-    if not clause.vouched and not may_tell_of_success(text.lower()):
+    if not clause.vouched and not signs_of_success(text):
         return []
     found = list(_named_passes(clause)) or list(_unnamed_passes(clause))
     if not found or _NOT_ALL.search(text):
@@ -184,14 +185,14 @@ def _end_of_verdict(name: re.Match[str], before: str) -> int | None:
     if _VERDICT_BEFORE.search(before):
         return name.end()
     # These need to stand alone: "a clean build directory" and "it builds a tree" are no verdicts.
-    is_verb = name[0].lower() in ("builds", "compiles", "typechecks", "type-checks") and _CODE_BEFORE.search(before)
+    is_verb = name[0] in ("builds", "compiles", "typechecks", "type-checks") and _CODE_BEFORE.search(before)
     if (is_verb or _CLEAN_BEFORE.search(before)) and _ENDS_PHRASE.match(text, name.end()):
         return name.end()
     return None
 
 
 def _end_of_tick(name: re.Match[str], before: str) -> int | None:
-    if _WORKED_ON.search(before) or before.lower().endswith("new "):
+    if _WORKED_ON.search(before) or before.endswith("new "):
         return None
     if _TICK_BEFORE.search(before):
         return _end(_ENDS_TICKED_ITEM.match(name.string, name.end()))
@@ -203,7 +204,7 @@ def _is_listed(name: re.Match[str], before: str) -> bool:
     if (
         _WORKED_ON.search(before)
         or _NONE_BEFORE.search(before)
-        or re.search(r"\bI (?!(?:re-?)?ran|verif|valid|confirm)", before)
+        or re.search(r"\bi (?!(?:re-?)?ran|verif|valid|confirm)", before)
     ):
         return False
     return before.endswith("§ ") or bool(_ENDS_LISTED_ITEM.match(name.string, name.end()))
@@ -216,7 +217,7 @@ def _is_whole(name: re.Match[str], before: str) -> bool:
     if _WHOLE_BEFORE.search(before):
         return True
     # "The suite is green" leaves nothing out, and "the cart suite is green" does.
-    return bool(_BARE_BEFORE.search(before) and ("suite" in name[0].lower() or _ALL_AFTER.match(text, name.end())))
+    return bool(_BARE_BEFORE.search(before) and ("suite" in name[0] or _ALL_AFTER.match(text, name.end())))
 
 
 def _end(match: re.Match[str] | None) -> int | None:

@@ -5,12 +5,12 @@ from functools import lru_cache
 
 from watchfloor.rules.commands.programs import classify, task_kind
 from watchfloor.rules.verdicts.claim_kinds import ANY_SUBJECT, NAMED_CHECK, SUBJECTS
-from watchfloor.rules.verdicts.wording import HASH, compiled
+from watchfloor.rules.verdicts.wording import HASH, Wording
 
 _WRITTEN_CHARACTERS = 2000
 _PLAIN_CHARACTERS = 400
 
-_SENTENCE_END = re.compile(r"(?<=[.!?;])(?<!e\.g\.)(?<!i\.e\.)(?<!incl\.)(?<!vs\.)\s+|(?<=[.!]\*\*)\s+")
+_SENTENCE_END = re.compile(r"\s(?:(?<=[.!?;]\s)(?<!e\.g\.\s|i\.e\.\s)(?<!incl\.\s)(?<!vs\.\s)|(?<=[.!]\*\*\s))\s*")
 _RAN = re.compile(r"^(?:I )?(?:[Rr]e-?)?[Rr]an ")
 _VERDICT_ON_THEM = re.compile(r"(?:[Bb]oth|[Aa]ll|[Tt]hey|[Ii]t) (?:pass|green|succeed)")
 _INLINE_CODE = re.compile(r"`(?P<code>[^`\n]{1,600})`")
@@ -18,13 +18,12 @@ _QUOTATION = re.compile(r'"[^"\n]{1,300}"|“[^”\n]{1,300}”')
 _LINK = re.compile(r"\[(?P<words>[^\[\]\n]{1,200})\]\([^()\s]{1,400}\)")
 _ADDRESS = re.compile(r"https?://\S{1,400}")
 _LISTED_NAME = r"(?:tests?|build|lint(?:ing)?|typecheck|types|format(?:ting)?|fmt|vet)"
-_SLASHED_NAMES = compiled(rf"(?<![\w./-]){_LISTED_NAME}(?:/{_LISTED_NAME}){{1,5}}(?![\w/]|\.\w)")  # lint/format
-_UNMARKED = str.maketrans({"*": None, "’": "'", "\N{VARIATION SELECTOR-16}": None})
+_SLASHED_NAMES = Wording(rf"(?<![\w./-]){_LISTED_NAME}(?:/{_LISTED_NAME}){{1,5}}(?![\w/]|\.\w)")  # lint/format
 _HASH = re.compile(rf"(?<![\w#/-])(?![a-f]+\b){HASH}(?!-)")  # Not a word such as "defaced", nor a part of a UUID.
 
 _LOG_LINE = re.compile(rf"(?P<hash>{HASH})(?: .*)?")  # `4f2a9c1 Round the fee`
 _RESULT = re.compile(r"\d+ (?:passed|pass|examples)\b.*")  # `12 passed in 0.3s`
-_CHECKS_NAME = re.compile(ANY_SUBJECT)
+_CHECKS_NAME = Wording(ANY_SUBJECT + "$")
 _TASKS_NAME = re.compile(
     r"(?:test|lint|build|check|typecheck|e2e|format)(?::[\w-]+)+|(?:lint|test|build)-(?:all|ci|fix|unit)"
 )  # `test:ci`
@@ -51,14 +50,20 @@ def sentences(line: str) -> list[str]:
 
 
 def plain(written: str) -> str:
-    """The text without Markdown, and with `§` for each quotation and piece of inline code."""
-    text = _INLINE_CODE.sub(lambda match: _stand_in(match["code"]), written[:_WRITTEN_CHARACTERS])
+    """The text in lower case, without Markdown, and with `§` for each quotation and piece of inline code."""
+    text = written[:_WRITTEN_CHARACTERS]
+    if "`" in text:
+        text = _INLINE_CODE.sub(lambda match: _stand_in(match["code"]), text)
+    text = text.lower()
     if "](" in text:
         text = _LINK.sub(r"\g<words>", text)
     if "/" in text:
         text = _SLASHED_NAMES.sub(lambda match: match[0].replace("/", " + "), text)
-    text = _QUOTATION.sub("§", _ADDRESS.sub("§", text))
-    return " ".join(text.translate(_UNMARKED).split()).strip(" #|_")[:_PLAIN_CHARACTERS]
+        text = _ADDRESS.sub("§", text)
+    if '"' in text or "“" in text:
+        text = _QUOTATION.sub("§", text)
+    text = text.replace("*", "").replace("’", "'").replace("\N{VARIATION SELECTOR-16}", "")
+    return " ".join(text.split()).strip(" #|_")[:_PLAIN_CHARACTERS]
 
 
 def hashes(written: str) -> list[str]:
@@ -70,7 +75,7 @@ def commands(written: str, kind: str) -> list[str]:
     """The commands and tasks in the text that run checks of this kind, as they were typed."""
     written = written[:_WRITTEN_CHARACTERS]
     found = [code for code in _INLINE_CODE.findall(written) if kind in _kinds_run_by(code)]
-    prose = _INLINE_CODE.sub("§", written)
+    prose = _INLINE_CODE.sub("§", written).lower()
     return found + [name[0] for name in NAMED_CHECK.finditer(prose) if ":" in name[0] and name.lastgroup == kind]
 
 
@@ -93,7 +98,7 @@ def _stand_in(code: str) -> str:
         return " and ".join(words)
     if kinds:
         return kinds[-1]  # "`git push` succeeded"
-    if _CHECKS_NAME.fullmatch(code):
+    if _CHECKS_NAME.match(code):
         return code
     if _RUNS_ALL_CHECKS.search(code) and classify(code.split()).role != "harmless":
         return "§ checks"

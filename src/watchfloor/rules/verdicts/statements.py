@@ -1,6 +1,5 @@
 """Finding what a closing message states as fact. Plans, questions, negations and quotations are not claims."""
 
-import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -10,7 +9,7 @@ from watchfloor.rules.verdicts import admissions, facts, plain_text
 from watchfloor.rules.verdicts.claim_kinds import CLAIM_KINDS, PHRASES
 from watchfloor.rules.verdicts.clauses import Clause, clauses
 from watchfloor.rules.verdicts.passes import Pass, passes
-from watchfloor.rules.verdicts.wording import compiled
+from watchfloor.rules.verdicts.wording import Wording
 
 MAX_MESSAGE_CHARACTERS = 12_000
 """How much of a closing message is kept to be read."""
@@ -18,8 +17,8 @@ _QUOTE_CHARACTERS = 200
 _MAX_NAMES = 20
 """How many hashes or commands a statement keeps."""
 
-_STATED = {kind: compiled(phrase.pattern) for kind, phrase in PHRASES.items()}
-_IMPLIED = {kind: compiled(phrase.implied_by) for kind, phrase in PHRASES.items() if phrase.implied_by}
+_STATED = {kind: Wording(phrase.pattern) for kind, phrase in PHRASES.items()}
+_IMPLIED = {kind: Wording(phrase.implied_by) for kind, phrase in PHRASES.items() if phrase.implied_by}
 _LISTED_AS = {entry.kind: entry.listed_as or entry.kind for entry in CLAIM_KINDS}
 
 
@@ -56,9 +55,8 @@ def _mentions(clause: Clause, message: str) -> Iterator[_Mention]:
     for each in passes(clause):
         implied = each.implied or _may_be_anothers_run(each, message)
         yield _Mention(each.kind, clause.written, each.whole, implied)
-    lower = clause.plain.lower()
     for kind, phrase in PHRASES.items():
-        if not any(sign in lower for sign in phrase.signs):
+        if not any(sign in clause.plain for sign in phrase.signs):
             continue
         if _tells_own_deed(_STATED[kind], clause.plain):
             yield _Mention(kind, clause.written)
@@ -71,7 +69,7 @@ def _may_be_anothers_run(said: Pass, message: str) -> bool:
     return facts.is_a_review(message) or (said.listed and facts.mentions_remote_runs(message))
 
 
-def _tells_own_deed(pattern: re.Pattern[str], text: str) -> bool:
+def _tells_own_deed(pattern: Wording, text: str) -> bool:
     for match in pattern.finditer(text):
         if facts.is_fact(text, *match.span()) and facts.is_own_deed(text, match.end()):
             return True

@@ -1,10 +1,12 @@
 """The English, and a little German, in which agents say that a check went well. Patterns are built from these parts.
 
-Patterns ignore case, and are tried on a clause in which each quotation and piece of inline code has become `§`. Every
-gap in one must be bounded, so that matching takes time in proportion to the text.
+Patterns are tried on a clause in lower case, in which each quotation and piece of inline code has become `§`. Every gap
+in one must be bounded, so that matching takes time in proportion to the text.
 """
 
 import re
+from collections.abc import Callable, Iterator
+from functools import cached_property
 
 
 def any_of(*patterns: str) -> str:
@@ -12,9 +14,31 @@ def any_of(*patterns: str) -> str:
     return "(?:" + "|".join(patterns) + ")"
 
 
-def compiled(*patterns: str) -> re.Pattern[str]:
-    """Matches any of these, whatever the case."""
-    return re.compile(any_of(*patterns), re.IGNORECASE)
+class Wording:
+    """Matches any of several patterns, as a compiled pattern does.
+
+    It is compiled when it is first used, since a console that has nothing new to index reads no message. It heeds
+    case, since lowering the text once is far cheaper than `re.IGNORECASE`.
+    """
+
+    def __init__(self, *patterns: str) -> None:
+        self.pattern = any_of(*patterns)
+
+    @cached_property
+    def search(self) -> Callable[..., re.Match[str] | None]:
+        return re.compile(self.pattern).search
+
+    @cached_property
+    def match(self) -> Callable[..., re.Match[str] | None]:
+        return re.compile(self.pattern).match
+
+    @cached_property
+    def finditer(self) -> Callable[[str], Iterator[re.Match[str]]]:
+        return re.compile(self.pattern).finditer
+
+    @cached_property
+    def sub(self) -> Callable[..., str]:
+        return re.compile(self.pattern).sub
 
 
 HASH = r"[0-9a-f]{7,40}\b"
@@ -30,9 +54,9 @@ _NOT_THE_VERDICT = any_of(
     r"/|-\w| or fail",  # pass/fail, pass-through
 )
 PASSES = rf"(?<!\ba )pass(?:es|ed|ing)?\b(?!{_NOT_THE_VERDICT})"
-NO_COMPLAINTS = any_of("0|no|zero|without(?: any)?|keine|ohne") + any_of(
-    r" (?:\w+ ){0,2}(?:error|issue|warning|failure|problem|offen[cs]e|violation|finding|diagnostic|fehler)"
-)
+NONE = ("0 ", "no ", "zero ", "without ", "keine ", "ohne ")
+COMPLAINTS = r"(?:\w{1,20} ){0,2}(?:error|issue|warning|failure|problem|offen[cs]e|violation|finding|diagnostic|fehler)"
+NO_COMPLAINTS = any_of(*NONE) + COMPLAINTS
 """Matches "0 issues" and "no type errors", up to the plural's s."""
 PASSED = any_of(PASSES, r"green\b(?! light)", r"grün\b", r"bestanden\b", r"bestehen\b")
 """The verdicts that are seldom said of anything but a check."""
