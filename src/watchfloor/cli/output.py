@@ -18,15 +18,7 @@ if TYPE_CHECKING:
 _COLOURED_WORDS = {
     "green": ("passed", "supported", "verified", "online"),
     "red": ("failed", "contradicted", "unsupported", "mismatch"),
-    "yellow": (
-        "waiting",
-        "probably waiting",
-        "needs permission",
-        "has a question",
-        "interrupted",
-        "stale",
-        "unverified",
-    ),
+    "yellow": ("waiting", "probably waiting", "needs permission", "has a question", "stale"),
     "cyan": ("running", "working", "probably working"),
 }
 _COLOUR_OF = {word: colour for colour, words in _COLOURED_WORDS.items() for word in words}
@@ -40,6 +32,14 @@ class Column(Struct, frozen=True):
     """It is aligned right, as numbers are."""
     wide: bool = False
     """It takes the room that the others leave."""
+
+
+class Coloured(Struct, frozen=True):
+    """A cell whose colour does not follow from its word."""
+
+    value: object
+    colour: str
+    """Empty for none."""
 
 
 Cells = Sequence[object]
@@ -88,10 +88,16 @@ def table(columns: Sequence[Column], rows: Iterable[Cells]) -> "Table":
         justify: JustifyMethod = "right" if column.right else "left"
         drawn.add_column(column.title, justify=justify, no_wrap=True, ratio=1 if column.wide else None)
     for cells in rows:
-        texts = [_cell_text(cell) for cell in cells]
         # As `Text`, a title such as "Fix [red] alerts" is not taken for markup.
-        drawn.add_row(*(Text(text, style=_COLOUR_OF.get(text, "")) for text in texts))
+        drawn.add_row(*(Text(*_text_and_colour(cell)) for cell in cells))
     return drawn
+
+
+def _text_and_colour(cell: object) -> tuple[str, str]:
+    if isinstance(cell, Coloured):
+        return _cell_text(cell.value), cell.colour
+    text = _cell_text(cell)
+    return text, _COLOUR_OF.get(text, "")
 
 
 def _cell_text(cell: object) -> str:

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 
-from watchfloor.cli.output import Column, agent_at_machine, local_time, print_table
-from watchfloor.model.evidence import Closure, Debt, Evidence
+from watchfloor.cli.output import Coloured, Column, agent_at_machine, local_time, print_table, say
+from watchfloor.model.evidence import Debt, Evidence
 from watchfloor.model.sessions import SessionRow
-from watchfloor.model.values import one_line
+from watchfloor.model.values import one_line, plural
 from watchfloor.render.figures import tokens
+from watchfloor.render.views.lists import by_command
 
 _SHORTEST_ID = 13
 """Codex's ids start with the time, so sessions of the same minute differ only from about here on."""
@@ -36,8 +37,8 @@ def print_sessions(rows: Sequence[SessionRow]) -> None:
             agent_at_machine(row.agent, row.machine),
             row.project,
             row.state,
-            _verdict(row.closure),
-            row.debt or None,
+            _verdict(row),
+            _debt_count(row),
             tokens_in_and_out(row),
             one_line(row.title, _TEXT_LENGTH),
         )
@@ -56,25 +57,36 @@ def print_evidence(rows: Sequence[Evidence]) -> None:
         Column("Detail", wide=True),
     ]
     short = _short_ids(row.session for row in rows)
-    cells = [
-        (
-            local_time(row.when),
-            short[row.session],
-            row.kind,
-            row.outcome or row.origin,
-            one_line(row.reference, _TEXT_LENGTH),
-            row.detail,
-        )
-        for row in rows
-    ]
+    cells = []
+    for results in by_command(rows):
+        reference = one_line(results[0].reference, _TEXT_LENGTH)
+        for row in results:
+            cells.append((local_time(row.when), short[row.session], row.kind, _outcome(row), reference, row.detail))
+            reference = "(the same command)"
     print_table(columns, cells, if_empty="No evidence.")
 
 
 def print_debt(rows: Sequence[Debt]) -> None:
-    columns = [Column("When"), Column("Session"), Column("Kind"), Column("Origin"), Column("Detail", wide=True)]
-    short = _short_ids(row.session for row in rows)
-    cells = [(local_time(row.when), short[row.session], row.kind, row.origin, row.detail) for row in rows]
-    print_table(columns, cells, if_empty="No debt.")
+    """Origins, and the sessions that superseded items, get a column only where it would say something."""
+    later_sessions = [row.superseded_by for row in rows if row.superseded_by]
+    short = _short_ids([*(row.session for row in rows), *later_sessions])
+    columns: dict[Column, Sequence[object]] = {
+        Column("When"): [local_time(row.when) for row in rows],
+        Column("Session"): [short[row.session] for row in rows],
+        Column("Kind"): [row.kind for row in rows],
+    }
+    if len({row.origin for row in rows}) > 1:
+        columns[Column("Origin")] = [row.origin for row in rows]
+    if later_sessions:
+        columns[Column("Superseded by")] = [row.superseded_by and short[row.superseded_by] for row in rows]
+    columns[Column("Detail", wide=True)] = [row.detail for row in rows]
+    print_table(list(columns), list(zip(*columns.values(), strict=True)), if_empty="No debt.")
+
+
+def say_superseded(count: int) -> None:
+    """Account for the superseded items that were left out."""
+    if count:
+        say(f"{plural(count, 'superseded item')} left out; `watchfloor debt --superseded` lists such items.")
 
 
 def tokens_in_and_out(row: SessionRow) -> str:
@@ -83,10 +95,26 @@ def tokens_in_and_out(row: SessionRow) -> str:
     return f"{tokens(row.tokens_in)}/{tokens(row.tokens_out)}"
 
 
-def _verdict(closure: Closure | None) -> str | None:
-    if closure is None:
+def _verdict(row: SessionRow) -> str | Coloured | None:
+    if row.closure is None:
         return None
-    return "verified" if closure.verified else "unverified"
+    if row.closure.verified:
+        return "verified"
+    return Coloured("unverified", "yellow" if row.needs_review else "")
+
+
+def _debt_count(row: SessionRow) -> str | Coloured | None:
+    if row.open_debt:
+        return Coloured(row.open_debt, "yellow")
+    if row.debt:
+        return f"{row.debt} superseded"
+    return None
+
+
+def _outcome(row: Evidence) -> str | Coloured:
+    if row.outcome == "failed" and not row.owed:
+        return Coloured("failed", "")
+    return row.outcome or row.origin
 
 
 def _short_ids(ids: Iterable[str]) -> dict[str, str]:

@@ -150,3 +150,10 @@ class SessionRow(Struct, kw_only=True):
     def open_debt(self) -> int:
         """How many items are still to be acted on."""
         return self.debt - self.superseded_debt
+
+    @property
+    def needs_review(self) -> bool:
+        """It has open debt, or its ledger says itself that the work is not verified."""
+        if self.closure and self.closure.origin == "recorded" and not self.closure.verified:
+            return True
+        return self.open_debt > 0

@@ -5,6 +5,7 @@ import re
 import msgspec
 
 from watchfloor.model.cards import Card
+from watchfloor.model.evidence import Claim
 
 _CONTROL = re.compile(
     r"""
@@ -108,3 +109,22 @@ def activity(card: Card) -> str:
 
     words = _NEED_WORDS[card.need] if card.need else card.activity
     return f"probably {words}" if inferred else words
+
+
+def in_words(kind: str) -> str:
+    """A kind as a label: `failing_check` reads `Failing check`."""
+    words = kind.replace("_", " ")
+    return words[:1].upper() + words[1:]
+
+
+def with_outcome(kind: str, outcome: str | None) -> str:
+    """For example `tests passed`. Evidence that nobody judged has only its kind."""
+    if outcome is None:
+        return kind
+    return f"{kind} {outcome}"
+
+
+def verdict_in_words(claim: Claim) -> str:
+    if claim.scope == "partial":
+        return f"{claim.verdict} (partial run)"
+    return claim.verdict

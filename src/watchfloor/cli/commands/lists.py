@@ -4,13 +4,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 from msgspec import Struct
+from msgspec.structs import replace
 
 from watchfloor import reads
 from watchfloor.cli.options import as_csv, as_json, options_of
 from watchfloor.cli.output import Cells, Column, local_time, name_sources, print_csv, print_json, print_table, say, warn
 from watchfloor.cli.places import with_console
 from watchfloor.cli.progress import update_index
-from watchfloor.cli.tables import print_debt, print_evidence, print_sessions
+from watchfloor.cli.tables import print_debt, print_evidence, print_sessions, say_superseded
 from watchfloor.model.answers import DebtList, EvidenceList, Hits, PlanUse, SessionList, Usage, UsageRow
 from watchfloor.model.clock import MINUTE
 from watchfloor.model.evidence import Debt, Evidence
@@ -69,9 +70,14 @@ def evidence(console: "Console", as_json: bool, as_csv: bool, **given: Any) -> N
 def debt(console: "Console", as_json: bool, as_csv: bool, **given: Any) -> None:
     """What sessions left owing.
 
+    The table leaves out what a later session has superseded, unless it is asked for. JSON and CSV have both.
+
     For --session, the start of an id is enough.
     """
     update_index(console)
+    folds = given["superseded"] is None and not (as_json or as_csv)
+    if folds:
+        given["superseded"] = False
     found = reads.DEBT.ask(console, _with_whole_id(console, given))
     if as_json:
         print_json(found)
@@ -79,7 +85,9 @@ def debt(console: "Console", as_json: bool, as_csv: bool, **given: Any) -> None:
         _print_as_csv(Debt, found)
     else:
         print_debt(found.rows)
-        _print_footer(console, found)
+        folded = found.superseded if folds else 0
+        say_superseded(folded)
+        _print_footer(console, replace(found, hidden=found.hidden - folded))
 
 
 @click.command()

@@ -9,8 +9,8 @@ from watchfloor.cli.options import as_json, options_of
 from watchfloor.cli.output import Column, name_sources, print_json, print_table, say
 from watchfloor.cli.places import with_console
 from watchfloor.cli.progress import update_index
-from watchfloor.cli.tables import print_evidence, print_sessions
-from watchfloor.model.answers import Log, Snapshot, SourceStatus, Status, UnreadableList
+from watchfloor.cli.tables import print_evidence, print_sessions, say_superseded
+from watchfloor.model.answers import DebtBlock, Log, Snapshot, SourceStatus, Status, UnreadableList
 from watchfloor.model.values import plural
 
 if TYPE_CHECKING:
@@ -102,16 +102,21 @@ def _print_snapshot(found: Snapshot) -> None:
     say(f"Sessions ({found.sessions.error or found.sessions.total})")
     print_sessions(found.sessions.rows)
 
-    say(f"\nDebt ({found.debt.error or found.debt.total})")
-    columns = [Column("Kind"), Column("Count", right=True), Column("Sessions", right=True), Column("Origin")]
-    cells = [(kind.kind, kind.count, len(kind.sessions), kind.origin) for kind in found.debt.kinds]
-    print_table(columns, cells, if_empty="No debt.")
+    _print_open_debt(found.debt)
 
     say(f"\nEvidence ({found.evidence.error or 'the latest'})")
     print_evidence(found.evidence.items[:_LATEST_EVIDENCE])
 
     say("\nLog")
     _print_log(found.log)
+
+
+def _print_open_debt(debt: DebtBlock) -> None:
+    say(f"\nDebt ({debt.error or debt.total - debt.superseded})")
+    columns = [Column("Kind"), Column("Count", right=True), Column("Sessions", right=True), Column("Origin")]
+    cells = [(kind.kind, kind.count - kind.superseded, len(kind.open_sessions), kind.origin) for kind in debt.kinds]
+    print_table(columns, cells, if_empty="No debt.")
+    say_superseded(debt.superseded)
 
 
 @click.command()

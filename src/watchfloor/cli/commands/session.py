@@ -9,15 +9,16 @@ import click
 
 from watchfloor import reads
 from watchfloor.cli.options import as_json, options_of
-from watchfloor.cli.output import Column, local_time, print_json, print_table, say
+from watchfloor.cli.output import Coloured, Column, local_time, print_json, print_table, say
 from watchfloor.cli.places import with_console
 from watchfloor.cli.progress import update_index
-from watchfloor.cli.tables import tokens_in_and_out
-from watchfloor.model.answers import Claims, Row, Timeline
+from watchfloor.cli.tables import say_superseded, tokens_in_and_out
+from watchfloor.model.answers import Claims, Outline, Row, Timeline
 from watchfloor.model.errors import NotFound
 from watchfloor.model.evidence import FLAGGED, Turn
 from watchfloor.model.parameters import describe
 from watchfloor.model.values import one_line, plural
+from watchfloor.render.figures import in_words, verdict_in_words, with_outcome
 
 if TYPE_CHECKING:
     from watchfloor.console import Console
@@ -42,7 +43,21 @@ def timeline(console: "Console", id: str, as_json: bool, **given: Any) -> int:
     if not found.found:
         raise NotFound(found.error or f"no session has the id {id!r}")
     _print_timeline(found)
+    if found.row and not found.row.machine:
+        _print_debt_and_notes(console.outline(id, found.row.source))
     return 0
+
+
+def _print_debt_and_notes(outline: Outline) -> None:
+    for debt in outline.debt:
+        if not debt.superseded_by:
+            say(f"Owed at #{debt.seq}. {in_words(debt.kind)}: {one_line(debt.detail, 300)}")
+    say_superseded(sum(1 for debt in outline.debt if debt.superseded_by))
+    for note in outline.notes:
+        say(f"Note at #{note.position}. {in_words(note.kind)}: {note.text}")
+    for relative in outline.subagents:
+        for note in relative.notes:
+            say(f"Note at #{note.position} of the subagent {relative.row.id}. {in_words(note.kind)}: {note.text}")
 
 
 def _print_timeline(found: Timeline) -> None:
@@ -64,16 +79,18 @@ def _print_timeline(found: Timeline) -> None:
         say(f"Earlier rows: add --before {found.earlier}")
 
 
-def _result(row: Row) -> str:
-    notes = []
+def _result(row: Row) -> Coloured:
+    labels = []
     if row.exit:
-        notes.append(f"exit {row.exit}")
-    notes += row.flags
-    notes += [f"{claim.kind} {claim.verdict}" for claim in row.claims]
-    notes += [f"{badge.kind} {badge.outcome}" for badge in row.evidence]
+        labels.append(f"exit {row.exit}")
+    labels += row.flags
+    labels += [f"{claim.kind} {verdict_in_words(claim)}" for claim in row.claims]
+    labels += [with_outcome(badge.kind, badge.outcome) for badge in row.evidence]
+    labels += [in_words(note.kind).lower() for note in row.notes]
     if row.added is not None:
-        notes.append(f"+{row.added} -{row.removed}")
-    return ", ".join(notes)
+        labels.append(f"+{row.added} -{row.removed}")
+    to_act_on = row.owed or any(claim.verdict in FLAGGED for claim in row.claims)
+    return Coloured(", ".join(labels), "yellow" if to_act_on else "")
 
 
 @click.command()
@@ -98,7 +115,7 @@ def claims(console: "Console", id: str, source: str | None, last: bool, as_json:
 def _print_claims(turns: list[Turn], first_number: int) -> None:
     for number, turn in enumerate(turns, first_number):
         for claim in turn.claims:
-            say(f"Turn {number}, {claim.kind}: {claim.verdict}")
+            say(f"Turn {number}, {claim.kind}: {verdict_in_words(claim)}")
             say(f"  “{claim.quote}”")
             say(f"  {claim.reason}")
     made = sum(len(turn.claims) for turn in turns)

@@ -1,10 +1,11 @@
 """What the list pages work out: the options of a filter, the parts of a search hit, and names for rows."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from watchfloor.model.answers import Hit
-from watchfloor.model.evidence import Debt
+from watchfloor.model.evidence import Debt, Evidence
+from watchfloor.render.figures import in_words
 
 _DEBT_KEY_DETAIL_CHARACTERS = 40
 _MAX_WHOLE_ID_CHARACTERS = 24
@@ -25,6 +26,18 @@ def option_labels(values: Sequence[str] | Mapping[str, str], chosen: str | None)
     if chosen:
         labels.setdefault(chosen, chosen)
     return labels
+
+
+def kind_labels(kinds: Iterable[str]) -> dict[str, str]:
+    return {kind: in_words(kind) for kind in kinds}
+
+
+def by_command(items: Iterable[Evidence]) -> list[list[Evidence]]:
+    """The items in order, with those of one command together: `make ci` may give a lint and a test run."""
+    groups: dict[object, list[Evidence]] = {}
+    for item in items:
+        groups.setdefault((item.machine, item.source, item.session, item.position, item.reference), []).append(item)
+    return list(groups.values())
 
 
 def snippet_parts(hit: Hit) -> Iterator[SnippetPart]:
