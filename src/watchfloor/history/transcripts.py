@@ -58,4 +58,4 @@ class Transcripts:
             positions = [row.position for row in page.events]
             return page, list(timeline.bodies_of(self._catalog, rid, positions, whole=True))
 
-        return export(page_after, format, secrets)
+        return export(page_after, self.outline(rid), format, secrets)

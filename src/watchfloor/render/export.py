@@ -7,10 +7,11 @@ from typing import NamedTuple, TypeVar
 import msgspec
 from msgspec import Struct
 
-from watchfloor.model.answers import Body, Row, Timeline
+from watchfloor.model.answers import Body, Outline, Row, Timeline
 from watchfloor.model.errors import BadInput
+from watchfloor.model.evidence import Debt, Note
 from watchfloor.model.sessions import SessionRow
-from watchfloor.render.figures import dotted, json_text, plain, tokens
+from watchfloor.render.figures import dotted, in_words, json_text, plain, tokens, verdict_in_words, with_outcome
 from watchfloor.render.markdown import has_markup
 from watchfloor.render.styles import style_sheet
 from watchfloor.rules.text.secrets import mask_all
@@ -43,11 +44,13 @@ class _Document(NamedTuple):
 
     id: str
     session: SessionRow | None
+    debt: list[Debt]
+    notes: list[Note]
     events: Iterator[tuple[Row, Body]]
     masked: bool
 
 
-def export(read_page: ReadPage, format: str, secrets: bool) -> Iterator[str]:
+def export(read_page: ReadPage, outline: Outline, format: str, secrets: bool) -> Iterator[str]:
     """The pieces of a session's export. Secrets are masked unless `secrets` is set.
 
     An unknown format raises BadInput, and the first page is read, before any piece is asked for. So a caller can
@@ -60,13 +63,17 @@ def export(read_page: ReadPage, format: str, secrets: bool) -> Iterator[str]:
 
     timeline, bodies = read_page(0)
     session = timeline.row
+    debt = outline.debt
+    notes = outline.notes
     events = _all_events(timeline, bodies, read_page)
     if not secrets:
         session = _masked(session) if session else None
+        debt = list(map(_masked, debt))
+        notes = list(map(_masked, notes))
         events = ((_masked(row), _masked(body)) for row, body in events)
 
     write = {"markdown": _as_markdown, "html": _as_html, "json": _as_json}[format]
-    return write(_Document(timeline.id, session, events, masked=not secrets))
+    return write(_Document(timeline.id, session, debt, notes, events, masked=not secrets))
 
 
 def _all_events(timeline: Timeline, bodies: list[Body], read_page: ReadPage) -> Iterator[tuple[Row, Body]]:
@@ -85,7 +92,7 @@ def _masked(value: _Value) -> _Value:
 
 def _as_json(document: _Document) -> Iterator[str]:
     """One object, with each of its `events` on a line of its own."""
-    head = json_text({"id": document.id, "masked": document.masked, "session": document.session})
+    head = json_text({name: value for name, value in document._asdict().items() if name != "events"})
     yield head.removesuffix("}") + ',"events":['
 
     separator = "\n"
@@ -102,9 +109,7 @@ def _as_html(document: _Document) -> Iterator[str]:
     from watchfloor.render.templates import environment
 
     template = environment().get_template("export.html")
-    return template.generate(
-        id=document.id, session=document.session, events=document.events, masked=document.masked, style=style_sheet()
-    )
+    return template.generate(**document._asdict(), style=style_sheet())
 
 
 def _as_markdown(document: _Document) -> Iterator[str]:
@@ -127,7 +132,17 @@ def _markdown_head(document: _Document) -> Iterator[str]:
         yield f"- Tokens in / out: {tokens(session.tokens_in)} / {tokens(session.tokens_out)}\n"
 
     secrets = "masked where recognised" if document.masked else "not masked"
-    yield f"- Secrets: {secrets}\n\n"
+    yield f"- Secrets: {secrets}\n"
+
+    for debt in document.debt:
+        moot = f", superseded by {debt.superseded_by}" if debt.superseded_by else ""
+        yield f"- Debt ({_inline(in_words(debt.kind).lower() + moot)}): {_inline(debt.detail)}\n"
+    yield from map(_markdown_note, document.notes)
+    yield "\n"
+
+
+def _markdown_note(note: Note) -> str:
+    return f"- Note ({_inline(in_words(note.kind).lower())}): {_inline(note.text)}\n"
 
 
 def _markdown_event(row: Row, body: Body) -> Iterator[str]:
@@ -137,13 +152,15 @@ def _markdown_event(row: Row, body: Body) -> Iterator[str]:
     yield _fenced(body.diff, language="diff")
     yield _fenced(body.output)
     for claim in row.claims:
-        yield f"- Claim ({claim.kind}), {claim.verdict}: {_inline(claim.reason)}\n\n"
+        yield f"- Claim ({claim.kind}), {verdict_in_words(claim)}: {_inline(claim.reason)}\n\n"
+    for note in row.notes:
+        yield _markdown_note(note) + "\n"
 
 
 def _event_heading(row: Row) -> str:
     """For example `Bash · exit 1 · failed · tests failed · 2026-12-25T11:51:07Z`."""
     exit_code = None if row.exit is None else f"exit {row.exit}"
-    evidence = [f"{badge.kind} {badge.outcome}" for badge in row.evidence]
+    evidence = [with_outcome(badge.kind, badge.outcome) for badge in row.evidence]
     return dotted(row.tool or row.kind, exit_code, *row.flags, *evidence, row.when)
 
 

@@ -22,7 +22,8 @@ from markupsafe import Markup
 from watchfloor.model.evidence import EVIDENCE_KINDS
 from watchfloor.model.values import clip, one_line, plural
 from watchfloor.render import figures
-from watchfloor.render.views import cards, links, lists, rows, strip, usage
+from watchfloor.render.views import about, cards, links, lists, rows, strip, usage
+from watchfloor.rules.notes.kinds import NOTE_KINDS
 from watchfloor.rules.verdicts.debt import DEBT_KINDS
 
 STATIC = Path(__file__).with_name("static")
@@ -42,6 +43,7 @@ _FILTERS = {
     "clip": clip,
     "dollars": figures.dollars,
     "duration": figures.duration,
+    "in_words": figures.in_words,
     "markdown": _markdown,
     "one_line": one_line,
     "plural": plural,
@@ -53,12 +55,17 @@ _FILTERS = {
 
 _FUNCTIONS = (
     figures.dotted,
+    figures.with_outcome,
+    about.other_reasons,
+    about.owed_positions,
     cards.basis_kind,
     cards.context_use,
     cards.explanations,
     cards.parent_key,
     links.session_url,
+    lists.by_command,
     lists.debt_key,
+    lists.kind_labels,
     lists.option_labels,
     lists.short_id,
     lists.snippet_parts,
@@ -110,5 +117,5 @@ def environment() -> Environment:
     )
     jinja.filters.update(_FILTERS)
     jinja.globals.update({function.__name__: function for function in _FUNCTIONS})
-    jinja.globals.update(DEBT_KINDS=DEBT_KINDS, EVIDENCE_KINDS=EVIDENCE_KINDS)
+    jinja.globals.update(DEBT_KINDS=DEBT_KINDS, EVIDENCE_KINDS=EVIDENCE_KINDS, NOTE_KINDS=NOTE_KINDS)
     return jinja

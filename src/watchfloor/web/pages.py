@@ -1,6 +1,5 @@
 """The pages. Each checks its query against a read, asks the console, and hands the answers to a template."""
 
-from datetime import datetime, timedelta
 from typing import Annotated, Any
 from urllib.parse import unquote, urlencode
 
@@ -12,7 +11,7 @@ from watchfloor import reads
 from watchfloor.console import Console
 from watchfloor.model import filters
 from watchfloor.model.answers import Timeline
-from watchfloor.model.errors import BadInput, NotFound
+from watchfloor.model.errors import BadInput, NotFound, Unavailable
 from watchfloor.model.parameters import described, parse
 from watchfloor.reads import Read
 from watchfloor.render.templates import environment
@@ -21,7 +20,6 @@ from watchfloor.web.stream import Streams
 _LATEST_SESSIONS = 8
 _TIMELINE_ROWS = 100
 _ROWS_BEFORE_A_LINKED_ONE = 20
-_DEBT_DAYS = 7
 _ZONE_COOKIE = "watchfloor_tz"
 
 
@@ -92,13 +90,10 @@ class Pages:
 
     def _debt(self, request: Request) -> Response:
         query = _query_with_zone(request)
-        # Old debt is mostly moot, so the page opens on the last week. Its link "show all" sends an empty `since`.
-        if "since" in query or "session" in query:
-            return self._list(request, reads.DEBT, query, recent=None)
-        zone = filters.Filter(tz=query.get("tz") or None).zone()
-        now = datetime.fromisoformat(self._console.scene().generated_at).astimezone(zone)
-        first_day = (now - timedelta(days=_DEBT_DAYS)).date().isoformat()
-        return self._list(request, reads.DEBT, query | {"since": first_day}, recent=first_day)
+        # Unlike the route, the page leaves superseded items out unless it is asked for them.
+        query["superseded"] = query.get("superseded") or "false"
+        shows_superseded = bool(parse(query, filters.DebtFilter).superseded)
+        return self._list(request, reads.DEBT, query, shows_superseded=shows_superseded)
 
     def _list(self, request: Request, read: Read[Any, Any], query: dict[str, str], **values: Any) -> Response:
         """The page of a read that has filters. It is named after the read."""
@@ -108,16 +103,26 @@ class Pages:
 
     def _session(self, request: Request) -> Response:
         query = parse(request.query_params, _SessionQuery)
-        if query.at is None:
+        linked = self._linked_row(query)
+        if linked is None:
             timeline = self._timeline(query, after=query.after)
         else:
-            timeline = self._timeline(query, after=self._start_before(query, query.at))
+            timeline = self._timeline(query, after=self._start_before(query, linked))
         if not timeline.found:
             return self._unwritten_session(request, timeline)
         if timeline.row and timeline.row.machine:
             return self._remote_session(request, timeline)
         outline = self._console.outline(query.id, query.source)
-        return self._page(request, "session", timeline=timeline, outline=outline, at=query.at, remote={})
+        return self._page(request, "session", timeline=timeline, outline=outline, at=linked, remote={})
+
+    def _linked_row(self, query: _SessionQuery) -> int | None:
+        """The position of the row that shows what the address links to, which may be a result inside a call's row."""
+        if query.at is None:
+            return None
+        try:
+            return self._console.event(query.id, query.at, query.source).shown_at
+        except (NotFound, Unavailable):
+            return query.at  # The page opens near it, or says itself what is wrong.
 
     def _timeline(self, query: _RowsQuery, after: int | None) -> Timeline:
         limit = query.limit or _TIMELINE_ROWS

@@ -1,7 +1,7 @@
 """The pages that list things: search, debt, sessions and usage."""
 
 from playwright.sync_api import expect
-from support import FAILING, LONG_AGO, one_turn
+from support import FAILING, LONG_AGO, PASSING, one_turn, ticking
 
 from watchfloor.demo.transcripts import ClaudeWriter, CodexWriter
 
@@ -16,20 +16,59 @@ def test_search_from_any_page_opens_at_the_event(serve, open_page, claude):
     expect(page.locator(".linked")).to_contain_text("pytest -q")
 
 
-def test_debt_opens_on_the_last_week_and_can_be_dismissed(serve, open_page, claude, home):
-    one_turn(ClaudeWriter(home, clock=lambda: LONG_AGO), output=FAILING, reply="No.")
+def test_debt_opens_on_all_that_is_owed_newest_first_and_can_be_dismissed(serve, open_page, claude, home):
+    one_turn(ClaudeWriter(home, clock=lambda: LONG_AGO), "Fix the old till", output=FAILING, reply="No.")
+    undated = one_turn(ClaudeWriter(home), "Fix the undated till", output=FAILING, reply="No.")
+    undated.path.write_text(undated.path.read_text().replace('"timestamp"', '"unknown"'))
     page = open_page(serve().ready().url + "overview")
     shown = page.locator("[data-debt]:visible")
-    page.click("nav >> text=Debt")
-    expect(shown).to_have_count(2)
+    page.click("#debt >> text=All 4")
+    expect(shown).to_contain_text(["Fix the cart", "Fix the cart", "Fix the old till", "Fix the undated till"])
+    expect(page.locator("[name=since]")).to_have_value("")
 
-    # One recent item goes, and the old one comes.
     page.click(".dismiss")
-    page.click("text=show all")
-    expect(shown).to_have_count(2)
+    page.reload()
+    expect(shown).to_have_count(3)
 
     page.click("text=Show dismissed")
-    expect(shown).to_have_count(3)
+    expect(shown).to_have_count(4)
+
+
+def test_debt_can_be_paged_filtered_and_cleared(serve, open_page, home):
+    clock = ticking()
+    for _ in range(101):
+        one_turn(ClaudeWriter(home, clock=clock), output=FAILING, reply="No.")
+    page = open_page(serve().ready().url + "overview")
+    shown = page.locator("[data-debt]")
+    page.click("#debt >> text=All 101")
+    page.click(".pager >> text=Next")
+    expect(shown).to_have_count(1)
+
+    page.select_option("[name=kind]", label="Open todos")
+    page.click("text=Apply")
+    expect(page.locator("main")).to_contain_text("No debt matches.")
+
+    page.click("text=Clear")
+    expect(page.locator(".pager")).to_contain_text("1–100 of 101 items")
+
+
+def test_superseded_debt_is_folded_away_and_leads_to_the_later_pass(serve, open_page, home):
+    clock = ticking()
+    one_turn(ClaudeWriter(home, clock=clock), "Break the cart", output=FAILING, reply="No.")
+    one_turn(ClaudeWriter(home, clock=clock), "Mend the cart")
+    page = open_page(serve().ready().url + "debt")
+    expect(page.locator("main")).to_contain_text("Nothing is left owing.")
+    expect(page.locator(".pager")).not_to_contain_text("hidden")
+
+    page.click("text=show 1 superseded item")
+    page.click("[data-debt] .item")
+    expect(page.locator("h1")).to_have_text("Break the cart")
+    expect(page.locator(".owing")).to_have_count(0)
+
+    page.click("text=1 item superseded by later sessions")
+    page.click(".folded .sub a")
+    expect(page.locator("h1")).to_have_text("Mend the cart")
+    expect(page.locator(".linked .output")).to_contain_text(PASSING)
 
 
 def test_filters_have_a_url_and_usage_uses_the_browsers_zone(serve, open_page, home):

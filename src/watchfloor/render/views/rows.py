@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from watchfloor.model.answers import Body, Row, Timeline
 from watchfloor.model.values import clip, one_line
+from watchfloor.render.figures import with_outcome
 
 _MAX_DETAIL_CHARACTERS = 300
 _MAX_BADGES = 4
@@ -53,7 +54,7 @@ def result_labels(row: Row, turn_start: int | None = None) -> Iterator[Styled]:
 
 def _evidence_labels(row: Row) -> Iterator[Styled]:
     for badge in row.evidence[:_MAX_BADGES]:
-        yield Styled(f"mark {badge.outcome or ''}", f"{badge.kind} {badge.outcome}")
+        yield Styled(f"mark {badge.outcome or ''}", with_outcome(badge.kind, badge.outcome))
         # There is room for the "3 passed" of `pytest`, but not for a detail on each part of `ruff check && pytest`.
         if badge.detail and len(row.evidence) == 1:
             yield Styled("muted", clip(badge.detail, _MAX_BADGE_DETAIL_CHARACTERS))

@@ -42,11 +42,9 @@ function focusSearchOnShortcut(event) {
 }
 
 /** Keep a filter that is not set out of the address. */
-function dropEmptyFilters({ formData, target: form }) {
+function dropEmptyFilters({ formData }) {
   for (const [name, value] of [...formData]) {
-    // Without `since`, the Debt page shows the last week. An empty one asks it for all time.
-    const meansAllTime = name === "since" && form.action.endsWith("/debt");
-    if (!value && !meansAllTime) formData.delete(name);
+    if (!value) formData.delete(name);
   }
 }
 

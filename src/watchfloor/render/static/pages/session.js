@@ -61,6 +61,16 @@ async function fillDetails(details) {
   const body = await fetchInside(details, details.dataset.view);
   find(":scope > .body", details)?.remove();
   details.append(body);
+  if (details.closest(".linked.check")) showResult(details);
+}
+
+/** A check's summary stands at the end of its output, which in a linked row scrolls by itself. */
+function showResult(details) {
+  const output = find(".output", details);
+  if (!output) return;
+  output.scrollTop = output.scrollHeight;
+  details.closest(".row").scrollIntoView();
+  output.scrollIntoView({ block: "nearest" });
 }
 
 async function showWholeMessage(button) {
@@ -123,8 +133,8 @@ function showRow(row) {
 
 /** The text of those parts of a row that can change after it is first drawn. */
 function outcomeText(row) {
-  const parts = findAll(".results, .claims", row);
-  return parts.map((part) => part.textContent).join();
+  const parts = findAll(".results, .claims, .notes", row);
+  return [row.classList.contains("owed"), ...parts.map((part) => part.textContent)].join();
 }
 
 // Following the session
