@@ -29,4 +29,7 @@ def encode_need(need: Need | None) -> bytes | None:
 
 
 def _without_occasion(check: Check) -> Check:
-    return replace(check, started=StepMoment(NEVER), detail="", subagent="", owed=False)
+    """Its `host` stays, because that tells whether two runs are of the same task."""
+    return replace(
+        check, started=StepMoment(NEVER), shown=0, subagent="", owed=False, detail="", failure=None, subject=""
+    )
