@@ -19,6 +19,7 @@ _LABEL = re.compile(
     (?: \[ ([a-z][\w:/-]{0,40}+) \] (?:[ ]|$)                     # mise:   [lint:go] 0 issues.
       | [\w@/.-]{1,60}+ : ([a-z][\w:-]{0,40}) : (?:[ ]|$)         # turbo:  @shop/web:lint: Found 1 error.
       | (?=[\w@.-]{1,40}+/)[\w@/.-]{1,60}+ [ ] ([a-z][\w:-]{0,40}) : (?:[ ]|$)  # pnpm:   apps/web test: 9 pass
+      | [a-z][\w.-]{0,40}+ [ ] ((?:test|build|lint|typecheck)[\w:-]{0,30}) : (?:[ ]|$)  # bun: web test: 9 pass
       | \#\d{1,3}[ ]\d{1,4}\.\d{1,3}[ ]                           # docker: #9 1.234 9 passed in 0.31s
     )
     """,
