@@ -66,10 +66,6 @@ def test_only_a_line_that_may_hold_a_check_matters():
     assert not plan("ls && gofmt -w .").matters
 
 
-def test_a_plan_knows_the_folder_that_the_line_goes_to():
-    assert plan("cd api && pytest; cd ..").folder == "api"
-
-
 @pytest.mark.parametrize(
     ("command", "kinds"),
     [("gauntlet --all", ("tests",)), ("uv run ./gauntlet", ("tests",)), ("gauntlet-report", ())],

@@ -33,8 +33,6 @@ class Plan(Struct, frozen=True):
     """Its names suggest that it does, like `./verify.sh`."""
     matters: bool = False
     """It is or may be a check, so its output is worth judging."""
-    folder: str = ""
-    """Where its first `cd` goes."""
     writes: tuple[StepWrite, ...] = ()
     """Files that it changes."""
     effects: tuple[StepEffect, ...] = ()
@@ -112,7 +110,6 @@ def _parsed_plan(command: str, own: UserChecks) -> Plan:
         runs_unknown=bool(unexplained),
         may_check=any(map(_suggests_checks, unexplained)),
         matters=any(step.program.role not in ("harmless", "format") for step in steps),
-        folder=_first_folder(parts),
         writes=tuple(writes),
         effects=tuple(effects),
     )
@@ -206,11 +203,3 @@ def _folder_of(part: Part) -> str:
         if words and (target := folder_by_option(program_name(words[0]), words[1:])):
             return joined(part.folder, target)
     return part.folder
-
-
-def _first_folder(parts: list[Part]) -> str:
-    for part in parts:
-        match part.words:
-            case ["cd", folder, *_]:
-                return folder
-    return ""
