@@ -1,21 +1,27 @@
 """Reading the words of one simple command: which program it really starts."""
 
+from watchfloor.rules.commands.containers import CONTAINER_TOOLS, command_in_container
 from watchfloor.rules.commands.runners import RUNNER_PROGRAMS
 
 _WRAPPERS = frozenset(
     "env time timeout gtimeout nice sudo command exec nohup stdbuf xvfb-run npx bunx uvx pnpx xargs "
-    "cross-env dotenv caffeinate ionice unbuffer corepack c8 nyc fvm xcrun".split()
+    "cross-env dotenv caffeinate ionice unbuffer corepack c8 nyc fvm xcrun wsl sail lando".split()
 )
 """Programs whose arguments are a command: `timeout 60 pytest`."""
 _LAUNCHERS = {
     "run": "uv poetry pipenv pdm rye pipx conda pixi coverage mamba micromamba devbox".split(),
-    "exec": "bundle pnpm yarn npm mise asdf rbenv pyenv".split(),
+    "exec": "bundle pnpm yarn npm mise asdf rbenv pyenv composer ddev".split(),
     "dlx": ["pnpm", "yarn"],
     "x": ["bun", "mise"],
     "proxy": ["rtk"],
     "tool": ["go"],
 }
 """Subcommands whose arguments are a command, with the programs that have them: `uv run pytest`."""
+_STARTS_COMMAND_AFTER = {
+    **dict.fromkeys("doppler op dotenv dotenvx infisical aws-vault opam kubectl".split(), ("--",)),
+    "nix": ("-c", "--command"),
+}
+"""Programs whose own arguments end at a certain word: `doppler run --config ci -- pytest`."""
 _MAX_WRAPPERS = 8
 _PYTHON_OPTION_WORDS = 3
 """How far in `-m` may stand: `python -X dev -m pytest`. Further on, it is likely an option of a script."""
@@ -23,7 +29,9 @@ _PYTHON_OPTION_WORDS = 3
 TAKES_A_VALUE = frozenset(
     "-C -c --with --extra --group --project --directory --python -p --package --filter -F --prefix -w "
     "--workspace --cwd --dir -u -j -n --tb --timeout --maxfail --reporter --config -o --target --features -f "
-    "--file -tags -timeout -count --manifest-path".split()
+    "--file -tags -timeout -count --manifest-path --env-file --with-requirements --with-editable --from "
+    "--test-dir --configuration --framework --logger --verbosity -scheme -destination -project -workspace "
+    "-configuration -sdk -derivedDataPath".split()
 )
 """Options whose next word is no program, subcommand or path to check: `git -C shop commit`, `pytest --tb short`."""
 
@@ -70,6 +78,13 @@ def _wrapped_command(words: list[str]) -> list[str] | None:
     arguments = words[1:]
     if name == "command" and arguments[:1] in (["-v"], ["-V"]):  # It only says where the program is.
         return []
+    for word in _STARTS_COMMAND_AFTER.get(name, ()):
+        if word in arguments:
+            return arguments[arguments.index(word) + 1 :]
+    if name in CONTAINER_TOOLS:
+        return command_in_container(arguments)
+    if name == "sail" and arguments[:1] == ["test"]:  # Laravel's short form.
+        return ["artisan", *arguments]
     if name in _WRAPPERS:
         return after_options(arguments)
     if name == "python" and "-m" in arguments[:_PYTHON_OPTION_WORDS]:
@@ -80,6 +95,14 @@ def _wrapped_command(words: list[str]) -> list[str] | None:
         if name == "mise" and "--" in rest:  # The tools to load come first: `mise exec node@22 -- npm test`.
             return rest[rest.index("--") + 1 :]
         return after_options(rest[1:])
+
+    match name, rest:
+        case "uv", ["tool", "run", *command]:
+            return after_options(command)
+        case "direnv", ["exec", _, *command]:
+            return command
+        case "go", ["run", package, *command] if "@" in package:  # `go run example.com/cmd/staticcheck@latest`
+            return [package, *command]
 
     if name == "rtk":  # It needs no subcommand: `rtk cargo test`.
         return arguments[1:] if arguments[:1] in (["test"], ["err"], ["summary"]) else arguments

@@ -6,10 +6,13 @@ from typing import Literal
 from msgspec import Struct
 
 from watchfloor.rules.commands.arguments import after_options, program_name, unwrap
+from watchfloor.rules.commands.formatters import is_formatter, only_lists_files
+from watchfloor.rules.commands.jvm_goals import FORMATS, JVM_TOOLS, read_goals
 from watchfloor.rules.commands.powershell import CMDLET
 from watchfloor.rules.commands.runner_table import Runner
 from watchfloor.rules.commands.runners import RUNNER_PROGRAMS, runner_named
 from watchfloor.rules.commands.scopes import scope_of
+from watchfloor.rules.commands.task_names import covers_its_kind, is_format_task, task_kind
 
 Role = Literal[
     "check",  # A runner that we know: `pytest`, `git commit`.
@@ -48,10 +51,11 @@ _NEVER_CHECK = frozenset(
 )
 _EVERYDAY_PROGRAMS = _NEVER_CHECK | {"git", "uv", "go", "cargo", "dotnet", "cmake"}
 """Harmless wherever the runner table does not say otherwise: `go test` is a check, and `go mod tidy` is nothing."""
-_FORMATTERS = frozenset("gofmt goimports gofumpt prettier black isort rustfmt clang-format shfmt biome".split())
 _SHELLS = ("bash", "sh", "zsh")
 _WINDOWS_SHELLS = ("pwsh", "powershell", "cmd")
-_INTERPRETERS = frozenset([*_SHELLS, *_WINDOWS_SHELLS, "python", "node", "ruby", "php", "perl", "tsx", "ts-node"])
+_INTERPRETERS = frozenset(
+    [*_SHELLS, *_WINDOWS_SHELLS, "python", "node", "ruby", "php", "Rscript", "perl", "tsx", "ts-node"]
+)
 SCRIPT_OPTIONS = frozenset("-c -lc -ec -ic -lic -euc -xc -Command /c /C".split())
 """After one of these, a shell takes a command line."""
 _INLINE_CODE_OPTIONS = frozenset("- -c -e -E -p -n -ne -pe -pi -0pi -i -v -V --eval --print --check".split())
@@ -59,22 +63,30 @@ _INLINE_CODE_OPTIONS = frozenset("- -c -e -E -p -n -ne -pe -pi -0pi -i -v -V --e
 _SCRATCH_FOLDERS = ("/tmp/", "/private/tmp/", "/var/folders/")
 _GIVES_NO_VERDICT = frozenset(
     "--help --version --collect-only --co --list --listTests --dry-run --init -list --watch "
-    "--showConfig --print-config --fixtures --markers".split()
+    "--showConfig --print-config --fixtures --markers --setup-plan --listFilesOnly --list-tests".split()
 )
 """Options with which a runner checks nothing, or never ends: `pytest --collect-only`, `jest --watch`."""
-_ASKS_ABOUT_ITSELF = frozenset("version help linters config cache completion rule clean -h".split())
+_ASKS_ABOUT_ITSELF = frozenset("version help linters config cache completion rule clean list -h -V".split())
 """As a runner's first argument: `golangci-lint version`, `ruff rule E501`."""
+_ASKS_FOR_VERSION = frozenset((name, "-v") for name in ("tsc", "eslint", "gcc", "g++", "cc", "clang", "jest", "vitest"))
+"""For other runners, `-v` asks for more output."""
 _MATCHES_NO_TEST = re.compile(r"-run[= ](?:\^\$|\$\^|\^?(?i:none|xxx+|nomatch|nothing|nonexistent)\$?)(?: |$)")
 _SUBCOMMAND_COMES_FIRST = ("go", "cargo", "bun", "deno", "dart", "flutter", "mix")
 """With these, a later `test` is not the runner: `bun run test` is a task, and `go run . test` is the user's program."""
 
 _TASK_RUNNERS = frozenset(
     "npm pnpm yarn bun make gmake just task mise rake composer turbo nx lerna tox nox hatch poe invoke deno "
-    "mix moon bazel gradle gradlew mvn mvnw sbt swift flutter dart xcodebuild".split()
+    "mix moon bazel gradle gradlew mvn mvnw sbt swift flutter dart xcodebuild melos mage grunt gulp rush".split()
 )
+_HAVE_CHECKING_SUBCOMMANDS = frozenset(
+    "cargo cross wasm-pack ng nuxi nuxt vp vue-cli-service craco expo dune lake lein rebar3 gleam crystal nimble "
+    "forge mill pants buck2 xmake pio fastlane pdm rye helm buf mkdocs jekyll".split()
+)
+"""`dune build` and `ng lint` count as tasks. What these programs do otherwise is not known."""
+_CARGO_TASK_RUNNERS = ("xtask", "make", "insta", "miri", "tauri")
 _WITHOUT_SUBCOMMANDS = ("make", "just")
 """Every word is one of the project's tasks, even in `make ci` and `make run`."""
-_TAKE_SEVERAL_TASKS = ("make", "turbo")
+_TAKE_SEVERAL_TASKS = ("make", "turbo", "just", "task")
 """`make lint build` runs both. The others hand later words on to the first task."""
 _RUN_SUBCOMMANDS = ("run", "run-script", "r", "task")
 """A task's name comes next: `npm run lint`, `deno task test`."""
@@ -83,20 +95,10 @@ _BUILT_IN_SUBCOMMANDS = frozenset(
     "version link init config use trust which whoami login search show clean sync".split()
 )
 """`npm ci` installs packages, whereas `npm run ci` is a task."""
-_DEFAULT_KINDS = {"make": "build", "gmake": "build", "tox": "tests", "nox": "tests"}
+_DEFAULT_KINDS = {"make": "build", "gmake": "build", "tox": "tests", "nox": "tests", "rake": "tests"}
 """What a task runner does when it is given no task."""
-
-# The first kind that fits a task's name wins, so `test:types` checks types and `build:test` runs tests.
-_KIND_BY_TASK_NAME = {
-    "types": re.compile(r"type-?check|check[-:_]?types?|\btsc\b|\btypes\b|mypy"),  # typecheck, check:types
-    "lint": re.compile(r"lint|clippy|\bvet\b|(?:fmt|format)[-:_]check"),  # lint:fix, format:check
-    "tests": re.compile(r"(?:\b|_)(?:tests?|specs?|e2e|t)(?:\b|_)"),  # test:unit, run_tests.sh, `npm t`; not latest
-    "build": re.compile(r"\b(?:build|compile|bundle)\b"),  # build:web; not rebuild
-}
-_GRADLE_TESTS = re.compile(r"(?:[\w:-]{0,100}:)?(?:test\w{0,60}|[a-z]\w{0,60}Tests?)")  # :app:testDebugUnitTest
-_MAX_TASK_NAME_CHARACTERS = 100
-# Tasks that cover all of their kind, such as `test`, `test:ci` and `lint:fix`. `test:unit` covers only a part.
-_WHOLE_TASK = re.compile(r"(?:\w+|type-check|check-types)(?:[-:_](?:all|ci|fix|run|cov|coverage))?")
+_PYTHON_VERSIONS = re.compile(r"py[\d.,py]{0,40}")  # `tox -e py311,py312`
+_NX_TARGETS = re.compile(r" (?:-t|--targets?)[= ]((?:\w[\w:,-]{0,100}+ ?){1,10})")
 
 MAY_CHECK = re.compile(
     r"test|check|verif|valid|lint|build|quality|gate|\bci\b|\bqa\b"  # It is named for checking: `./ci.sh`.
@@ -104,10 +106,8 @@ MAY_CHECK = re.compile(
     re.IGNORECASE,
 )
 """Words in the name of a task, script or tool that we do not know, which suggest that it runs checks."""
-# A script that is named for tests need not run any: `setup_test_db.sh`, `test-server.js`.
-_SERVES_CHECKS = re.compile(r"^(?:setup|seed|create|gen|make|clean|reset|start|stop)|(?:harness|server|data|env)\.")
 # Inline code can check something only by starting it: `python -c "import pytest; pytest.main()"`.
-_STARTS_PROGRAMS = re.compile(r"subprocess|child_process|os\.system|pytest|unittest")
+_STARTS_PROGRAMS = re.compile(r"subprocess|child_process|os\.system|pytest|unittest|devtools::|testthat")
 
 
 def classify(words: list[str]) -> Program:
@@ -124,15 +124,16 @@ def classify(words: list[str]) -> Program:
         return _git(after_options(arguments))
     if build := _compile_only(name, arguments):
         return Program("check", ("build",), runner_named(build))
-    # `ruff` alone is the linter, so this must come before the runners.
-    if name == "ruff" and arguments[:1] == ["format"] and "--check" not in arguments:
-        return _FORMAT
+    if name in JVM_TOOLS and (goals := read_goals(name, arguments)):
+        return _FORMAT if goals.runner == FORMATS else _check(runner_named(goals.runner), goals.limits)
+    if is_formatter(name, arguments):
+        return _formatter(name, arguments)
     if check := _known_check(name, arguments):
         return check
-    if name in _FORMATTERS:
-        return _FORMAT
     if name in _TASK_RUNNERS:
         return _task_runner(name, arguments)
+    if name in _HAVE_CHECKING_SUBCOMMANDS and (task := _checking_subcommand(name, arguments)):
+        return task
     if name in _INTERPRETERS:
         return _interpreter(name, arguments)
     if name in _EVERYDAY_PROGRAMS and _is_installed(path):
@@ -149,6 +150,29 @@ def _git(words: list[str]) -> Program:
     return _known_check("git", words[:1]) or _HARMLESS
 
 
+def _check(runner: Runner, arguments: list[str]) -> Program:
+    return Program("check", (runner.kind,), runner, scope_of(arguments))
+
+
+def _formatter(name: str, arguments: list[str]) -> Program:
+    # `ruff format --check` is a runner, but so is any `ruff` for the table.
+    check = _known_check(name, arguments)
+    if check and check.runner and check.runner.format_only:
+        return check
+    return _HARMLESS if only_lists_files(name, arguments) else _FORMAT
+
+
+def _checking_subcommand(name: str, arguments: list[str]) -> Program | None:
+    words = after_options(arguments)
+    if name == "cargo":
+        if not words or words[0] not in _CARGO_TASK_RUNNERS:
+            return None
+        return _task_runner(words[0], words[1:])
+    if words and task_kind(words[0]):
+        return _task(name, words, arguments)
+    return None
+
+
 def _compile_only(name: str, arguments: list[str]) -> str:
     """The build's runner, if these words compile the tests without running any."""
     if name == "cargo" and "--no-run" in arguments:
@@ -157,30 +181,22 @@ def _compile_only(name: str, arguments: list[str]) -> str:
         measures = any(word.startswith(("-bench", "-fuzz")) for word in arguments)
         if "-c" in arguments or (_MATCHES_NO_TEST.search(" ".join(arguments)) and not measures):
             return "go build"
-    if name in ("mvn", "mvnw") and any(word.startswith(("-DskipTests", "-Dmaven.test.skip")) for word in arguments):
-        return "jvm build"
-    if name in ("gradle", "gradlew") and "-x test" in " ".join(arguments):
-        return "jvm build"
     return ""
-
-
-def task_kind(name: str) -> str | None:
-    """The kind of check that the name of a task or script suggests, if any."""
-    name = name.lower()[:_MAX_TASK_NAME_CHARACTERS]
-    for kind, pattern in _KIND_BY_TASK_NAME.items():
-        if pattern.search(name):
-            return kind
-    return None
 
 
 def _known_check(name: str, arguments: list[str]) -> Program | None:
     for required, runner in RUNNER_PROGRAMS.get(name, ()):
         if _has_words(name, arguments, required):
-            if not required and arguments and arguments[0] in _ASKS_ABOUT_ITSELF:
+            if not required and arguments and _asks_about_itself(name, arguments):
                 return _HARMLESS
-            others = [word for word in arguments if word not in required]
-            return Program("check", (runner.kind,), runner, scope_of(others))
+            # Neither a toolchain, as in `cargo +nightly test`, nor a fresh start limits the run.
+            others = [word for word in arguments if word not in required and word[:1] != "+" and word != "clean"]
+            return _check(runner, others)
     return None
+
+
+def _asks_about_itself(name: str, arguments: list[str]) -> bool:
+    return arguments[0] in _ASKS_ABOUT_ITSELF or (name, *arguments) in _ASKS_FOR_VERSION
 
 
 def _has_words(name: str, arguments: list[str], required: list[str]) -> bool:
@@ -188,6 +204,8 @@ def _has_words(name: str, arguments: list[str], required: list[str]) -> bool:
     for word in required:
         if word not in arguments:
             return False
+    if name == "bun" and arguments[0].startswith(("--filter", "-F")):  # It runs the script of that name.
+        return False
     if name in _SUBCOMMAND_COMES_FIRST and required:
         return after_options(arguments)[:1] == required[:1]
     return True
@@ -208,9 +226,17 @@ def _everyday_program(name: str, arguments: list[str]) -> Program:
 
 
 def _task_runner(name: str, arguments: list[str]) -> Program:
+    if name == "make" and "-n" in arguments:  # It only prints what it would run.
+        return _HARMLESS
+    if name == "nx" and (targets := _nx_targets(arguments)):
+        kinds = dict.fromkeys(kind for kind in map(task_kind, targets) if kind)
+        return Program("task", tuple(kinds), task=targets[0])
     words = after_options(arguments)
-    if words[:1] == ["workspace"]:  # `yarn workspace web test`
-        words = words[2:]
+    if words[:1] in (["workspace"], ["workspaces"]):  # `yarn workspace web test`, `yarn workspaces foreach run test`
+        arguments = [word for word in arguments if word not in ("workspace", "workspaces", "foreach")]
+        words = after_options(words[2:])
+    if name == "tox" and words and _PYTHON_VERSIONS.fullmatch(words[0]):
+        words = []
     if words and name not in _WITHOUT_SUBCOMMANDS:
         if words[0] in _BUILT_IN_SUBCOMMANDS:
             return _HARMLESS
@@ -223,6 +249,12 @@ def _task_runner(name: str, arguments: list[str]) -> Program:
     return _HARMLESS
 
 
+def _nx_targets(arguments: list[str]) -> list[str]:
+    """The tasks of `nx run-many -t lint test` and `nx affected --target=test`."""
+    option = _NX_TARGETS.search(" ".join(arguments))
+    return option[1].replace(",", " ").split() if option else []
+
+
 def _task(task_runner: str, words: list[str], arguments: list[str]) -> Program:
     """A task that is asked for by name. `words` are those of the task runner's `arguments` from that name on."""
     task = words[0]
@@ -231,9 +263,7 @@ def _task(task_runner: str, words: list[str], arguments: list[str]) -> Program:
         program = classify(words)
         if program.role == "check":
             return program
-    if task_runner in ("gradle", "gradlew") and _GRADLE_TESTS.fullmatch(task):
-        return Program("check", ("tests",), runner_named("gradle test"), scope_of(arguments))
-    if _is_format_task(task):
+    if is_format_task(task):
         return _FORMAT
 
     tasks = [task]
@@ -241,15 +271,10 @@ def _task(task_runner: str, words: list[str], arguments: list[str]) -> Program:
         tasks = [word for word in words if not word.startswith("-") and "=" not in word]
     kinds = dict.fromkeys(kind for kind in map(task_kind, tasks) if kind)  # Each once, in the order of the tasks.
 
-    limits = [word for word in arguments if word not in tasks and word != "run-script"]
-    if len(tasks) == 1 and not _WHOLE_TASK.fullmatch(task):
+    limits = [word for word in arguments if word not in tasks and word not in _RUN_SUBCOMMANDS]
+    if len(tasks) == 1 and not covers_its_kind(task):
         limits.append(task)
     return Program("task", tuple(kinds), scope=scope_of(limits), task=task)
-
-
-def _is_format_task(task: str) -> bool:
-    """True of `fmt` and `format:write`, but not of `format:check`."""
-    return task.partition(":")[0] in ("fmt", "format") and "check" not in task
 
 
 def _interpreter(name: str, arguments: list[str]) -> Program:
@@ -291,7 +316,7 @@ def _script(path: str, arguments: list[str]) -> Program:
         return _UNKNOWN
     name = program_name(path)
     kind = task_kind(name)
-    if kind is None or _SERVES_CHECKS.search(name):
+    if kind is None:
         return _UNKNOWN
     # Nothing says that `./test_cart.sh` runs all the tests, so its name is a part of its scope.
     return Program("task", (kind,), scope=(name, *scope_of(arguments)))

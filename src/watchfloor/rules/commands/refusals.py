@@ -17,6 +17,7 @@ _NO_PROGRAM = re.compile(
     r"|No rule to make target .[\w:-]{1,80}'\. "  # "make: *** No rule to make target 'test'.  Stop."
     r"|no makefile found|no task \S{1,80} found|does not contain recipe"  # make, mise, just
     r"|connect to the Docker daemon"  # "Cannot connect to the Docker daemon at unix:///var/run/docker.sock."
+    r"|service \S{1,80} is not running|Error response from daemon"  # docker exec, docker run
     r"|[Cc]ould not (?:locate|determine) executable|Failed to spawn"  # Volta, npx, uv
     r"|no tasks defined in|None of the selected packages has|Is it installed\?"  # mise, pnpm, rtk
     r"|This is not the tsc command"  # `npx tsc` without TypeScript

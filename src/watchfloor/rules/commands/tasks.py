@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from watchfloor.rules.commands import shell
 from watchfloor.rules.commands.output import without_noise
-from watchfloor.rules.commands.programs import Program, classify, task_kind
+from watchfloor.rules.commands.programs import Program, classify
 from watchfloor.rules.commands.runner_table import RUNNERS
 from watchfloor.rules.commands.runners import read_result, runners_with_signs
 from watchfloor.rules.commands.silence import shows_trouble
 from watchfloor.rules.commands.summaries import read_summary
+from watchfloor.rules.commands.task_names import task_kind
 
 # Some put the name of the task before each line of its output.
 _LABEL = re.compile(

@@ -3,7 +3,8 @@
 import re
 from functools import lru_cache
 
-from watchfloor.rules.commands.programs import classify, task_kind
+from watchfloor.rules.commands.programs import classify
+from watchfloor.rules.commands.task_names import task_kind
 from watchfloor.rules.verdicts.claim_kinds import ANY_SUBJECT, NAMED_CHECK, SUBJECTS
 from watchfloor.rules.verdicts.wording import HASH, Wording
 

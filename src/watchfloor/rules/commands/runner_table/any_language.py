@@ -60,9 +60,35 @@ RUNNERS = (
     Runner(
         name="shellcheck",
         kind="lint",
-        commands=["shellcheck", "actionlint", "yamllint", "hadolint", "tflint", "luacheck"],
+        commands=["shellcheck", "actionlint", "yamllint", "hadolint", "tflint", "luacheck", "ansible-lint"],
         failed=[r"\bSC\d{4}\b"],  # ^-- SC2086 (info): Double quote to prevent globbing and word splitting.
         quiet=True,
+    ),
+    Runner(
+        name="format check",
+        kind="lint",
+        commands=[
+            "mix format --check-formatted",
+            "dart format --set-exit-if-changed",
+            "deno fmt --check",
+            "dotnet format --verify-no-changes",
+            "terraform fmt -check",
+            "zig fmt --check",
+            "isort --check",
+            "isort --check-only",
+            "stylua --check",
+            "swiftformat --lint",
+            "shfmt -d",
+            "pint --test",
+        ],
+        # Several only name the files, and are left to their exit status.
+        complaints=[
+            r"mix format failed",  # ** (Mix) mix format failed due to --check-formatted.
+            r"not formatted files?",  # error: Found 1 not formatted file in 9 files
+            r"Imports are incorrectly sorted",
+        ],
+        quiet=True,
+        format_only=True,
     ),
     Runner(
         name="pre-commit",

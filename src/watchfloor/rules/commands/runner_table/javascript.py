@@ -111,7 +111,7 @@ RUNNERS = (
     Runner(
         name="tsc",
         kind="types",
-        commands=["tsc", "vue-tsc", "tsgo", "deno check"],
+        commands=["tsc", "vue-tsc", "tsgo", "deno check", "astro check"],
         signs=["error TS"],
         refusals=[r"^error TS(?:502[345]|5042|505[78]|5112|6053|6046|18003)"],  # error TS5023: Unknown compiler option
         failed=[r"error TS\d+"],  # cart.ts(1,7): error TS2322: Type 'string' is not assignable to type 'number'.

@@ -1,13 +1,13 @@
 """The runners of the JVM's languages and of .NET."""
 
-from watchfloor.rules.commands.runner_table.runner import SOME, Runner
+from watchfloor.rules.commands.runner_table.runner import PATH, SOME, Runner
 
 RUNNERS = (
     # JVM
     Runner(
         name="maven test",
         kind="tests",
-        commands=["mvn test", "mvn verify", "mvnw test", "mvnw verify"],
+        commands=[],  # See `jvm_goals`, for Gradle too.
         signs=["Tests run: "],
         passed=[rf"Tests run: {SOME}, Failures: 0, Errors: 0"],  # [INFO] Tests run: 9, Failures: 0, Errors: 0
         failed=[
@@ -15,12 +15,12 @@ RUNNERS = (
             rf"Tests run: \d+, Failures: (?:{SOME}|\d+, Errors: {SOME})",
         ],
         proves_build="jvm build",
-        complaints=[r"COMPILATION ERROR"],
+        complaints=[r"COMPILATION ERROR", r"BUILD FAILURE"],
     ),
     Runner(
         name="gradle test",
         kind="tests",
-        commands=["gradle test", "gradlew test", "gradle check", "gradlew check", "sbt test", "sbt testOnly"],
+        commands=["sbt test", "sbt testOnly"],
         signs=[" tests completed"],
         passed=[
             r"BUILD SUCCESS",  # BUILD SUCCESSFUL in 4s
@@ -37,20 +37,7 @@ RUNNERS = (
     Runner(
         name="jvm build",
         kind="build",
-        commands=[
-            "mvn compile",
-            "mvn package",
-            "mvn install",
-            "mvnw package",
-            "mvnw compile",
-            "gradle build",
-            "gradlew build",
-            "gradle assemble",
-            "gradlew assemble",
-            "sbt compile",
-            "javac",
-            "kotlinc",
-        ],
+        commands=["sbt compile", "javac", "kotlinc"],
         passed=[r"BUILD SUCCESS"],  # [INFO] BUILD SUCCESS
         failed=[
             r"BUILD FAIL(?:ED|URE)",  # [INFO] BUILD FAILURE
@@ -58,6 +45,15 @@ RUNNERS = (
         ],
         quiet=True,
         may_include_checks=True,
+    ),
+    Runner(
+        name="jvm lint",
+        kind="lint",
+        commands=["ktlint", "detekt"],
+        passed=[r"BUILD SUCCESS"],
+        failed=[r"BUILD FAIL(?:ED|URE)"],
+        complaints=[rf"^{PATH}\.kts?:\d+:\d+: .*"],  # src/Cart.kt:3:1: Unused import
+        quiet=True,
     ),
     # .NET
     Runner(
@@ -68,10 +64,12 @@ RUNNERS = (
         passed=[
             r"^Passed! +- Failed: +0, Passed: +\d+",  # Passed!  - Failed:     0, Passed:     9, Skipped:     0
             r"^Test summary: total: \d+, failed: 0",  # Test summary: total: 9, failed: 0, succeeded: 9
+            r"^Test run summary: Passed!",
         ],
         failed=[
             r"^Failed! +- Failed: +\d+, Passed: +\d+",  # Failed!  - Failed:     1, Passed:     8, Skipped:     0
             rf"^Test summary: total: \d+, failed: {SOME}",  # Test summary: total: 9, failed: 1, succeeded: 8
+            r"^Test run summary: Failed!",
         ],
         proves_build="dotnet build",
         complaints=[r": error CS\d+"],  # Cart.cs(3,1): error CS1002: ; expected
@@ -86,5 +84,12 @@ RUNNERS = (
             r"^Build (?:FAILED|failed)",  # Build failed with 1 error(s) in 1.2s
             r": error (?:CS|MSB)\d+",  # Cart.cs(3,1): error CS1002: ; expected
         ],
+    ),
+    Runner(
+        name="pester",
+        kind="tests",
+        commands=["Invoke-Pester"],
+        passed=[rf"^Tests Passed: {SOME}, Failed: 0"],  # Tests Passed: 9, Failed: 0, Skipped: 0 NotRun: 0
+        failed=[rf"^Tests Passed: \d+, Failed: {SOME}"],
     ),
 )

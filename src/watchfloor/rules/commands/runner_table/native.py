@@ -23,7 +23,7 @@ RUNNERS = (
     Runner(
         name="go test",
         kind="tests",
-        commands=["go test", "gotestsum", "richgo test"],
+        commands=["go test", "gotestsum", "richgo test", "ginkgo"],
         signs=["ok  \t", "FAIL\t", "--- FAIL", "--- PASS", "DONE "],
         passed=[
             # ok  \tshop/cart\t0.01s
@@ -31,10 +31,12 @@ RUNNERS = (
             r"^PASS$(?<!no tests to run\nPASS)",
             rf"^DONE {SOME} tests.*",  # DONE 9 tests in 0.412s
             r"^--- PASS",  # --- PASS: TestTotal (0.00s)
+            r"^Test Suite Passed",  # From Ginkgo.
         ],
         failed=[
             rf"^(?:"
             r"FAIL(?:\t.*|$)"  # FAIL\tshop/cart\t0.01s
+            r"|Test Suite Failed"  # From Ginkgo.
             r"|--- FAIL.*"  # --- FAIL: TestTotal (0.00s)
             rf"|DONE \d+ tests,(?: \d+ skipped,)? {SOME} (?:failure|error).*"  # DONE 9 tests, 1 failure in 0.412s
             r")"
@@ -119,7 +121,7 @@ RUNNERS = (
     Runner(
         name="rustfmt",
         kind="lint",
-        commands=["cargo fmt --check"],
+        commands=["cargo fmt --check", "rustfmt --check"],
         failed=[r"^Diff in "],  # Diff in /work/shop/src/main.rs:3:
         quiet=True,
         format_only=True,
@@ -128,7 +130,7 @@ RUNNERS = (
     Runner(
         name="ctest",
         kind="tests",
-        commands=["ctest", "meson test"],
+        commands=["ctest", "meson test", "ninja test", "cmake --build --target test"],
         signs=["% tests passed"],
         passed=[r"^100% tests passed.*"],  # 100% tests passed, 0 tests failed out of 9
         failed=[rf"% tests passed, {SOME} tests? failed.*"],  # 89% tests passed, 1 tests failed out of 9
@@ -162,6 +164,7 @@ RUNNERS = (
             "meson compile",
             "swift build",
             "xcodebuild build",
+            "xcodebuild build-for-testing",
             "zig build",
             "cabal build",
             "stack build",

@@ -46,16 +46,16 @@ RUNNERS = (
     Runner(
         name="phpunit",
         kind="tests",
-        commands=["phpunit", "pest", "artisan test", "paratest"],
+        commands=["phpunit", "pest", "artisan test", "paratest", "codecept run"],
         signs=["OK (", "FAILURES!", "ERRORS!"],
         passed=[
             rf"^OK \({SOME} tests?.*",  # OK (9 tests, 20 assertions)
             r"^OK, but ",  # OK, but some tests were skipped!
-            rf"^ +Tests: +{SOME} passed.*",  # Tests:    9 passed (20 assertions)
+            rf"^ +Tests: +(?:\d+ \w+, ){{0,4}}{SOME} passed.*",  # Tests:    9 passed (20 assertions)
         ],
         failed=[
             r"^(?:FAILURES|ERRORS)!",  # FAILURES!
-            rf"^ +Tests: +{SOME} failed.*",  # Tests:    1 failed, 8 passed (20 assertions)
+            rf"^ +Tests: +(?:\d+ \w+, ){{0,4}}{SOME} failed.*",  # Tests:    1 failed, 8 passed (20 assertions)
         ],
         closing=r"OK \(|Tests: \d+, Assertions",
     ),
@@ -76,7 +76,7 @@ RUNNERS = (
     Runner(
         name="phpcs",
         kind="lint",
-        commands=["phpcs", "php -l", "pint --test"],
+        commands=["phpcs", "php -l"],
         passed=[r"No syntax errors detected"],  # No syntax errors detected in Cart.php
         failed=[
             rf"^FOUND {SOME} ERRORS?",  # FOUND 2 ERRORS AFFECTING 2 LINES
@@ -132,5 +132,30 @@ RUNNERS = (
         passed=[r"^No issues found!"],
         # Mere hints are counted as issues too, and need not fail the run.
         failed=[r"^ {0,4}error [-•] .*"],  # error - lib/cart.dart:3:9 - Undefined name 'total'.
+    ),
+    # R
+    Runner(
+        name="testthat",
+        kind="tests",
+        commands=[],  # It is called from R's own code.
+        signs=["[ FAIL "],
+        passed=[rf"\[ FAIL 0 \| WARN \d+ \| SKIP \d+ \| PASS {SOME} \]"],  # [ FAIL 0 | WARN 0 | SKIP 0 | PASS 9 ]
+        failed=[rf"\[ FAIL {SOME} \| WARN \d+ \| SKIP \d+ \| PASS \d+ \]"],
+    ),
+    # Lua
+    Runner(
+        name="busted",
+        kind="tests",
+        commands=["busted"],
+        passed=[rf"^{SOME} success(?:es)? / 0 failures / 0 errors"],  # 9 successes / 0 failures / 0 errors
+        failed=[rf"^\d+ success(?:es)? / (?:{SOME} failures?|0 failures / {SOME} errors?)"],
+    ),
+    # Solidity
+    Runner(
+        name="forge test",
+        kind="tests",
+        commands=["forge test"],
+        passed=[rf"^Suite result: ok\. {SOME} passed"],  # Suite result: ok. 9 passed; 0 failed; 0 skipped
+        failed=[r"^Suite result: FAILED\. \d+ passed; \d+ failed"],
     ),
 )

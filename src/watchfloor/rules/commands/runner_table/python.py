@@ -22,7 +22,15 @@ RUNNERS = (
     Runner(
         name="unittest",
         kind="tests",
-        commands=["unittest", "manage.py test", "django-admin test", "django test", "nose2"],
+        commands=[
+            "unittest",
+            "unittest discover",
+            "setup.py test",
+            "manage.py test",
+            "django-admin test",
+            "django test",
+            "nose2",
+        ],
         signs=["\nRan "],
         passed=[r"^Ran [1-9]\d* tests? in \S+\s+OK"],  # Ran 4 tests in 0.002s\n\nOK
         failed=[r"^FAILED \(.*"],  # FAILED (failures=1)
@@ -62,7 +70,7 @@ RUNNERS = (
     Runner(
         name="pyright",
         kind="types",
-        commands=["pyright", "basedpyright", "ty check"],
+        commands=["pyright", "basedpyright", "ty check", "pyrefly check"],
         signs=[" informations"],
         passed=[
             r"^0 errors, \d+ warnings?",  # 0 errors, 0 warnings, 0 informations

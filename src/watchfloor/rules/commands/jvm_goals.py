@@ -1,0 +1,66 @@
+"""What the goals of a Gradle or Maven command come to. One command may have several: `mvn clean verify`."""
+
+import re
+from typing import NamedTuple
+
+JVM_TOOLS = ("gradle", "gradlew", "mvn", "mvnw")
+FORMATS = "format"
+"""In place of a runner's name, for goals that only change the layout."""
+
+_TAKES_A_VALUE = frozenset("-x --exclude-task --tests -p --project-dir -pl --projects -f -P -T -s -rf".split())
+_SKIPS_TESTS = re.compile(r"-DskipTests(?!=false)|-Dmaven\.test\.skip(?!=false)|(?:-x|--exclude-task)=\S{0,100}test\b")
+_MAX_GOAL_CHARACTERS = 100
+
+# For each runner, its goals. Where a command has goals of several, the first runner here counts.
+_GRADLE_GOALS = {
+    # test, testDebugUnitTest, integrationTest; not testClasses or assembleAndroidTest
+    "gradle test": re.compile(r"check|test(?!\w*Classes)\w*|(?!compile|assemble|lint)\w+Tests?"),
+    "jvm build": re.compile(r"(?:build|assemble|compile|bundle|install)(?:[A-Z]\w*)?|\w*(?:[cC]lasses|[jJ]ar)"),
+    FORMATS: re.compile(r"spotless\w*Apply|kt(?:lint|fmt)Format"),
+    "jvm lint": re.compile(r"(?:lint|ktlint|detekt|checkstyle|pmd|spotbugs|spotless)\w*"),
+}
+_MAVEN_GOALS = {
+    "maven test": re.compile(r"test|verify|integration-test|surefire:test"),
+    "jvm build": re.compile(r"compile|test-compile|package|install"),
+    FORMATS: re.compile(r"spotless:apply|[\w-]+:format"),
+    "jvm lint": re.compile(r"(?:checkstyle|pmd|spotbugs|spotless):check"),
+}
+_WHOLE_GOALS = ("test", "check", "verify", "allTests")
+
+
+class Goals(NamedTuple):
+    runner: str
+    """The name of the runner that reads their output."""
+    limits: list[str]
+    """The arguments that say what the run is limited to."""
+
+
+def read_goals(tool: str, arguments: list[str]) -> Goals | None:
+    """None if no goal is known, as with a task of the project's own."""
+    is_gradle = tool.startswith("gradle")
+    goals, options = _goals_and_options(arguments)
+    for runner, pattern in (_GRADLE_GOALS if is_gradle else _MAVEN_GOALS).items():
+        # A Gradle task may have its project's path before it: `:app:test`.
+        own = [goal for goal in goals if pattern.fullmatch(goal.rpartition(":")[2] if is_gradle else goal)]
+        if not own:
+            continue
+        runs_tests = runner.endswith(" test")
+        if runs_tests and _SKIPS_TESTS.search(" ".join(options)):
+            return Goals("jvm build", options)
+        narrow = [goal for goal in own if (is_gradle and ":" in goal) or (runs_tests and goal not in _WHOLE_GOALS)]
+        return Goals(runner, [*options, *(goal.lstrip(":") for goal in narrow)])
+    return None
+
+
+def _goals_and_options(arguments: list[str]) -> tuple[list[str], list[str]]:
+    goals = []
+    options = []
+    remaining = iter(arguments)
+    for word in remaining:
+        if word in _TAKES_A_VALUE:
+            options.append(f"{word}={next(remaining, '')}")
+        elif word.startswith("-"):
+            options.append(word)
+        else:
+            goals.append(word[:_MAX_GOAL_CHARACTERS])
+    return goals, options
