@@ -85,6 +85,7 @@ def test_each_step_is_judged_by_its_own_piece_of_the_output(command, output, exi
         ("tsc; git log --oneline", "4f2a9c1 Mend error TS2322", 0, "types passed"),
         ("tsc; grep -rn TS2322 docs", "docs/a.ts:3:// error TS2322", 0, "types passed"),
         ("./deploy.sh; tail ci.log", FAILING, 0, ""),
+        ("docker logs ci", FAILING, 0, ""),
         ("pytest > test.log 2>&1; echo done; tail test.log", f"done\n{FAILING}", 0, "tests failed"),
         ("git commit -m 'Mend error TS2322'", "[main 4f2a9c1] Mend error TS2322", 0, "commit passed"),
     ],
@@ -196,10 +197,36 @@ def test_a_projects_own_test_script_is_judged_by_its_summary(output, outcome):
         ("pnpm build | tail", f"{TYPE_ERROR}\n ELIFECYCLE  Command failed.", 0, "build failed"),
         ("make test | tail", "make: *** [Makefile:4: test] Error 1", 0, "tests failed"),
         ("pnpm -r test | tail", f"apps/web test: {JEST_OK}", 0, "tests passed"),
+        ("bun --filter web test | tail", "web test: @shop/core test:  9 pass", 0, "tests passed"),
+        ("turbo lint | tail -3", "Cached:    7 cached, 7 total\n  Time:    78ms", 0, "lint passed"),
+        ("turbo lint | tail -3", "Cached:    6 cached, 7 total\n  Time:    78ms\nFailed: web#lint", 0, "lint unknown"),
+        ("npm test | grep ✗", "✗ adds the tax", 0, "tests failed"),
+        ("make verify", f"{JEST_OK}\n... [90 lines truncated] ...", 2, ""),
+        ("make verify", f"{JEST_OK}\nBroken link in a.md", 2, "tests passed"),
+        ("make duplicates", "12 issues:\n* dupl: 12", 0, ""),
         ("turbo test | tail", "web:test: Tests:       1 failed, 9 total", 0, "tests failed"),
     ],
 )
 def test_a_task_is_judged_by_how_its_output_ends(command, output, exit, expected):
+    assert judged(command, output, exit) == expected
+
+
+@pytest.mark.parametrize(
+    CASE,
+    [
+        ("npm test && npm run test:e2e", f"> a@1 test\n{FAILING}", 1, "tests failed"),
+        ("./unit_test.sh && ./e2e_test.sh", FAILING, 1, "tests failed"),
+        ("make test && make e2e", f"{FAILING}\nmake: *** [Makefile:4: test] Error 1", 2, "tests failed"),
+        ("make test && make e2e", f"{FAILING}\nmake: *** [Makefile:7: e2e] Error 1", 2, "tests passed, tests failed"),
+        (
+            "npm run format:check | tail; npm run lint:md | tail",
+            "Code style issues found in 2 files.\nSummary: 0 error(s)",
+            0,
+            "lint failed, lint passed",
+        ),
+    ],
+)
+def test_a_runner_belongs_to_the_task_that_started_it(command, output, exit, expected):
     assert judged(command, output, exit) == expected
 
 
@@ -230,6 +257,9 @@ def test_a_task_for_some_tests_takes_the_scope_of_the_command_that_it_echoes(com
         ("pytest -k crat", "5 deselected in 0.1s", 5, "tests refused"),
         ("pytest", f"usage: shop [-h]\n{FAILING}", 1, "tests failed"),
         ("go test -run Crat ./...", "ok  \tshop/tax\t0.01s [no tests to run]", 0, "tests unknown"),
+        ("npm test | grep flag", "  ✓ rejects an unknown flag", 0, "tests unknown"),
+        ("make test && make e2e", f"?   \tshop\t[no test files]\n{GO_OK}", 0, "tests passed, tests passed"),
+        ("docker compose exec web pytest", 'service "web" is not running', 1, "tests unknown"),
         ("go test -c ./cart", "", 0, "build passed"),
         ("go test -run '^$' ./...", GO_OK, 0, "build passed"),
         ("go test -run '^$' -bench . ./...", GO_OK, 0, "tests passed"),

@@ -9,12 +9,13 @@ from msgspec.structs import replace
 from watchfloor.rules.commands.commits import COMMIT_LINE
 from watchfloor.rules.commands.findings import CHECKS, DID_NOT_RUN, Found, readable
 from watchfloor.rules.commands.output import is_only_git
-from watchfloor.rules.commands.pieces import Piece
+from watchfloor.rules.commands.pieces import Piece, is_one_chain
 from watchfloor.rules.commands.plans import Plan, Step
+from watchfloor.rules.commands.quoting import quotes_a_log
 from watchfloor.rules.commands.runner_table import RUNNERS
 from watchfloor.rules.commands.runners import FORMAT_CHECKS, read_result, runners_with_signs
 from watchfloor.rules.commands.summaries import read_summary
-from watchfloor.rules.commands.tasks import Echoed, echoed_commands, labelled_kinds, without_labels
+from watchfloor.rules.commands.tasks import Echoed, echoed_commands, labelled_kinds, names_task, without_labels
 
 
 def add_hosted_checks(line: Plan, found: list[Found], pieces: dict[int, Piece]) -> None:
@@ -30,7 +31,8 @@ def add_hosted_checks(line: Plan, found: list[Found], pieces: dict[int, Piece]) 
 def _is_host(step: Step, piece: Piece) -> bool:
     runner = step.program.runner
     if runner is None:
-        return True
+        # `kubectl logs` or `gh run view` shows what ran elsewhere, but a task of that name may do anything.
+        return step.program.role == "task" or not quotes_a_log(step.part)
     if runner.kind in CHECKS:
         return runner.may_include_checks
     return not is_only_git(piece.text)  # A hook has run.
@@ -55,7 +57,7 @@ def _add_checks_in(labelled: str, hosts: list[int], line: Plan, found: list[Foun
     checks += [Found(kind, "unknown") for kind in sorted(kinds) if kind in CHECKS]
 
     for check in checks:
-        host = _host_of(check, hosts, line, found)
+        host = _host_of(check, hosts, line, found, labelled)
         step = line.steps[host]
         hosted = replace(check, step=host, announced=True, output=text, scope=step.program.scope)
         hosted.command = readable(step.part.words)
@@ -104,17 +106,31 @@ def _runs_tests(host: Step, text: str) -> bool:
     return host.program.role != "unknown" and ("tests passed" in text or "tests failed" in text)
 
 
-def _host_of(check: Found, hosts: list[int], line: Plan, found: list[Found]) -> int:
+def _host_of(check: Found, hosts: list[int], line: Plan, found: list[Found], text: str) -> int:
     """The output does not say which of several hosts ran a check. One that is named for its kind is the likeliest."""
     named_for_it = [host for host in hosts if check.kind in line.steps[host].program.kinds]
-    if named_for_it:
-        return named_for_it[-1]
-    tasks = [host for host in hosts if line.steps[host].program.role == "task"]
+    tasks = named_for_it or [host for host in hosts if line.steps[host].program.role == "task"]
     if tasks:
-        return tasks[-1]
+        return _likeliest_task(check, tasks, line, text)
     # Hooks of a commit that was refused have run, and those of the push after it have not.
     refused = [each.step for each in found if each.step in hosts and each.outcome == "failed"]
     return refused[0] if refused else hosts[-1]
+
+
+def _likeliest_task(check: Found, tasks: list[int], line: Plan, text: str) -> int:
+    is_format_check = check.runner in FORMAT_CHECKS
+    tasks = [host for host in tasks if _checks_format(line.steps[host]) == is_format_check] or tasks
+    if len(tasks) == 1 or not is_one_chain([line.steps[host] for host in tasks]):
+        return tasks[-1]
+    # In `npm test && npm run test:e2e` the second may never have started. To name it is to say that the first passed.
+    started = [host for host in tasks if names_task(text, line.steps[host].program.task)]
+    if started:
+        return started[-1]
+    return tasks[0] if check.outcome == "failed" else tasks[-1]
+
+
+def _checks_format(host: Step) -> bool:
+    return "format" in host.program.task or "fmt" in host.program.task
 
 
 def _take_from_echo(check: Found, host: Step, echoed: list[Echoed]) -> None:
@@ -137,7 +153,7 @@ def _merge(found: list[Found], hosted: Found, host: Step) -> None:
     same_kind = [check for check in of_host if check.kind == hosted.kind]
     task = next((check for check in same_kind if not check.runner and check.outcome == "unknown"), None)
     # `npm test` that prints jest's summary is one check. But prettier's pass is not that of all `npm run lint`.
-    if task and (hosted.runner not in FORMAT_CHECKS or "format" in host.program.task or "fmt" in host.program.task):
+    if task and (hosted.runner not in FORMAT_CHECKS or _checks_format(host)):
         found[found.index(task)] = replace(hosted, announced=task.announced)
         return
     # If `make check` fails pytest and passes jest, the pass must not come last and be taken for the latest word.

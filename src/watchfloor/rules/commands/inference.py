@@ -14,6 +14,7 @@ from watchfloor.rules.commands.progress import complaining_steps, may_fail_line,
 from watchfloor.rules.commands.refusals import lacks_program, ran_no_tests, was_refused
 from watchfloor.rules.commands.runners import QUIET_RUNNERS
 from watchfloor.rules.commands.silence import passed_in_silence, shows_its_end
+from watchfloor.rules.commands.summaries import first_failed_test
 from watchfloor.rules.commands.tasks import ends_well, says_all_passed, says_task_failed
 
 _NOT_THE_CHECKS_STATUS = (
@@ -58,6 +59,7 @@ def infer_outcomes(run: Ended, found: list[Found]) -> None:
     if run.exit:
         decisive = [index for index, step in enumerate(run.line.steps) if step.part.decisive]
         _blame(run, found, decisive, f"exit {run.exit}")
+        _doubt_passes_in_cut_output(run, found, decisive)
     _read_task_endings(run, found)
     _drop_unreached(run, found)
     _note_silence(run, found)
@@ -111,14 +113,14 @@ def _note_successes(run: Ended, found: list[Found], succeeded: set[int]) -> None
         if check.step not in succeeded and not (check.announced and check.step in let_through):
             continue
         if check.outcome == "failed":
-            _weigh_against_success(check, run)
+            _weigh_against_success(check, run, found)
         elif check.outcome == "unknown" and check.kind == "tests" and ran_no_tests(check.output):
             check.detail = _NO_TEST_RAN
         elif check.outcome == "unknown":
             check.outcome = "passed"
 
 
-def _weigh_against_success(check: Found, run: Ended) -> None:
+def _weigh_against_success(check: Found, run: Ended, found: list[Found]) -> None:
     """The step exited 0, and yet words of failure were read for it."""
     program = run.line.steps[check.step].program
     if check.detail == DID_NOT_RUN:
@@ -130,6 +132,8 @@ def _weigh_against_success(check: Found, run: Ended) -> None:
             check.detail = ""
     elif check.announced and program.role == "check":
         check.outcome = "unknown"  # A hook may complain, mend it, and go on.
+    elif check.announced and check.kind == "lint" and sum(other.step == check.step for other in found) == 1:
+        check.outcome = "unknown"  # A task that does nothing else, and lets it pass, makes a report: `make duplicates`.
 
 
 # Failure
@@ -190,6 +194,15 @@ def _blame(run: Ended, found: list[Found], steps: list[int], detail: str) -> Non
     culprit.detail = DID_NOT_RUN if refused else detail
 
 
+def _doubt_passes_in_cut_output(run: Ended, found: list[Found], steps: list[int]) -> None:
+    """`make verify` has failed, and the part of its output that says why is missing. A pass may be one package's."""
+    if any(_explained(step, found) for step in steps) or not is_cut(run.output):
+        return
+    for check in found:
+        if check.announced and check.step in steps[-1:]:
+            check.outcome = "unknown"
+
+
 def _suspects(run: Ended, found: list[Found], steps: list[int]) -> list[int]:
     line = run.line
     # What comes before a step that ran has succeeded.
@@ -229,6 +242,8 @@ def _read_task_endings(run: Ended, found: list[Found]) -> None:
                 check.detail = ""
         elif check.outcome == "unknown" and not (run.exit and step.part.decisive):
             _note_good_ending(run, check, piece.text, alone=not others)
+            if check.outcome == "unknown" and check.kind == "tests" and not check.announced and not others:
+                _note_failed_test(check, piece.text)
 
 
 def _succeeded_before(other: Step, step: Step, line: Plan) -> bool:
@@ -241,6 +256,12 @@ def _note_good_ending(run: Ended, check: Found, text: str, alone: bool) -> None:
     is_own_end = alone and shows_its_end(run.line, check.step) and run.exit is not None
     if says_all_passed(text) or (is_own_end and ends_well(text)):
         check.outcome = "passed"
+
+
+def _note_failed_test(check: Found, text: str) -> None:
+    if name := first_failed_test(text):
+        check.outcome = "failed"
+        check.detail = name
 
 
 def _note_silence(run: Ended, found: list[Found]) -> None:

@@ -57,6 +57,10 @@ _NO_TESTS = re.compile(
     r"|Tests:? +\d+ skipped(?:, \d+ total| \()"  # jest, vitest
     r"|[Nn]o tests? (?:ran|found|files found|were found)"  # pytest: "no tests ran in 0.01s"; jest: "No tests found"
 )
+_SOME_PASSED = re.compile(
+    r"\nok  \t(?!.*no tests to run)|--- PASS"  # go test
+    r"|[\s=][1-9]\d{0,8} pass(?:ed|ing)?\b| PASSED\b|\(pass\) |\n\s{0,12}✓ "
+)
 
 
 def lacks_program(text: str) -> bool:
@@ -67,7 +71,8 @@ def lacks_program(text: str) -> bool:
 def was_refused(part: Part, text: str) -> bool:
     """Whether the part started, but gave up before it came to the code. Ask only if `text` has no verdict."""
     edges = _edges(text)
-    if _FILTER_COMPLAINS.search(edges):
+    # The words may be a filter's, or the name of a test: "✓ rejects an unknown flag".
+    if _FILTER_COMPLAINS.search(edges) or _SOME_PASSED.search(edges):
         return False
     if _REFUSED.search(edges):
         return True
@@ -77,7 +82,8 @@ def was_refused(part: Part, text: str) -> bool:
 
 
 def ran_no_tests(text: str) -> bool:
-    return _NO_TESTS.search(text) is not None
+    """One package without tests does not count, if another has some."""
+    return _SOME_PASSED.search(text) is None and _NO_TESTS.search(text) is not None
 
 
 def _edges(text: str) -> str:

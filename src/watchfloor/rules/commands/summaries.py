@@ -41,6 +41,13 @@ _PASSED = re.compile(
 )
 _SHORT_OF_ALL = re.compile(rf"{_LEAD}(\d{{1,9}})(?:/| of )(?!\1\b)\d{{1,9}} {_NOUN}pass", re.IGNORECASE)
 _ONE_TEST = re.compile(r"\n\s*+[✓✔√]")  # The name of a test may be anything: "✓ 2 failed logins lock the account".
+_FAILED_TEST = re.compile(r"\n {0,12}+(?:[✗✘]|FAIL:|\[FAIL\]) \S.*")  # "❌" also heads lists of bad inputs.
+
+
+def first_failed_test(text: str) -> str:
+    """The line of a test that failed, or "". It is all there is to go by when `grep` or `head` drops the summary."""
+    match = _FAILED_TEST.search(text)
+    return one_line(match[0], MAX_DETAIL_CHARACTERS) if match else ""
 
 
 def read_summary(text: str) -> Result:

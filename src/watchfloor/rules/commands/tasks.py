@@ -33,6 +33,7 @@ _MAX_ECHOED_COMMANDS = 40
 
 _ALL_PASSED = re.compile(
     r"Tasks: +(\d{1,6}) successful, \1 total"  # turbo: " Tasks:    7 successful, 7 total"
+    r"|\nCached: .*\n +Time: .*\s*+\Z"  # turbo, which would go on to name what failed
     r"|Successfully ran target"  # nx: "Successfully ran target lint for project web"
     r"|\nFinished in \d[\d.]{0,9}m?s\s*+\Z"  # mise
     r"|\n(?:✨ +)?Done in \d[\d.]{0,9}s\.\s*+\Z"  # yarn
@@ -62,7 +63,8 @@ class Echoed(NamedTuple):
 
 
 def without_labels(text: str) -> str:
-    return _LABEL.sub("\n", text)
+    text, count = _LABEL.subn("\n", text)
+    return _LABEL.sub("\n", text) if count else text  # A task may start another, which adds a label of its own.
 
 
 def labelled_kinds(text: str) -> set[str]:
@@ -83,8 +85,16 @@ def _parsed(command: str) -> tuple[Echoed, ...]:
     return tuple(Echoed(part.words, classify(part.words)) for part in shell.parse(command) or ())
 
 
+def names_task(text: str, task: str) -> bool:
+    """Whether a task runner speaks of the task: "[test] $ …", "> shop@1.0.0 test", "*** [Makefile:4: test]"."""
+    if not task or task not in text:
+        return False
+    name = re.escape(task)
+    return re.search(rf"[\[`\"]{name}[\]`\"]|: {name}\]|@\S{{0,40}} (?:pre)?{name}(?!\S)", text) is not None
+
+
 def says_all_passed(text: str) -> bool:
-    return _ALL_PASSED.search(text) is not None
+    return _ALL_PASSED.search(without_noise(text)) is not None
 
 
 def says_task_failed(text: str) -> bool:
