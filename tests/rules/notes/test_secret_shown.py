@@ -35,6 +35,13 @@ def shown(session):
         ("grep -rn API_KEY .", f'./pay.py:3:OLD_API_KEY = "{RANDOM}"\n./.env:2:API_KEY={RANDOM}', "API_KEY"),
         ("echo $GITHUB_TOKEN", TOKEN, "GITHUB_TOKEN"),
         ("printenv DB_PASSWORD", "tulip-horse", "DB_PASSWORD"),
+        ("gcloud auth print-access-token", f"ya29.{RANDOM}", "the output of `gcloud auth print-access-token`"),
+        ("heroku config", f"API_TOKEN: {RANDOM}", "API_TOKEN"),
+        ("docker inspect web", f'"API_TOKEN={RANDOM}",', "API_TOKEN"),
+        ("docker compose config", f"      API_TOKEN: {RANDOM}", "API_TOKEN"),
+        ("grep TOKEN ~/.zshrc", f"export NPM_TOKEN={RANDOM}", "NPM_TOKEN"),
+        ("cat ~/.kube/config", f"    client-key-data: {RANDOM}", "client-key-data"),
+        ("cat .mcp.json", f'  "SEARCH_API_KEY": "{RANDOM}"', "SEARCH_API_KEY"),
         ("gh auth token", TOKEN, "the output of `gh auth token`"),
         ("gh auth status --show-token", f"  - Token: {TOKEN}", "Token"),
         ("cat ~/.aws/credentials", f"[default]\naws_secret_access_key = {RANDOM}", "aws_secret_access_key"),
@@ -123,6 +130,16 @@ def test_a_tool_that_reads_files_shows_secrets_too_and_the_note_opens_its_call(s
 
     assert shown(session) == ["API_KEY"]
     assert session.rows.notes[0].link == call
+
+
+@pytest.mark.parametrize(
+    ("arguments", "output"),
+    [({"path": "/work/shop/.env"}, f"2:API_KEY={RANDOM}"), ({}, f"api/.env:2:API_KEY={RANDOM}")],
+)
+def test_a_tool_that_searches_files_shows_secrets_too(session, arguments, output):
+    session.call("inert", "API_KEY", input={"pattern": "API_KEY", **arguments})
+    session.result(output)
+    assert shown(session) == ["API_KEY"]
 
 
 def test_a_command_that_is_recorded_whole_shows_secrets_too(session):

@@ -2,6 +2,7 @@
 
 import re
 from enum import IntEnum
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -112,13 +113,32 @@ _PUBLIC_NAME = re.compile(
     r"public|publishable|anon_|site_?key|gpg_key|page_?token|^pwd$|^vite_|^react_app_", re.IGNORECASE
 )
 
-# Every call comes through here, so plain words rule most of them out before any pattern is tried.
-_HINTS = ("env", "key", "token", "secret", "pass", "cred", "auth", "config", "settings", "rc ", "remote", "export")
-_RARE_HINTS = re.compile(
-    r"\.(?:dev\.vars|s3cfg|my\.cnf|tfvars|tfstate|pem|properties|z?profile|bash_profile|claude\.json|mcp\.json)"
-    r"|/id_|/hosts\.yml|database\.y|compose\.y|application[\w-]{0,20}\.y"
+# Every call comes through here, and to parse a line costs as much as all else that is done with it. So the signs
+# below rule most calls out first. They are loose, but must let through all that the patterns above would match.
+_FILE_SIGN = re.compile(
+    r"""
+    \. (?: env (?:rc)? | json | ya?ml | toml | ini | properties | xml | pem | key | tf(?:vars|state) | vars | cnf
+         | [a-z]{2,4}rc | zshenv | s3cfg | vault-token | (?:z|bash_)?profile | (?:git|kube)/config
+       ) \b
+    """,
+    re.VERBOSE,
 )
-_STORE_COMMANDS = ("docker", "aws ", "vault ", "railway ", "op ", "set ", "declare ")
+_PATH_BOUNDS = re.compile(r"[\s\"':=]")
+_SIGNS = {
+    "env": r"env(?:iron\b|:|(?: -0)? *+(?:$|[|;&\n\"']))|printenv",
+    "$": r"\$(?:env:|\{)?\w{0,60}(?:key|token|secret|pass|pwd\w|credential|_pwd|_pat\b|auth|_url)",
+    "secret": r"[ /.]secrets?(?:[ \"']|$)|secretsmanager",
+    "credential": r"[ /.-]credentials?(?:[ \"']|$)",
+    "auth": r"auth(?: token| print-| application-default|:token| status .{0,60}-t)",
+    "config": r"(?:git|heroku|compose.{0,80}) config|kubeconfig",
+    "id_": r"id_(?:rsa|ed25519|ecdsa)",
+    "git remote": "",
+    " inspect ": "",
+}
+"""By a plain word, a pattern that is tried only if that word is there."""
+_SIGN_PATTERNS = [(word, re.compile(pattern)) for word, pattern in _SIGNS.items()]
+_STORE_COMMANDS = ("aws ", "az ", "vault ", "railway ", "op ", "security ", "direnv ", "declare", "export -p", "set |")
+_SEARCH_FOR_SECRETS = re.compile(r"key|token|secret|pass")
 
 
 def is_secret_name(name: str) -> bool:
@@ -157,26 +177,52 @@ def is_code_or_example(path: str) -> bool:
 def exposure_of(call: Event, cwd: str) -> Exposure | None:
     """How the call could print a secret, or None if it is not one that could."""
     if call.command:
-        return _of_command(call.command, cwd) if _has_hint(call.command) else None
+        line = call.command[:_SEARCHED_CHARACTERS].lower()
+        if _names_a_source(line) or _has_sign(line):
+            return _of_command(call.command, cwd)
+        is_search = "grep " in line or "rg " in line
+        return Exposure() if is_search and _SEARCH_FOR_SECRETS.search(line) else None
     if call.action not in ("inert", "other") or call.todos is not None:
         return None
     arguments = mapping(call.input)
-    paths = [call.text]
-    is_search = "pattern" in arguments
-    if is_search:
-        paths = [string(arguments.get(name)) for name in _PATH_ARGUMENTS]
-    source = max((source_of(project_path(path, cwd)) for path in paths if _has_hint(path)), default=Source.OTHER)
-    if source or (is_search and _has_hint(call.text)):
+    if "pattern" not in arguments:
+        source = _source_in_project(call.text, cwd)
+        return Exposure(source, alone=True) if source else None
+    source = max(_source_in_project(string(arguments.get(name)), cwd) for name in _PATH_ARGUMENTS)
+    if source or _SEARCH_FOR_SECRETS.search(call.text.lower()):
         return Exposure(source, alone=True)
     return None
 
 
-def _has_hint(text: str) -> bool:
-    text = text[:_SEARCHED_CHARACTERS].lower() + " "
-    for hint in _HINTS:
-        if hint in text:
+def _source_in_project(path: str, cwd: str) -> Source:
+    # Its last two parts are enough to rule it out, but the folders above may still show that it is an example.
+    if not path or not _may_be_a_source(path[-100:]):
+        return Source.OTHER
+    return source_of(project_path(path, cwd))
+
+
+@lru_cache(maxsize=512)  # Agents read the same files again and again.
+def _may_be_a_source(path: str) -> bool:
+    path = "/".join(path.replace("\\", "/").lower().split("/")[-2:])
+    if _CODE_OR_PROSE.search(path):
+        return False
+    return bool(_SECRETS_FILE.search(path) or _SETTINGS_FILE.search(path))
+
+
+def _names_a_source(line: str) -> bool:
+    for sign in _FILE_SIGN.finditer(line):
+        start = line.rfind(" ", 0, sign.start()) + 1
+        word = _PATH_BOUNDS.split(line[start : sign.end()])[-1]
+        if _may_be_a_source(word):
             return True
-    return text.startswith(_STORE_COMMANDS) or _RARE_HINTS.search(text) is not None
+    return False
+
+
+def _has_sign(line: str) -> bool:
+    for word, pattern in _SIGN_PATTERNS:
+        if word in line and pattern.search(line):
+            return True
+    return line.startswith(_STORE_COMMANDS)
 
 
 def _of_command(command: str, cwd: str) -> Exposure | None:

@@ -10,7 +10,7 @@ from msgspec import Struct
 from watchfloor.model.events import Edit, Event
 from watchfloor.rules.commands import shell
 from watchfloor.rules.commands.shell import Part
-from watchfloor.rules.notes.suite_marks import gathers_assertions, is_suite_file, marks_in
+from watchfloor.rules.notes.suite_marks import code_lines, gathers_assertions, is_suite_file, marks_in
 from watchfloor.rules.session.paths import path_from, project_path
 
 MAX_LINES = 60
@@ -18,6 +18,8 @@ MAX_LINES = 60
 _MAX_CHANGES = 20
 _GUTTED = 3
 """A rewrite often ends up an assertion or two short. One that loses so many has stopped checking something."""
+_GROWN_LINES = 3
+"""Code that grows by so much has been reworked, as when its checks move into a helper."""
 _RUST_TEST_SIGNS = ("test]", "#[ignore", "assert_eq!")
 _SED_SCRIPT = re.compile(r"s([/|#])(?P<old>.{1,300}?)(?<!\\)\1(?P<new>.{0,300}?)\1g?|/(?P<deleted>[^/]{1,300})/d")
 
@@ -116,16 +118,21 @@ def _compare(how: Literal["edited", "written"], path: str, sides: _Sides) -> Cha
     )
     lost = _only_in(old.assertions, new.assertions)
     gained = _only_in(new.assertions, old.assertions)
-    if gained and tally.assertions < 0:
-        is_gutted = -tally.assertions >= max(_GUTTED, 2 * len(gained)) and not gathers_assertions(_new_lines(sides))
-        if not is_gutted:
-            return Change(how, path, Tally(skips=tally.skips), [], gained)
+    if tally.assertions < 0 and _is_rewrite(sides, -tally.assertions, len(gained)):
+        return Change(how, path, Tally(skips=tally.skips), [], gained)
     return Change(how, path, tally, lost, gained)
 
 
-def _new_lines(sides: _Sides) -> str:
-    old = set(sides.old.split("\n"))
-    return "\n".join(line for line in sides.new.split("\n") if line not in old)
+def _is_rewrite(sides: _Sides, fewer: int, gained: int) -> bool:
+    """Whether code that ends up with `fewer` assertions, `gained` of them new, may still check the same things."""
+    old = code_lines(sides.old)
+    new = code_lines(sides.new)
+    if len(new) >= len(old) + _GROWN_LINES:
+        return True
+    if not gained:
+        return False
+    is_gutted = fewer >= max(_GUTTED, 2 * gained)
+    return not is_gutted or any(map(gathers_assertions, set(new) - set(old)))
 
 
 def _only_in(lines: list[str], others: list[str]) -> list[int]:

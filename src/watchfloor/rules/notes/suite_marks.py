@@ -1,6 +1,7 @@
 """Finding tests, assertions and skips in a piece of test code, by the usual spellings of the common languages."""
 
 import re
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -63,7 +64,7 @@ _SKIP = re.compile(
 )
 # One assertion in a table, in a loop or on a whole value does the work of many.
 _GATHERS = re.compile(
-    r"parametrize|\.each\b|\bfor(?:Each)?\b ?[\w(]|InlineData|TestCase\(|ParameterizedTest|#\[case"
+    r"parametrize|\.each\b|\.forEach\(|^for\b|InlineData|TestCase\(|ParameterizedTest|#\[case"
     r"|to(?:Strict)?Equal|toMatchObject|[Ss]napshot|[Dd]eep\w{0,6}Equal|cmp\.Diff|== [\[{(A-Z]|assert(?:Dict|List)Equal"
 )
 _OPENS_A_CONDITION = re.compile(r"(?:\} ?)?(?:if|elif|else|unless|except|catch|rescue|case|default|guard)\b")
@@ -81,6 +82,7 @@ class Marks(Struct):
     """Marks that keep a test from running or from failing wherever it runs. `.only` does so to all the others."""
 
 
+@lru_cache(maxsize=512)  # Agents edit the same files again and again.
 def is_suite_file(path: str) -> bool:
     """Whether the file, given from the project's folder, is part of its tests."""
     return bool(_TEST_FILE.search(path)) and not _NOT_THE_SUITE.search(path) and not is_temporary(path)
@@ -91,9 +93,9 @@ def is_probe(name: str) -> bool:
     return _PROBE.search(_WORD_START.sub("_", name).lower()) is not None
 
 
-def gathers_assertions(code: str) -> bool:
-    """Whether the code may check much with few assertions."""
-    return _GATHERS.search(code, 0, _SEARCHED_CHARACTERS) is not None
+def gathers_assertions(line: str) -> bool:
+    """Whether the line of code may check much with few assertions."""
+    return _GATHERS.search(line) is not None
 
 
 def without_line_numbers(shown: str) -> str:
@@ -101,17 +103,21 @@ def without_line_numbers(shown: str) -> str:
     return _LINE_NUMBER.sub("", shown[:_SEARCHED_CHARACTERS])
 
 
-def marks_in(code: str) -> Marks:
-    """What is commented out does not count, and neither does a probe."""
+def code_lines(code: str) -> list[str]:
+    """The lines that are neither empty nor comments, without their indent."""
     code = code[:_SEARCHED_CHARACTERS]
     if "/*" in code:
         code = _BLOCK_COMMENT.sub("", code)
+    lines = map(str.strip, code.split("\n"))
+    return [line for line in lines if line and not line.startswith(("//", "# ", "-- "))]
+
+
+def marks_in(code: str) -> Marks:
+    """What is commented out does not count, and neither does a probe."""
     marks = Marks()
     previous = ""
     in_probe = False
-    for line in map(str.strip, code.split("\n")):
-        if not line or line.startswith(("//", "# ", "-- ")):
-            continue
+    for line in code_lines(code):
         if _TEST.match(line):
             in_probe = is_probe(line)
             if not in_probe:

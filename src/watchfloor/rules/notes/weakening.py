@@ -27,6 +27,11 @@ _OVERWRITTEN = ("has been updated", "overwrote")
 """How Claude Code and Gemini CLI say that a file which they wrote was there before."""
 
 
+def _may_write_a_test(command: str) -> bool:
+    can_write = ">" in command or "tee " in command or "touch " in command
+    return can_write and _WRITES_A_TEST.search(command) is not None
+
+
 class ChangedFile(Struct, array_like=True):
     """What has happened to a file of tests since a run failed."""
 
@@ -62,7 +67,7 @@ class Suite(Struct, omit_defaults=True):
             edits = tuple(edit for edit in call.edits if self._tells_contents(edit, cwd))
             return changes_by_edits(edits, cwd)
         if command := call.command:
-            if (is_failing and _MAY_CHANGE_TESTS.search(command)) or _WRITES_A_TEST.search(command):
+            if (is_failing and _MAY_CHANGE_TESTS.search(command)) or _may_write_a_test(command):
                 return changes_by_command(call, cwd)
         elif is_failing and call.action == "inert" and is_suite_file(path := project_path(call.text, cwd)):
             return [Change("read", path)]
