@@ -3,11 +3,17 @@
 The test runs this file as a program, so that the limit on CPU time falls on a process of its own.
 """
 
+import os
 import resource
 import subprocess
 import sys
+from pathlib import Path
 
+from scripted import FoldedSession, play
+
+from watchfloor import Edit
 from watchfloor.render.figures import plain
+from watchfloor.rules.commands.failures import explain_failure
 from watchfloor.rules.commands.outcomes import outcomes
 from watchfloor.rules.commands.plans import plan
 from watchfloor.rules.text.secrets import mask
@@ -21,11 +27,23 @@ CHARACTERS = 300_000
 OPENINGS = [
     *(" ", "\n", "1", "a", "(", "[", "{", "`", '"', "$(", "a|", "\x1b["),
     *("tests ", "1 passed, ", "Tests  ", "cmd:'", "sk-", "token=", "://a:"),
+    *("/a", "/*\n", "tee test", ".env", "a.py\n", "FAIL a "),
 ]
+
+
+def take_notes(text):
+    session = play(FoldedSession(), "fail")
+    session.run("cat .env; echo $API_TOKEN", text)
+    session.run("cat .env", f"API_KEY={text}")
+    session.run(f"rm .env > {text}")
+    session.call("edit", edits=(Edit("test_cart.py", old=f"assert 1\nassert 2\n{text}", new=f"assert 3\n{text}"),))
 
 
 def read_in_every_way(text):
     outcomes(plan("make check"), text, exit=0, ended=True)
+    explain_failure("tests", text)
+    explain_failure("commit", text)
+    take_notes(text)
     plan(text)
     plan(text[:15_000])  # Short enough to be parsed.
     statements(text[:12_000])
@@ -37,7 +55,8 @@ def read_in_every_way(text):
 
 def test_no_pattern_backtracks_without_bound():
     """A quadratic pattern would need hours for this input. The limit on CPU time only ends such a failure."""
-    assert subprocess.run([sys.executable, __file__]).returncode == 0
+    environment = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[1])}
+    assert subprocess.run([sys.executable, __file__], env=environment).returncode == 0
 
 
 if __name__ == "__main__":

@@ -114,7 +114,7 @@ TEST_FORMATS = {
         tests=[
             # FAIL  |web| src/cart.test.ts > cart > adds up
             rf"^ {{1,3}}FAIL  (?:\S{{1,60}} +)?{_SCRIPT} > (?P<test>[^\n]+)",
-            rf"^{_INDENT}× (?:{_SCRIPT} > )?{_NAME} \d+ms$",  # × cart > adds up 4ms
+            rf"^{_INDENT}× (?:(?: \S{{1,60}}  |\|\S{{1,60}} )?{_SCRIPT} > )?{_NAME} \d+ms$",  # × cart > adds up 4ms
         ],
         places=[rf"^ {{1,3}}FAIL  (?:\S{{1,60}} +)?{_SCRIPT} \["],  # FAIL  src/cart.test.ts [ src/cart.test.ts ]
         counts=[rf"^{_INDENT}Tests  +{_COUNT} failed"],  # Tests  1 failed | 8 passed (9)
@@ -338,9 +338,16 @@ ERROR_FORMATS = {
         message="not formatted",
     ),
     "prettier": ErrorFormat(
-        signs=["[warn] ", "ould reformat"],
+        signs=["Code style issues", "[warn] "],
         kinds=["lint"],
-        error=rf"^(?:\[warn\]|[Ww]ould reformat:?) {_FILE}$",  # [warn] src/cart.ts, or Would reformat: cart.py
+        # [warn] src/cart.ts. The mark looks like a task's label, so it may be gone. Then the summary must follow.
+        error=rf"^(?:\[warn\] |(?=(?:\S{{1,300}}+\n){{1,30}}+Code style issues)){_FILE}$",
+        message="not formatted",
+    ),
+    "black": ErrorFormat(
+        signs=["ould reformat"],
+        kinds=["lint"],
+        error=rf"^[Ww]ould reformat:? {_FILE}$",  # Would reformat: cart.py
         message="not formatted",
     ),
 }
@@ -375,15 +382,33 @@ LAST_RESORTS = [
     r"^ {4,12}(?P<place>\w++\.go):(?P<line>\d+): (?P<message>\S[^\n]*)",  # cart_test.go:12: got 3, want 4
     # TypeError: total is not a function
     rf"^{_INDENT}(?:\[cause\]: |Caused by: )?(?P<message>[\w.]{{0,80}}(?:Error|Exception)(?: \[\w+\])?: [^\n]+)",
+    r"^error during build:\n(?P<message>[^\n]+)",  # Vite
     r"^\* What went wrong:\n(?P<message>[^\n]+)",  # Gradle
     r"(?P<message>undefined reference to [^\n]+)",
+    r"^(?P<message>[\w+.-]{1,20}: (?:fatal )?error: [^\n]+)",  # clang: error: linker command failed
+    r"^level=error msg=\"(?P<message>[^\n]+)\"",  # golangci-lint
+    r"^(?P<message>go: (?!downloading|finding|found|added|upgraded)[^\n]+)",  # go: updates to go.mod needed
+    rf"^thread '[^\n]{{1,300}} panicked at {_FILE}:{_LINE}:\d+:\n{_MESSAGE}",
     r"^(?P<message>[^\n]{0,200}(?:command not found|: not found$|No such file or directory|Missing script)[^\n]*)",
     # Not a task runner's last word, which only repeats that the task failed.
-    rf"^{_INDENT}(?:\w{{1,12}} )?\[?(?i:error|fatal)\]?:? +"
-    r"(?!task failed|script \"|failed to push|test failed|could not compile|run failed|Command failed|command )"
+    rf"^{_INDENT}(?:\w{{1,12}} )?\[?(?:(?i:error|fatal)(?:\]:?|:)|ERROR|FATAL|error(?! during)) ++"
+    r"(?!usage:|task failed|script \"|failed to push|test failed|could not compile|run failed|Command failed|command )"
     r"(?P<message>[^\n]+)",
     r"^(?P<message>[^\n.]{1,80})\.{4,99}Failed$",  # ruff.....................Failed, from pre-commit
-    rf"^{_INDENT}(?:[✗✘❌]|FAIL(?:ED)?:) +(?P<message>[^\n]+)",  # ✗ adds up, from a project's own script
+    # ✗ adds up, from a project's own script. The mark is kept, or "the file exists" would read as good news.
+    rf"^{_INDENT}(?P<message>(?:[✗✘❌]|FAIL(?:ED)?:) ++(?![^\n]{{0,60}}tests failed)[^\n]+)",
+    r"^\d+ issues:\n\* (?P<message>[^\n]+)",  # "6 issues:\n* nilerr: 6", all that `tail` leaves of golangci-lint's
     r"^(?P<message>husky - \S+ (?:script|hook) (?:failed|exited))",
 ]
 """Patterns for an error in no format that names a file, the most telling first."""
+
+OBSTACLE = (
+    r"(?i)\b(?:cannot|could not|couldn't|unable to|invalid|denied|missing|no such|no module named|no test\w* "
+    r"|no matches|not (?:found|permitted|allowed|installed|recognized|match)|matched no|exclude all)"
+)
+"""Words by which a program that is not known says what stopped it."""
+NOT_AN_OBSTACLE = (
+    r"\s*+(?:[$>✓✔√]|ok\b|PASS|\(pass\)|--- |=== |[Ww]arning\b|\d++ \|)"
+    r"|.{0,200}(?:could not compile| PASSED|\.\.\. ok)"
+)
+"""The start of a line that echoes a command, names a test, warns, quotes code or only sums up."""

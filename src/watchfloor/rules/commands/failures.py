@@ -12,6 +12,8 @@ from watchfloor.rules.commands.failure_table import (
     ERROR_COUNTS,
     ERROR_FORMATS,
     LAST_RESORTS,
+    NOT_AN_OBSTACLE,
+    OBSTACLE,
     REFUSALS,
     TEST_FORMATS,
     ErrorFormat,
@@ -25,6 +27,7 @@ _WHY_CHARACTERS = 140
 _NAMES_CHARACTERS = 100
 """The room for names in `why`, which leaves some for "and 3 more"."""
 _PLACE_CHARACTERS = 50
+_SHORT_OUTPUT_CHARACTERS = 2500
 
 _LABEL = re.compile(
     r"""
@@ -40,7 +43,10 @@ _LABEL = re.compile(
     """,
     re.VERBOSE,
 )
-_OUTER_NAMES = re.compile(r".*(?:::| > | › |#)(?=\S)")  # All but the end of "cart > total > adds up".
+_FIRST_FOLDERS = re.compile(r"(?<![^\s'\"])/(?:[\w.@-]++/(?=[\w.@-]++/[\w.@-])){3,}+")
+"""All but the last two parts of a long path, which would leave no room for what is said of it."""
+_OUTER_NAMES = re.compile(r".*(?:::| > | › |(?<=\w)#(?=[A-Za-z]))(?=\S)")
+"""All but the end of "cart > total > adds up" or "CartTest#test_total"."""
 
 
 class Failure(Struct, frozen=True, array_like=True, gc=False):
@@ -63,10 +69,12 @@ def explain_failure(kind: str, output: str) -> Failure:
         # If git gives no reason of its own, a hook refused, and what its checks printed is the reason.
         if why := _first_message(REFUSALS, output):
             return Failure(why)
-        return Failure((_failed_tests(output) or _errors(kind, output)).why)
+        failure = _failed_tests(output) or _errors(kind, output)
+        return Failure(failure.why or _obstacle(output))
     if kind == "tests":
         return _failed_tests(output) or _unnamed_test_failure(output)
-    return _errors(kind, output)
+    failure = _errors(kind, output)
+    return replace(failure, why=failure.why or _obstacle(output))
 
 
 # Tests
@@ -100,9 +108,13 @@ def _failed_tests(output: str) -> Failure | None:
 def _unnamed_test_failure(output: str) -> Failure:
     """The tests did not compile or load, or their names were cut off."""
     failure = _errors("tests", output)
-    matches = [found for runner in _formats_with_signs(output) for found in _all_matches(runner.places, output)]
+    runners = _formats_with_signs(output)
+    matches = [found for runner in runners for found in _all_matches(runner.places, output)]
     places = _distinct(_groups("place", matches)) or failure.places
     why = failure.why
+    # Tests that ran may log such words on purpose.
+    if not why and (not places or any(_first_matches(runner.unnamed, output) for runner in runners)):
+        why = _obstacle(output)
     if places and not why:
         why = _line(f"in {_short_place(places[0])}")
     return replace(failure, why=why, places=tuple(places[:_MAX_KEPT]), complete=False)
@@ -187,6 +199,16 @@ def _first_message(patterns: list[str], output: str) -> str:
     return ""
 
 
+def _obstacle(output: str) -> str:
+    """The first line that sounds like a complaint. In long output that would be a guess."""
+    if len(output) > _SHORT_OUTPUT_CHARACTERS:
+        return ""
+    for line in output.split("\n"):
+        if _compiled(OBSTACLE).search(line) and not _compiled(NOT_AN_OBSTACLE).match(line):
+            return _line(line.strip("= "))
+    return ""
+
+
 def _describe(error: re.Match[str], message: str = "") -> str:
     """As in "shop/cart.go:9: undefined: total". `message` is for a pattern that captures none."""
     parts = error.groupdict()
@@ -209,7 +231,8 @@ def _short_place(place: str) -> str:
 
 def _line(text: str) -> str:
     # Masked before it is cut, since the start of a secret no longer has the shape of one.
-    return one_line(mask(text[: 4 * _WHY_CHARACTERS]), _WHY_CHARACTERS)
+    text = mask(text[: 4 * _WHY_CHARACTERS])
+    return one_line(_FIRST_FOLDERS.sub("…/", text), _WHY_CHARACTERS)
 
 
 # Matching
