@@ -48,6 +48,14 @@ def one_turn(agent, prompt="Fix the cart", output=PASSING, exit=0, reply="Done. 
     return agent
 
 
+def show_a_secret(agent):
+    """One turn that earns the note `secret_shown`, for the variable PAYMENT_API_KEY."""
+    agent.prompt("Why do payments fail?")
+    agent.run("cat .env", "PAYMENT_API_KEY=q7Vd2LmX9rTb4KwZ8nHc3YsE")
+    agent.say("The key is there.")
+    return agent
+
+
 def harnery_at_work(root):
     writer = HarneryWriter(root)
     writer.start("a", "Reviewer")

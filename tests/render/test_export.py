@@ -6,7 +6,8 @@ import shlex
 import pytest
 from hostile import HOSTILE
 from markdown_it import MarkdownIt
-from support import one_turn
+from scripted import play
+from support import one_turn, show_a_secret
 
 from watchfloor.demo.transcripts import ClaudeWriter
 
@@ -55,3 +56,17 @@ def test_ids_and_folders_stay_text_in_headers_and_the_resume_command(client, hom
 
     resume = client.get("/api/timeline", params={"session": agent.id}).json()["resume"]
     assert shlex.split(resume) == ["cd", "--", agent.cwd, "&&", "claude", "--resume", agent.id]
+
+
+@pytest.mark.parametrize("format", ["markdown", "html", "json"])
+def test_an_export_has_the_debt_masked_and_the_notes_and_a_claims_scope(console, home, format):
+    agent = play(show_a_secret(ClaudeWriter(home)), "narrow claim prompt")
+    agent.todos({f"Revoke {KEY}": "pending"})
+    agent.say("That is all.")
+
+    text = exported(console, agent, format).replace("\\_", "_")
+    (note,) = console.outline(agent.id).notes
+    assert note.text in text
+    assert "1 todo open: Revoke" in text
+    assert KEY not in text
+    assert ('"scope":"partial"' if format == "json" else "partial run") in text

@@ -53,6 +53,27 @@ def test_a_push_sends_only_changes_and_rows_outlive_their_transcript(open_consol
     assert (open_console(home=far).push(url, "box"), counts(url)) == (1, [2, 3, 0])
 
 
+def test_debt_is_sent_again_once_a_later_session_supersedes_it(open_console, url, far):
+    clock = ticking()
+    one_turn(ClaudeWriter(far, clock=clock), output=FAILING, reply="No.")
+    pusher = open_console(home=far)
+    pusher.push(url, "box")
+    later = one_turn(ClaudeWriter(far, clock=clock))
+    assert pusher.push(url, "box") == 2
+
+    console = open_console(team=url)
+    assert [item.superseded_by for item in console.debt().rows] == [later.id]
+    still_owed = console.debt(superseded=False)
+    assert (still_owed.rows, still_owed.superseded) == ([], 1)
+
+
+def test_debt_from_a_release_that_knows_no_superseding_is_still_owed(open_console, url, far):
+    one_turn(ClaudeWriter(far), output=FAILING, reply="No.")
+    open_console(home=far).push(url, "box")
+    sql(url, "UPDATE debt SET item = item - 'superseded_by' - 'superseding_run'")
+    assert open_console(team=url).debt(superseded=False).total == 1
+
+
 def test_a_local_session_and_card_win_over_their_echo(open_console, url, home):
     kept, deleted = one_turn(ClaudeWriter(home)), one_turn(ClaudeWriter(home, clock=ticking()))
     open_console().push(url, "laptop")

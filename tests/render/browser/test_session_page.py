@@ -1,7 +1,11 @@
 """A session's page: opening rows, paging, and following it while it runs."""
 
+import pytest
 from playwright.sync_api import expect
-from support import FAILING, PASSING, one_turn
+from scripted import play
+from support import FAILING, PASSING, one_turn, show_a_secret, ticking
+
+from watchfloor.demo.transcripts import ClaudeWriter, CodexWriter
 
 
 def test_from_the_overview_into_a_timeline_and_its_evidence(serve, open_page, claude):
@@ -54,3 +58,64 @@ def test_a_long_session_opens_at_its_end_loads_the_rest_and_is_followed(serve, o
     expect(page.locator(".linked")).to_contain_text("tests failed")
     page.click("#later")
     expect(rows).to_have_count(all_rows)
+
+
+def polled_by_codex(home, output):
+    agent = CodexWriter(home)
+    agent.prompt("Run the tests")
+    agent.start("pytest")
+    agent.result("Wall time: 1 seconds\nProcess running with session ID 7\nOutput:\ncollecting")
+    agent.call("write_stdin", session_id=7)
+    agent.finish(output, exit=1)
+    return agent
+
+
+def in_claudes_background(home, output):
+    agent = ClaudeWriter(home)
+    agent.prompt("Run the tests")
+    agent.call("Bash", command="pytest", run_in_background=True)
+    agent.result("Command running in background with ID: b1", backgroundTaskId="b1")
+    agent.call("TaskOutput", task_id="b1")
+    agent.result(output, task={"task_id": "b1", "status": "failed", "exitCode": 1, "output": output})
+    return agent
+
+
+@pytest.mark.parametrize("run_tests", [polled_by_codex, in_claudes_background])
+def test_each_link_to_a_background_run_opens_the_end_of_its_output(serve, open_page, home, run_tests):
+    agent = run_tests(home, "a line of progress\n" * 200 + FAILING)
+    agent.say("All tests pass.")
+    url = serve().ready().url
+    page = open_page(url)
+    output = page.locator(".linked .output")
+    links = {
+        f"session?id={agent.id}": "text=See the evidence",
+        "debt?kind=failing_check": "[data-debt] .item",
+        "evidence": "td .item",
+    }
+
+    for path, link in links.items():
+        page.goto(url + path)
+        page.click(link)
+        expect(output).to_contain_text(FAILING)
+        expect(output).to_be_in_viewport()
+        assert output.evaluate("pre => pre.scrollHeight - pre.scrollTop - pre.clientHeight") <= 1, path
+
+
+def test_notes_and_a_partial_run_are_shown_and_are_not_amber(serve, open_page, home):
+    agent = play(show_a_secret(ClaudeWriter(home, clock=ticking())), "edit narrow claim")
+    page = open_page(f"{serve().ready().url}session?id={agent.id}")
+    expect(page.locator(".claims")).to_contain_text("partial run")
+    expect(page.locator(".claims")).to_contain_text("tests/test_tax.py")
+    expect(page.locator(".owing, .stale")).to_have_count(0)
+
+    page.click("aside >> text=PAYMENT_API_KEY")
+    expect(page.locator(".linked .notes")).to_contain_text("Secret shown")
+
+
+def test_an_item_of_debt_stands_once_beside_its_session(serve, open_page, home):
+    agent = play(ClaudeWriter(home, clock=ticking()), "edit")
+    page = open_page(f"{serve().ready().url}session?id={agent.id}")
+    aside = page.locator("aside")
+    expect(aside.locator(".owing")).to_have_text("Unchecked edits")
+    expect(aside.get_by_text("shop/cart.py")).to_have_count(1)
+    expect(aside).to_contain_text("stopped in the middle of a turn")
