@@ -6,7 +6,8 @@ import subprocess
 import sys
 
 import pytest
-from support import FAILING, WATCHFLOOR, Served, one_turn
+from scripted import play
+from support import FAILING, WATCHFLOOR, Served, one_turn, show_a_secret, ticking
 
 from watchfloor.demo.ledgers import MilpaWriter
 from watchfloor.demo.team import Team
@@ -200,6 +201,44 @@ def test_the_demo_is_labelled_reads_nothing_of_the_users_and_clears_up(claude, t
         assert {card["source"] for card in demo.get("scene")["cards"]} == {"claude-code", "codex", "milpa", "harnery"}
         assert not demo.get("timeline", session=claude.id)["found"]
     assert list(scratch.iterdir()) == []
+
+
+def test_tables_leave_superseded_debt_out_and_say_so_while_json_and_csv_keep_it(run, home):
+    clock = ticking()
+    play(ClaudeWriter(home, id="broke", clock=clock), "fail end")
+    play(ClaudeWriter(home, id="mended", clock=clock), "pass end")
+
+    for command in ("debt", "snapshot", "timeline broke"):
+        printed = run(*command.split()).stdout
+        assert "1 superseded item left out" in printed, command
+        assert "hidden" not in printed, command
+    assert "broke" not in run("debt").stdout
+    for option in ("--superseded", "--json", "--csv"):
+        assert "mended" in run("debt", option).stdout, option
+
+
+def test_a_timeline_ends_with_its_debt_and_notes_and_a_claim_says_that_it_is_partial(run, home):
+    agent = play(show_a_secret(ClaudeWriter(home)), "edit narrow claim prompt todo end")
+    owed, note = run("timeline", agent.id).stdout.splitlines()[-2:]
+    assert "Open todos: 1 todo open: Docs" in owed
+    assert "Secret shown" in note
+    assert "supported (partial run)" in run("claims", agent.id).stdout
+
+
+def test_the_demos_past_has_notes_a_partial_run_and_died_and_superseded_debt(tmp_path, open_console):
+    team = Team(tmp_path)
+    for second in range(30):
+        team.step(second)
+    console = open_console(home=team.home)
+    sessions = console.sessions().rows
+
+    notes = [note for row in sessions for note in console.outline(row.id).notes]
+    assert sorted(note.kind for note in notes) == ["secret_shown", "tests_weakened"]
+    turns = [turn for row in sessions for turn in console.claims(row.id).turns]
+    assert [claim.verdict for turn in turns for claim in turn.claims if claim.scope == "partial"] == ["supported"]
+    assert [row.open_debt for row in sessions if row.state == "interrupted"] == [1]
+    assert console.debt().superseded > 0
+    assert {"failing_check", "unbacked_claim"} <= {item.kind for item in console.debt(superseded=False).rows}
 
 
 def test_the_demos_agents_work_wait_fail_finish_and_restart(tmp_path, open_console):
