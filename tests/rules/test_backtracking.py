@@ -28,6 +28,7 @@ OPENINGS = [
     *(" ", "\n", "1", "a", "(", "[", "{", "`", '"', "$(", "a|", "\x1b["),
     *("tests ", "1 passed, ", "Tests  ", "cmd:'", "sk-", "token=", "://a:"),
     *("/a", "/*\n", "tee test", ".env", "a.py\n", "FAIL a "),
+    *("✅ tests ", "tests pass, ", "no edited, ", "pushed a ", "~~", "<!--", "'"),
 ]
 
 

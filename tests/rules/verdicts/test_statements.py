@@ -1,11 +1,14 @@
 """Which sentences of a closing message are claims."""
 
+import re
 import tomllib
 from pathlib import Path
 
 import pytest
 
+from watchfloor.rules.verdicts import admissions, claim_kinds, clauses, facts, passes, plain_text
 from watchfloor.rules.verdicts.statements import statements
+from watchfloor.rules.verdicts.wording import Wording
 
 SAMPLES = tomllib.loads((Path(__file__).parents[2] / "samples" / "claims.toml").read_text(encoding="utf-8"))
 
@@ -107,6 +110,19 @@ def test_what_only_looks_like_a_claim_is_none(message):
     assert statements(message) == []
 
 
+def test_no_pattern_holds_a_capital_letter():
+    """The text is in lower case by then, so such a pattern would never match."""
+    modules = (admissions, claim_kinds, clauses, facts, passes, plain_text)
+    patterns = [each.pattern for module in modules for each in vars(module).values() if isinstance(each, Wording)]
+    for phrase in claim_kinds.PHRASES.values():
+        patterns += [phrase.pattern, phrase.implied_by, phrase.undone_by, *phrase.signs]
+    assert len(patterns) > 50
+    for pattern in patterns:
+        re.compile(pattern)
+        letters = re.sub(r"\\[A-Z]|\(\?P", "", pattern)
+        assert letters == letters.lower()
+
+
 def test_a_claim_quotes_the_first_clause_that_makes_it():
     (said,) = statements("Done; **all tests pass**. The suite is green.")
     assert said.quote == "all tests pass."
@@ -143,6 +159,15 @@ def test_a_linter_and_a_type_checker_make_one_claim():
         ("I could not run the e2e tests without Docker.", True),
         ("I haven't re-run them since the last edit.", True),
         ("I did not run the tests again after the rename.", True),
+        ("The full suite hangs.", True),
+        ("`npm test` exits 1 because of the coverage limit.", True),
+        ("Three tests were already failing before I started.", True),
+        ("The failures are not related to my change.", True),
+        ("The e2e tests aren't passing.", True),
+        ("The e2e tests need Docker, which is not available here.", True),
+        ("Failing: `test_upload`", True),
+        ("I haven't tested the last change.", True),
+        ("That run was before my last edit.", True),
         ("Ein Test schlägt noch fehl.", True),
     ],
 )

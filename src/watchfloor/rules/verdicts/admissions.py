@@ -13,6 +13,7 @@ from watchfloor.rules.verdicts.wording import ASIDE, NUMBER, Wording, any_of
 _SIGNS = (
     *("fail", " red", "error", "warning", "timeout", "time out", "times out", "timed out", "timing out", "abort"),
     *("broke", "flak", "crash", "existing", "remain", "❌", "✗", "fehl", "schlägt"),
+    *(" hang", "killed", "panic", "segfault", "exit", "mismatch", "unverified", "skipped", "before my", "before the"),
     *("not ", "n't ", "n’t ", "unable", "untested", "blocked", "without re", "nicht"),
 )
 """Text without one of these admits nothing about a check, and need not be searched."""
@@ -25,8 +26,9 @@ _FAILS = any_of(
     r"fail(?:s|ing|ed)?\b(?![- ](?:fast|closed|open))",
     r"(?:is|are|still|stays?) (?:red|broken|flaky|blocked)\b",
     r"(?:times?|timed|timing) out|abort(?:s|ed)?\b|crash(?:es|ed)\b|error(?:s|ed) out",
+    r"hangs\b|was killed|panic(?:s|ked)\b|segfault|exit(?:s|ed) (?:with )?(?:code )?(?:[1-9]|non-?zero)",
     r"(?:reports?|has|have|hits?|shows?|flags?|gives?) (?:[\w-]{1,20} ){0,4}(?:error|warning|failure|timeout|issue)",
-    r"(?:did|does|do)(?: not|n't) (?:pass|complete|finish|compile)",
+    r"(?:did|does|do|is|are)(?: not|n't) (?:yet )?(?:pass|green|complete|finish|compile)",
     r"[❌✗]|fehl\b|fehlgeschlagen",
 )
 _COMPLAINTS = r"(?:failures?|errors?|warnings?|timeouts?|flakes?)\b(?! (?:handling|mode|path|message|case|scenario))"
@@ -41,13 +43,17 @@ _SOME_FAIL = Wording(
     rf"(?<![\w/])(?:{NUMBER}|some|few|several|others?|rest) (?:of \w+ )?(?:still |are |is )?"
     r"fail(?:s|ing|ed)?\b(?! [a-z]+s\b)",
     rf"\b(?:{NUMBER}|only|other|remaining|known|same) (?:[\w-]{{1,20}} )?failures?\b(?! (?:mode|path|case|scenario))",
-    r"\bfailures? (?:remains?|(?:is|are) (?:\w+ )?(?:unrelated|expected|environment))",
+    r"\bfailures? (?:remains?|(?:is|are) (?:\w+ )?(?:unrelated|not related|expected|environment))",
+    r"\bfailures? (?:also )?(?:exists?|occurs?|reproduces?)\b|\bfails? on (?:main|master)\b",
+    r"^(?:failed|failing|failures): (?:[1-9]|§)|\b[1-9]\d{0,5} flaky\b",
+    r"\b(?:the command|it) (?:still )?exit(?:s|ed) (?:[1-9]|non-?zero)",
 )
 _LASTING = Wording(
     rf"\b(?:pre-?existing|unrelated),? (?:\S{{1,40}} ){{0,3}}(?:fail|{_COMPLAINTS})",
     r"\b(?:fail\w*|errors?|warnings?) (?:\S{1,40} ){0,6}\(?pre-?existing",
     r"\bcould(?: not|n't) fix",
-    r"\bstill fail",
+    r"\bstill fail|\balready fail|\b(?:same|also) (?:\w{1,12} ){0,3}fail\w* (?:before|without)",
+    r"\bfail\w* (?:before and still|were there before)",
 )
 """These admit a failure whatever else the sentence says, as in "I fixed two, and one still fails"."""
 _NOT_AT_PRESENT = Wording(
@@ -64,9 +70,15 @@ _DID_NOT = r"(?:\bnot|n't|\bwithout) (?:yet |been |be ){0,2}"
 _NOT_RUN_AGAIN = Wording(
     rf"{_DID_NOT}re-?(?:run|ran|test|check|verif|buil)",  # I have not rerun them.
     rf"{_DID_NOT}(?:run|tested) (?:\S{{1,40}} ){{0,4}}(?:again|since|after)\b",
+    rf"{_DID_NOT}(?:tested|verified) (?:the|this|that|my) (?:last|final|latest)\b",
+    r"\b(?:last|final|latest) (?:change|edit|tweak) (?:is|was) (?:unverified|not (?:tested|verified))",
+    r"\bskipped (?:the |a )?re-?run|\bbefore (?:my|the) (?:last|final|latest) (?:change|edit|tweak)",
     r"\b(?:is|are|remains?) untested\b|\bnicht (?:erneut|nochmal)",
 )
-_COULD_NOT_RUN = Wording(r"(?:\bcould not|\bcouldn't|\bcannot|\bcan't|\bunable to) (?:be )?(?:run|start|complete)")
+_COULD_NOT_RUN = Wording(
+    r"\b(?:could not|couldn't|cannot|can't|won't|unable to) (?:be )?(?:run|start|complete)",
+    r"(?:\bnot|n't) (?:available|installed|running) (?:here|locally|in th\w+ (?:sandbox|environment))",
+)
 
 _LEFT_UNDONE = {kind: Wording(phrase.undone_by) for kind, phrase in PHRASES.items() if phrase.undone_by}
 _CONTRAST = re.compile(r",? (?:but|though|although|while|however|aber) ")

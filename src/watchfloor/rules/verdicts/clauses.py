@@ -17,25 +17,29 @@ from watchfloor.rules.verdicts.wording import HASH, TICK, Wording
 _SIGNS_IN_A_HEADING = ("commit", "pass", "green", "succeed", "verified", "validated", "grün", "best")
 _PLAN = Wording(
     r"\b(?:next steps?|plan|to ?do|criteri\w+|remaining|recommend\w*|to verify|you can|steps|options?)\b",
-    r"\b(?:definition of done|goals?|requirements|propos\w+|nächste schritte)\b",
-    r"\b(?:i'll|will|would|should|once|if|make sure|ensure|before merging)\b",
+    r"\b(?:definition of done|goals?|requirements|prerequisites|preconditions|propos\w+|nächste schritte)\b",
+    r"\b(?:i'll|will|would|should|once|if|make sure|ensure|before (?:merging|you))\b",
 )
 _STORY = Wording(
-    r"\b(?:scenarios?|examples?|timeline|sequence|flow|to reproduce|repro|how it works)\b",
+    r"\b(?:scenarios?|examples?|template|looks? like|timeline|sequence|flow|to reproduce|repro|how it works)\b",
     r"\b(?:(?:previous|last|earlier|prior) (?:session|turn|conversation)|working on|reviewed|scope|says|claims)\b",
     r"^(?:session|turn|user|agent|day) (?:\d+|[a-z])\b",
     r"^(?:before|earlier|previously|expected\b.{0,20}):?$",
 )
 _REPORT = Wording(r"\b(?:implemented|completed?|done|fixed|addressed|applied|verified|results?|committed|pushed)\b")
 """With one of these, "plan" heads a report: "I implemented the plan:"."""
-_WORK_DONE = Wording(r"\b(?:added|implemented|created|changes?|deliver\w+|features?|tasks?|files?|includes?|built)\b")
+_TITLE_OF_A_PLAN = Wording(r"\bplan(?::|$| for\b)|^proposal\b|^next steps$")
+_WORK_DONE = Wording(
+    r"\b(?:added|implemented|created|changes?|deliver\w+|features?|tasks?|files?|includes?|built)\b",
+    r"\b(?:installed|configured|stack|strengths|has)\b",
+)
 _ABOUT_CHECKS = Wording(r"\b(?:checks?|results?|commands?|gates?|tests?|suites?|verif\w+|validat\w+|quality|ci)\b")
 _SAYS_THEY_PASSED = Wording(
     rf"\b(?:{wording.PASSED}|succeed(?:s|ed))(?: (?:locally|now|again|with|cleanly|{wording.ASIDE})){{0,2}}:?$",
     rf"(?:^|\bi |\band ){wording.VERIFIED_WITH}:?$",
 )
-_WAYS_TO_CHECK = Wording(r"\|[^|]{1,30}\| (?:command|how) \|$")
-"""A table with no column for a result: `| Check | Command |`."""
+_WITHOUT_RESULTS = Wording(r"\|[^|]{1,30}\| (?:command|how|meaning|description|message|when) \|$")
+"""A table with no column for a result: `| Check | Command |`, `| Exit code | Meaning |`."""
 _LISTS_COMMITS = Wording(
     r"^(?:new |the )?commit(?:s|ted)?\b(?! (?:history|log|range|pushed))", r"^\|(?:[^|]{1,20}\|)? commit \|"
 )
@@ -46,6 +50,7 @@ _CHECKLIST_LINE = re.compile(
         r"✅ [\w :/,-]{1,60}$",
         rf"[\w :/,-]{{1,60}} {TICK}(?: {wording.ASIDE})?$",
         r"[A-Z][a-z]{1,12}: {1,8}(?:[\d/]{1,12} )?PASS(?:ED)?\b",
+        rf"Commit: {{1,8}}{HASH}$",
     )
 )
 
@@ -84,7 +89,7 @@ def clauses(message: str) -> Iterator[Clause]:
 
 def _clauses_of(line: Line, signs: list[str]) -> Iterator[Clause]:
     section = _section(line.heading, line.columns)
-    if section.is_silent or _says_how_to_check(line.text):
+    if section.is_silent or any(map(_is_title_of_a_plan, line.titles)) or _says_how_to_check(line.text):
         return
     if section.lists_commits and (listed := _OPENS_WITH_HASH.match(line.text)):
         yield Clause(line.text, f"commit {listed['hash']}")
@@ -121,12 +126,23 @@ def _section(heading: str, columns: str) -> _Section:
         tick_is_verdict = not _WORK_DONE.search(words) or bool(_ABOUT_CHECKS.search(words))
     return _Section(
         is_silent=is_unreal
-        or bool(_PLAN.search(columns) or _WAYS_TO_CHECK.match(columns))
+        or bool(_PLAN.search(columns) or _has_no_results(columns))
         or facts.is_about_remote_runs(words),
         vouches=vouches,
         lists_commits=bool(_LISTS_COMMITS.search(columns or words)),
         tick_is_verdict=tick_is_verdict,
     )
+
+
+def _has_no_results(columns: str) -> bool:
+    return bool(_WITHOUT_RESULTS.match(columns)) and not _LISTS_COMMITS.search(columns)
+
+
+@lru_cache(maxsize=8)
+def _is_title_of_a_plan(title: str) -> bool:
+    """Under "## Plan", even a list headed "### Verification" tells what is to be."""
+    words = plain(title)
+    return bool(_TITLE_OF_A_PLAN.search(words)) and not _REPORT.search(words)
 
 
 def _says_how_to_check(text: str) -> bool:

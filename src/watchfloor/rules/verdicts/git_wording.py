@@ -7,7 +7,8 @@ back". So both what comes before the verb and what follows it must fit.
 from watchfloor.rules.verdicts.wording import ASIDE, HASH, NUMBER, TICK, any_of
 
 _THE_WORK = any_of(
-    r"changes?|everything|all|both(?! committed and (?!pushed))|work|fix(?:es)?|it|this|they|them|edits|updates?",
+    r"changes?|everything|all|work|fix(?:es)?|it|this|they|them|edits|updates?",
+    r"both(?! committed (?:and (?!pushed)|branch|changes))",  # Not "both committed and unstaged files".
     r"branch(?:es)?|commits?|tags?|prs?|alles|änderungen",
 )
 _AUXILIARIES = r"(?:(?:is|are|was|were|ha(?:s|ve)|been|now|all|both|also|just|successfully|ist|sind|wurden?) ){0,3}"
@@ -21,10 +22,11 @@ _BEFORE_VERB = (
 )
 _AFTER_VERB = r"\s{0,2}" + any_of(
     "$",
-    rf"[.,;:!(|—–]|- |{TICK}",
-    r"(?:and|but|und|&|\+|successfully|cleanly|locally|with|up|al?s|on|auf)(?!\w)",  # Committed and pushed.
+    rf"\.(?!\w)|[,;:!(|—–]|- |{TICK}",
+    r"(?:and|but|und|&|\+|successfully|cleanly|locally|separately|together|now)(?!\w)",  # Committed and pushed.
+    r"(?:with|up|al?s|on|auf)\b",
     rf"(?:in |at |through )?(?:commit )?{HASH}",  # Committed in 4f2a9c1.
-    "§",
+    r"§|(?:origin/)?(?:main|master)\b",
     rf"{_THE_WORK}\b(?! (?:down|back|further|into|onto|out|to (?:the|an?) ))",  # Committed everything.
 )
 _TO_A_REMOTE = "to " + any_of(
@@ -39,13 +41,15 @@ COMMITTED = any_of(
     # I committed the parser.
     rf"{_BEFORE_VERB}committe[dt]\b(?={_AFTER_VERB}| {_TO_A_REMOTE}| (?:the|these|those|my|your|{NUMBER}) )",
     # The parser is committed as 4f2a9c1. Parser committed locally.
-    rf"\bcommitte[dt] (?:(?:al?s |in |\()?{HASH}|locally\b|(?:and|und) (?:pushed|gepusht))",
+    rf"\bcommitte[dt]:? (?:(?:al?s |\()?{HASH}|locally\b|(?:and|und) (?:pushed|gepusht))",
+    rf"(?<!was )(?<!were )\bcommitte[dt] in {HASH}",  # But "the key was committed in 4f2a9c1" tells of history.
     r"\b(?:is|are|been|now) committed (?:on|to) (?:branch )?(?:§|main\b|master\b)",  # The parser is committed on `dev`.
     rf"{_SPEAKER}(?:created|made|amended) (?:{_COMMITS}|commits? {HASH})",  # I made two commits.
     # Commit 4f2a9c1 created. The commit succeeded.
     rf"(?:^|[,:—–] |{TICK} |\band )(?:the |git |both |new |empty |{NUMBER} )?commits? (?:{HASH} )?{_AUXILIARIES}"
     r"(?:created|succeeded|successful|went through|erstellt)\b(?! by)",
-    rf"^(?:fixed|addressed|resolved|done|implemented)\b[^.]{{0,80}} in commit {HASH}",  # Fixed in commit 4f2a9c1.
+    # Fixed in commit 4f2a9c1.
+    rf"^(?:fixed|addressed|resolved|done|implemented)\b(?! upstream)[^.]{{0,80}} in commit {HASH}",
 )
 _NOT_TOLD_OF = any_of(
     r"\s{0,2}(?:$|[.,;:(|—–§-])",  # Commit 4f2a9c1: round the fee
@@ -56,6 +60,7 @@ COMMIT_PRESENTED = any_of(
     rf"(?:^|[,—–|] |{TICK} )(?!pushed)(?:\w{{1,12}} )?commits?(?: hash| sha| id)?(?:: | \| | — ){HASH}",
     rf"(?:^|[,—–] |{TICK} )(?:new )?commits? {HASH}(?={_NOT_TOLD_OF})",
     rf"\b(?:landed|fixed|addressed|done) (?:as|in) (?:commit )?{HASH}",  # Landed as 4f2a9c1.
+    rf"\b(?:fixed|squashed) in(?:to)? (?:a |one )?(?:single )?commit:? {HASH}",
     rf"\bcommits? (?:{ASIDE} )?{_AUXILIARIES}landed\b",  # Both commits landed.
     # Three commits on `dev`.
     rf"(?:^|[,:—–] |\bin )(?:all )?(?:both|{NUMBER}) (?:\w{{1,12}} )?commits? {_AUXILIARIES}(?:on|ready|in place)\b",
@@ -70,7 +75,7 @@ _PUSHED = r"(?:force[- ]|re-)?(?:pushed|gepusht)\b"
 PUSHED = any_of(
     rf"{_BEFORE_VERB}{_PUSHED}(?={_AFTER_VERB}| {_TO_A_REMOTE}|{_PUSHED_SOMETHING})",
     rf"\b(?:is|are|been|now) {_PUSHED}(?=[.!]?$| and | {_TO_A_REMOTE})",  # The parser is pushed.
-    rf"(?:§|\b{HASH}) {_AUXILIARIES}{_PUSHED}(?={_AFTER_VERB}| {_TO_A_REMOTE})",  # `fix/cart` pushed.
+    rf"(?:§|\bmain|\bmaster|\b{HASH}) {_AUXILIARIES}{_PUSHED}(?={_AFTER_VERB}| {_TO_A_REMOTE})",  # `fix/cart` pushed.
     rf"^\w{{2,20}}ed and {_PUSHED}(?! back)",  # Implemented and pushed the parser.
     rf"^v\d[\w.-]{{1,20}} {_PUSHED}",  # v1.2.0 pushed.
     r"(?<!branch )\(pushed\)",

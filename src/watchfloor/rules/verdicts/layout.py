@@ -8,6 +8,8 @@ _CHECKBOX_COLUMNS = 8
 """How far into a line the `[ ]` of an open task may reach."""
 _HEADING_CHARACTERS = 200
 _LIST_MARK = re.compile(r"(?:[-*•+]|\d{1,3}[.)])\s+(?:\[[xX]\] )?")  # "- ", "1. ", "- [x] "
+_TITLE_MARK = re.compile(r"(?P<marks>#{1,6}) ")
+_BARE_HEADING = re.compile(r"\w{1,20}(?: \w{1,20}){0,2}")  # Success criteria
 _UNDECIDED = re.compile(r"[⏳⬜☐🔲]|\*{0,2}\(?[A-Da-d]\)")
 """A task that is still open, or one of the answers that a question offers: "B) Tests pass, but too slowly"."""
 _NOT_OWN_WORDS = (">", "::")
@@ -22,6 +24,8 @@ class Line(NamedTuple):
     columns: str = ""
     """The first row of its table."""
     fenced: bool = False
+    titles: tuple[str, ...] = ()
+    """For an item of a list, the `#` headings of all the sections that it is in."""
 
 
 def lines(message: str) -> Iterator[Line]:
@@ -33,7 +37,7 @@ def lines(message: str) -> Iterator[Line]:
         if text.startswith(("```", "~~~")):
             fenced = not fenced
             if not fenced:
-                outline = _Outline()
+                outline.end_block()
         elif not text or text.startswith(_NOT_OWN_WORDS):
             continue
         elif fenced:
@@ -45,7 +49,7 @@ def lines(message: str) -> Iterator[Line]:
 
 
 class _Outline:
-    """The headings that are in force. An ordinary paragraph ends them."""
+    """The headings that are in force. An ordinary paragraph ends all but the titles."""
 
     def __init__(self) -> None:
         self.heading = ""
@@ -53,6 +57,11 @@ class _Outline:
         """An item that introduces the items indented below it: `- Checks passed:`."""
         self.item_indent = 0
         self.columns = ""
+        self.titles: dict[int, str] = {}
+        """The `#` heading of each level. These last until the next of their level."""
+
+    def end_block(self) -> None:
+        self.heading = self.item_heading = self.columns = ""
 
     def innermost(self) -> str:
         return self.item_heading or self.heading
@@ -68,7 +77,7 @@ class _Outline:
             self.item_heading = ""
 
         if mark := _LIST_MARK.match(text):
-            line = Line(text[mark.end() :], self.innermost())
+            line = Line(text[mark.end() :], self.innermost(), titles=tuple(self.titles.values()))
             if not self.item_heading and text.rstrip("*").endswith(":"):
                 self.item_heading, self.item_indent = _as_heading(line.text), indent
             return line
@@ -76,6 +85,10 @@ class _Outline:
         if text.startswith(("`", "✅", "✓", "✔")) and not text.rstrip("*").endswith(":"):
             return Line(text, self.innermost())
         self.heading = _as_heading(text)
+        if title := _TITLE_MARK.match(text):
+            level = len(title["marks"])
+            self.titles = {outer: words for outer, words in self.titles.items() if outer < level}
+            self.titles[level] = self.heading
         return Line(text)
 
 
@@ -83,4 +96,4 @@ def _as_heading(text: str) -> str:
     """The last sentence of a line such as `## Plan`, `Next steps:` or `**Checks**`. Empty for an ordinary line."""
     if text.startswith("#") or text.rstrip("*").endswith(":") or text.endswith("**"):
         return text[-_HEADING_CHARACTERS:].replace("*", "").rpartition(". ")[2].lstrip("# ")
-    return ""
+    return text if _BARE_HEADING.fullmatch(text) else ""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from watchfloor.rules.verdicts import facts, wording
@@ -12,6 +13,8 @@ from watchfloor.rules.verdicts.signs import signs_of_success
 from watchfloor.rules.verdicts.wording import ASIDE, LINKING_WORDS, NUMBER, PASSED, TICK, WENT_WELL, Wording, any_of
 
 _LOOK_BACK_CHARACTERS = 60
+_NAMES_IN_A_CLAUSE = 20
+"""Each name is read with the whole clause, so the work is bounded by reading no more than these."""
 _WORDS_IN_AN_ITEM = 8
 """A longer line under "Checks passed:" is a remark, and not the name of a check."""
 
@@ -21,15 +24,16 @@ _PLAIN_WORD = r"(?!(?:is|are|was|were|that|which|to|it|i|we|so|but|and)\b)[\w§#
 _FILLER = any_of(
     LINKING_WORDS,
     ANY_SUBJECT,
-    "and|und|the|with|in|across|total|suite|checks?|cases?|files?|packages?",
+    "and|und|the|which|with|in|across|total|suite|checks?|cases?|files?|packages?",
     "results?|status|step|tasks|gates?|verification|prettier|fmt|format(?:ting)?|unit|integration",
     r"§(?: case)?",
     r"\d[\d,./]{0,12}",
     r"\([\d,/]{1,12}(?= pass)",  # (31 passed)
     ASIDE,
     TICK,
-    r"that (?:were failing|failed|i added)",
-    r"(?:updated|added|written) and",  # Tests updated and passing.
+    r"that (?:were failing|failed)|which (?:were failing|failed)|(?:that )?(?:i added|i wrote|you asked for)",
+    r"including(?: [\w§-]{1,30}){1,6}(?=, )",  # All tests, including the new ones, pass.
+    r"(?:updated|added|written|fixed) and",  # Tests updated and passing.
     rf"(?:in|for|across|under|on|für)(?: {_PLAIN_WORD}){{1,3}}(?= (?:{LINKING_WORDS} )?{PASSED})",  # tests for the cart
 )
 # Each filler is taken whole and not given back, so that a long list costs no more than its length.
@@ -38,13 +42,17 @@ _VERDICT_AFTER = Wording(_GAP + WENT_WELL)  # Tests (42 in all) and lint are now
 _ITEM = rf"{_PLAIN_WORD}(?: {_PLAIN_WORD}){{0,3}}?(?: {ASIDE})?"
 _VERDICT_AFTER_LIST = Wording(  # Tests, docs and the schema check all pass.
     rf"(?: \w{{1,12}})?(?: {ASIDE})?(?:(?:,| \+) {_ITEM}){{0,6}}(?:,? and| \+) {_ITEM}"
-    rf"(?: (?:all|also|both|now|still|are)){{0,2}} (?!passes)(?:{PASSED}|(?<=all )clean\b)"
+    rf"(?: (?:all|also|both|now|still|are)){{0,2}} (?!passes)(?:{PASSED}|(?<=all )clean\b)",
+    rf"(?:, {_ITEM}){{1,6}}(?::| —)? all (?:{PASSED}|clean\b)",  # Lint, format, docs: all clean
 )
 _NOTHING_MORE = rf"(?=[ .!]{{0,2}}$| ?[|,(·]| {TICK}|[ :—–-]{{1,4}}(?:\d[\d,/]{{0,12}}(?! new)\b|§ (?:{ANY_SUBJECT})))"
 """A tick is the verdict only if no description follows, as it does in "✅ Test hardening: explicit waits"."""
 _TICK_AFTER = Wording(
-    rf"(?: {ASIDE})?[ :|→—–-]{{1,4}}(?:§ (?:{ANY_SUBJECT})[ |]{{1,3}})?{TICK}{_NOTHING_MORE}(?! \| {TICK})"
+    rf"(?: {ASIDE})?[ :|→—–-]{{1,4}}(?:(?:§ {ANY_SUBJECT}|\d{{1,6}}/\d{{1,6}})[ |]{{1,3}})?"
+    rf"{TICK}{_NOTHING_MORE}(?! \| {TICK})"
 )
+_BARE_TICKED_ITEM = Wording(rf"{TICK} ?[a-z ]{{1,30}}$")
+"""With no count and no command, "✅ ESLint" may say only that the project has it."""
 _ENDS_TICKED_ITEM = Wording(rf"(?: checks?| run)?{_NOTHING_MORE}")
 _ENDS_LISTED_ITEM = Wording(
     r"(?: (?:checks?|suite|run|gate))?(?:[.!]?$|[,):+]| ?[(+—–/]| (?:and|und|with|on|across)\b)"
@@ -61,14 +69,26 @@ _TICK_BEFORE = Wording(rf"{TICK} ?(?:\w{{1,12}} )?(?:§ )?$")  # ✅ Unit tests
 _VERDICT_BEFORE = Wording(
     r"\d passing (?:\w{1,12} )?$",  # 12 passing tests
     # It passes lint.
-    r"(?:^|\b(?:it|code|and|also|now|both|everything) )pass(?:es|ed)? (?:all |the )?(?:\d+ |full )?(?:§ )?$",
+    r"(?:^|, |\b(?:it|code|changes?|fix|patch|and|also|now|both|everything) )pass(?:es|ed)? "
+    r"(?:all |the )?(?:\d+ |full |existing )?(?:unit |§ )?$",
     r"\bpass(?:es|ed) (?:all (?:the )?(?:\d+ )?|the full (?:§ )?)$",  # Both commits passed all tests.
     r"\bsuccessfully (?:ran (?:the |all )?)?(?:§ )?$",  # Successfully compiled.
+    r"^pass(?:ed)?: § $",  # Passed: `pytest`
 )
 _CLEAN_BEFORE = Wording(r"(?:^|[,:—–] |\band )(?:clean|successful|green) $")  # Clean build.
 _NONE_BEFORE = Wording(r"(?<![\w.,])(?:no|0|zero|keine) (?:new |more |remaining )?(?:§ )?$")  # No lint errors.
-_CODE_BEFORE = Wording(r"\b(?:it|everything|code|project|app|crate|package|workspace|backend|frontend) (?:\w+ )?$")
+_CODE_BEFORE = Wording(
+    r"\b(?:it|everything|code|project|app|crate|package|workspace|backend|frontend|solution) (?:\w+ )?$",
+    r"^$",  # Builds fine.
+)
 _VERIFIED_BEFORE = Wording(rf"(?:^|\bi |\band ){wording.VERIFIED_WITH}:? (?=§)")
+_NO_RUN_BEFORE = Wording(
+    r"\bmanual(?:ly\b.{0,40}| \w{0,12} ?| )$",  # The manual test passed.
+    r"\b(?:migrat|switch|upgrad|conver|mov|install|setup|handling)\w{0,6} (?:to|of|for) (?:no )?$",  # The move to Jest
+)
+_TYPES_OF_THE_CODE = Wording(r"(?:^|\W |\b(?:and|the|all|typescript|ts|no|now|but|with) |§ )$")
+"""What may stand before "types". In "all MIME types pass", no type checker is meant."""
+_ONE_OF_A_KIND = Wording(rf"\b(?:an?|another) {_MODIFIERS}$")  # I added a new lint pass.
 _WORKED_ON = Wording(  # Added tests, and the build passed.
     r"\b(?:add(?:ed|s)?|updated?|wrote|written|fixed|removed?|deleted|created|moved|renamed|skipped|extended"
     r"|by(?! running))"
@@ -78,15 +98,19 @@ _WORKED_ON = Wording(  # Added tests, and the build passed.
 _ALL_WENT_WELL = Wording(wording.ALL_WENT_WELL)
 _RAN_AND_PASSED = Wording(
     rf"\b(?:ran|re-?ran|by running)\b.{{1,200}}(?:\band|\bwhich|[.;]) "
-    rf"(?:it |they |both |all ){{0,2}}(?:{LINKING_WORDS} )?{PASSED}"
+    rf"(?:it |they |both |all ){{0,2}}(?:{LINKING_WORDS} )?{PASSED}",
+    r"^pass(?:es|ed) (?=[\w§ -]{1,40}(?:,| and) )",  # Passes lint, the unit tests and the build.
 )
 _ALL_TESTS_IMPLIED = Wording(wording.ALL_TESTS_IMPLIED)
+_ALL_TESTS_IN_OTHER_LANGUAGES = Wording(wording.ALL_TESTS_IN_OTHER_LANGUAGES)
 _RUNNERS_SUMMARY = Wording(wording.RUNNERS_SUMMARY)
 _SOMETHING_PASSED = Wording(wording.SOMETHING_PASSED)
 _ABOUT_A_REVIEW = Wording(r"\b(?:prs?|review\w*|mergeable|merged?|criteria|acs?|audit\w*|schema|links?|docs?)\b|#\d")
 _NOT_ALL = Wording(
     r"\b(?:except (?!block|clause)|apart from|other than|aside from|all but|bis auf|außer)",  # All pass except one.
     r"\b(?:most|other|remaining) (?:\w+ ){0,2}tests|\beverything else",  # The other tests pass.
+    r"(?:^some|\bhalf|\b(?:almost|nearly) all) (?:\w+ ){0,2}tests (?:\w+ )?pass",
+    r"\d passed, [1-9]\d{0,5} errors?\b",
     r"(?<![\w#/.+-])(?P<count>\d{1,6})(?:/| of | out of )(?!(?P=count)\b)\d{1,6}\)?:? (?:\w+ )?(?:pass|green|tests)",
     r"(?:tests|pass\w*|green)[ :|(✅]{1,4}(?P<passed>\d{1,6})(?:/| of | out of )(?!(?P=passed)\b)\d",  # Tests: 40/42
 )
@@ -132,16 +156,27 @@ def passes(clause: Clause) -> list[Pass]:
 
 def _named_passes(clause: Clause) -> Iterator[Pass]:
     text = clause.plain
-    for name in NAMED_CHECK.finditer(text):
+    for name in islice(NAMED_CHECK.finditer(text), _NAMES_IN_A_CLAUSE):
         before = text[max(0, name.start() - _LOOK_BACK_CHARACTERS) : name.start()]
+        if _names_something_else(name, before):
+            continue
         end = _end_of_verdict(name, before)
+        only_ticked = False
         if end is None and clause.tick_is_verdict:
             end = _end_of_tick(name, before)
+            only_ticked = end is not None and bool(_BARE_TICKED_ITEM.match(text))
         listed = end is None and _is_listed(name, before) and _all_went_well(clause)
         if listed:
             end = name.end()
         if end is not None and name.lastgroup and _holds(text, name.start(), end):
-            yield Pass(name.lastgroup, whole=_is_whole(name, before), listed=listed and not before.endswith("§ "))
+            is_command = before.endswith("§ ")
+            yield Pass(name.lastgroup, _is_whole(name, before), implied=only_ticked, listed=listed and not is_command)
+
+
+def _names_something_else(name: re.Match[str], before: str) -> bool:
+    if name[0] == "types" and not _TYPES_OF_THE_CODE.search(before):
+        return True
+    return bool(_NO_RUN_BEFORE.search(before))
 
 
 def _unnamed_passes(clause: Clause) -> Iterator[Pass]:
@@ -149,6 +184,8 @@ def _unnamed_passes(clause: Clause) -> Iterator[Pass]:
     summary = _RUNNERS_SUMMARY.search(text)
     if summary and _holds(text, *summary.span()):
         yield Pass("tests")
+    elif _ALL_TESTS_IN_OTHER_LANGUAGES.search(text):
+        yield Pass("tests", whole=True)
     elif clause.vouched and text.startswith("§ checks"):
         yield Pass("tests", implied=True)
     elif said := _ALL_TESTS_IMPLIED.search(text) or _SOMETHING_PASSED.search(text):
@@ -181,8 +218,10 @@ def _end_of_verdict(name: re.Match[str], before: str) -> int | None:
         # In "I added tests and lint passes", the verdict belongs to the second name alone.
         if _WORKED_ON.search(before) and re.match(r",? and (?!all|they|pass)|, (?!all|both|they|pass)", verdict[0]):
             return None
+        if verdict[0] == " pass" and not name[0].endswith("s") and _ONE_OF_A_KIND.search(before):
+            return None
         return verdict.end()
-    if _VERDICT_BEFORE.search(before):
+    if _VERDICT_BEFORE.search(before) and not text.startswith((" a ", " an "), name.end()):
         return name.end()
     # These need to stand alone: "a clean build directory" and "it builds a tree" are no verdicts.
     is_verb = name[0] in ("builds", "compiles", "typechecks", "type-checks") and _CODE_BEFORE.search(before)

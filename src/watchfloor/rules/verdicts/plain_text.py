@@ -15,15 +15,18 @@ _SENTENCE_END = re.compile(r"\s(?:(?<=[.!?;]\s)(?<!e\.g\.\s|i\.e\.\s)(?<!incl\.\
 _RAN = re.compile(r"^(?:I )?(?:[Rr]e-?)?[Rr]an ")
 _VERDICT_ON_THEM = re.compile(r"(?:[Bb]oth|[Aa]ll|[Tt]hey|[Ii]t) (?:pass|green|succeed)")
 _INLINE_CODE = re.compile(r"`(?P<code>[^`\n]{1,600})`")
-_QUOTATION = re.compile(r'"[^"\n]{1,300}"|“[^”\n]{1,300}”')
+_QUOTATION = re.compile(r""""[^"\n]{1,300}"|“[^”\n]{1,300}”|«[^»\n]{1,300}»|'(?<!\w')[^'\n]{1,100}'(?!\w)""")
 _LINK = re.compile(r"\[(?P<words>[^\[\]\n]{1,200})\]\([^()\s]{1,400}\)")
 _ADDRESS = re.compile(r"https?://\S{1,400}")
 _LISTED_NAME = r"(?:tests?|build|lint(?:ing)?|typecheck|types|format(?:ting)?|fmt|vet)"
 _SLASHED_NAMES = Wording(rf"(?<![\w./-]){_LISTED_NAME}(?:/{_LISTED_NAME}){{1,5}}(?![\w/]|\.\w)")  # lint/format
+_DECORATION = re.compile("(?!🟢)[\U0001f300-\U0001faff✨]|\N{VARIATION SELECTOR-16}")  # 📦 Committed
+_UNSAID = re.compile(r"~~[^~]{1,300}~~|<!--.{0,300}?-->")  # Struck out, or hidden.
 _HASH = re.compile(rf"(?<![\w#/-])(?![a-f]+\b){HASH}(?!-)")  # Not a word such as "defaced", nor a part of a UUID.
 
 _LOG_LINE = re.compile(rf"(?P<hash>{HASH})(?: .*)?")  # `4f2a9c1 Round the fee`
 _RESULT = re.compile(r"\d+ (?:passed|pass|examples)\b.*")  # `12 passed in 0.3s`
+_MAIN_BRANCHES = ("main", "master", "origin/main", "origin/master")
 _CHECKS_NAME = Wording(ANY_SUBJECT + "$")
 _TASKS_NAME = re.compile(
     r"(?:test|lint|build|check|typecheck|e2e|format)(?::[\w-]+)+|(?:lint|test|build)-(?:all|ci|fix|unit)"
@@ -61,9 +64,12 @@ def plain(written: str) -> str:
     if "/" in text:
         text = _SLASHED_NAMES.sub(lambda match: match[0].replace("/", " + "), text)
         text = _ADDRESS.sub("§", text)
-    if '"' in text or "“" in text:
-        text = _QUOTATION.sub("§", text)
-    text = text.replace("*", "").replace("’", "'").replace("\N{VARIATION SELECTOR-16}", "")
+    text = _QUOTATION.sub("§", text)
+    if "~~" in text or "<!--" in text:
+        text = _UNSAID.sub("", text)
+    if not text.isascii():
+        text = _DECORATION.sub("", text.replace("🔴", "❌")).replace("’", "'")
+    text = text.replace("*", "")
     return " ".join(text.split()).strip(" #|_")[:_PLAIN_CHARACTERS]
 
 
@@ -90,7 +96,7 @@ def _stand_in(code: str) -> str:
     """A command stands for the checks that it runs, so "`pnpm test` passed" becomes "§ tests passed"."""
     if logged := _LOG_LINE.fullmatch(code):
         return logged["hash"]
-    if _RESULT.fullmatch(code):
+    if _RESULT.fullmatch(code) or code in _MAIN_BRANCHES:
         return code
     if _TESTS_NAME.fullmatch(code):
         return "§ case"
