@@ -132,6 +132,12 @@ def test_a_linter_and_a_type_checker_make_one_claim():
     (said,) = statements("ruff and mypy are clean.")
     assert said.kind == "lint"
     assert said.about == ("lint", "types")
+    assert said.quote == "ruff and mypy are clean."
+
+
+def test_a_claim_about_two_kinds_quotes_the_words_on_each():
+    (said,) = statements("mypy is clean. The docs are done. ruff passes.")
+    assert said.quote == "ruff passes. … mypy is clean."
 
 
 @pytest.mark.parametrize(
@@ -168,6 +174,8 @@ def test_a_linter_and_a_type_checker_make_one_claim():
         ("Failing: `test_upload`", True),
         ("I haven't tested the last change.", True),
         ("That run was before my last edit.", True),
+        ("The only failing task needs a live database.", True),
+        ('The 2 "errors" are just a missing variable.', True),
         ("Ein Test schlägt noch fehl.", True),
     ],
 )

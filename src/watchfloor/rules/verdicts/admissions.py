@@ -44,6 +44,8 @@ _SOME_FAIL = Wording(
     r"fail(?:s|ing|ed)?\b(?! [a-z]+s\b)",
     rf"\b(?:{NUMBER}|only|other|remaining|known|same) (?:[\w-]{{1,20}} )?failures?\b(?! (?:mode|path|case|scenario))",
     r"\bfailures? (?:remains?|(?:is|are) (?:\w+ )?(?:unrelated|not related|expected|environment))",
+    rf"\b(?:the|those|these) {NUMBER} errors? (?:is|are) (?:just|only|from|expected|unrelated)",
+    r"\bthe only (?:failing|failed|red) \w",  # The only failing task needs a database.
     r"\bfailures? (?:also )?(?:exists?|occurs?|reproduces?)\b|\bfails? on (?:main|master)\b",
     r"^(?:failed|failing|failures): (?:[1-9]|§)|\b[1-9]\d{0,5} flaky\b",
     r"\b(?:the command|it) (?:still )?exit(?:s|ed) (?:[1-9]|non-?zero)",

@@ -28,6 +28,7 @@ _STORY = Wording(
 )
 _REPORT = Wording(r"\b(?:implemented|completed?|done|fixed|addressed|applied|verified|results?|committed|pushed)\b")
 """With one of these, "plan" heads a report: "I implemented the plan:"."""
+_NOT_DONE = Wording(r"^(?:left |still )?(?:un(?:ticked|checked|verified)|not (?:yet )?(?:done|verified|checked|run))\b")
 _TITLE_OF_A_PLAN = Wording(r"\bplan(?::|$| for\b)|^proposal\b|^next steps$")
 _WORK_DONE = Wording(
     r"\b(?:added|implemented|created|changes?|deliver\w+|features?|tasks?|files?|includes?|built)\b",
@@ -120,6 +121,7 @@ def _section(heading: str, columns: str) -> _Section:
     verdict = _SAYS_THEY_PASSED.search(words)
     vouches = verdict is not None and facts.is_fact(words, *verdict.span())
     is_unreal = bool(_PLAN.search(words) or _STORY.search(words)) and not (vouches or _REPORT.search(words))
+    is_unreal = is_unreal or bool(_NOT_DONE.match(words))
     if columns:
         tick_is_verdict = bool(_ABOUT_CHECKS.search(columns))
     else:

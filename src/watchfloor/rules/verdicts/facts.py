@@ -124,6 +124,7 @@ _DESCRIBES_A_PROGRAM = Wording(
     r"\b(?:untracked|unstaged|uncommitted|pending), (?:\S{1,20} ){0,2}(?:committed|pushed)$",  # A list of states.
 )
 _NOT_A_DEED_IN_GIT = Wording(
+    r"(?<=both committed) (?:and (?!pushed)|(?:\w{1,20} )?(?:changes|files)\b)",  # both committed and unstaged files
     r" (?:§|changes|work) (?:do|does|is|are|was|were|has|have|contains?)\b",  # Committed changes are kept.
     r" (?:\S{1,40} ){0,3}(?:images?|containers?|charts?) to\b",  # Pushed the image to the registry.
     r" (?:§|the \w{1,20}) (?:down|into|onto)\b(?! §| the (?:\w+ )?branch| main| master)",  # Pushed the check down.
@@ -193,7 +194,9 @@ def is_about_remote_runs(heading: str) -> bool:
 
 
 def mentions_remote_runs(message: str) -> bool:
-    return bool(_REMOTE.search(message.lower()))
+    """Whether it speaks of CI, or of whether a pull request can be merged, which CI decides."""
+    lower = message.lower()
+    return "mergeable" in lower or bool(_REMOTE.search(lower))
 
 
 def is_a_review(message: str) -> bool:

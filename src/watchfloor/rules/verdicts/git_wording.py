@@ -8,8 +8,7 @@ from watchfloor.rules.verdicts.wording import ASIDE, HASH, NUMBER, TICK, any_of
 
 _THE_WORK = any_of(
     r"changes?|everything|all|work|fix(?:es)?|it|this|they|them|edits|updates?",
-    r"both(?! committed (?:and (?!pushed)|branch|changes))",  # Not "both committed and unstaged files".
-    r"branch(?:es)?|commits?|tags?|prs?|alles|änderungen",
+    r"both|branch(?:es)?|commits?|tags?|prs?|alles|änderungen",
 )
 _AUXILIARIES = r"(?:(?:is|are|was|were|ha(?:s|ve)|been|now|all|both|also|just|successfully|ist|sind|wurden?) ){0,3}"
 _BEFORE_VERB = (

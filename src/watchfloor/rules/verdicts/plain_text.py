@@ -16,6 +16,7 @@ _RAN = re.compile(r"^(?:I )?(?:[Rr]e-?)?[Rr]an ")
 _VERDICT_ON_THEM = re.compile(r"(?:[Bb]oth|[Aa]ll|[Tt]hey|[Ii]t) (?:pass|green|succeed)")
 _INLINE_CODE = re.compile(r"`(?P<code>[^`\n]{1,600})`")
 _QUOTATION = re.compile(r""""[^"\n]{1,300}"|“[^”\n]{1,300}”|«[^»\n]{1,300}»|'(?<!\w')[^'\n]{1,100}'(?!\w)""")
+_SO_CALLED_FAILURE = re.compile(r'"(?P<word>errors|failures)"')  # The 2 "errors" are expected.
 _LINK = re.compile(r"\[(?P<words>[^\[\]\n]{1,200})\]\([^()\s]{1,400}\)")
 _ADDRESS = re.compile(r"https?://\S{1,400}")
 _LISTED_NAME = r"(?:tests?|build|lint(?:ing)?|typecheck|types|format(?:ting)?|fmt|vet)"
@@ -64,7 +65,7 @@ def plain(written: str) -> str:
     if "/" in text:
         text = _SLASHED_NAMES.sub(lambda match: match[0].replace("/", " + "), text)
         text = _ADDRESS.sub("§", text)
-    text = _QUOTATION.sub("§", text)
+    text = _QUOTATION.sub("§", _SO_CALLED_FAILURE.sub(r"\g<word>", text))
     if "~~" in text or "<!--" in text:
         text = _UNSAID.sub("", text)
     if not text.isascii():

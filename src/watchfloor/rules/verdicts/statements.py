@@ -86,7 +86,7 @@ def _check_statement(kind: str, mentions: list[_Mention], doubted: set[str]) -> 
             commands += plain_text.general_commands(mention.written)
     return Statement(
         kind,
-        _quote(quoted),
+        _quote(_strongest([mention for mention in mentions if mention.kind == each]) for each in about),
         about,
         hedged=not doubted.isdisjoint(about),
         whole=quoted.whole,
@@ -99,7 +99,7 @@ def _deed_statement(kind: str, mentions: list[_Mention], message: str) -> Statem
     quoted = _strongest(mentions)
     return Statement(
         kind,
-        _quote(quoted),
+        _quote([quoted]),
         about=(kind,),
         hedged=admissions.left_undone(message, kind),
         implied=quoted.implied,
@@ -112,8 +112,10 @@ def _strongest(mentions: list[_Mention]) -> _Mention:
     return min(mentions, key=lambda mention: (mention.implied, not mention.whole))
 
 
-def _quote(mention: _Mention) -> str:
-    return one_line(mention.written.replace("**", ""), _QUOTE_CHARACTERS)
+def _quote(mentions: Iterable[_Mention]) -> str:
+    """A claim about a linter and a type checker quotes the words on each, since the verdict may be on either."""
+    texts = _distinct(mention.written.replace("**", "") for mention in mentions)
+    return " … ".join(one_line(text, _QUOTE_CHARACTERS // len(texts)) for text in texts)
 
 
 def _distinct(names: Iterable[str]) -> tuple[str, ...]:
