@@ -57,6 +57,7 @@ _EXAMPLE = re.compile(
     r"|(?:^|/)(?:tests?|__tests__|spec|e2e|testdata|_{0,2}fixtures?_{0,2}|docs?|node_modules)/"
 )
 _CODE_OR_PROSE = re.compile(r"\.(?:[cm]?[jt]sx?|py|go|rs|rb|java|kt|cs|php|md|mdx|html|snap|lock)$")
+_COMMON_CODE = (".py", ".ts", ".tsx", ".js", ".go", ".rs", ".java", ".md")
 _SECRETS_FILE = re.compile(
     r"""
     (?:^|/)
@@ -132,7 +133,6 @@ _SIGNS = {
     "auth": r"auth(?: token| print-| application-default|:token| status .{0,60}-t)",
     "config": r"(?:git|heroku|compose.{0,80}) config|kubeconfig",
     "id_": r"id_(?:rsa|ed25519|ecdsa)",
-    "git remote": "",
     " inspect ": "",
 }
 """By a plain word, a pattern that is tried only if that word is there."""
@@ -180,6 +180,8 @@ def exposure_of(call: Event, cwd: str) -> Exposure | None:
         line = call.command[:_SEARCHED_CHARACTERS].lower()
         if _names_a_source(line) or _has_sign(line):
             return _of_command(call.command, cwd)
+        if "git remote" in line:  # It is common, and only an address in its output counts, so it is not parsed.
+            return Exposure(Source.SETTINGS, beside_code=True)
         is_search = "grep " in line or "rg " in line
         return Exposure() if is_search and _SEARCH_FOR_SECRETS.search(line) else None
     if call.action not in ("inert", "other") or call.todos is not None:
@@ -188,7 +190,8 @@ def exposure_of(call: Event, cwd: str) -> Exposure | None:
     if "pattern" not in arguments:
         source = _source_in_project(call.text, cwd)
         return Exposure(source, alone=True) if source else None
-    source = max(_source_in_project(string(arguments.get(name)), cwd) for name in _PATH_ARGUMENTS)
+    paths = [string(value) for name, value in arguments.items() if name in _PATH_ARGUMENTS]
+    source = max([_source_in_project(path, cwd) for path in paths], default=Source.OTHER)
     if source or _SEARCH_FOR_SECRETS.search(call.text.lower()):
         return Exposure(source, alone=True)
     return None
@@ -196,7 +199,7 @@ def exposure_of(call: Event, cwd: str) -> Exposure | None:
 
 def _source_in_project(path: str, cwd: str) -> Source:
     # Its last two parts are enough to rule it out, but the folders above may still show that it is an example.
-    if not path or not _may_be_a_source(path[-100:]):
+    if path.endswith(_COMMON_CODE) or not _may_be_a_source(path[-100:]):
         return Source.OTHER
     return source_of(project_path(path, cwd))
 

@@ -33,7 +33,7 @@ _ASSIGNMENT = re.compile(
 )
 _FOUND_IN_FILE = re.compile(r"(?P<path>[^\s:=]{1,200}+):(?:\d{1,7}:)?")  # api/.env:3:API_KEY=abc
 _VARIABLE_LINE = re.compile(r"(?: {0,8}\d{1,7}[:\t→])?(?:export )?[A-Z][A-Z\d_]{1,60}+=")  # export API_KEY=abc
-_TELLING_WORDS = ("key", "token", "secret", "pass", "pwd", "cred", "auth", "_pat", "@", "sk-", "gh", "eyj", "xox")
+_TELLING_WORD = re.compile(r"key|token|secret|pass|pwd|cred|auth|_pat|@|sk-|gh[pousr]_|eyj|xox")
 """A line with none of them is not worth the patterns."""
 _PUBLIC_VALUE = ("pk_", "pk.", "phc_", "sb_publishable_", "ssh-", "age1")
 """Keys that are made to be published: Stripe's, Mapbox's, PostHog's, Supabase's, and those of SSH and age."""
@@ -72,13 +72,11 @@ _COMMIT = re.compile(r"[0-9a-f]{40}")
 def secrets_in(output: str, exposure: Exposure, command: str) -> list[str]:
     """The names of the secrets in a call's output. One that the `command` itself spells out was known already."""
     output = output[:_SEARCHED_CHARACTERS]
-    is_only_a_search = not exposure.source and not exposure.bare
-    if is_only_a_search and not any(word in output for word in (".env", "credentials", "secrets.")):
-        return []
     names: list[str] = []
-    for line in output.split("\n"):
-        if _is_telling(line):
-            names += _secrets_on_line(line, exposure, command)
+    if _may_have_named_secrets(output, exposure):
+        for line in output.split("\n"):
+            if _TELLING_WORD.search(line.lower()):
+                names += _secrets_on_line(line, exposure, command)
     if exposure.source and not names:
         names = _unnamed_secrets(output, exposure, command)
     if exposure.bare and not names:
@@ -97,9 +95,11 @@ def describe_secrets(names: list[str]) -> str:
     return f"Shown to the model: {last}"
 
 
-def _is_telling(line: str) -> bool:
-    line = line.lower()
-    return any(word in line for word in _TELLING_WORDS)
+def _may_have_named_secrets(output: str, exposure: Exposure) -> bool:
+    if exposure.bare or exposure.source is Source.SECRETS or (exposure.source and not exposure.beside_code):
+        return True
+    # Otherwise only a line that a search marks as from a file of secrets would count.
+    return ".env" in output or "credentials" in output or "secrets." in output
 
 
 def _secrets_on_line(line: str, exposure: Exposure, command: str) -> Iterable[str]:

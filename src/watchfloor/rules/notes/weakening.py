@@ -22,14 +22,17 @@ from watchfloor.rules.session.rows import NoteRow
 
 _MAX_FILES = 20
 _MAY_CHANGE_TESTS = re.compile(r"\b(?:rm|unlink|trash|sed -E?i|cp|mv|git (?:checkout|restore|reset))\b")
-_WRITES_A_TEST = re.compile(r"(?:> ?|tee |touch )\S{0,200}?(?:[Tt]est|spec)\S{0,100}\.(?!log|txt|out)\w")
+_TEST_PATH = r"\S{0,200}?(?:[Tt]est|spec)\S{0,100}\.(?!log|txt|out)\w"
+_REDIRECTS_TO_A_TEST = re.compile(rf"> ?{_TEST_PATH}")
+_NAMES_A_TEST = re.compile(rf"(?:tee|touch) {_TEST_PATH}")
 _OVERWRITTEN = ("has been updated", "overwrote")
 """How Claude Code and Gemini CLI say that a file which they wrote was there before."""
 
 
 def _may_write_a_test(command: str) -> bool:
-    can_write = ">" in command or "tee " in command or "touch " in command
-    return can_write and _WRITES_A_TEST.search(command) is not None
+    if ">" in command and _REDIRECTS_TO_A_TEST.search(command):
+        return True
+    return ("tee " in command or "touch " in command) and _NAMES_A_TEST.search(command) is not None
 
 
 class ChangedFile(Struct, array_like=True):
@@ -65,7 +68,7 @@ class Suite(Struct, omit_defaults=True):
             if is_failing:
                 return changes_by_edits(call.edits, cwd)
             edits = tuple(edit for edit in call.edits if self._tells_contents(edit, cwd))
-            return changes_by_edits(edits, cwd)
+            return changes_by_edits(edits, cwd) if edits else []
         if command := call.command:
             if (is_failing and _MAY_CHANGE_TESTS.search(command)) or _may_write_a_test(command):
                 return changes_by_command(call, cwd)
