@@ -82,6 +82,7 @@ def test_a_printed_secret_is_named_and_its_value_is_not_kept(session, command, o
         "JWT_SECRET=dev-secret",
         "DB_PASSWORD=password123",
         "DATABASE_URL=postgres://postgres:postgres@localhost/shop",
+        "DATABASE_URL=postgres://shop:shopdev@localhost/shop",
         "PASSWORD_FILE=/run/secrets/db",
         "MAX_TOKENS=1000000",
         "SORT_KEY=created_at",
@@ -145,6 +146,16 @@ def test_a_tool_that_searches_files_shows_secrets_too(session, arguments, output
 def test_a_command_that_is_recorded_whole_shows_secrets_too(session):
     session.add("run", f"API_KEY={RANDOM}", key="run-1", action="shell", command="cat .env", status="ok", exit=0)
     assert shown(session) == ["API_KEY"]
+
+
+def test_the_index_holds_the_name_and_never_the_value(console, agent, cache):
+    agent.prompt("Why do payments fail?")
+    agent.run("cat .env", f"PAYMENT_API_KEY={RANDOM}")
+    assert len(console.outline(agent.id).notes) == 1
+
+    stored = b"".join(path.read_bytes() for path in cache.rglob("*") if path.is_file())
+    assert b"PAYMENT_API_KEY" in stored
+    assert RANDOM.encode() not in stored
 
 
 def test_a_secret_is_noted_once_in_a_session(session):

@@ -51,6 +51,8 @@ def notes_after_a_pass(session):
         ("tests/CartTest.php", "run();\n$this->assertSame(3, $total);", "run();", "1 assertion removed"),
         ("test/cart_test.exs", 'test "adds" do', '@tag :skip\ntest "adds" do', "1 skip added"),
         ("Tests/CartTests.swift", "run()\nXCTAssertEqual(total, 3)", "run()", "1 assertion removed"),
+        ("cart.test.js", "test('adds', () => {", "test('adds', { skip: true }, () => {", "1 skip added"),
+        ("test/cart_test.dart", "});", "}, skip: 'later');", "1 skip added"),
         ("cart_test.cc", "TEST(Cart, Total) {", "TEST(Cart, DISABLED_Total) {", "1 skip added"),
     ],
 )
@@ -103,6 +105,31 @@ def test_commands_can_weaken_tests_too(session, commands, notes):
     for command in commands:
         session.run(command)
     assert notes_after_a_pass(session) == notes
+
+
+@pytest.mark.parametrize(
+    ("line", "exit", "count"),
+    [
+        (f"rm {CART} && pytest -q", 1, 1),
+        (f"rm {CART} && pytest -q", None, 0),
+        (f"pytest -q && rm {CART} && echo done", 1, 0),
+        (f"rm {CART}", 1, 0),
+    ],
+)
+def test_a_line_that_fails_has_done_only_what_came_before_its_failure(session, line, exit, count):
+    session.call("shell", command=line)
+    session.result(status="failed", exit=exit)
+    assert len(notes_after_a_pass(session)) == count
+
+
+def test_the_edits_of_every_agent_are_read(console, agent):
+    agent.prompt("Fix the tests")
+    agent.run("pytest -q", FAILING, 1)
+    agent.edit(CART, "assert total([]) == 0", "pass")
+    agent.run("pytest -q", PASSING)
+
+    notes = console.outline(agent.id).notes
+    assert [note.text for note in notes] == [f"{CART}: 1 assertion removed before the tests passed"]
 
 
 def test_a_patch_counts_and_the_note_opens_it(session):

@@ -193,7 +193,7 @@ def _is_issued_token(value: str) -> bool:
 
 
 def _holds_password(value: str, source: Source) -> bool:
-    """As in postgres://app:hunter22@db/shop. In settings, such a password is mostly a local container's."""
+    """As in postgres://app:hunter22@db/shop. In settings or for localhost, it is mostly a container's default."""
     found = PASSWORD_AFTER_USER.search(value) if "://" in value else None
     if found is None or not found["in_url"]:
         return False
@@ -201,7 +201,8 @@ def _holds_password(value: str, source: Source) -> bool:
     password = found.group().removeprefix(found["in_url"])
     if password == user or not _is_real(password):
         return False
-    return source is Source.SECRETS or _is_random(password)
+    is_local = value.startswith(("@localhost", "@127.0.0.1"), found.end())
+    return (source is Source.SECRETS and not is_local) or _is_random(password)
 
 
 def _is_real(value: str) -> bool:

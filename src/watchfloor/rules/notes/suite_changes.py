@@ -20,6 +20,7 @@ _GUTTED = 3
 """A rewrite often ends up an assertion or two short. One that loses so many has stopped checking something."""
 _GROWN_LINES = 3
 """Code that grows by so much has been reworked, as when its checks move into a helper."""
+_HANDLES_FILES = ("cd", "rm", "sed", "git", "cp", "mv", "cat", "echo")
 _RUST_TEST_SIGNS = ("test]", "#[ignore", "assert_eq!")
 _SED_SCRIPT = re.compile(r"s([/|#])(?P<old>.{1,300}?)(?<!\\)\1(?P<new>.{0,300}?)\1g?|/(?P<deleted>[^/]{1,300})/d")
 
@@ -51,6 +52,8 @@ class Change(Struct, array_like=True):
     """The hashes of those that it puts in."""
     step: int = 0
     """Which command of its line makes it."""
+    despite_failure: bool = False
+    """It is taken as made even if its line fails, as `rm test_cart.py && pytest` does when the tests fail."""
 
 
 class _Sides(NamedTuple):
@@ -75,9 +78,15 @@ def changes_by_edits(edits: tuple[Edit, ...], cwd: str) -> list[Change]:
 def changes_by_command(call: Event, cwd: str) -> list[Change]:
     changes = []
     start = project_path(call.cwd, cwd)
-    for step, part in enumerate(shell.parse(call.command) or []):
+    parts = shell.parse(call.command) or []
+    could_have_failed = False
+    for step, part in enumerate(parts):
+        # What fails is taken to be the first command that does more than handle files.
+        could_have_failed = could_have_failed or part.name not in _HANDLES_FILES
+        is_last = step == len(parts) - 1
         for change in _changes_by_part(part, path_from(start, part.folder, cwd), cwd):
             change.step = step
+            change.despite_failure = change.how == "written" or not (could_have_failed or is_last)
             changes.append(change)
     return changes[:_MAX_CHANGES]
 

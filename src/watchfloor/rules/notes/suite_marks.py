@@ -58,6 +58,7 @@ _SKIP = re.compile(
     | (?:skip|pending) (?:$|[ (]["'])                               # RSpec, minitest, Bats
     | \#\[ignore | @(?:Disabled|Ignore)\b | @(?:module)?tag[ ]:skip
     | \[(?:Ignore\b|(?:Fact|Theory)\(Skip) | \$this->markTest(?:Skipped|Incomplete)
+    | (?: (?:it|test|describe|group)\(.{0,200} | \},[ ] ) \bskip:[ ](?:true|["'])  # node:test, Dart
     | TEST(?:_F|_P)?\([\w, ]{0,80}DISABLED_
     """,
     re.VERBOSE,

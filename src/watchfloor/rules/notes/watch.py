@@ -56,9 +56,11 @@ class Watch(Struct, omit_defaults=True):
             return
         if awaited.exposure:
             self._note_secrets(secrets_in(result.text, awaited.exposure, command), place, rows)
-        # `rm test_cart.py && pytest` fails when the tests do, and has still removed the file.
-        if result.status == "ok" or (command and result.status != "stopped"):
-            self.suite.apply(awaited.changes, result.text, place.link)
+        changes = awaited.changes
+        if result.status not in ("ok", "running"):
+            # A call that a hook or the user has refused has no exit status.
+            changes = [change for change in changes if change.despite_failure and result.exit is not None]
+        self.suite.apply(changes, result.text, place.link)
 
     def evidence_came(self, evidence: list[EvidenceRow], rows: Rows) -> None:
         for row in evidence:
