@@ -5,7 +5,7 @@ from support import FAILING, PASSING
 
 from watchfloor.rules.commands.findings import DID_NOT_RUN
 from watchfloor.rules.commands.outcomes import outcomes
-from watchfloor.rules.commands.output import is_cut
+from watchfloor.rules.commands.output import hooks_were_cut, is_cut
 from watchfloor.rules.commands.plans import plan
 
 CASE = ("command", "output", "exit", "expected")
@@ -20,6 +20,7 @@ CARGO_FAIL = "test result: FAILED. 3 passed; 1 failed; 0 ignored"
 FINISHED = "    Finished `dev` profile in 1s"
 NO_COMPILE = "error: could not compile `shop` (lib)"
 TYPE_ERROR = "cart.ts(1,7): error TS2322: No"
+FORMATTED = "All matched files use Prettier code style!"
 JEST_OK = "Tests:       9 passed, 9 total"
 DIFF = "diff --git a/a.md b/a.md\n--- a/a.md\n+++ b/a.md\n@@ -1,2 +1,2 @@\n 3 fail\n-old\n+error TS2322: No"
 
@@ -200,6 +201,9 @@ def test_a_projects_own_test_script_is_judged_by_its_summary(output, outcome):
         ("bun --filter web test | tail", "web test: @shop/core test:  9 pass", 0, "tests passed"),
         ("turbo lint | tail -3", "Cached:    7 cached, 7 total\n  Time:    78ms", 0, "lint passed"),
         ("turbo lint | tail -3", "Cached:    6 cached, 7 total\n  Time:    78ms\nFailed: web#lint", 0, "lint unknown"),
+        ("make test | tail -2", "?   \tshop\t[no test files]\nFinished in 104.02s", 0, "tests passed"),
+        ("npm test > test.log; echo $?", f"> prettier -c .\n{FORMATTED}", 0, "tests passed, lint passed"),
+        ("npm test > test.log; echo $?", FORMATTED, 0, "tests unknown, lint passed"),
         ("npm test | grep ✗", "✗ adds the tax", 0, "tests failed"),
         ("make verify", f"{JEST_OK}\n... [90 lines truncated] ...", 2, ""),
         ("make verify", f"{JEST_OK}\nBroken link in a.md", 2, "tests passed"),
@@ -292,3 +296,15 @@ def test_windows_shells_are_read_too(command, output, exit, expected):
 
 def test_the_word_truncated_alone_is_no_cut():
     assert not is_cut("ok 3 long names are truncated")
+
+
+def test_only_a_cut_before_gits_own_lines_hides_a_hooks_checks():
+    assert hooks_were_cut(f"Running the hook\n[cut]\n{PUSHED}")
+    assert not hooks_were_cut(f"Running the hook\nremote: Counting\n[cut]\n{PUSHED}")
+
+
+def test_a_tasks_filter_on_tests_does_not_limit_its_other_checks():
+    output = f"> tsc\n> jest -t cart\n{JEST_OK}"
+    found = outcomes(plan("pnpm --filter web test -t cart"), output, 0, ended=True)
+    scopes = {check.kind: check.scope for check in found}
+    assert scopes == {"tests": ("--filter=web", "-k=cart"), "types": ("--filter=web",)}

@@ -17,6 +17,8 @@ from watchfloor.rules.commands.runners import FORMAT_CHECKS, read_result, runner
 from watchfloor.rules.commands.summaries import read_summary
 from watchfloor.rules.commands.tasks import Echoed, echoed_commands, labelled_kinds, names_task, without_labels
 
+_PICKS_A_PACKAGE = ("--filter=", "-F=", "--workspace=", "-pl=")
+
 
 def add_hosted_checks(line: Plan, found: list[Found], pieces: dict[int, Piece]) -> None:
     """Add to `found` the checks that the output shows, and judge the tasks in it that they belong to."""
@@ -59,7 +61,7 @@ def _add_checks_in(labelled: str, hosts: list[int], line: Plan, found: list[Foun
     for check in checks:
         host = _host_of(check, hosts, line, found, labelled)
         step = line.steps[host]
-        hosted = replace(check, step=host, announced=True, output=text, scope=step.program.scope)
+        hosted = replace(check, step=host, announced=True, output=text, scope=_inherited_scope(check, step))
         hosted.command = readable(step.part.words)
         _take_from_echo(hosted, step, echoed)
         _merge(found, hosted, step)
@@ -131,6 +133,14 @@ def _likeliest_task(check: Found, tasks: list[int], line: Plan, text: str) -> in
 
 def _checks_format(host: Step) -> bool:
     return "format" in host.program.task or "fmt" in host.program.task
+
+
+def _inherited_scope(check: Found, host: Step) -> tuple[str, ...]:
+    """The linter that `npm test -- -t cart` runs first is not limited to "cart", but is to the package of the task."""
+    program = host.program
+    if not program.kinds or check.kind in program.kinds:
+        return program.scope
+    return tuple(word for word in program.scope if word.startswith(_PICKS_A_PACKAGE))
 
 
 def _take_from_echo(check: Found, host: Step, echoed: list[Echoed]) -> None:

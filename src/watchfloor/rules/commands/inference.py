@@ -15,7 +15,7 @@ from watchfloor.rules.commands.refusals import lacks_program, ran_no_tests, was_
 from watchfloor.rules.commands.runners import QUIET_RUNNERS
 from watchfloor.rules.commands.silence import passed_in_silence, shows_its_end
 from watchfloor.rules.commands.summaries import first_failed_test
-from watchfloor.rules.commands.tasks import ends_well, says_all_passed, says_task_failed
+from watchfloor.rules.commands.tasks import echoed_commands, ends_well, says_all_passed, says_task_failed
 
 _NOT_THE_CHECKS_STATUS = (
     124,  # `timeout` ended it.
@@ -251,10 +251,13 @@ def _succeeded_before(other: Step, step: Step, line: Plan) -> bool:
 
 
 def _note_good_ending(run: Ended, check: Found, text: str, alone: bool) -> None:
-    if check.kind == "tests" and ran_no_tests(text):
+    part = run.line.steps[check.step].part
+    # What is read of a log later is added to the output. Only `tail` or `cat` keeps a task runner's echo in it.
+    is_from_log = bool(part.writes) and bool(echoed_commands(text))
+    is_own_end = alone and run.exit is not None and (is_from_log or shows_its_end(run.line, check.step))
+    if not says_all_passed(text) and not (is_own_end and ends_well(text)):
         return
-    is_own_end = alone and shows_its_end(run.line, check.step) and run.exit is not None
-    if says_all_passed(text) or (is_own_end and ends_well(text)):
+    if check.kind != "tests" or not ran_no_tests(text, whole=not part.piped):
         check.outcome = "passed"
 
 

@@ -17,14 +17,14 @@ _CUT_MARK = re.compile(
 )
 _GITS_OWN_LINE = re.compile(
     r"""
-    \s{0,9}
+    ^
     (?: \[ [^\]\n]{1,200} [ ] [0-9a-f]{7,40} \]  # [main 4f2a9c1] Fix the cart
       | remote:                                  # remote: Resolving deltas: 100% (2/2)
-      | To[ ]                                    # To github.com:shop/shop.git
+      | To[ ]\S++$                               # To github.com:shop/shop.git
       | Enumerating                              # Enumerating objects: 5, done.
     )
     """,
-    re.VERBOSE,
+    re.VERBOSE | re.MULTILINE,
 )
 _NOT_GITS_LINE = re.compile(
     r"\n(?!\[|remote:|To |hint:|branch |Everything|On branch|Your branch|nothing |\n|\Z"
@@ -76,4 +76,7 @@ def is_only_git(text: str) -> bool:
 
 def hooks_were_cut(output: str) -> bool:
     """Whether a commit's or push's hooks printed something before git did, and not all of it is here."""
-    return is_cut(output) and _GITS_OWN_LINE.match(output) is None
+    if not is_cut(output):
+        return False
+    gits_line = _GITS_OWN_LINE.search(output, 0, _HEAD_CHARACTERS)
+    return gits_line is None or is_cut(output[: gits_line.start()])

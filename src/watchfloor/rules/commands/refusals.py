@@ -50,9 +50,9 @@ _REFUSED = re.compile(
 )
 _FILTER_COMPLAINS = re.compile(r"\n(?:e?grep|rg|head|tail|sed|awk|jq): ")
 _NO_FILE = re.compile(r"[Nn]o such file|Cannot find module|cannot load such file|does not exist|Could not open input")
+_PACKAGE_WITHOUT_TESTS = re.compile(r"\[no test(?: files|s to run)\]")  # go test: "?  shop/cart  [no test files]"
 _NO_TESTS = re.compile(
-    r"\[no test(?: files|s to run)\]"  # go test: "?  shop/cart  [no test files]"
-    r"|\n(?:=+ )?\d+ (?:skipped|deselected)(?:, \d+ \w+)? in "  # pytest: "=== 3 skipped in 0.01s ==="
+    r"\n(?:=+ )?\d+ (?:skipped|deselected)(?:, \d+ \w+)? in "  # pytest: "=== 3 skipped in 0.01s ==="
     r"|running 0 tests|\nRan 0 tests|\n0 examples, 0 failures|\n *0 passing"  # cargo, unittest, rspec, mocha
     r"|Tests:? +\d+ skipped(?:, \d+ total| \()"  # jest, vitest
     r"|[Nn]o tests? (?:ran|found|files found|were found)"  # pytest: "no tests ran in 0.01s"; jest: "No tests found"
@@ -81,9 +81,11 @@ def was_refused(part: Part, text: str) -> bool:
     return any(_NO_FILE.search(line) and any(path in line for path in paths if path) for line in edges.split("\n"))
 
 
-def ran_no_tests(text: str) -> bool:
-    """One package without tests does not count, if another has some."""
-    return _SOME_PASSED.search(text) is None and _NO_TESTS.search(text) is not None
+def ran_no_tests(text: str, whole: bool = True) -> bool:
+    """A package without tests does not count if another has some, or may have where the text is not `whole`."""
+    if _SOME_PASSED.search(text):
+        return False
+    return bool(_NO_TESTS.search(text) or (whole and _PACKAGE_WITHOUT_TESTS.search(text)))
 
 
 def _edges(text: str) -> str:
