@@ -65,7 +65,8 @@ def plain(written: str) -> str:
     if "/" in text:
         text = _SLASHED_NAMES.sub(lambda match: match[0].replace("/", " + "), text)
         text = _ADDRESS.sub("§", text)
-    text = _QUOTATION.sub("§", _SO_CALLED_FAILURE.sub(r"\g<word>", text))
+    if '"' in text or "'" in text or not text.isascii():
+        text = _QUOTATION.sub("§", _SO_CALLED_FAILURE.sub(r"\g<word>", text))
     if "~~" in text or "<!--" in text:
         text = _UNSAID.sub("", text)
     if not text.isascii():
@@ -92,7 +93,7 @@ def general_commands(written: str) -> list[str]:
     return [code for code in _INLINE_CODE.findall(written[:_WRITTEN_CHARACTERS]) if _stand_in(code) == "§ checks"]
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=2048)
 def _stand_in(code: str) -> str:
     """A command stands for the checks that it runs, so "`pnpm test` passed" becomes "§ tests passed"."""
     if logged := _LOG_LINE.fullmatch(code):
