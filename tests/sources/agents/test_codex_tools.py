@@ -82,3 +82,56 @@ def test_an_output_names_the_job_that_is_still_running(output, job):
 
     assert event.status == "running"
     assert event.job == job
+
+
+@pytest.mark.parametrize(
+    ("printed", "text", "exit", "job"),
+    [
+        (
+            'one\n{"chunk_id":"a","exit_code":0,"output":"a\\nb\\n"}\n{"exit_code":1,"output":"c"}',
+            "one\na\nb\nc",
+            1,
+            "",
+        ),
+        (
+            '{"chunk_id":"a","session_id":7,"output":"a"}\n{"chunk_id":"b","exit_code":0,"output":"b"}',
+            "a\nb",
+            None,
+            "7",
+        ),
+        ('{"session_id": "of the app"}', '{"session_id": "of the app"}', None, ""),
+        ("boom\n\nexit=2", "boom\n\nexit=2", 2, ""),
+        ("exit=2\nand more", "exit=2\nand more", None, ""),
+    ],
+)
+def test_the_results_that_a_script_prints_are_unwrapped(printed, text, exit, job):
+    event = tools.result(SCRIPT_COMPLETED + printed, "key", None)
+
+    assert event.text == text
+    assert event.exit == exit
+    assert event.job == job
+
+
+def test_a_part_with_no_text_adds_none():
+    parts = [{"type": "input_text", "text": ""}, {"type": "input_image"}]
+    assert tools.result(parts, "key", None).text == "\n[input_image]"
+
+
+def test_a_patch_that_is_sent_through_the_shell_keeps_its_quotes_and_its_verbs():
+    patch = "*** Begin Patch\n*** Add File: a.py\n+a = 'b'\n*** Delete File: c.py\n*** End Patch"
+    added, deleted = tools.call("shell", {"command": ["apply_patch", patch]}, "key", None).edits
+
+    assert added.patch == "+a = 'b'"
+    assert added.added
+    assert deleted.deleted
+
+
+@pytest.mark.parametrize(
+    ("name", "given"),
+    [
+        ("exec_command", '{"cmd": "ls", "workdir": "/work/api"}'),
+        ("exec", 'await tools.exec_command({cmd: "ls", workdir: "/work/api"})'),
+    ],
+)
+def test_a_command_has_the_folder_that_its_call_gives(name, given):
+    assert tools.call(name, given, "key", None).cwd == "/work/api"

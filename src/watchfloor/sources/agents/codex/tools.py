@@ -7,6 +7,7 @@ from typing import Any
 from watchfloor.model.events import Edit, Event, Flag
 from watchfloor.model.values import dig, exit_code, mapping, mappings, string
 from watchfloor.sources.agents.codex import scripts
+from watchfloor.sources.agents.codex.printed import read_printed
 from watchfloor.sources.calls import first_question, patch_edits, subject, todo_list
 from watchfloor.sources.io.lines import json_object
 
@@ -32,10 +33,6 @@ _STATE_LINE = re.compile(
 )
 _STATE_WITHIN_LAST_CHARACTERS = 400
 """A header may start with the whole command (`Command: /bin/zsh -lc …`), so only its end is searched."""
-
-# Scripts tell of a command that is still running with `text("SESSION_ID=" + result.session_id)` or the like.
-_PRINTED_JOB = re.compile(r"^SESSION_ID=(?P<job>\d{1,12})", re.MULTILINE)
-_PRINTED_JOB_WITHIN_LAST_CHARACTERS = 200
 
 _EXIT_WHEN_STOPPED = -1
 
@@ -78,15 +75,23 @@ def call(name: str, given: object, key: str, at: float | None) -> Event:
 
 
 def _describe_command(event: Event, arguments: Arguments) -> None:
-    command = _command_line(arguments.get("cmd") or arguments.get("command"))
-    # A patch may be sent through the shell: `{"command": ["apply_patch", "*** Begin Patch\n…"]}`.
-    if command.startswith("apply_patch") and (edits := patch_edits(command)):
+    given = arguments.get("cmd") or arguments.get("command")
+    command = _command_line(given)
+    if command.startswith("apply_patch") and (edits := patch_edits(_patch_in(given, command))):
         _describe_edits(event, edits)
         return
     event.action = "shell"
     event.command = command
     event.text = command
     event.cwd = string(arguments.get("workdir"))
+
+
+def _patch_in(given: object, command: str) -> str:
+    """A patch may be sent through the shell, as a heredoc or as a word of its own, which must not be quoted."""
+    match given:
+        case ["apply_patch", str(patch)]:
+            return patch
+    return command
 
 
 def _command_line(command: object) -> str:
@@ -160,8 +165,10 @@ def _text_of_parts(output: object) -> str:
         return string(dig(output, "content"))
     texts = []
     for part in mappings(output):
-        text = string(part.get("text"))
-        texts.append(text or f"[{part.get('type')}]")
+        if "text" in part:
+            texts.append(string(part["text"]))
+        else:
+            texts.append(f"[{part.get('type')}]")
     return "\n".join(texts)
 
 
@@ -196,15 +203,12 @@ def _read_header(event: Event) -> None:
 
 def _read_script_output(event: Event) -> None:
     """`Script completed` says nothing of the script's commands, but it may have printed their results."""
-    # `text(JSON.stringify(result))` gives `{"exit_code": 1, "output": "…"}`, or a `session_id` while it runs.
-    printed = json_object(event.text.encode()) if event.text.startswith("{") else {}
-    if "output" in printed:
-        event.text = string(printed["output"])
-        _set_exit(event, exit_code(printed.get("exit_code")))
-        if event.exit is None and printed.get("session_id"):
-            _set_running(event, str(printed["session_id"]))
-    elif running := _PRINTED_JOB.search(event.text[-_PRINTED_JOB_WITHIN_LAST_CHARACTERS:]):
-        _set_running(event, running["job"])
+    printed = read_printed(event.text)
+    event.text = printed.text
+    if printed.job:
+        _set_running(event, printed.job)
+    elif printed.exit is not None:
+        _set_exit(event, printed.exit)
 
 
 def _set_running(event: Event, job: str) -> None:
