@@ -156,3 +156,32 @@ def test_the_agents_variable_moves_its_folder_unless_a_home_is_named(open_consol
 
     assert open_console().sessions().total == 0
     assert open_console(variables={"CLAUDE_CONFIG_DIR": str(moved)}).sessions().total == 1
+
+
+@pytest.mark.parametrize(
+    ("kind", "fields", "is_judged"),
+    [
+        ("progress", {"data": {"type": "hook_progress", "hookEvent": "Stop"}}, True),
+        ("system", {"subtype": "stop_hook_summary"}, True),
+        ("progress", {"data": {"type": "hook_progress", "hookEvent": "PostToolUse"}}, False),
+    ],
+)
+def test_the_stop_hook_ends_a_turn_that_has_lost_a_result_and_has_no_stop_reason(
+    console, agent, kind, fields, is_judged
+):
+    agent.prompt("Go")
+    agent.call("Read", file_path="cart.py")
+    agent.reply({"type": "text", "text": "All tests pass."}, stop=None)
+    agent.line(kind, **fields)
+
+    (turn,) = console.claims(agent.id).turns
+    assert bool(turn.claims) == is_judged
+
+
+def test_a_command_runs_in_the_folder_to_which_the_shell_has_moved(console, agent):
+    agent.prompt("Go")
+    agent.cwd += "/api"
+    agent.run("rm cart.py")
+    agent.say("That is all.")
+
+    assert [item.text for item in console.debt().rows] == ["api/cart.py removed, and no check was run"]

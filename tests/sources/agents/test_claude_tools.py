@@ -24,6 +24,7 @@ def result_of(text, details=None, is_error=False):
         ("Agent", {"description": "Survey"}, "delegate", "Survey"),
         ("ExitPlanMode", {}, "question", "Approve the plan?"),
         ("Read", {"file_path": "a.py"}, "inert", "a.py"),
+        ("Read", {"file_path": "/tmp/test.log"}, "poll", "/tmp/test.log"),
         ("Hologram", {"colour": "red"}, "other", "red"),
     ],
 )
@@ -41,6 +42,7 @@ def test_a_call_has_the_action_and_text_of_its_tool(name, arguments, action, tex
         ("boom", None, "failed", None),
         ("boom", "User rejected tool use", "stopped", None),
         ("<tool_use_error>Sibling tool call errored</tool_use_error>", None, "stopped", None),
+        ("Hook PreToolUse:Bash denied this tool", None, "stopped", None),
         ("Exit code 137\n[Request interrupted by user for tool use]", None, "stopped", None),
     ],
 )

@@ -32,6 +32,7 @@ _REFUSALS = (
     "Claude requested permissions",
     "This command requires approval",
     "PreToolUse:",
+    "Hook PreToolUse:",
 )
 # A marker counts only near the start of a result. Further on, it may be something that the command printed.
 _INTERRUPTION_WITHIN_CHARACTERS = 80
