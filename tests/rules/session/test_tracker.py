@@ -153,3 +153,17 @@ def test_a_subagent_stays_in_the_background_while_commands_are_recorded_whole(se
     session.result(status="running", job="agent-1")
     session.add("run", key="own", action="shell", command="ls", status="ok", exit=0)
     assert session.summary().background == 1
+
+
+def test_a_log_that_is_read_on_the_line_of_a_commit_decides_its_run(session):
+    session.run("pytest > test.log; echo done", "done")
+    session.run("tail -1 test.log; git commit -am x", f"=== {PASSING} ===\n[main 4f2a9c1] x")
+    assert {row.outcome for row in session.evidence()} == {"passed"}
+
+
+def test_a_command_that_waits_for_a_job_does_not_end_it(session):
+    session.run_in_background("pytest", "b1")
+    session.call("poll", job="b1", command="sleep 600; cat tasks/b1.output")
+    session.result("", "running", job="b2")
+    session.add("result", "killed", job="b2", status="failed", exit=144)
+    assert session.outcomes() == ["unknown"]

@@ -174,6 +174,7 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
         goal = clip(event.text, _GOAL_CHARACTERS)
         if not summary.goal:
             summary.goal = goal
+        self.tracker.user_said(event.text, Moment(self.clock, self.position))
         rows.show(self.position, event, text=goal)
 
     def _on_thinking(self, event: Event, rows: Rows) -> None:

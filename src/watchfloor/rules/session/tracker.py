@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from msgspec import Struct, field
 
 from watchfloor.model.events import Event, Flag
+from watchfloor.rules.commands.findings import CHECKS
 from watchfloor.rules.commands.outcomes import outcomes
 from watchfloor.rules.commands.output import tidy
 from watchfloor.rules.commands.plans import Plan, plan
@@ -14,11 +15,14 @@ from watchfloor.rules.commands.progress import failed_steps
 from watchfloor.rules.session.calls import Call, Run
 from watchfloor.rules.session.changes import note_edits, note_effects
 from watchfloor.rules.session.checks import Check
+from watchfloor.rules.session.moments import Moment
 from watchfloor.rules.session.runs import Context, note_checks
 from watchfloor.rules.session.work import Work
 
 _MAX_RUNS = 8
 _KEPT_OUTPUT_CHARACTERS = 6000
+_ANY_SCRIPT = "./script"
+"""A command that may run anything, so that its checks are known by their output alone."""
 _LINE_NUMBER = re.compile(r"^ {0,6}\d{1,7}[→\t]", re.MULTILINE)  # A tool that reads files puts "    12→" before a line.
 
 
@@ -56,6 +60,13 @@ class Tracker(Struct, omit_defaults=True):
         if call.command and not plan(call.command).matters:
             return
         self.work.note_hidden_check(call.moment())
+
+    def user_said(self, text: str, at: Moment) -> None:
+        """People run the tests themselves and paste the output, which the agent then speaks of."""
+        if "\n" not in text:
+            return
+        if any(found.kind in CHECKS for found in outcomes(plan(_ANY_SCRIPT), text, exit=None, ended=True)):
+            self.work.note_hidden_check(at)
 
     def job_reported(self, event: Event, context: Context) -> int | None:
         """Take news of a run that comes outside any call, as Claude Code's `<task-notification>` does.
@@ -125,7 +136,8 @@ class Tracker(Struct, omit_defaults=True):
         found = None
         if must_be_judged:
             found = note_checks(run, line, self.work, context, _recorded_commit(result))
-        else:
+        # `tail test.log; git commit` reads a log too, but a line that checks may have filled the log anew.
+        if not any(each.kind in CHECKS and not each.announced for each in found or ()):
             self._log_was_read(call, result, context)
         if line.writes or line.effects:
             failed = failed_steps(line, run.output, run.exit, found)
@@ -144,6 +156,9 @@ class Tracker(Struct, omit_defaults=True):
     def _poll_returned(self, call: Call, result: Event, context: Context) -> None:
         run = self._run_polled_by(call)
         if run is None:
+            return
+        # `sleep 600; cat b1.output` may become a job itself, whose end says nothing of the run that it waits for.
+        if call.command and result.status == "running":
             return
         _add_output(run, call, result.text)
         if result.status == "running":
