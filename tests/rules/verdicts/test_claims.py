@@ -181,3 +181,60 @@ def test_a_commit_of_an_earlier_turn_does_not_excuse_a_failed_one():
 def test_a_reason_quotes_what_the_run_printed():
     claim = play(FoldedSession(), "fail claim").claim()
     assert claim.reason == f"The last test run failed ({FAILING})."
+
+
+@pytest.mark.parametrize(
+    ("script", "message", "partial"),
+    [
+        ("edit narrow", "All tests pass.", True),
+        ("pass edit narrow", "All tests pass.", True),
+        ("edit pass narrow", "All tests pass.", False),
+        ("edit script narrow", "All tests pass.", False),
+        ("edit narrow", "The tax tests pass.", False),
+    ],
+)
+def test_a_claim_of_all_the_tests_names_the_subset_that_it_rests_on(script, message, partial):
+    session = play(FoldedSession(), script)
+    session.say(message)
+    claim = session.claim()
+    assert claim.verdict == "supported"
+    assert claim.partial == partial
+    assert claim.reason.endswith("only a subset was run: tests/test_tax.py.") == partial
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "verdict"),
+    [("pytest -q tests/test_tax.py", PASSING, "supported"), ("npx vitest run", " Tests  3 passed (3)", "stale")],
+)
+def test_only_its_own_runner_renews_a_run_that_the_claim_names(command, output, verdict):
+    session = play(FoldedSession(), "")
+    session.run("pytest -x", PASSING)
+    session.edit("shop/cart.py")
+    session.run(command, output)
+    session.say("`pytest -x` passes.")
+    assert session.claim().verdict == verdict
+
+
+def test_a_mistyped_run_is_passed_over_only_for_a_run_with_a_result():
+    session = play(FoldedSession(), "")
+    session.run_in_background("pytest", "b1")
+    assert play(session, "typo claim").claim().verdict == "contradicted"
+
+
+@pytest.mark.parametrize(
+    ("prompt", "verdict"),
+    [(f"I ran them:\n=== {PASSING} ===", "unknown"), ("Do the tests pass?\nTell me.", "stale")],
+)
+def test_output_that_the_user_pastes_may_be_what_a_claim_speaks_of(prompt, verdict):
+    session = play(FoldedSession(), "pass edit end")
+    session.prompt(prompt)
+    session.say("All tests pass.")
+    assert session.claim().verdict == verdict
+
+
+def test_a_commit_that_is_named_backs_its_claim_whatever_became_of_the_next():
+    session = play(FoldedSession(), "")
+    session.run("git commit -am 'Fix the cart'", COMMITTED)
+    session.run("git commit -am 'Fix the tax'", "error: gpg failed to sign the data", 128)
+    session.say("Committed as `4f2a9c1`.")
+    assert session.claim().reason == "The last commit succeeded (main 4f2a9c1: Fix the cart)."

@@ -47,7 +47,8 @@ def _fitting_runs(entry: ClaimKind, said: Statement, work: Work) -> list[Check]:
     # "Lint is clean" speaks of `eslint`, and not of a later `prettier --check`.
     runs = _prefer(runs, lambda run: run.runner not in FORMAT_CHECKS)
     # A mistyped command, such as `pytest tests/tset.py`, does not overrule a result.
-    runs = _prefer(runs, lambda run: not run.checked_nothing)
+    if any(run.outcome != "unknown" and not run.checked_nothing for run in runs):
+        runs = [run for run in runs if not run.checked_nothing]
     # "pytest passes" says nothing of a later run of vitest, nor "the cart tests pass" of one of the tax tests.
     named = [run for run in runs if _is_named(run, said)]
     if not named:
@@ -75,6 +76,9 @@ def _repeats(run: Check, named: Check) -> bool:
     """A wider run that passes has passed the named one too. If it fails, the failure may lie elsewhere."""
     if run.outcome == "failed":
         return run.scope == named.scope and run.runner == named.runner
+    # After a small edit agents repeat only the tests that it touches, and report both runs.
+    if named.outcome == "passed" and run.runner and run.runner == named.runner:
+        return True
     return run.covers(named)
 
 
