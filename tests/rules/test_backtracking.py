@@ -16,9 +16,11 @@ from watchfloor.render.figures import plain
 from watchfloor.rules.commands.failures import explain_failure
 from watchfloor.rules.commands.outcomes import outcomes
 from watchfloor.rules.commands.plans import plan
+from watchfloor.rules.session.cosmetic import is_cosmetic
 from watchfloor.rules.text.secrets import mask
 from watchfloor.rules.text.words import Query
 from watchfloor.rules.verdicts.statements import statements
+from watchfloor.sources.agents.codex.printed import read_printed
 from watchfloor.sources.agents.codex.tools import call
 
 CPU_SECONDS = 100
@@ -45,6 +47,9 @@ def read_in_every_way(text):
     explain_failure("tests", text)
     explain_failure("commit", text)
     take_notes(text)
+    for language in ("python", "javascript", "shell"):
+        is_cosmetic(text[:10_000], text[:10_000], language)
+    read_printed(text)
     plan(text)
     plan(text[:15_000])  # Short enough to be parsed.
     statements(text[:12_000])
