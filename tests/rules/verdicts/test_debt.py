@@ -1,7 +1,7 @@
 """What a session owes, and its closure verdict."""
 
 import pytest
-from scripted import FoldedSession, play
+from scripted import STEPS, FoldedSession, play
 from support import FAILING, PASSING, PROJECT, row_of
 
 from watchfloor.rules.session.work import MAX_OTHER_RUNS
@@ -136,3 +136,24 @@ def test_the_docs_list_every_kind_of_debt_and_claim():
         assert f"| `{rule.kind}` |" in page
     for entry in CLAIM_KINDS:
         assert f"| `{entry.kind}` | {entry.explanation} |" in page
+
+
+@pytest.mark.parametrize(
+    ("items", "script", "is_owed"),
+    [
+        ({"Fix the cart": "in_progress"}, "edit pass end", False),
+        ({"Fix the cart": "in_progress"}, "pass fail end", True),
+        ({"Fix the cart": "in_progress"}, "end", True),
+        ({"Fix the cart": "in_progress", "Docs": "pending"}, "edit pass end", True),
+        ({"Docs": "pending"}, "end prompt doc end", True),
+        ({"Docs": "pending"}, "end prompt " + "doc " * 40 + "end", False),
+        ({"Docs": "pending"}, "doc " * 40 + "end", True),
+        ({"Docs": "pending"}, "doc " * 110 + "end", False),
+    ],
+)
+def test_a_todo_is_not_owed_once_the_work_has_plainly_left_it_behind(items, script, is_owed):
+    session = play(FoldedSession(), "")
+    session.todos(items)
+    for step in script.split():
+        STEPS[step](session)
+    assert ("open_todos" in [item.kind for item in session.debt()]) == is_owed

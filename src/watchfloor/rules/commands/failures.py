@@ -21,7 +21,8 @@ from watchfloor.rules.commands.failure_table import (
 )
 from watchfloor.rules.text.secrets import mask
 
-_MAX_KEPT = 8
+MAX_NAMED = 8
+"""How many failing tests, and how many places, are kept."""
 _NAME_CHARACTERS = 200
 _WHY_CHARACTERS = 140
 _NAMES_CHARACTERS = 100
@@ -99,9 +100,9 @@ def _failed_tests(output: str) -> Failure | None:
     places = _distinct(places)
     return Failure(
         why=_list_names(tests),
-        tests=tuple(tests[:_MAX_KEPT]),
-        places=tuple(places[:_MAX_KEPT]),
-        complete=complete and max(len(tests), len(places)) <= _MAX_KEPT,
+        tests=tuple(tests[:MAX_NAMED]),
+        places=tuple(places[:MAX_NAMED]),
+        complete=complete and max(len(tests), len(places)) <= MAX_NAMED,
     )
 
 
@@ -117,7 +118,7 @@ def _unnamed_test_failure(output: str) -> Failure:
         why = _obstacle(output)
     if places and not why:
         why = _line(f"in {_short_place(places[0])}")
-    return replace(failure, why=why, places=tuple(places[:_MAX_KEPT]), complete=False)
+    return replace(failure, why=why, places=tuple(places[:MAX_NAMED]), complete=False)
 
 
 def _formats_with_signs(output: str) -> list[TestFormat]:
@@ -176,8 +177,8 @@ def _errors(kind: str, output: str) -> Failure:
     places = _distinct(_groups("place", errors))
     return Failure(
         why=_describe(errors[0], program.message),
-        places=tuple(places[:_MAX_KEPT]),
-        complete=len(places) <= _MAX_KEPT and _total(ERROR_COUNTS, output) == len(errors),
+        places=tuple(places[:MAX_NAMED]),
+        complete=len(places) <= MAX_NAMED and _total(ERROR_COUNTS, output) == len(errors),
     )
 
 

@@ -11,7 +11,7 @@ from watchfloor.rules.commands.jvm_goals import FORMATS, JVM_TOOLS, read_goals
 from watchfloor.rules.commands.powershell import CMDLET
 from watchfloor.rules.commands.runner_table import Runner
 from watchfloor.rules.commands.runners import RUNNER_PROGRAMS, runner_named
-from watchfloor.rules.commands.scopes import scope_of
+from watchfloor.rules.commands.scopes import scope_of, widened
 from watchfloor.rules.commands.task_names import covers_its_kind, is_format_task, task_kind
 
 Role = Literal[
@@ -123,7 +123,7 @@ def classify(words: list[str]) -> Program:
     if name == "git":
         return _git(after_options(arguments))
     if build := _compile_only(name, arguments):
-        return Program("check", ("build",), runner_named(build))
+        return Program("check", ("build",), runner_named(build), widened(scope_of(arguments)))
     if name in JVM_TOOLS and (goals := read_goals(name, arguments)):
         return _FORMAT if goals.runner == FORMATS else _check(runner_named(goals.runner), goals.limits)
     if is_formatter(name, arguments):

@@ -25,7 +25,7 @@ _PICKS_ALONE = frozenset("--lib --doc --lf --last-failed -short --changed --only
 """Options that do so without a value: `cargo test --lib`."""
 _OTHER_OPTIONS_WITH_A_VALUE = frozenset(
     "--bin --color --format --max-warnings --test-threads --cov --cov-report --pool --ui --require --profile "
-    "-parallel -coverprofile -E --enable -W --output --outfile".split()
+    "-parallel -coverprofile -E --enable -W -D -A --output --outfile".split()
 )
 _PATH_FILTERS = ("--testPathPattern", "--testPathPatterns")
 _NO_LIMIT = frozenset([".", "./...", "...", "run", "test", "tests", "spec", "check", "--", "all", "ci"])
@@ -94,6 +94,11 @@ def is_path(word: str) -> bool:
 def narrows(scope: tuple[str, ...]) -> bool:
     """Whether a run with this scope leaves something out."""
     return any(not word.startswith("+") and word not in _HOLDS_ALL_CODE for word in scope)
+
+
+def widened(scope: tuple[str, ...]) -> tuple[str, ...]:
+    """The scope without its limits. What it takes in beyond a plain run stays."""
+    return tuple(word for word in scope if word.startswith("+"))
 
 
 def in_words(scope: tuple[str, ...]) -> list[str]:

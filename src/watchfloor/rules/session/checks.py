@@ -1,7 +1,6 @@
-"""One run of a check, and when a later run takes an earlier one's place."""
+"""One run of a check: how it came out, what it read, and what it covered."""
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from watchfloor.model.evidence import Outcome
 from watchfloor.model.values import one_line
@@ -95,32 +94,9 @@ class Check(Struct, array_like=True):
         program, _, _ = self.host.partition(" ")
         return is_read_by(path, self.kind, self.runner, program.removeprefix("./"))
 
-    def leaves_of(self, old: "Check") -> "Check | None":
-        """What is still worth remembering of an earlier run of the same kind, once this one is known."""
-        if self._replaces(old):
-            return None
-        if self.outcome == "passed" and old.failure and old.started < self.started and not self.stashed:
-            return self._unmended_part(old, old.failure)
-        return old
-
-    def _replaces(self, old: "Check") -> bool:
-        if old.started > self.started:
-            return False
-        if old.started == self.started:
-            # Later news of the same step: a background `make test` has no runner until its output shows pytest's.
-            return old.runner in ("", self.runner)
-        if self.stashed:
-            return False
-        if self.outcome == "unknown" or self.checked_nothing:
-            # A run whose result is hidden, as by `pytest | grep -c x`, does not erase one that was seen.
-            return (old.outcome, old.checked_nothing) == (self.outcome, self.checked_nothing)
-        if self.outcome == "failed" and old.outcome == "passed":
-            return False  # The pass counts again if the edit that broke it is taken back.
-        return old.checked_nothing or self.covers(old)
-
     def covers(self, other: "Check") -> bool:
         """Whether it ran at least what the other did, as `pytest api/` does for `pytest api/test_tax.py`."""
-        if not self._is_same_tool(other):
+        if not self.is_same_tool(other):
             return False
         if self.scope == other.scope:
             return True
@@ -131,25 +107,11 @@ class Check(Struct, array_like=True):
             return False
         return mine.takes_in(theirs)
 
-    def _is_same_tool(self, other: "Check") -> bool:
+    def is_same_tool(self, other: "Check") -> bool:
+        """Whether, for all that is known, the two ran one program on one part of the project."""
         if self.runner and other.runner and self.runner != other.runner:
             return False
         # A run from the project's own folder may be the first try of the same thing, in the wrong place.
         if not self.folder or not other.folder:
             return True
         return f"{other.folder}/".startswith(f"{self.folder}/") or bool(self.scope and other.scope)
-
-    def _unmended_part(self, old: "Check", failure: Failure) -> "Check | None":
-        """If the whole suite failed in one file, a pass of that file is enough. Each pass strikes what it ran."""
-        mine = Scope(self.scope)
-        if not failure.complete or not self._is_same_tool(old) or not mine.options <= Scope(old.scope).options:
-            return old
-        if mine.tasks and not (mine.places or mine.names):
-            return old  # Nothing says which tests `make test-unit` ran.
-        if not mine.names and any(map(mine.has_place, failure.places)):
-            places = tuple(place for place in failure.places if not mine.has_place(place))
-            return replace(old, failure=replace(failure, places=places)) if places else None
-        if any(map(mine.picks_by_name, failure.tests)):
-            tests = tuple(name for name in failure.tests if not mine.picks_by_name(name))
-            return replace(old, failure=replace(failure, tests=tests)) if tests else None
-        return old

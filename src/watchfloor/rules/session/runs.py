@@ -13,6 +13,7 @@ from watchfloor.rules.commands.outcomes import outcomes
 from watchfloor.rules.commands.output import hooks_were_cut, is_cut
 from watchfloor.rules.commands.plans import Plan, Step, own_checks, plan
 from watchfloor.rules.commands.runners import COMPILES, MAY_INCLUDE_CHECKS, UserChecks
+from watchfloor.rules.commands.scopes import widened
 from watchfloor.rules.session.calls import Call, Run
 from watchfloor.rules.session.checks import Check
 from watchfloor.rules.session.moments import StepMoment
@@ -24,6 +25,7 @@ _COMMAND_CHARACTERS = 200
 _RUNNERS_WITH_MANY_SUMMARIES = ("go test", "cargo test")
 _MEANS_THE_SAME = ("run", "run-script", "-s", "--silent")
 """With these words or without, it is one task: `npm test`, `npm run -s test`."""
+_WITH_OTHER_RULES = re.compile(r" --(?:no-config|no-eslintrc|isolated)\b| (?:-c|--config)[= ](?:/tmp/|/dev/null)")
 _SKIPS_HOOKS = re.compile(r"--no-verify|commit -a?n\b|(?:HUSKY|LEFTHOOK|HK)=0|\bSKIP=|core\.hooksPath")
 
 
@@ -196,7 +198,7 @@ def _add_to_work(check: Check, line: Plan, work: Work) -> None:
         work.note_unknown_command(check.at)
     # `cargo test` cannot pass unless the code compiles, so it backs "it builds".
     if check.outcome == "passed" and check.runner in COMPILES:
-        work.add_check(replace(check, kind="build", runner=COMPILES[check.runner], scope=()))
+        work.add_check(replace(check, kind="build", runner=COMPILES[check.runner], scope=widened(check.scope)))
     if check.kind == "commit" and check.outcome == "passed":
         work.note_commit(check)
     if not _is_repeated_commit(check, work):
@@ -208,8 +210,10 @@ def _says_nothing_of_the_work(check: Check, line: Plan) -> bool:
         # Agents run `git stash; pytest; git stash pop` to see how the tests fare without their change.
         is_popped = any(each.effect == "unstash" and each.step > check.started.step for each in line.effects)
         return is_popped or check.outcome != "passed"
-    # A failure in `/tmp/repro` is an experiment's.
-    return check.outcome == "failed" and is_temporary(check.folder)
+    if check.outcome != "failed":
+        return False
+    # A failure in `/tmp/repro`, or by other rules than the project's, is an experiment's.
+    return is_temporary(check.folder) or _WITH_OTHER_RULES.search(check.command) is not None
 
 
 def _is_stashed_at(step: int, line: Plan, work: Work) -> bool:

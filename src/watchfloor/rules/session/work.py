@@ -17,6 +17,7 @@ from watchfloor.rules.session.checks import Check
 from watchfloor.rules.session.edits import Edits
 from watchfloor.rules.session.moments import NEVER, Moment, StepMoment
 from watchfloor.rules.session.said import Statement
+from watchfloor.rules.session.settling import what_is_left
 
 MAX_FAILURES = 100
 MAX_OTHER_RUNS = 30
@@ -80,7 +81,7 @@ class Work(Struct, omit_defaults=True):
         """Remember a run, and forget what it replaces."""
         kept = []
         for old in self.checks:
-            left = check.leaves_of(old) if old.kind == check.kind else old
+            left = what_is_left(old, check) if old.kind == check.kind else old
             if left is not None:
                 kept.append(left)
             elif old.owed and check.outcome == "failed":

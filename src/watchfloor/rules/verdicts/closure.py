@@ -17,6 +17,9 @@ def derive_closure(session: SessionWork, debt: list[DebtRow]) -> Closure | None:
 
     reasons = [item.text for item in debt]
     reasons += [claim.reason for claim in session.unsettled_claims() if claim.verdict in ("unknown", "stale")]
+    for check in session.checks:
+        if check.outcome == "failed" and session.may_be_mended(check):
+            reasons.append(f"{check.command} failed, and the record does not show how its repeat ended.")
     if session.joined.forgot_failures:
         reasons.append("More checks failed than are remembered, and no whole test run has passed since.")
     if session.summary.phase == "failed":

@@ -3,7 +3,6 @@
 Each kind of debt is one entry of `DEBT_RULES`; docs/how-to/add-a-rule.md says how to add one.
 """
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -27,10 +26,8 @@ _TODOS_CHARACTERS = 300
 _PATHS_IN_NEED = 20
 _EVENTS_UNTIL_LIST_IS_DROPPED = 60
 """About 15 tool calls: more than a commit and a pull request take."""
-_ASKS_FOR_CHECKS = re.compile(
-    r"\b(?:run|rerun)\b.{0,40}\b(?:tests?|lint|checks?|suite|build|verif|validat)|\b(?:verify|verification)\b",
-    re.IGNORECASE,
-)
+_EVENTS_UNTIL_LIST_IS_FORGOTTEN = 200
+"""Within one turn, a single item may take longer."""
 
 
 class Owed(NamedTuple):
@@ -55,6 +52,7 @@ class DebtRule(NamedTuple):
 def failing_checks(session: SessionWork) -> Iterator[Owed]:
     # A pass that settles a failure has already taken its place in the work, so each failure that is left stands.
     failures = [check for check in session.checks if check.outcome == "failed" and not check.checked_nothing]
+    failures = [check for check in failures if not session.may_be_mended(check)]
     # A failure in the turn that is under way may yet be mended.
     owed = [check for check in failures if session.at_rest or check.owed or check.subagent]
     for check in _each_once(owed):
@@ -124,17 +122,21 @@ def open_todos(session: SessionWork) -> Iterator[Owed]:
     # A list that later turns have worked past without touching it was dropped, and no longer says what is left.
     if work.todos_owed_since and work.last_turn_end - work.todos_owed_since > _EVENTS_UNTIL_LIST_IS_DROPPED:
         return
-    todos = [todo.text for todo in work.open_todos() if not _was_only_left_unticked(todo, session)]
-    if todos:
-        text = f"{plural(len(todos), 'todo')} open: {'; '.join(todos)}"
+    if session.summary.last_seq - work.todos_at.position > _EVENTS_UNTIL_LIST_IS_FORGOTTEN:
+        return
+    todos = work.open_todos()
+    if todos and not _was_only_left_unticked(todos, session):
+        text = f"{plural(len(todos), 'todo')} open: {'; '.join(todo.text for todo in todos)}"
         yield Owed(work.todos_at, one_line(text, _TODOS_CHARACTERS))
 
 
-def _was_only_left_unticked(todo: Todo, session: SessionWork) -> bool:
-    """Agents start on their last item, "Run the tests", see them pass, and answer without ticking it."""
-    if todo.status != "in_progress" or not _ASKS_FOR_CHECKS.search(todo.text):
+def _was_only_left_unticked(todos: list[Todo], session: SessionWork) -> bool:
+    """Agents start on their last item, see its tests pass or commit it, and answer without ticking it."""
+    if [todo.status for todo in todos] != ["in_progress"]:
         return False
-    return any(check.outcome == "passed" and check.at > session.own.todos_at for check in session.checks)
+    work = session.own
+    since = [check for check in work.checks if work.todos_at.position < check.at.position <= work.last_turn_end]
+    return bool(since) and since[-1].outcome == "passed"
 
 
 def unbacked_claims(session: SessionWork) -> Iterator[Owed]:

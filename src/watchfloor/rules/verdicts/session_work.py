@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from watchfloor.model.sessions import Summary
 from watchfloor.rules.commands.findings import CHECKS
+from watchfloor.rules.session.checks import Check
 from watchfloor.rules.session.work import JudgedClaim, Work
 from watchfloor.rules.verdicts.claims import Subagent, rejudge, with_subagents
 
@@ -32,6 +33,19 @@ class SessionWork:
     def unsettled_claims(self) -> list[JudgedClaim]:
         """The claims that no later pass has made good."""
         return [claim for claim in self.claims if not self._passed_since(claim)]
+
+    def may_be_mended(self, failure: Check) -> bool:
+        """Whether the code was changed and the check repeated, with a result that the record hides.
+
+        `go vet | grep -v warning` prints nothing when it passes, and so would not show that it had.
+        """
+        for rerun in self.checks:
+            if rerun.kind != failure.kind or rerun.outcome != "unknown" or not rerun.covers(failure):
+                continue
+            edits = self.joined.edits.files.values()
+            if rerun.started > failure.started and any(edited.at > failure.started for edited in edits):
+                return True
+        return False
 
     def edited_source(self) -> bool:
         """Whether a subagent, or the session in its own history, changed any source."""
