@@ -184,4 +184,4 @@ def test_a_command_runs_in_the_folder_to_which_the_shell_has_moved(console, agen
     agent.run("rm cart.py")
     agent.say("That is all.")
 
-    assert [item.text for item in console.debt().rows] == ["api/cart.py removed, and no check was run"]
+    assert [item.detail for item in console.debt().rows] == ["api/cart.py removed, and no check was run"]
