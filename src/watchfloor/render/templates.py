@@ -69,6 +69,7 @@ _FUNCTIONS = (
     lists.option_labels,
     lists.short_id,
     lists.snippet_parts,
+    rows.accounts,
     rows.adds_little,
     rows.diff_lines,
     rows.result_labels,

@@ -119,3 +119,20 @@ def test_an_item_of_debt_stands_once_beside_its_session(serve, open_page, home):
     expect(aside.locator(".owing")).to_have_text("Unchecked edits")
     expect(aside.get_by_text("shop/cart.py")).to_have_count(1)
     expect(aside).to_contain_text("stopped in the middle of a turn")
+
+
+def test_a_row_says_why_its_check_failed_and_what_was_committed_each_once(serve, open_page, home):
+    failing_test = "test_a_gift_card_is_charged_before_any_coupon"
+    subject = "Charge a gift card before any coupon is applied"
+    agent = ClaudeWriter(home)
+    agent.prompt("Go on")
+    agent.run("ruff check . && pytest", f"All checks passed!\nFAILED tests/test_cart.py::{failing_test}\n{FAILING}", 1)
+    agent.run(f"go vet && git commit -am '{subject}' && go vet", f"[main 4f2a9c1] {subject}")
+    url = serve().ready().url
+
+    page = open_page(f"{url}session?id={agent.id}")
+    expect(page.locator(".accounts li")).to_contain_text([failing_test, subject])
+    expect(page.locator(".row").last.get_by_text("lint passed")).to_have_count(1)
+
+    page.goto(url + "evidence")
+    expect(page.locator("tr", has_text="go vet").locator(".mark")).to_have_text(["Lint passed"])

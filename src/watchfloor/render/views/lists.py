@@ -33,11 +33,15 @@ def kind_labels(kinds: Iterable[str]) -> dict[str, str]:
 
 
 def by_command(items: Iterable[Evidence]) -> list[list[Evidence]]:
-    """The items in order, with those of one command together: `make ci` may give a lint and a test run."""
-    groups: dict[object, list[Evidence]] = {}
+    """The items in order, with those of one command together: `make ci` may give a lint and a test run.
+
+    Where one line repeats a command with the same result, that result is given once.
+    """
+    groups: dict[object, dict[object, Evidence]] = {}
     for item in items:
-        groups.setdefault((item.machine, item.source, item.session, item.position, item.reference), []).append(item)
-    return list(groups.values())
+        results = groups.setdefault((item.machine, item.source, item.session, item.position, item.reference), {})
+        results.setdefault((item.kind, item.outcome, item.detail), item)
+    return [list(results.values()) for results in groups.values()]
 
 
 def snippet_parts(hit: Hit) -> Iterator[SnippetPart]:

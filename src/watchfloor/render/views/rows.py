@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from watchfloor.model.answers import Body, Row, Timeline
+from watchfloor.model.answers import Badge, Body, Row, Timeline
 from watchfloor.model.values import clip, one_line
 from watchfloor.render.figures import with_outcome
 
@@ -53,18 +53,32 @@ def result_labels(row: Row, turn_start: int | None = None) -> Iterator[Styled]:
 
 
 def _evidence_labels(row: Row) -> Iterator[Styled]:
-    for badge in row.evidence[:_MAX_BADGES]:
-        yield Styled(f"mark {badge.outcome or ''}", with_outcome(badge.kind, badge.outcome))
-        # There is room for the "3 passed" of `pytest`, but not for a detail on each part of `ruff check && pytest`.
-        if badge.detail and len(row.evidence) == 1:
+    labels = [Styled(f"mark {badge.outcome or ''}", with_outcome(badge.kind, badge.outcome)) for badge in row.evidence]
+    # `ruff check && mypy && ruff check` says "lint passed" once.
+    yield from list(dict.fromkeys(labels))[:_MAX_BADGES]
+
+    # There is room for the "3 passed" of `pytest`, but not for a detail on each part of `ruff check && pytest`.
+    if len(row.evidence) == 1:
+        (badge,) = row.evidence
+        if badge.detail and not _is_told_in_full(badge):
             yield Styled("muted", clip(badge.detail, _MAX_BADGE_DETAIL_CHARACTERS))
+
+
+def accounts(row: Row) -> list[str]:
+    """The lines under a row: why each of its checks failed, and the subject of each commit."""
+    details = [badge.detail for badge in row.evidence if badge.detail and _is_told_in_full(badge)]
+    return list(dict.fromkeys(details))[:_MAX_BADGES]
+
+
+def _is_told_in_full(badge: Badge) -> bool:
+    return badge.outcome == "failed" or badge.kind == "commit"
 
 
 def _ending_label(row: Row, turn_start: int | None) -> Styled | None:
     if row.exit is not None:
         return Styled("bad" if row.exit else "muted", f"exit {row.exit}")
     if row.status == "running":
-        return Styled("mark running", "in the background")
+        return Styled("muted", "in the background")
     if row.status or not row.tool:
         return None
     if turn_start is not None and row.position > turn_start:

@@ -133,7 +133,7 @@ function showRow(row) {
 
 /** The text of those parts of a row that can change after it is first drawn. */
 function outcomeText(row) {
-  const parts = findAll(".results, .claims, .notes", row);
+  const parts = findAll(".results, .accounts, .claims, .notes", row);
   return [row.classList.contains("owed"), ...parts.map((part) => part.textContent)].join();
 }
 
