@@ -158,3 +158,20 @@ def test_a_probe_that_is_forgotten_is_not_taken_for_removed_source():
     session.run("pytest -q", PASSING)
     session.run("rm shop/try.py")
     assert verdict(session) == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("command", "read", "not_read"),
+    [
+        ("dart test", "lib/cart.dart", "tool/release.py"),
+        ("forge test", "src/Cart.sol", "web/cart.ts"),
+        ("busted", "cart.lua", "cart.go"),
+    ],
+)
+def test_a_runner_reads_its_own_language(command, read, not_read):
+    session = play(FoldedSession(), "")
+    session.run(command)
+    make(session, Edit(not_read))
+    assert verdict(session) == "supported"
+    make(session, Edit(read))
+    assert verdict(session) == "stale"
