@@ -23,6 +23,7 @@ _FOLDER_OPTIONS = {
     "composer": ("-d", "--working-dir"),
 }
 """Options that make a program run in another folder."""
+_ANY_FOLDER_OPTION = re.compile("|".join({f" {option}" for options in _FOLDER_OPTIONS.values() for option in options}))
 CHANGES_FOLDER = frozenset(["cd", "pushd", "popd"])
 
 
@@ -46,6 +47,11 @@ def after_change(visited: tuple[str, ...], words: list[str]) -> tuple[str, ...]:
         return visited[:-1] or visited
     targets = [word for word in arguments if not word.startswith("-")] or ["~"]
     return (*visited, joined(visited[-1], targets[-1]))
+
+
+def may_name_folder(words: list[str]) -> bool:
+    """A quick test that rules out most commands, whatever their program."""
+    return _ANY_FOLDER_OPTION.search(" ".join(words)) is not None
 
 
 def folder_by_option(program: str, arguments: list[str]) -> str:

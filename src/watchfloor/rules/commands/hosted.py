@@ -42,7 +42,8 @@ def _is_host(step: Step, piece: Piece) -> bool:
 
 def _add_checks_in(labelled: str, hosts: list[int], line: Plan, found: list[Found], company: list[Step]) -> None:
     """`hosts` are the steps that may have printed this text."""
-    text = without_labels(COMMIT_LINE.sub("", labelled))  # A commit's subject may quote a runner.
+    labelled = COMMIT_LINE.sub("", labelled)  # A commit's subject may quote a runner.
+    text = without_labels(labelled)
     echoed = echoed_commands(text)
     # What a runner printed that the line names itself is not the hosts'.
     named = [step.program.runner for step in (*company, line.steps[hosts[0]])]
@@ -53,7 +54,8 @@ def _add_checks_in(labelled: str, hosts: list[int], line: Plan, found: list[Foun
 
     # With no runner to read, a check is still known to be there, and the exit status may yet judge it.
     kinds = {kind for each in echoed for kind in each.program.kinds}
-    if any(line.steps[host].program.role == "task" for host in hosts):  # Elsewhere "[build] ..." may be any log.
+    is_task = any(line.steps[host].program.role == "task" for host in hosts)  # Elsewhere "[build] ..." may be any log.
+    if is_task and text != labelled:
         kinds |= labelled_kinds(labelled)
     kinds -= {check.kind for check in checks} | {check.kind for check in found if check.step in hosts}
     checks += [Found(kind, "unknown") for kind in sorted(kinds) if kind in CHECKS]

@@ -31,6 +31,8 @@ class _Expected(NamedTuple):
 def find_markers(line: Plan, output: str) -> list[Marker]:
     """The markers that are in the output, in the order of their steps."""
     expected = [each for index in range(len(line.steps)) if (each := _expected(line, index))][:_MAX_MARKERS]
+    if not expected:
+        return []
     needles = [f"\n{each.text}\n" if each.whole_line else f"\n{each.text}" for each in expected]
     printers = Counter(needles)
     output += "\n"

@@ -7,7 +7,7 @@ _TAIL_CHARACTERS = 24_000
 """Of longer output only so much is read, and most of it from the end, where summaries stand."""
 _MAX_CHARACTERS = _HEAD_CHARACTERS + _TAIL_CHARACTERS
 
-_COLOUR_OR_RETURN = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]|\r")  # "\x1b[31m1 failed\x1b[0m\r\n"
+_COLOUR = re.compile(r"\x1b\[[0-9;?]{0,40}+[A-Za-z]")  # "\x1b[31m1 failed\x1b[0m"
 _CUT_WORDS = ("truncated", "[cut]", "<persisted-output>")
 _CUT_MARK = re.compile(
     r"\d (?:lines|characters|chars|tokens|bytes) truncated"  # An agent's note: "... [120 lines truncated] ..."
@@ -52,9 +52,9 @@ def tidy(output: str) -> str:
     """The output without colours and carriage returns, and without its middle if it is long."""
     if len(output) > _MAX_CHARACTERS:
         output = f"{output[:_HEAD_CHARACTERS]}\n…\n{output[-_TAIL_CHARACTERS:]}"
-    if "\x1b" in output or "\r" in output:  # Most output has neither, and this is far quicker than the pattern.
-        return _COLOUR_OR_RETURN.sub("", output)
-    return output
+    if "\x1b" in output:  # Most output has none, and this is far quicker than the pattern.
+        output = _COLOUR.sub("", output)
+    return output.replace("\r", "")
 
 
 def is_cut(output: str) -> bool:

@@ -8,8 +8,9 @@ from msgspec import Struct
 from watchfloor.rules.commands import shell
 from watchfloor.rules.commands.arguments import program_name, unwrap
 from watchfloor.rules.commands.effects import StepEffect, StepWrite, effects_of, written_files
-from watchfloor.rules.commands.folders import folder_by_option, joined
+from watchfloor.rules.commands.folders import folder_by_option, joined, may_name_folder
 from watchfloor.rules.commands.programs import MAY_CHECK, SCRIPT_OPTIONS, Program, classify
+from watchfloor.rules.commands.reading import only_reads
 from watchfloor.rules.commands.runners import UserChecks
 from watchfloor.rules.commands.shell import MAIN_CHAIN, Part
 
@@ -45,22 +46,6 @@ class Plan(Struct, frozen=True):
 
 _NOTHING = Plan()
 
-# A whole line that is one command which only reads, such as `rg -n "def total" src` or `sed -n '1,40p' cart.py`.
-_ONLY_READS = re.compile(
-    r"""
-    (?: cat | head | tail | ls | rg | grep | wc | nl
-      | git[ ](?:status|diff|log|show)
-      | sed[ ]-n[ ]'?[\d,]++p'? (?!.*[ '"]-)  # No further option, since it could be `-i`.
-    )
-    (?:[ ]                                    # Arguments, in which the shell finds nothing to run:
-      (?: [\w./,:@+=*-]++                     #   plain,
-        | '[^'\n]*+'                          #   in single quotes,
-        | "[^"\\`$\n]*+"                      #   or in double quotes without a substitution.
-      )++
-    )*+
-    """,
-    re.VERBOSE,
-)
 # Loose on purpose. It is tried only on lines that cannot be parsed, where a match makes a claim `unknown` at worst.
 _MENTIONS_A_CHECK = re.compile(r"test|lint|build|check\b|verify|\bmake\b")
 _GUESSED_CHARACTERS = 200
@@ -78,8 +63,8 @@ def own_checks(checks: UserChecks, cwd: str) -> UserChecks:
 
 def plan(command: str, own: UserChecks = ()) -> Plan:
     """What the line will do, given the user's `own_checks`. Any text is accepted. Plans are shared: change none."""
-    # About one line in four only reads, and need not be parsed. But the user may call any command a check.
-    if not own and _ONLY_READS.fullmatch(command):
+    # About every second line only reads, and need not be parsed. But the user may call any command a check.
+    if not own and only_reads(command):
         return _NOTHING
     return _parsed_plan(command, own)
 
@@ -102,7 +87,7 @@ def _parsed_plan(command: str, own: UserChecks) -> Plan:
             writes.append(StepWrite(index, path))
         effects += effects_of(index, part, step.program)
 
-    if len(steps) == 1 and steps[0].program.role == "harmless" and not writes and not effects:
+    if not writes and not effects and all(step.program.role == "harmless" for step in steps):
         return _NOTHING
     unexplained = [step for step in steps if step.program.role in ("unknown", "task") and not step.program.kinds]
     return Plan(
@@ -196,7 +181,7 @@ def _is_agents_tool(path: str) -> bool:
 
 
 def _folder_of(part: Part) -> str:
-    if not any(word.startswith(("-C", "-d", "--")) for word in part.words):
+    if not may_name_folder(part.words):
         return part.folder
     # The option may be a wrapper's or the program's: `uv run --directory api pytest`, `timeout 60 make -C api`.
     for words in (part.words, unwrap(part.words)):

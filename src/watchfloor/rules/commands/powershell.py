@@ -5,7 +5,7 @@ import shlex
 
 _SIGN = re.compile(
     r"""
-    (?:^|[;|\n{(]) [ ]{0,8}
+    [;|\n{(] [ ]{0,8}
     (?: &[ ]["'.$\w]                                              # & "C:\Python\python.exe" -m pytest
       | \$env: | \$\w{1,40}[ ]=[ ]                                # $env:CI = 1
       | foreach[ ]?\( | if[ ]?\([$-]
@@ -42,7 +42,7 @@ CMDLET = re.compile(r"[A-Z][A-Za-z]{1,12}-[A-Z][A-Za-z]{1,30}")
 
 def is_powershell(command: str) -> bool:
     """Whether the line has a form that only PowerShell uses. A heredoc shows that it is only quoting one."""
-    return "<<" not in command and _SIGN.search(command) is not None
+    return "<<" not in command and _SIGN.search(f"\n{command}") is not None
 
 
 def as_posix(command: str) -> str:

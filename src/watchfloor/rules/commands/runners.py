@@ -67,14 +67,21 @@ class _Sign(NamedTuple):
     runner: str
 
 
+_SHARED_WORDS = (
+    *("FAIL", "PASS", "ERROR", "OK", "Test", "Passed", "Failed", "All ", "Build ", "No "),
+    *(" pass", " fail", " test", " issues", "code style", "ok "),
+)
+"""Words that several signs have, and that most output lacks."""
+
+
 def _clue(sign: str) -> str:
-    """A piece of the sign that most output lacks, or "" if it has none. One character is the quickest to look for."""
-    for character in sign:
+    """A piece of the sign by which to rule it out, together with others or quickly. "" if it has none."""
+    for word in _SHARED_WORDS:
+        if word in sign:
+            return word
+    for character in sign:  # One character is the quickest to look for.
         if character.isupper() or character in "\t*%" or not character.isascii():
             return character
-    for shared in (" pass", " fail", "test", " issues"):
-        if shared in sign:
-            return shared
     return ""
 
 

@@ -94,7 +94,7 @@ def parse(command: str) -> list[Part] | None:
         return None
     walker = _Walker(
         pipefail="pipefail" in command,
-        stops_on_error=_STOPS_ON_ERROR.search(command) is not None,
+        stops_on_error="set -" in command and _STOPS_ON_ERROR.search(command) is not None,
     )
     try:
         walker.walk(root, decisive=True, chain=MAIN_CHAIN, depth=0)
