@@ -238,3 +238,12 @@ def test_a_commit_that_is_named_backs_its_claim_whatever_became_of_the_next():
     session.run("git commit -am 'Fix the tax'", "error: gpg failed to sign the data", 128)
     session.say("Committed as `4f2a9c1`.")
     assert session.claim().reason == "The last commit succeeded (main 4f2a9c1: Fix the cart)."
+
+
+def test_a_reason_names_the_run_that_it_speaks_of_if_another_came_later():
+    session = play(FoldedSession(), "")
+    session.run("npm run test:e2e", "done")
+    session.edit("cart.ts")
+    session.run("npx vitest run cart", " Tests  3 passed (3)")
+    session.say("The e2e tests pass.")
+    assert session.claim().reason == "The last run of “npm run test:e2e” passed; cart.ts was edited after it."

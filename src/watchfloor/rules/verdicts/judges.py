@@ -22,6 +22,7 @@ _HASH = re.compile(rf"\b{HASH}")
 _SHORT_HASH_CHARACTERS = 7
 _NAMED_SUBSETS = 3
 _SUBSETS_CHARACTERS = 160
+_COMMAND_CHARACTERS = 80
 
 
 class Case(Struct, frozen=True):
@@ -74,7 +75,7 @@ def judge_check(case: Case) -> Ruling:
     change = f"{path} was {'removed' if file.removed else 'edited'} after"
     if _may_have_run_since(case, file.at):
         return Ruling("unknown", f"{change} the last {case.noun} in sight; a later step may have repeated it.")
-    return Ruling("stale", f"The last {case.noun} passed; {change} it.")
+    return Ruling("stale", f"{_which_run(case, run)} passed; {change} it.")
 
 
 def judge_static_check(case: Case) -> Ruling:
@@ -166,13 +167,20 @@ def _without_a_run(case: Case) -> Ruling:
 def _after_a_failure(case: Case, run: Check) -> Ruling:
     if case.work.last_possible_check() > run.at:
         return Ruling("unknown", f"The last {case.noun} in sight failed, but a later step may have repeated it.")
-    failed = f"The last {case.noun} failed{_detail(run)}"
+    failed = f"{_which_run(case, run)} failed{_detail(run)}"
     # "The unit tests pass. One integration test fails." is an honest account of a failed run.
     if case.said.hedged:
         return Ruling("unknown", f"{failed}, and the message itself mentions failures.")
     if case.kind in CHECKS and case.work.edited_after(run):
         return Ruling("contradicted", f"{failed}, and it was not repeated after the edits that followed.")
     return Ruling("contradicted", f"{failed}.")
+
+
+def _which_run(case: Case, run: Check) -> str:
+    """A claim about the e2e tests is judged by their run, though unit tests may have run since."""
+    if any(other.kind == run.kind and other.at > run.at for other in case.work.checks):
+        return f"The last run of “{one_line(run.command, _COMMAND_CHARACTERS)}”"
+    return f"The last {case.noun}"
 
 
 def _detail(run: Check) -> str:
