@@ -52,6 +52,33 @@ def test_a_failure_is_settled_once_each_test_that_failed_has_passed(passed, sett
     assert (owed_after(("pytest", TWO_FAILED, 1), *reruns) == []) == settled
 
 
+@pytest.mark.parametrize("failed", ["pytest", "pytest tests/test_tax.py tests/test_cart.py"])
+@pytest.mark.parametrize(
+    ("option", "settled"),
+    [
+        ("--ignore=tests/integration", True),
+        ("--ignore tests/test_login.py", True),
+        ("--ignore=tests/test_tax.py", False),
+        ("--deselect tests/test_tax.py::test_rate", False),
+        ("--ignore=./tests/", False),
+        ("-m 'not slow'", False),
+    ],
+)
+def test_a_pass_may_leave_out_a_place_where_nothing_failed(failed, option, settled):
+    assert (owed_after((failed, TWO_FAILED, 1), (f"pytest {option}", PASSING)) == []) == settled
+
+
+@pytest.mark.parametrize(("package", "settled"), [("./cart", True), ("./tax", False)])
+def test_errors_without_a_count_are_settled_by_a_pass_on_their_files(package, settled):
+    failed = ("go vet ./cart ./tax", "# shop/cart\ncart/cart.go:3:1: undefined: total", 1)
+    assert (owed_after(failed, (f"go vet {package}", "")) == []) == settled
+
+
+def test_the_errors_that_are_in_sight_do_not_stand_for_those_that_were_cut_off():
+    failed = ("ruff check . | tail -2", "tax.py:3:1: F821 Undefined name `rate`\nFound 30 errors.")
+    assert owed_after(failed, ("ruff check tax.py", "All checks passed!")) == ["failing_check"]
+
+
 def test_the_tests_that_are_in_sight_do_not_stand_for_those_that_were_cut_off():
     failed = ("pytest | tail -2", "FAILED tests/test_tax.py::test_rate\n30 failed, 58 passed in 0.5s")
     assert owed_after(failed, ("pytest -k test_rate", PASSING)) == ["failing_check"]

@@ -9,6 +9,7 @@ A scope is a sorted tuple of words. Each is one of these:
 """
 
 import re
+from collections.abc import Sequence
 
 from watchfloor.rules.commands.arguments import TAKES_A_VALUE
 
@@ -21,6 +22,7 @@ _PICKING_OPTIONS = frozenset(
     "--testPathIgnorePatterns --shard -pl --only".split()
 )
 """Options whose value picks what is checked, or leaves something out: `pnpm --filter web test`."""
+_LEAVES_OUT_A_PLACE = ("--ignore", "--deselect", "--exclude", "--testPathIgnorePatterns")
 _PICKS_ALONE = frozenset("--lib --doc --lf --last-failed -short --changed --onlyChanged".split())
 """Options that do so without a value: `cargo test --lib`."""
 _OTHER_OPTIONS_WITH_A_VALUE = frozenset(
@@ -137,7 +139,7 @@ class Scope:
     def takes_in(self, other: "Scope") -> bool:
         """Whether it holds all that the other does, as `api` holds `api/test_tax.py` and `-k=Cart` `-k=CartTotal`."""
         # Each option leaves something out, so a run with one that the other lacks is the narrower.
-        if not (self.options <= other.options and self.tasks <= other.tasks):
+        if not (self.options_on(other.places) <= other.options and self.tasks <= other.tasks):
             return False
         if self.places and not (other.places and all(map(self.has_place, other.places))):
             return False
@@ -146,6 +148,10 @@ class Scope:
         # `pytest test_tax.py::test_rate` names its test in the path.
         other_names = other.names or [place.partition("::")[2] for place in other.places]
         return bool(other_names) and all(map(self.has_name, other_names))
+
+    def options_on(self, places: Sequence[str]) -> set[str]:
+        """Its options that may leave out something in these places. `--ignore=tests/e2e` spares `tests/test_tax.py`."""
+        return {option for option in self.options if not _spares(option, places)}
 
     def has_place(self, place: str) -> bool:
         """Whether the place lies in one of this scope's, or the scope names none."""
@@ -159,6 +165,16 @@ class Scope:
         """Whether it asks for this test by a filter, or as `test_tax.py::test_rate` and `cargo test tax` do."""
         wanted = self.names or [place.rpartition("::")[2] for place in self.places]
         return any(_matches(each, name) for each in wanted if not is_path(each) or self.names)
+
+
+def _spares(option: str, places: Sequence[str]) -> bool:
+    name, _, value = option.partition("=")
+    left_out = _place(value)
+    if name not in _LEAVES_OUT_A_PLACE or not left_out or "*" in left_out:
+        return False
+    if not places or not all(map(is_path, places)):
+        return False
+    return not any(_lies_in(place, left_out) or _lies_in(left_out, place) for place in places)
 
 
 def _alternatives(pattern: str) -> list[str]:

@@ -10,6 +10,7 @@ from watchfloor.rules.session.checks import Check
 
 _PASSED_COUNT = re.compile(r"\b(\d{1,9}) pass")
 _FAILED_COUNT = re.compile(r"\b(\d{1,9}) fail")
+_ERROR_COUNT = re.compile(r"\b(\d{1,9}) (?:error|problem|issue)")
 _TESTS_THAT_TELL_A_SUITE = 20
 """Two suites smaller than this may well have the same size."""
 _ROOM_FOR_NEW_TESTS = 1.05
@@ -47,11 +48,11 @@ def _left_to_mend(old: Check, failure: Failure, passed: Check) -> Check | None:
         return None
     mine = Scope(passed.scope)
     theirs = Scope(old.scope)
-    if not mine.options <= theirs.options:
+    if not mine.options_on(failure.places) <= theirs.options:
         return old
     if mine.tasks and not (mine.places or mine.names):
         return old  # Nothing says which tests `make test-unit` ran.
-    if failure.complete and not mine.names and any(map(mine.has_place, failure.places)):
+    if _names_every_place(old, failure) and not mine.names and any(map(mine.has_place, failure.places)):
         places = tuple(place for place in failure.places if not mine.has_place(place))
         return replace(old, failure=replace(failure, places=places)) if places else None
     if _names_every_test(old, failure) and any(map(mine.picks_by_name, failure.tests)):
@@ -71,6 +72,13 @@ def _has_as_many_tests(passed: Check, old: Check) -> bool:
     before = _count(_PASSED_COUNT, old.detail) + _count(_FAILED_COUNT, old.detail)
     now = _count(_PASSED_COUNT, passed.detail)
     return _TESTS_THAT_TELL_A_SUITE <= before <= now <= before * _ROOM_FOR_NEW_TESTS
+
+
+def _names_every_place(old: Check, failure: Failure) -> bool:
+    """`go vet ./... | head` prints no count of its errors. A few of them are most likely all that there are."""
+    if failure.complete:
+        return True
+    return old.kind != "tests" and len(failure.places) < MAX_NAMED and not _count(_ERROR_COUNT, old.detail)
 
 
 def _names_every_test(old: Check, failure: Failure) -> bool:
