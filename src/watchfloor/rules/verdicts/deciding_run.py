@@ -14,7 +14,7 @@ from watchfloor.rules.verdicts.claim_kinds import ClaimKind
 from watchfloor.rules.verdicts.judges import is_named_commit
 
 _OUTCOMES_WEIGHTIEST_FIRST: tuple[Outcome, ...] = ("failed", "passed", "unknown")
-_WORD = re.compile(r"[A-Z]?[a-z]{3,}")
+_WORD = re.compile(r"[A-Z]?[a-z]{3,}|e2e")
 _IN_EVERY_SCOPE = frozenset("test tests spec specs src the and all".split())
 
 
