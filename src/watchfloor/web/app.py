@@ -20,9 +20,11 @@ from watchfloor.model.errors import Ambiguous, BadInput, NotFound, TooLarge, Wat
 from watchfloor.render.styles import style_sheet
 from watchfloor.render.templates import STATIC
 from watchfloor.web import api
+from watchfloor.web.frame import Frame
 from watchfloor.web.guard import Guard
 from watchfloor.web.openapi import openapi
 from watchfloor.web.pages import Pages
+from watchfloor.web.session_pages import SessionPages
 from watchfloor.web.stream import Streams
 
 _STATUS_OF_ERROR = {TooLarge: 413, BadInput: 400, NotFound: 404, Ambiguous: 409}
@@ -43,7 +45,8 @@ def create_app(
     carry it. `banner` is shown at the top of every page.
     """
     streams = Streams(console)
-    pages = Pages(console, streams, banner)
+    frame = Frame(console, banner)
+    pages = Pages(console, streams, frame)
 
     def refuse(request: Request, error: Exception) -> Response:
         message = error.detail if isinstance(error, HTTPException) else str(error)
@@ -57,6 +60,7 @@ def create_app(
             Route("/api/stream", streams.json),
             Route("/api/openapi.json", _openapi),
             *pages.routes(),
+            *SessionPages(console, frame).routes(),
             Route("/static/style.css", _styles),
             Mount("/static", StaticFiles(directory=STATIC)),
         ],
