@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from watchfloor.model.events import Edit, Event, RecordedEvidence
@@ -68,3 +70,48 @@ def test_a_snippet_is_one_line_that_shows_where_the_text_goes_on():
     assert query.snippet("the\ncart").text == "the cart"
     assert query.snippet("a " * 100 + "cart").text == "…" + "a " * 30 + "cart"
     assert query.snippet("cart" + " a" * 100).text == "cart" + " a" * 80 + "…"
+
+
+def test_a_snippet_shows_the_whole_phrase_and_marks_no_stray_word():
+    text = "git is not installed. " + "x " * 200 + "a fatal: not a git repository (or a parent)"
+    assert Query("fatal: not a git repository").snippet(text).is_phrase
+    assert marked("fatal: not a git repository", text) == ["fatal", "not", "a", "git", "repository"]
+
+
+def test_without_the_phrase_a_snippet_shows_the_longest_term():
+    snippet = Query("a repository").snippet("a " + "x " * 200 + "repository")
+    assert not snippet.is_phrase
+    assert snippet.text.endswith("x repository")
+
+
+def test_a_text_is_marked_at_its_phrases_or_else_at_its_words():
+    query = Query("empty cart")
+    assert query.marks("cart: Empty  cart") == [(6, 17)]
+    assert query.marks("cart is empty") == [(0, 4), (8, 13)]
+    assert Query("(*)").marks("cart") == []
+
+
+@pytest.mark.parametrize(
+    ("typed", "text"),
+    [
+        ("total = cart.sum()\n" + " " * 12 + "^" * 30 + "\nTypeError: no", None),
+        ("expected char* but got int", None),
+        ('Cannot find module "left-pad"', None),
+        ("✗ can\u2019t open C:\\new\\table", None),
+        ("error: no café", None),
+        ("Mend the checko…", "Mend the checkout"),
+        ("Mend the c…", "Mend the checkout"),
+        ("w" * 990 + " and a_word_that_the_limit_cuts", None),
+        ("error: no cart", "\x1b[1;31merror\x1b[0m:\n\tno cart"),
+    ],
+)
+@pytest.mark.parametrize("escaped", [False, True])
+def test_what_is_pasted_is_found_as_a_phrase(typed, text, escaped):
+    text = text or typed
+    query = Query(typed)
+    assert query.may_be_phrase_in(json.dumps(text, ensure_ascii=escaped).encode())
+    assert query.snippet(searchable(Event("result", text=text))).is_phrase
+
+
+def test_a_record_whose_words_stand_apart_is_ruled_out_undecoded():
+    assert not Query("not found").may_be_phrase_in(b'{"text": "not yet found"}')

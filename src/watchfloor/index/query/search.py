@@ -178,13 +178,12 @@ def _hit(session: _Session, row: _StoredEvent, event: Event, query: Query) -> Hi
     found = query.snippet(searchable(event))
     if found is None:
         return None
-    snippet, marks = found
     position = position_of(row.call_id or row.id)
     return Hit(
         session=session.records.id,
         seq=position if event.number is None else event.number,
-        snippet=snippet,
-        marks=marks,
+        snippet=found.text,
+        marks=found.marks,
         position=position,
         kind=_HIT_KINDS.get(event.kind, event.kind),
         when=iso(row.at),

@@ -7,6 +7,7 @@ record's own text, which also gives the snippet.
 import re
 import unicodedata
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from msgspec.structs import astuple
@@ -35,7 +36,17 @@ _UNSPACED_CHARACTER = f"[{_UNSPACED}]"
 _LETTER = rf"[^\W_{_UNSPACED}]"
 """A letter or digit of any other script. The underscore is none, so `total` is found in `cart_total`."""
 _WORD = rf"[{_UNSPACED}]|{_LETTER}+"
-_BETWEEN_WORDS = r"[\W_]{0,20}"
+_GAP_CHARACTERS = 20
+"""So many marks and spaces may stand between the words of a phrase, or more if more were typed."""
+_GAP = re.compile(r"[\W_]+")
+# What may stand between two words in a raw record, where text is usually JSON.
+_RAW_GAP = rb"""(?x:
+    [^a-z0-9]
+    | \\[nrt]
+    | \\u[0-9a-f]{4} (?: \[[0-9;]{0,40}m )?  # A colour starts with \u001b.
+){0,200}"""
+_ELLIPSIS = "…"
+"""A title that is too long for a list ends in an ellipsis, often in mid-word, and may be pasted so."""
 _TERM = re.compile(r'"(?P<phrase>[^"]*)"|(?P<bare>\S+)')  # "empty cart", or src/cart.py
 
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
@@ -85,9 +96,24 @@ def _strings_in(value: object, depth: int = 0) -> list[str]:
 
 def normalise(text: str) -> str:
     """Lower case without accents, one character for one, so that places in it are places in `text`."""
-    if not text.isascii():
-        text = _NOT_ASCII.sub(lambda run: "".join(map(_normalise_character, run.group())), text)
+    if text.isascii():
+        return text.lower()
+    changing = [character for character in _not_ascii(text) if _normalise_character(character) != character]
+    if len(changing) > _MAX_REPLACEMENTS:
+        return _NOT_ASCII.sub(lambda run: "".join(map(_normalise_character, run.group())), text).lower()
+    for character in changing:
+        text = text.replace(character, _normalise_character(character))
     return text.lower()
+
+
+def _not_ascii(text: str) -> set[str]:
+    """The other characters in a text.
+
+    Most texts have only a few kinds, such as ✓ and →. Finding those and replacing each is many times faster than a
+    pattern.
+    """
+    others = text.encode(errors="surrogatepass").translate(None, delete=_ASCII_BYTES)
+    return set(others.decode(errors="surrogatepass"))
 
 
 @cache
@@ -110,9 +136,7 @@ def for_index(text: str) -> str:
     """The text with every word as a query will spell it. The index itself deals with the case and marks of ASCII."""
     if text.isascii():
         return text
-    # All text is indexed through here, and most has only a few kinds of other character, such as ✓ and →.
-    # Finding those and replacing each is many times faster than a pattern.
-    others = set(text.encode().translate(None, delete=_ASCII_BYTES).decode())
+    others = _not_ascii(text)
     if len(others) > _MAX_REPLACEMENTS or any(map(unicodedata.combining, others)):
         return _NOT_ASCII.sub(lambda run: "".join(map(_character_for_index, run.group())), _composed(text))
     for character in others:
@@ -132,9 +156,11 @@ def _character_for_index(character: str) -> str:
 
 class Snippet(NamedTuple):
     text: str
-    """One line from around the first match."""
+    """One line from around the match."""
     marks: list[Span]
-    """The matches in that line, in order and without overlaps."""
+    """The terms in that line, in order and without overlaps."""
+    is_phrase: bool
+    """All the words stand together there, and in the order in which they were typed."""
 
 
 class Query:
@@ -144,26 +170,66 @@ class Query:
     """
 
     def __init__(self, typed: str) -> None:
+        typed = _within_limit(typed)
         terms = _terms(typed)
         self.match = " ".join(term.index_query() for term in terms)
         """The query in SQLite's full-text syntax. It is empty if no word was typed, and nothing can match then."""
-        self._patterns = [term.pattern() for term in terms]
+        self.has_several_terms = len(terms) > 1
+        """A text can then match without holding the whole query as a phrase."""
+        self.longest_word = max((word.text for term in terms for word in term.words), key=len, default="")
+        """As `normalise` spells it. No text without it can match."""
+
+        gap = _GAP_CHARACTERS + max(map(len, _GAP.findall(typed)), default=0)
+        whole = _Term([word for term in terms for word in term.words])
+        self._patterns = [term.pattern(gap) for term in terms]
+        self._phrase = whole.pattern(gap) if terms else None
+        self._raw_phrase = whole.raw_pattern() if self.has_several_terms and _is_plain(typed) else None
 
     def snippet(self, text: str) -> Snippet | None:
-        """The text around the first match, or None if one of the terms is missing from the text."""
+        """The text around the whole query as a phrase, or else around its longest term. None if a term is missing."""
         text = _composed(text)
         normalised = normalise(text)
-        spans = []
+        if self._phrase and (found := self._phrase.search(normalised)):
+            excerpt = _excerpt(text, around=found.span())
+            return Snippet(excerpt, self._terms_in_phrases(normalise(excerpt)), is_phrase=True)
+
+        matches = []
         for pattern in self._patterns:
             found = pattern.search(normalised)
             if found is None:
                 return None
-            spans.append(found.span())
-        excerpt = _excerpt(text, around=min(spans))
-        return Snippet(excerpt, self._marks(excerpt))
+            matches.append(found)
+        # The longest is likely to be the rarest. The first `a` or `not` of a long output says nothing.
+        longest = max(matches, key=lambda found: len(found.group()))
+        excerpt = _excerpt(text, around=longest.span())
+        return Snippet(excerpt, self._terms_in(normalise(excerpt)), is_phrase=False)
 
-    def _marks(self, excerpt: str) -> list[Span]:
-        normalised = normalise(excerpt)
+    def marks(self, text: str) -> list[Span]:
+        """What to mark in a text, in order: each whole phrase or, if it holds none, each term."""
+        normalised = normalise(text)
+        return self._phrases_in(normalised) or self._terms_in(normalised)
+
+    def may_be_phrase_in(self, record: bytes) -> bool:
+        """Whether a raw record looks as if it held the whole query as a phrase.
+
+        It is several times quicker than decoding the record, and misses only words whose accents were not typed.
+        """
+        if self._raw_phrase is None:
+            return True
+        return self._raw_phrase.search(record.lower()) is not None
+
+    def _phrases_in(self, normalised: str) -> list[Span]:
+        if self._phrase is None:
+            return []
+        return [found.span() for found in self._phrase.finditer(normalised)]
+
+    def _terms_in_phrases(self, normalised: str) -> list[Span]:
+        marks = []
+        for offset, phrase_end in self._phrases_in(normalised):
+            marks += [(offset + start, offset + end) for start, end in self._terms_in(normalised[offset:phrase_end])]
+        return marks
+
+    def _terms_in(self, normalised: str) -> list[Span]:
         spans = [found.span() for pattern in self._patterns for found in pattern.finditer(normalised)]
         marks = []
         marked_until = 0
@@ -174,40 +240,65 @@ class Query:
         return marks
 
 
+class _Word(NamedTuple):
+    text: str
+    is_prefix: bool = False
+    """It may go on."""
+
+
 class _Term(NamedTuple):
     """Words that must stand together and in order."""
 
-    words: list[str]
-    is_prefix: bool
-    """The last word may go on."""
+    words: list[_Word]
 
     def index_query(self) -> str:
         # In quotes, a word is never taken for an operator.
-        quoted = " ".join(f'"{word}"' for word in self.words)
-        return f"{quoted}*" if self.is_prefix else quoted
+        return " ".join(f'"{word.text}"*' if word.is_prefix else f'"{word.text}"' for word in self.words)
 
-    def pattern(self) -> re.Pattern[str]:
-        """Finds the term in normalised text."""
-        first, *others = map(re.escape, self.words)
-        pattern = first
-        if not re.match(_UNSPACED_CHARACTER, self.words[0]):
+    def pattern(self, gap: int) -> re.Pattern[str]:
+        """Finds the term in normalised text, with up to `gap` marks and spaces between its words."""
+        first, last = self.words[0], self.words[-1]
+        pattern = re.escape(first.text)
+        if not re.match(_UNSPACED_CHARACTER, first.text):
             # No letter may come before it. That is tested after the word, as `re` is quick to find a leading literal.
-            pattern += f"(?<!{_LETTER}{first})"
-        for word in others:
-            pattern += _BETWEEN_WORDS + word
-        if not self.is_prefix and not re.match(_UNSPACED_CHARACTER, self.words[-1]):
+            pattern += f"(?<!{_LETTER}{re.escape(first.text)})"
+        for before, word in pairwise(self.words):
+            if before.is_prefix:
+                pattern += f"{_LETTER}*+"
+            pattern += rf"[\W_]{{0,{gap}}}+{re.escape(word.text)}"
+        if not last.is_prefix and not re.match(_UNSPACED_CHARACTER, last.text):
             pattern += f"(?!{_LETTER})"
         return re.compile(pattern)
 
+    def raw_pattern(self) -> re.Pattern[bytes]:
+        """Finds the term in a raw record in lower case, and a little more."""
+        words = [word.text.encode() + (b"[a-z0-9]{0,100}+" if word.is_prefix else b"") for word in self.words]
+        return re.compile(_RAW_GAP.join(words))
+
+
+def _is_plain(typed: str) -> bool:
+    """Whether all its words are in ASCII. A pasted error may well hold other marks, such as ✗ or curly quotes."""
+    return _GAP.sub("", typed).isascii()
+
+
+def _within_limit(typed: str) -> str:
+    if len(typed) <= _MAX_QUERY_CHARACTERS:
+        return typed
+    return typed[:_MAX_QUERY_CHARACTERS] + _ELLIPSIS  # The cut may go through a word.
+
 
 def _terms(typed: str) -> list[_Term]:
-    normalised = normalise(_composed(typed[:_MAX_QUERY_CHARACTERS]))
     terms = []
-    for phrase, bare in _TERM.findall(normalised)[:_MAX_TERMS]:
-        words = re.findall(_WORD, phrase or bare)[:_MAX_WORDS_IN_TERM]
+    for phrase, bare in _TERM.findall(normalise(_composed(typed)))[:_MAX_TERMS]:
+        words = [_Word(text) for text in re.findall(_WORD, phrase or bare)[:_MAX_WORDS_IN_TERM]]
+        if words and bare.endswith(("*", _ELLIPSIS)):
+            last = words.pop()
+            if len(last.text) > 1:
+                words.append(_Word(last.text, is_prefix=True))
+            elif bare.endswith("*"):
+                words.append(last)  # As a prefix, `a*` would match nearly every row.
         if words:
-            is_prefix = bare.endswith("*") and len(words[-1]) > 1  # As a prefix, `a*` would match nearly every row.
-            terms.append(_Term(words, is_prefix))
+            terms.append(_Term(words))
     return terms
 
 
