@@ -4,10 +4,12 @@ import re
 
 from watchfloor.model.events import Event, Flag
 from watchfloor.sources.agents.claude import tools
+from watchfloor.sources.agents.claude.records import Block
 
 # Editors put blocks before the typed words: `<ide_opened_file>a.py</ide_opened_file>Explain this`.
 _CONTEXT_TAG = re.compile(r"\s*<(?P<name>ide_opened_file|ide_selection|system-reminder)>")
 _OUTPUT_TAGS = ("local-command-stdout", "local-command-stderr", "bash-stdout", "bash-stderr")
+_AFTER_TOOL_SEARCH = "Tool loaded."
 
 
 def user_text(text: str, at: float | None, flags: tuple[Flag, ...] = ()) -> list[Event]:
@@ -26,6 +28,15 @@ def user_text(text: str, at: float | None, flags: tuple[Flag, ...] = ()) -> list
     if text.startswith(("<local-command-", "<bash-")):
         return _command_output(text, at)
     return [Event("prompt", at, text, flags=flags)]
+
+
+def text_beside_results(blocks: list[Block], at: float | None) -> list[Event]:
+    """What the user typed while a tool ran, or added on approving it. It is written in the line of the result."""
+    events = []
+    for block in blocks:
+        if block.type == "text" and block.text.strip() != _AFTER_TOOL_SEARCH:
+            events += user_text(block.text, at, flags=(Flag.QUEUED,))
+    return events
 
 
 def _without_context(text: str) -> str:

@@ -10,7 +10,7 @@ from watchfloor.model.clock import instant
 from watchfloor.model.events import Event, Facts, Flag, Tokens
 from watchfloor.model.values import count, dig, mapping, mappings, string
 from watchfloor.sources.agents.claude import tools
-from watchfloor.sources.agents.claude.prompts import user_text
+from watchfloor.sources.agents.claude.prompts import text_beside_results, user_text
 from watchfloor.sources.agents.claude.records import Line, Message, Progress, Usage, decode_line, type_of
 from watchfloor.sources.io.lines import Reader
 
@@ -246,9 +246,10 @@ def _user(record: Line, at: float | None) -> list[Event]:
         return [*results, Event("interrupted", at, text)]
     if record.is_compact_summary:
         return [*results, Event("notice", at, text, label="summary")]
-    # Text beside a result is taken for Claude Code's own, such as the "Tool loaded." after `ToolSearch`.
-    if results or record.is_meta:
+    if record.is_meta or not texts:
         return results
+    if results:
+        return results + text_beside_results(message.blocks(), at)
     return user_text(text, at)
 
 

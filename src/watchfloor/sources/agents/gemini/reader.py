@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 
 from watchfloor.model.clock import instant
-from watchfloor.model.events import Event, Tokens
+from watchfloor.model.events import Event, Flag, Tokens
 from watchfloor.model.values import count, mapping, mappings, string
 from watchfloor.sources.agents.gemini import tools
 from watchfloor.sources.agents.gemini.records import Message
@@ -28,7 +28,7 @@ def message_events(message: Message, session: str = "") -> list[Event]:
             # One without text repeats a tool's result as a `functionResponse`. Gemini CLI itself writes the first.
             if not text or text.startswith("<session_context>"):
                 return []
-            return [Event("prompt", at, text)]
+            return [Event("prompt", at, text, flags=_prompt_flags(message))]
         case "gemini":
             return _reply(message, text, at, session)
         case "error":
@@ -38,6 +38,13 @@ def message_events(message: Message, session: str = "") -> list[Event]:
             return [Event("interrupted" if text.startswith("Request cancelled") else "notice", at, text)]
         case unknown:
             return [Event("unknown", at, string(unknown))]
+
+
+def _prompt_flags(message: Message) -> tuple[Flag, ...]:
+    """Words that come with a tool's result were typed in mid-turn."""
+    if any("functionResponse" in part for part in mappings(message.get("content"))):
+        return (Flag.QUEUED,)
+    return ()
 
 
 def _reply(message: Message, text: str, at: float | None, session: str) -> list[Event]:
