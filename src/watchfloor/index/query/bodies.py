@@ -1,5 +1,6 @@
 """How the events of one timeline row are shown when the row is opened."""
 
+import re
 from collections.abc import Sequence
 
 import msgspec
@@ -14,6 +15,9 @@ from watchfloor.rules.text import diffs
 _MAX_TEXT_LENGTH = 500_000
 _MAX_RECORDS = 10
 _KINDS_WITHOUT_INPUT = ("result", "evidence", "closure")
+_CUT = re.compile(r"…\d{1,12} (?:chars|tokens) truncated…")
+"""Codex puts this in place of the middle of a long output."""
+_MAX_CUTS = 8
 
 
 def whole_body(session: str, position: int, events: Sequence[Event]) -> Body:
@@ -59,11 +63,25 @@ def _input(event: Event) -> str:
 
 
 def _output(events: Sequence[Event]) -> str:
-    # Where a script's command is recorded whole, the script's own printout only repeats it.
-    outputs = [event.text for event in events if event.kind == "run"]
-    if not outputs:
-        outputs = [event.text for event in events if event.kind == "result"]
-    return "\n".join(output for output in outputs if output)
+    """Where a command has both a result and a record of its run, whichever only repeats the other is left out."""
+    runs = [event.text for event in events if event.kind == "run" and event.text]
+    results = [event.text for event in events if event.kind == "result" and event.text]
+    if runs:
+        recorded = "\n".join(runs)
+        results = [result for result in results if not _repeats(result, recorded)]
+        answered = "\n".join(results)
+        runs = [run for run in runs if not _repeats(run, answered)]
+    return "\n".join(runs + results)
+
+
+def _repeats(text: str, whole: str) -> bool:
+    """Whether all of `text`, but for any note that something was cut from it, is in `whole`."""
+    start = 0
+    for piece in _CUT.split(text, _MAX_CUTS):
+        start = whole.find(piece.strip(), start)
+        if start < 0:
+            return False
+    return True
 
 
 def _diff(event: Event) -> str:

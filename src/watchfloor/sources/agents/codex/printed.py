@@ -1,9 +1,10 @@
 """What a script of Codex's code mode has printed about its commands. The model writes the script, so forms vary."""
 
+import json
 import re
 from typing import Any, NamedTuple
 
-from watchfloor.model.values import exit_code, string
+from watchfloor.model.values import exit_code
 from watchfloor.sources.io.lines import json_object
 
 # `text(JSON.stringify(result))` gives `{"exit_code": 1, "output": "…"}`, or a `session_id` while the command runs.
@@ -13,6 +14,7 @@ _PRINTED_JOB = re.compile(r"^SESSION_ID=(?P<job>\d{1,12})", re.MULTILINE | re.IG
 # `text("exit=" + result.exit_code)`
 _PRINTED_EXIT = re.compile(r"^exit(?:_code)?=(?P<code>\d{1,3})\s*\Z", re.MULTILINE | re.IGNORECASE)
 _WITHIN_LAST_CHARACTERS = 200
+_RESULT_FIELDS = ("output", "exit_code", "session_id", "chunk_id", "wall_time_seconds", "original_token_count")
 
 
 class Printed(NamedTuple):
@@ -29,7 +31,7 @@ def read_printed(text: str) -> Printed:
     """Unwrap each result that the script printed as JSON, or else read what it said after the output."""
     whole = json_object(text.encode()) if text.startswith("{") else {}
     if "output" in whole:
-        return _standing(string(whole["output"]), [whole])
+        return _standing(_unwrapped(whole), [whole])
     results: list[dict[str, Any]] = []
 
     def unwrap(line: re.Match[str]) -> str:
@@ -37,7 +39,7 @@ def read_printed(text: str) -> Printed:
         if "output" not in result:
             return line.group()
         results.append(result)
-        return string(result["output"]).removesuffix("\n")
+        return _unwrapped(result).removesuffix("\n")
 
     unwrapped = _RESULT_LINE.sub(unwrap, text)
     if results:
@@ -48,6 +50,17 @@ def read_printed(text: str) -> Printed:
     if ended := _PRINTED_EXIT.search(end):
         return Printed(text, exit=int(ended["code"]))
     return Printed(text)
+
+
+def _unwrapped(result: dict[str, Any]) -> str:
+    """The output, and after it whatever the script printed in the same object, as in `{output, diff}`."""
+    output = result["output"]
+    if not isinstance(output, str):
+        return json.dumps(result, ensure_ascii=False)
+    rest = {name: value for name, value in result.items() if name not in _RESULT_FIELDS}
+    if not rest:
+        return output
+    return output.removesuffix("\n") + "\n" + json.dumps(rest, ensure_ascii=False)
 
 
 def _standing(text: str, results: list[dict[str, Any]]) -> Printed:
