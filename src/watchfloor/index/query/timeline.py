@@ -275,7 +275,12 @@ def _addresses_of_row(connection: Connection, rid: int, position: int) -> list[A
     """Of the row's own event, and then of its results."""
     # A position out of range must not reach into another session's ids.
     id = row_id(rid, min(max(position, 0), MAX_POSITION))
-    query = f"SELECT locator, part FROM events WHERE id = ?1 OR call_id = ?1 ORDER BY id LIMIT {_MAX_EVENTS_IN_BODY}"
+    query = f"""
+        SELECT locator, part FROM events
+        WHERE id = ?1 OR call_id = ?1
+        ORDER BY id != ?1, id
+        LIMIT {_MAX_EVENTS_IN_BODY}
+    """
     return connection.execute(query, (id,)).fetchall()
 
 

@@ -9,7 +9,7 @@ from watchfloor.index.store.ids import row_id
 from watchfloor.index.store.links import shown_at
 from watchfloor.index.store.needs import encode_need, encode_run
 from watchfloor.rules.commands.findings import CHECKS
-from watchfloor.rules.session.rows import ABSENT, DebtRow, EventRow, EvidenceRow, NoteRow, TurnRow
+from watchfloor.rules.session.rows import ABSENT, DebtRow, EventRow, EvidenceRow, LateCall, NoteRow, TurnRow
 
 _ROWS_PER_STATEMENT = (64, 8, 1)
 """There are few sizes, so that each statement is prepared once and then found in sqlite3's cache."""
@@ -87,6 +87,13 @@ _NOTES = BulkInsert("notes", rid="?1", position="?", link="?", kind="?", text="?
 
 def insert_events(connection: Connection, rid: int, rows: Sequence[EventRow]) -> None:
     _EVENTS.run(connection, rows, shared=row_id(rid, 0))
+
+
+def join_late_calls(connection: Connection, rid: int, calls: Sequence[LateCall]) -> None:
+    """Make each result that came before its call a part of that call's row."""
+    for call in calls:
+        ids = (row_id(rid, call.position), row_id(rid, call.result_position))
+        connection.execute("UPDATE events SET call_id = ? WHERE id = ?", ids)
 
 
 def insert_turns(connection: Connection, rid: int, rows: Sequence[TurnRow]) -> None:

@@ -108,6 +108,8 @@ def _take_back(connection: Connection, session: _StoredSession) -> set[int]:
         return set()
 
     connection.execute("DELETE FROM events WHERE id BETWEEN ? AND ?", provisional)
+    # A result that came before its call stays when the call is taken back.
+    connection.execute("UPDATE events SET call_id = NULL WHERE call_id BETWEEN ? AND ?", provisional)
     deleted_debt = connection.execute("DELETE FROM debt WHERE rid = ? AND position > ? AND recorded", (rid, settled))
     query = """
         UPDATE sessions
@@ -125,6 +127,7 @@ def _take_back(connection: Connection, session: _StoredSession) -> set[int]:
 def _add_rows(connection: Connection, source: int, session: _StoredSession, update: Update) -> None:
     rows = update.rows
     inserts.insert_events(connection, session.rid, rows.events)
+    inserts.join_late_calls(connection, session.rid, rows.late_calls)
     inserts.insert_turns(connection, session.rid, rows.turns)
     inserts.insert_evidence(connection, session.rid, rows.evidence)
     inserts.insert_debt(connection, session.rid, rows.debt)

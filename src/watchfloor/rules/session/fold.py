@@ -12,8 +12,9 @@ from watchfloor.model.values import clip, one_line
 from watchfloor.rules.commands.runners import UserChecks
 from watchfloor.rules.notes.watch import Place, Watch
 from watchfloor.rules.session.calls import Call
+from watchfloor.rules.session.early_results import EarlyResults
 from watchfloor.rules.session.moments import Moment
-from watchfloor.rules.session.rows import Reply, Rows, TurnRow
+from watchfloor.rules.session.rows import LateCall, Reply, Rows, TurnRow
 from watchfloor.rules.session.runs import Context, evidence_row
 from watchfloor.rules.session.summary import LINE_CHARACTERS, current_task, learn, update_todos
 from watchfloor.rules.session.tracker import Tracker
@@ -61,6 +62,7 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
     exact: bool = False
     """Inherited history is marked or absent, so the counts hold without the original."""
     notes: Watch = field(default_factory=Watch)
+    early_results: EarlyResults = field(default_factory=EarlyResults)
 
     def apply(self, event: Event, rows: Rows, checks: UserChecks = ()) -> None:
         """Take the next event, and add its rows to `rows`. `checks` are the user's own check commands."""
@@ -123,7 +125,7 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
     def _on_step(self, event: Event, rows: Rows, checks: UserChecks) -> None:
         match event.kind:
             case "call":
-                self._on_call(event, rows)
+                self._on_call(event, rows, checks)
             case "result":
                 self._on_result(event, rows, checks)
             case "reply":
@@ -203,7 +205,7 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
 
     # Tools
 
-    def _on_call(self, event: Event, rows: Rows) -> None:
+    def _on_call(self, event: Event, rows: Rows, checks: UserChecks) -> None:
         summary = self.summary
         key = event.key or f"#{self.position}"
         if key in self.open_calls or key in self.closed_calls:
@@ -224,8 +226,15 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
             self._update_todos(event)
         self.notes.call_made(key, event, summary.cwd or "")
         rows.show(self.position, event)
+        if early := self.early_results.by_key.pop(key, None):
+            self._close_call(self.open_calls.pop(key), early.event, rows, checks)
+            rows.late_calls.append(LateCall(self.position, early.position))
 
     def _on_result(self, event: Event, rows: Rows, checks: UserChecks) -> None:
+        if event.key not in self.open_calls and self._may_be_early(event):
+            self.early_results.keep(event, self.position)
+            rows.show(self.position, event)
+            return
         # A background job may report after the closing message, which is judged by what was known when it was written.
         if self.turn and self.summary.phase == "finished":
             self._end_turn("finished", rows)
@@ -233,6 +242,16 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
         if call is None:
             self._on_result_without_call(event, rows, checks)
             return
+        self._close_call(call, event, rows, checks)
+        rows.show(self.position, event, call.position)
+
+    def _may_be_early(self, result: Event) -> bool:
+        """Whether a result that answers no open call is neither a repeat nor news of a run."""
+        if not result.key or result.key in self.closed_calls:
+            return False
+        return not self.tracker.follows(result)
+
+    def _close_call(self, call: Call, event: Event, rows: Rows, checks: UserChecks) -> None:
         self.closed_calls.append(event.key)
         del self.closed_calls[:-_MAX_CLOSED_CALLS]
         if self.turn:
@@ -243,7 +262,6 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
         # Reads and searches are common and change nothing, so they skip the tracker.
         if call.action != "inert" or call.changes:
             self.tracker.call_returned(call, event, self._context(rows, checks))
-        rows.show(self.position, event, call.position)
 
     def _on_result_without_call(self, event: Event, rows: Rows, checks: UserChecks) -> None:
         link = self.tracker.job_reported(event, self._context(rows, checks))
@@ -252,8 +270,11 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
             rows.show(self.position, event, link)
 
     def _on_run(self, event: Event, rows: Rows, checks: UserChecks) -> None:
-        # Codex writes `exec_command_end` as well as the call's own result, and one of the two is enough.
-        if event.key in self.open_calls:
+        # Codex writes `exec_command_end` as well as the call's own result. The rules need only one of the two, but
+        # either may have output that was cut from the other.
+        if own_call := self.open_calls.get(event.key):
+            if event.text:
+                rows.show(self.position, event, own_call.position)
             return
         context = self._context(rows, checks)
         link = self.tracker.job_reported(event, context)
@@ -392,6 +413,7 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
             self.tracker.call_abandoned(call)
         self.turn = None
         self.open_calls = {}
+        self.early_results.by_key.clear()
         self.tracker.work.end_turn(self.position)
 
     def _judge_closing_message(self, turn: OpenTurn) -> list[JudgedClaim]:

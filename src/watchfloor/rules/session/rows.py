@@ -90,6 +90,13 @@ class TurnRow(Struct):
     claims: list[JudgedClaim]
 
 
+class LateCall(Struct, gc=False):
+    """Joins a result, whose row is out already, to a call that came after it."""
+
+    position: int
+    result_position: int
+
+
 class Rows(Struct):
     """The rows that one session has put out since they were last stored."""
 
@@ -99,6 +106,7 @@ class Rows(Struct):
     debt: list[DebtRow] = []
     turns: list[TurnRow] = []
     notes: list[NoteRow] = []
+    late_calls: list[LateCall] = []
 
     def show(self, position: int, event: Event, link: int | None = None, text: str | None = None) -> None:
         """Give the event a timeline row. `link` joins a result to its call's position. Only a prompt has `text`."""

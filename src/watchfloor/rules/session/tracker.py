@@ -39,6 +39,10 @@ class Tracker(Struct, omit_defaults=True):
     def undecided_checks(self) -> list[Check]:
         return [check for run in self.runs for check in run.undecided]
 
+    def follows(self, event: Event) -> bool:
+        """Whether the event is about a run that is still followed."""
+        return self._run_reported_by(event) is not None
+
     def call_returned(self, call: Call, result: Event, context: Context) -> None:
         """The call's own result has come."""
         if call.changes and result.status == "ok":

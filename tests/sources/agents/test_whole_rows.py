@@ -1,0 +1,137 @@
+"""Nothing that was typed or printed is lost, however the agent laid out its records."""
+
+import json
+
+import pytest
+from support import FAILING, answers, append_bytes, fresh_answers, ticking
+from writers import GeminiWriter
+
+from watchfloor.demo.transcripts import ClaudeWriter, CodexWriter
+
+
+@pytest.fixture
+def claude(home):
+    agent = ClaudeWriter(home, clock=ticking())
+    agent.prompt("Fix the cart")
+    return agent
+
+
+@pytest.fixture
+def codex(home):
+    agent = CodexWriter(home, clock=ticking())
+    agent.prompt("Fix the cart")
+    return agent
+
+
+def result_with_text(agent, *texts):
+    result = {"type": "tool_result", "tool_use_id": agent.call_id, "content": "ok"}
+    agent.line("user", message={"content": [result, *({"type": "text", "text": text} for text in texts)]})
+
+
+def prompts(console, agent):
+    return [(row.detail, row.flags) for row in console.timeline(agent.id).events if row.kind == "prompt"]
+
+
+def only_tool_row(console, agent):
+    [row] = [row for row in console.timeline(agent.id).events if row.kind == "tool"]
+    return row
+
+
+def output_of(console, agent):
+    return console.event(agent.id, only_tool_row(console, agent).position).output
+
+
+def swap_last_two_lines(agent):
+    *before, call, result = agent.path.read_bytes().splitlines(keepends=True)
+    agent.path.write_bytes(b"".join([*before, result, call]))
+
+
+def test_words_typed_beside_a_result_are_a_prompt_within_the_turn(console, claude):
+    claude.start("ls")
+    result_with_text(claude, "<system-reminder>Be brief.</system-reminder>", "and use pagination")
+    claude.say("Done.")
+
+    assert prompts(console, claude) == [("Fix the cart", []), ("and use pagination", ["queued"])]
+    assert [turn.outcome for turn in console.claims(claude.id).turns] == ["finished"]
+    assert len(console.search("pagination").hits) == 1
+
+
+def test_what_claude_code_itself_writes_beside_a_result_stays_hidden(console, claude):
+    claude.call("ToolSearch", query="select:Read")
+    result_with_text(claude, "Tool loaded.")
+
+    assert prompts(console, claude) == [("Fix the cart", [])]
+
+
+def test_words_beside_a_gemini_result_start_no_turn(console, home):
+    agent = GeminiWriter(home, clock=ticking())
+    agent.prompt("Fix the cart")
+    agent.run("ls")
+    agent.write("user", content=[{"functionResponse": {}}, {"text": "and the tax"}])
+    agent.say("Done.")
+
+    assert prompts(console, agent) == [("Fix the cart", []), ("and the tax", ["queued"])]
+    assert len(console.claims(agent.id).turns) == 1
+
+
+@pytest.mark.parametrize("writer", ["claude", "codex"])
+def test_a_result_written_before_its_call_is_joined_to_it(console, request, writer):
+    agent = request.getfixturevalue(writer)
+    agent.run("pytest -q", FAILING, exit=1)
+    *before, result = agent.path.read_bytes().splitlines(keepends=True)
+    call = max(index for index, line in enumerate(before) if b"pytest -q" in line)
+    before.insert(call, result)
+    agent.path.write_bytes(b"".join(before))
+    agent.say("All tests pass.")
+
+    row = only_tool_row(console, agent)
+    assert (row.detail, row.exit) == ("pytest -q", 1)
+    assert FAILING in output_of(console, agent)
+    assert [badge.outcome for badge in row.evidence] == ["failed"]
+    assert [hit.position for hit in console.search("failed").hits] == [row.position]
+    [turn] = console.claims(agent.id).turns
+    assert [claim.verdict for claim in turn.claims] == ["contradicted"]
+
+
+def test_a_late_call_is_joined_alike_however_the_file_grows(console, claude, home, root):
+    claude.edit("cart.py")
+    swap_last_two_lines(claude)
+    whole = claude.path.read_bytes()
+    claude.path.write_bytes(b"")
+
+    for line in whole.splitlines():
+        for piece in (line, b"\n"):
+            append_bytes(claude.path, piece)
+            assert answers(console) == fresh_answers(home, root)
+    assert only_tool_row(console, claude).status == "ok"
+
+
+@pytest.mark.parametrize(
+    ("recorded", "printed", "shown"),
+    [
+        ("a.py\n", "a.py", "a.py\n"),
+        ("a.py\n", "Files:\na.py\n1 in all", "Files:\na.py\n1 in all"),
+        ("a.py", "1 in all", "a.py\n1 in all"),
+        ("", "nothing there", "nothing there"),
+        ("a.py", json.dumps({"output": "a.py", "count": 1}), 'a.py\n{"count": 1}'),
+    ],
+)
+def test_a_script_keeps_what_it_printed_beyond_its_recorded_command(console, codex, recorded, printed, shown):
+    script = 'text(await tools.exec_command({cmd: "ls"}))'
+    codex.line("response_item", type="custom_tool_call", name="exec", call_id="c1", input=script)
+    run = {"type": "CommandExecution", "id": "r1", "command": ["ls"], "exit_code": 0, "aggregated_output": recorded}
+    codex.line("event_msg", type="item_completed", item=run)
+    output = f"Script completed\nOutput:\n{printed}"
+    codex.line("response_item", type="custom_tool_call_output", call_id="c1", output=output)
+
+    assert output_of(console, codex) == shown
+
+
+@pytest.mark.parametrize("cut", ["record", "result"])
+def test_of_a_cut_output_and_a_whole_one_the_whole_is_shown(console, codex, cut):
+    texts = {"record": "one two three", "result": "one two three", cut: "one…5 chars truncated…three"}
+    codex.start("cat numbers")
+    codex.line("event_msg", type="exec_command_end", call_id=codex.call_id, aggregated_output=texts["record"])
+    codex.finish(texts["result"])
+
+    assert output_of(console, codex) == "one two three"
