@@ -302,15 +302,21 @@ class Hit(Struct):
     title: str
     source: str
     project: str | None
+    phrase: bool = False
+    """All the words stand together in the snippet, in the order in which they were typed."""
 
 
 class Hits(Struct):
-    """One page of hits. `next` is the `offset` of the following one."""
+    """One page of hits. `next` is the `offset` of the following one, and `previous` that of the one before."""
 
     hits: list[Hit]
     next: int | None = None
     complete: bool = True
     """False while the search index is still being built, or a source cannot be read."""
+    previous: int | None = None
+    total: int = 0
+    """The hits on all pages or, unless `total_exact`, a number that they do not exceed."""
+    total_exact: bool = True
 
 
 class UsageRow(Struct):

@@ -1,11 +1,14 @@
 """What a search finds, and in which order."""
 
+from itertools import pairwise
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support import one_turn, ticking
 
-from watchfloor.demo.transcripts import ClaudeWriter
+from watchfloor.demo.transcripts import ClaudeWriter, CodexWriter
+from watchfloor.index.query import search
 
 TEXT = (
     "Le café naïve: see src/shop/cart_total.py, 日本語の入力 and 购物车结算. Привет, \x1b[31mredness\x1b[0m don't C++"
@@ -75,6 +78,69 @@ def test_hits_come_newest_first_and_page_and_narrow_to_a_session(console, home):
     assert place(third.hits[99]) == (new.id, 1)
     assert place(third.hits[100]) == (old.id, 1100)
     assert {hit.session for hit in console.search("common", session=old.id).hits} == {old.id}
+
+
+ERROR = "fatal: not a git repository"
+APART = "A repository is not fatal to git"
+
+
+def pages(console, words, limit):
+    found = [console.search(words, limit=limit)]
+    while found[-1].next is not None:
+        found.append(console.search(words, limit=limit, offset=found[-1].next))
+    return found
+
+
+def test_a_pasted_error_comes_before_newer_rows_that_only_have_its_words(console, writer, home):
+    clock = ticking()
+    old = writer(home, clock=clock)
+    old.prompt("Look at the history")
+    old.run(f"echo {APART}", "a git " + "x " * 300 + "\n\x1b[31mfatal:\x1b[0m not a git repository (or any parent)")
+    new = writer(home, clock=clock)
+    for _ in range(30):
+        new.prompt(APART)
+
+    found = console.search(ERROR)
+
+    assert (found.hits[0].session, found.hits[0].kind) == (old.id, "output")
+    assert ERROR in found.hits[0].snippet
+    assert [hit.phrase for hit in found.hits] == [True] + [False] * 19
+    assert (found.total, found.total_exact) == (31, True)
+
+
+@pytest.mark.parametrize("ranked", [4, 4000])
+@pytest.mark.parametrize("words", [ERROR, f'"{ERROR}"', "fatal"])
+def test_pages_give_each_row_once_and_lead_back_the_same_way(console, home, monkeypatch, words, ranked):
+    monkeypatch.setattr(search, "_RANKED_CANDIDATES", ranked)
+    clock = ticking()
+    for _ in range(3):
+        agent = ClaudeWriter(home, clock=clock)
+        agent.prompt(APART)
+        agent.run(f"echo {APART}", ERROR)
+        agent.say(ERROR)
+    whole = console.search(words)
+
+    found = pages(console, words, limit=2)
+
+    assert [hit for page in found for hit in page.hits] == whole.hits
+    assert len(set(map(place, whole.hits))) == whole.total == (6 if '"' in words else 9)
+    assert all(page.hits and page.total == whole.total for page in found)
+    assert found[0].previous is None
+    for before, page in pairwise(found):
+        assert console.search(words, limit=2, offset=page.previous).hits == before.hits
+
+
+def test_a_count_that_is_only_a_bound_says_so_and_heeds_the_filters(console, home, run):
+    for agent in (ClaudeWriter(home), CodexWriter(home)):
+        for _ in range(150):
+            agent.run("echo common", "common")
+            agent.prompt("common")
+
+    found = console.search("common", agent="codex")
+
+    assert not found.total_exact
+    assert 300 <= found.total < console.search("common").total
+    assert "20 of up to " in run("search", "common").stdout
 
 
 def test_words_that_are_no_longer_in_the_record_are_not_found(console, home):

@@ -10,10 +10,33 @@ def test_search_from_any_page_opens_at_the_event(serve, open_page, claude):
     page = open_page(serve().ready("search_ready").url + "evidence")
     page.keyboard.press("Control+k")
     page.keyboard.type('"1 failed"\n')
-    expect(page.locator("mark")).to_have_text("1 failed")
+    expect(page.locator(".hits mark")).to_have_text("1 failed")
 
     page.click(".hits a")
     expect(page.locator(".linked")).to_contain_text("pytest -q")
+
+
+def test_a_pasted_error_comes_first_and_results_have_a_count_and_a_way_back(serve, open_page, home):
+    clock = ticking()
+    ClaudeWriter(home, clock=clock).prompt("It says fatal: not a git repository")
+    newer = ClaudeWriter(home, clock=clock)
+    for number in range(44):
+        newer.prompt(f"A repository is not fatal to git, take {number}.")
+    page = open_page(serve().ready("search_ready").url + "search?q=fatal: not a git repository")
+    hits = page.locator(".hits li")
+    expect(hits.first).to_contain_text("It says fatal: not a git repository")
+    expect(hits.nth(1)).to_contain_text("With the words apart")
+    expect(page.locator("#count")).to_have_text("45 hits")
+    expect(page.locator("[rel=prev]")).to_have_count(0)
+
+    page.click("[rel=next]")
+    expect(hits.first).to_contain_text("take 24.")
+    page.click("[rel=next]")
+    expect(hits).to_have_count(5)
+    page.click("[rel=prev]")
+    expect(hits.first).to_contain_text("take 24.")
+    page.click("[rel=prev]")
+    expect(hits.first).to_contain_text("It says fatal")
 
 
 def test_debt_opens_on_all_that_is_owed_newest_first_and_can_be_dismissed(serve, open_page, claude, home):

@@ -153,10 +153,15 @@ def _print_hits(found: Hits) -> None:
     for hit in found.hits:
         say(f"{hit.session} #{hit.seq} · {local_time(hit.when)} · {hit.kind} · {one_line(hit.title, 50)}")
         say(f"  {hit.snippet}")
+    total = plural(found.total, "hit")
+    if not found.total_exact:
+        total = f"up to {total}"
+    if len(found.hits) == found.total:
+        say(f"{total}.")
+    else:
+        say(f"{len(found.hits):,} of {total} shown.")
     if found.next:
         say(f"More: add --offset {found.next}")
-    else:
-        say(f"{plural(len(found.hits), 'hit')}.")
     if not found.complete:
         say("There may be more: not every record could be read.")
 

@@ -1,6 +1,7 @@
 """Getting the events of timeline rows back from a session's records."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from sqlite3 import Connection
 
 from msgspec import Struct
@@ -35,13 +36,23 @@ class SessionRecords(Struct):
 
         Call it outside any transaction. Raises Unavailable if the source fails or is known to hang.
         """
-        indexer = self.indexer
-        if indexer.stalled:
-            raise Unavailable(indexer.error or HUNG)
+        with self._reading():
+            found = reread(self.indexer.source, self.feed, locators)
+            return {address: Loaded(event, record[:_KEPT_RECORD_BYTES]) for address, event, record in found}
+
+    def sift(self, locators: Iterable[int], passes: Callable[[bytes], bool]) -> set[int]:
+        """Those of the locators whose raw record passes a test. Nothing is decoded. It fails as `load` does."""
+        with self._reading():
+            records = self.indexer.source.records(self.feed, sorted(set(locators)))
+            return {locator for locator, record in records if passes(record)}
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        if self.indexer.stalled:
+            raise Unavailable(self.indexer.error or HUNG)
         try:
-            with indexer.busy():
-                found = reread(indexer.source, self.feed, locators)
-                return {address: Loaded(event, record[:_KEPT_RECORD_BYTES]) for address, event, record in found}
+            with self.indexer.busy():
+                yield
         except Exception as error:
             raise Unavailable(explain(error)) from error
 

@@ -1,193 +1,134 @@
-"""Full-text search.
+"""Full-text search: the order of the hits, their pages and their count.
 
-The search table knows only which rows have which words. It gives candidates, and each is confirmed in its record.
-That is where a phrase is checked, a snippet is cut, and a word that has since been deleted is found to be gone.
+The search table knows only which rows have which words, so it gives `candidates`, and `hits` confirms each in its
+record. For a phrase to come first, the candidates are gone through twice: for those that hold it, and for the rest.
 """
 
 import time
-from collections.abc import Iterator, Sequence
-from sqlite3 import Connection
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby, islice
+from typing import Literal, NamedTuple
 
-from msgspec import Struct
-
-from watchfloor.index.query.records import SessionRecords, records_of
-from watchfloor.index.query.scope import Scope, find
-from watchfloor.index.query.sessions import title_of
-from watchfloor.index.store.ids import IdRange, ids_from, position_of, rid_of
-from watchfloor.index.store.sql import columns, fetch_all, fetch_value, number_list
+from watchfloor.index.query.candidates import Candidate, Candidates
+from watchfloor.index.query.hits import Confirmer
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.model.answers import Hit, Hits
-from watchfloor.model.clock import iso
-from watchfloor.model.errors import Unavailable
-from watchfloor.model.events import FOREIGN, Event
 from watchfloor.model.filters import SearchFilter
-from watchfloor.rules.text.words import Query, searchable
+from watchfloor.rules.text.words import Query
 
 _CONFIRM_SECONDS = 2.0
-"""A phrase of common words has many candidates. After this long the hits so far are given, with `next`."""
-_COMMON_ROWS = 2000
-"""Words in this many rows are common. It is then cheaper to ask the newest sessions one by one than to list all."""
-_HIT_KINDS = {"call": "tool", "run": "tool", "result": "output"}
+"""A quoted phrase of common words has many candidates. After this long the hits so far are given, with `next`."""
+_RANKED_CANDIDATES = 4000
+"""So many are searched for the phrase before any other hit is given. `is not a function` has 3,300 in a gigabyte."""
+_COUNTED_CANDIDATES = 200
+"""Up to so many are all confirmed, so that the count is exact."""
+
+_Wanted = Literal["phrase", "apart", "any"]
 
 
-class _Candidates(NamedTuple):
-    """Some rows of one session that have all the words."""
+class _Step(NamedTuple):
+    """One look at a candidate. It gives a hit only if the words stand as is wanted."""
 
-    rid: int
-    ids: list[int]
-
-
-class _StoredEvent(Struct, gc=False):
-    id: int
-    locator: int
-    part: int
-    call_id: int | None
-    at: float | None
+    candidate: Candidate
+    wanted: _Wanted
 
 
-class _Session(Struct):
-    """What the hits in one session share."""
+class _Walk(NamedTuple):
+    """A page's worth of steps."""
 
-    records: SessionRecords
-    title: str
-    project: str | None
+    hits: list[Hit]
+    steps_to_last_hit: int
+    steps_before_more: int | None
+    """How many were taken before the next hit, or before the time ran out. None if they came to their end."""
 
 
 def search(catalog: Catalog, words: str, given: SearchFilter) -> Hits:
-    """One page of hits: the newest session first, and in it the latest row.
+    """One page of hits: those with the whole phrase first, and among equals the newest session and its latest row.
 
-    `offset` and `next` count candidates, not hits, so that a later page need not confirm the earlier ones again.
+    `offset`, `next` and `previous` count steps, not hits, so that a late page need not confirm all the earlier ones.
     """
     query = Query(words)
-    page = Hits([])
     if not query.match:
         given.span()  # A wrong date is an error even when there is nothing to look for.
-        return page
+        return Hits([])
 
-    deadline = time.monotonic() + _CONFIRM_SECONDS
-    offset = given.offset
-    shown = set()  # A call and its result may both match, but they are one row.
-    for rid, ids in _candidates(catalog, query, given):
-        try:
-            confirmed = _confirm(catalog, rid, ids, query, given)
-        except Unavailable:
-            confirmed = {}
-            page.complete = False
-        for id in ids:
-            if len(page.hits) == given.limit:
-                page.next = offset
-                return page
-            offset += 1
-            hit = confirmed.get(id)
-            if hit and (rid, hit.position) not in shown:
-                shown.add((rid, hit.position))
-                page.hits.append(hit)
-        if time.monotonic() > deadline:
-            page.next = offset
-            break
+    candidates = Candidates(catalog, query, given)
+    confirmer = Confirmer(catalog, query)
+    steps = _steps(candidates, query)
+    earlier = list(islice(steps, given.offset))
+    forwards = _walk(steps, confirmer, given.limit)
+
+    page = Hits(forwards.hits)
+    if forwards.steps_before_more is not None:
+        page.next = given.offset + forwards.steps_before_more
+    if given.offset:
+        page.previous = _previous_offset(earlier, confirmer, given.limit)
+    if given.offset or page.next is not None:
+        page.total, page.total_exact = _count(candidates, confirmer)
+    else:
+        page.total = len(page.hits)
+    page.complete = confirmer.complete
     return page
 
 
-def _candidates(catalog: Catalog, query: Query, given: SearchFilter) -> Iterator[_Candidates]:
-    """The candidates from the filter's offset on, in the order of the hits, and about a page at a time."""
-    size = given.limit + 1
-    to_skip = given.offset
-    for rid, ids in _candidates_by_session(catalog, query, given):
-        for start in range(to_skip, len(ids), size):
-            yield _Candidates(rid, ids[start : start + size])
-        to_skip = max(0, to_skip - len(ids))
+def _steps(candidates: Candidates, query: Query) -> Iterator[_Step]:
+    ranked = _RANKED_CANDIDATES if query.has_several_terms else 0
+    for candidate in islice(candidates, ranked):
+        yield _Step(candidate, "phrase")
+    for candidate in islice(candidates, ranked):
+        yield _Step(candidate, "apart")
+    for candidate in islice(candidates, ranked, None):
+        yield _Step(candidate, "any")
 
 
-def _candidates_by_session(catalog: Catalog, query: Query, given: SearchFilter) -> Iterator[_Candidates]:
-    """All the candidates in each session's own history: the newest session first, and in it the latest row."""
-    scope = Scope(catalog, given).during(given, "s.started_at", "s.last_at")
-    with catalog.database.read() as connection:
-        if given.session is not None:
-            scope.add("s.rid = ?", find(catalog, connection, given.session, given.source))
-        all_ids = _all_ids_unless_common(connection, query)
-        if all_ids is not None:
-            scope.add(f"s.rid IN ({number_list({rid_of(id) for id in all_ids})})")
-        newest_first = f"SELECT rid, first_own_position FROM sessions s WHERE {scope} ORDER BY last_at DESC, id"
-        sessions = connection.execute(newest_first, scope.values).fetchall()
-
-    for rid, first_own_position in sessions:
-        own = ids_from(rid, first_own_position)
-        if all_ids is None:
-            ids = _ids_within(catalog, query, own)
-        else:
-            first, last = own
-            ids = [id for id in all_ids if first <= id <= last]
-        yield _Candidates(rid, ids[::-1])
+def _walk(steps: Iterable[_Step], confirmer: Confirmer, limit: int) -> _Walk:
+    """Take steps until there is one hit more than a page holds, so that no link leads to an empty page."""
+    deadline = time.monotonic() + _CONFIRM_SECONDS
+    hits: list[Hit] = []
+    taken = 0
+    to_last_hit = 0
+    for wanted, batch in _batches(steps, size=limit + 1):
+        if taken and time.monotonic() > deadline:
+            return _Walk(hits, to_last_hit, taken)
+        confirmed = _confirm(confirmer, batch, wanted)
+        for candidate in batch:
+            if hit := confirmed.get(candidate):
+                if len(hits) == limit:
+                    return _Walk(hits, to_last_hit, taken)
+                hits.append(hit)
+                to_last_hit = taken + 1
+            taken += 1
+    return _Walk(hits, to_last_hit, None)
 
 
-def _all_ids_unless_common(connection: Connection, query: Query) -> list[int] | None:
-    rows = connection.execute(f"SELECT rowid FROM search WHERE search MATCH ? LIMIT {_COMMON_ROWS}", (query.match,))
-    ids = [id for (id,) in rows]
-    return ids if len(ids) < _COMMON_ROWS else None
+def _batches(steps: Iterable[_Step], size: int) -> Iterator[tuple[_Wanted, list[Candidate]]]:
+    """The steps in runs that can be read together: in one session, and with one thing wanted."""
+    for (_, wanted), run in groupby(steps, key=lambda step: (step.candidate.rid, step.wanted)):
+        while batch := [step.candidate for step in islice(run, size)]:
+            yield wanted, batch
 
 
-def _ids_within(catalog: Catalog, query: Query, ids: IdRange) -> list[int]:
-    within = "SELECT rowid FROM search WHERE search MATCH ? AND rowid BETWEEN ? AND ?"
-    with catalog.database.read() as connection:
-        return [id for (id,) in connection.execute(within, (query.match, *ids))]
+def _confirm(confirmer: Confirmer, batch: Sequence[Candidate], wanted: _Wanted) -> dict[Candidate, Hit]:
+    if wanted == "any":
+        return confirmer.hits(batch)
+    phrases = confirmer.phrases(batch)
+    if wanted == "phrase":
+        return phrases
+    return confirmer.hits([candidate for candidate in batch if candidate not in phrases])
 
 
-def _confirm(catalog: Catalog, rid: int, ids: Sequence[int], query: Query, given: SearchFilter) -> dict[int, Hit]:
-    """The hits among these candidates, by id. Raises Unavailable if the session's records cannot be read."""
-    select = f"SELECT {columns(_StoredEvent)} FROM events WHERE id IN ({number_list(ids)})"
-    with catalog.database.read() as connection:
-        rows = fetch_all(connection, _StoredEvent, select)
-        if not rows:
-            return {}  # They have been taken back since their words were added.
-        session = _session(catalog, connection, rid)
-    if session.records.id.startswith(FOREIGN):
-        return {}  # It has no timeline for a hit to lead to.
-
-    loaded = session.records.load(row.locator for row in rows)
-    since, until = given.span()
-    hits = {}
-    for row in rows:
-        found = loaded.get((row.locator, row.part))
-        if found is None or _is_outside(row.at, since, until):
-            continue
-        if hit := _hit(session, row, found.event, query):
-            hits[row.id] = hit
-    return hits
+def _previous_offset(earlier: Sequence[_Step], confirmer: Confirmer, limit: int) -> int:
+    """Where the page starts that ends with these steps."""
+    backwards = _walk(reversed(earlier), confirmer, limit)
+    if backwards.steps_before_more is None:
+        return 0
+    return len(earlier) - (backwards.steps_to_last_hit or backwards.steps_before_more)
 
 
-def _session(catalog: Catalog, connection: Connection, rid: int) -> _Session:
-    return _Session(
-        records=records_of(catalog, connection, rid),
-        title=title_of(connection, rid),
-        project=fetch_value(connection, "SELECT project FROM sessions WHERE rid = ?", (rid,)),
-    )
-
-
-def _is_outside(at: float | None, since: float | None, until: float | None) -> bool:
-    """A row without a time is not: its session is known to touch the dates."""
-    if at is None:
-        return False
-    too_early = since is not None and at < since
-    too_late = until is not None and at >= until
-    return too_early or too_late
-
-
-def _hit(session: _Session, row: _StoredEvent, event: Event, query: Query) -> Hit | None:
-    """None if the event's text does not match after all."""
-    found = query.snippet(searchable(event))
-    if found is None:
-        return None
-    position = position_of(row.call_id or row.id)
-    return Hit(
-        session=session.records.id,
-        seq=position if event.number is None else event.number,
-        snippet=found.text,
-        marks=found.marks,
-        position=position,
-        kind=_HIT_KINDS.get(event.kind, event.kind),
-        when=iso(row.at),
-        title=session.title,
-        source=session.records.indexer.source.kind,
-        project=session.project,
-    )
+def _count(candidates: Candidates, confirmer: Confirmer) -> tuple[int, bool]:
+    """The number of hits on all pages, and whether it is exact. If not, there are no more than that."""
+    first = list(islice(candidates, _COUNTED_CANDIDATES + 1))
+    if len(first) > _COUNTED_CANDIDATES:
+        return candidates.upper_bound(), False
+    sessions = groupby(first, key=lambda candidate: candidate.rid)
+    return sum(len(confirmer.hits(list(in_session))) for _, in_session in sessions), True

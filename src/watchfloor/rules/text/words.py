@@ -176,8 +176,8 @@ class Query:
         """The query in SQLite's full-text syntax. It is empty if no word was typed, and nothing can match then."""
         self.has_several_terms = len(terms) > 1
         """A text can then match without holding the whole query as a phrase."""
-        self.longest_word = max((word.text for term in terms for word in term.words), key=len, default="")
-        """As `normalise` spells it. No text without it can match."""
+        self.words = [word.text for term in terms for word in term.words]
+        """As `normalise` spells them."""
 
         gap = _GAP_CHARACTERS + max(map(len, _GAP.findall(typed)), default=0)
         whole = _Term([word for term in terms for word in term.words])

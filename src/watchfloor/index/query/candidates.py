@@ -1,0 +1,128 @@
+"""What the index alone can say about a search: which rows have all the words, and about how many those are."""
+
+from collections.abc import Iterator, Sequence
+from itertools import count, groupby
+
+from msgspec import Struct
+
+from watchfloor.index.query.scope import Scope, find
+from watchfloor.index.store.ids import IdRange, ids_from, position_of, rid_of, rid_of_sql
+from watchfloor.index.store.sql import columns, fetch_all, fetch_value, number_list
+from watchfloor.index.write.catalog import Catalog
+from watchfloor.model.events import FOREIGN
+from watchfloor.model.filters import SearchFilter
+from watchfloor.rules.text.words import Query
+
+_COMMON_ROWS = 2000
+"""Words in this many rows are common. It is then cheaper to ask the newest sessions one by one than to list all."""
+_COMMON_ROWS_FOR_SEVERAL_WORDS = 50_000
+"""Finding a phrase may take the candidates of hundreds of sessions, and asking each costs as much as listing 1,000."""
+
+
+class StoredEvent(Struct, frozen=True, gc=False):
+    """An event that has all the words."""
+
+    id: int
+    locator: int
+    part: int
+    call_id: int | None
+    at: float | None
+
+
+class Candidate(Struct, frozen=True, gc=False):
+    """A timeline row that may be a hit."""
+
+    rid: int
+    position: int
+    events: tuple[StoredEvent, ...]
+    """The latest first. A call and its result may both have the words, but they are one row."""
+
+
+class Candidates:
+    """The candidates in each session's own history: the newest session first, and in it the latest row.
+
+    They are looked up as far as they are asked for, and can be gone through several times.
+    """
+
+    def __init__(self, catalog: Catalog, query: Query, given: SearchFilter) -> None:
+        self._catalog = catalog
+        self._query = query
+        self._since, self._until = given.span()
+        self._scope = Scope(catalog, given).during(given, "s.started_at", "s.last_at")
+        # A ledger's other streams have no timeline for a hit to lead to.
+        self._scope.add("substr(s.id, 1, 1) != ?", FOREIGN)
+        if given.session is not None:
+            with catalog.database.read() as connection:
+                self._scope.add("s.rid = ?", find(catalog, connection, given.session, given.source))
+        self._known: list[Candidate] = []
+        self._unknown = self._in_rows()
+
+    def __iter__(self) -> Iterator[Candidate]:
+        for index in count():
+            if index == len(self._known):
+                following = next(self._unknown, None)
+                if following is None:
+                    return
+                self._known.append(following)
+            yield self._known[index]
+
+    def upper_bound(self) -> int:
+        """There are no more than so many. It looks none of them up."""
+        query = f"""
+            SELECT count(*) FROM search
+            WHERE search MATCH ? AND {rid_of_sql("rowid")} IN (SELECT rid FROM sessions s WHERE {self._scope})
+        """
+        with self._catalog.database.read() as connection:
+            return int(fetch_value(connection, query, (self._query.match, *self._scope.values)))
+
+    def _in_rows(self) -> Iterator[Candidate]:
+        ids_by_rid = self._all_ids_unless_common()
+        condition = str(self._scope)
+        if ids_by_rid is not None:
+            condition += f" AND s.rid IN ({number_list(ids_by_rid)})"
+        newest_first = f"SELECT rid, first_own_position FROM sessions s WHERE {condition} ORDER BY last_at DESC, id"
+        with self._catalog.database.read() as connection:
+            sessions = connection.execute(newest_first, self._scope.values).fetchall()
+
+        for rid, first_own_position in sessions:
+            own = ids_from(rid, first_own_position)
+            if ids_by_rid is None:
+                yield from self._rows_of(rid, self._ids_within(own))
+            else:
+                yield from self._rows_of(rid, [id for id in ids_by_rid[rid] if id >= own.first])
+
+    def _all_ids_unless_common(self) -> dict[int, list[int]] | None:
+        limit = _COMMON_ROWS_FOR_SEVERAL_WORDS if len(self._query.words) > 1 else _COMMON_ROWS
+        query = f"SELECT rowid FROM search WHERE search MATCH ? ORDER BY rowid LIMIT {limit}"
+        with self._catalog.database.read() as connection:
+            ids = [id for (id,) in connection.execute(query, (self._query.match,))]
+        if len(ids) == limit:
+            return None
+        return {rid: list(own) for rid, own in groupby(ids, key=rid_of)}
+
+    def _ids_within(self, ids: IdRange) -> list[int]:
+        query = "SELECT rowid FROM search WHERE search MATCH ? AND rowid BETWEEN ? AND ?"
+        with self._catalog.database.read() as connection:
+            return [id for (id,) in connection.execute(query, (self._query.match, *ids))]
+
+    def _rows_of(self, rid: int, ids: Sequence[int]) -> Iterator[Candidate]:
+        """The rows of those of the events that are within the dates, and have not been taken back."""
+        if not ids:
+            return
+        query = f"SELECT {columns(StoredEvent)} FROM events WHERE id IN ({number_list(ids)}) ORDER BY id DESC"
+        with self._catalog.database.read() as connection:
+            events = fetch_all(connection, StoredEvent, query)
+        rows: dict[int, list[StoredEvent]] = {}
+        for event in events:
+            if not self._is_outside_dates(event.at):
+                rows.setdefault(event.call_id or event.id, []).append(event)
+        for id, in_row in rows.items():
+            yield Candidate(rid, position_of(id), tuple(in_row))
+
+    def _is_outside_dates(self, at: float | None) -> bool:
+        """A row without a time is not: its session is known to touch the dates."""
+        if at is None:
+            return False
+        too_early = self._since is not None and at < self._since
+        too_late = self._until is not None and at >= self._until
+        return too_early or too_late
