@@ -135,3 +135,16 @@ def test_a_patch_that_is_sent_through_the_shell_keeps_its_quotes_and_its_verbs()
 )
 def test_a_command_has_the_folder_that_its_call_gives(name, given):
     assert tools.call(name, given, "key", None).cwd == "/work/api"
+
+
+@pytest.mark.parametrize("before", ['tools.update_goal({status: "active"});', "tools.exec_command({cmd: 'ls'});"])
+def test_each_step_of_a_script_s_plan_keeps_its_own_status(before):
+    steps = '[{step: "Fix {id}", status: "completed"}, {step: "Docs"}, {"status": "pending", "step": "Test"}]'
+
+    event = tools.call("exec", f"{before} tools.update_plan({{plan: {steps}}})", "key", None)
+
+    assert [(todo.text, todo.status) for todo in event.todos] == [
+        ("Fix {id}", "completed"),
+        ("Docs", ""),
+        ("Test", "pending"),
+    ]

@@ -21,8 +21,8 @@ _FOLDER = re.compile(rf"\bworkdir{_COLON}({_STRING})", re.DOTALL)
 # `tools.apply_patch("*** Begin Patch\n…")`
 _PATCH_START = re.compile(r"""["'`]\*\*\* Begin Patch""")
 # `tools.update_plan({plan: [{step: "Test", status: "pending"}]})`
-_PLAN_FIELD = re.compile(rf"\b(step|status){_COLON}({_STRING})", re.DOTALL)
-_FIELDS_PER_STEP = 2
+_PLAN_PIECE = re.compile(rf"\b(step|status){_COLON}({_STRING})|([{{}}])", re.DOTALL)
+"""A field of a step, or a brace, which parts one step from the next."""
 # `tools.write_stdin({session_id: 7, chars: ""})`
 _POLL = re.compile(r"write_stdin\(\s?\{[^}]{0,200}?session_id" + _COLON + r"(?P<job>\d{1,12})")
 
@@ -55,9 +55,17 @@ def plan(script: str) -> list[dict[str, str]]:
     """The steps of the plan that the script sets, in the shape that `update_plan` takes as a tool of its own."""
     if "update_plan" not in script:
         return []
-    fields = [(name, _unquote(literal)) for name, literal in _PLAN_FIELD.findall(script)]
-    starts = range(0, len(fields), _FIELDS_PER_STEP)
-    return [dict(fields[start : start + _FIELDS_PER_STEP]) for start in starts]
+    steps = []
+    fields: dict[str, str] = {}
+    for name, literal, brace in _PLAN_PIECE.findall(script):
+        if name:
+            fields[name] = _unquote(literal)
+        elif brace:
+            # Other objects have a `status` too, as in `update_goal({status: "complete"})`.
+            if "step" in fields:
+                steps.append(fields)
+            fields = {}
+    return steps
 
 
 def polled_job(script: str) -> str | None:
