@@ -25,11 +25,15 @@ _STATUS_WHEN_ENDED: dict[str, Status] = {"success": "ok", "error": "failed", "ca
 #     Exit Code: 1
 #     Process Group PGID: 5719
 #     </untrusted_context>
-_EXIT_LINE = re.compile(r"^Exit Code: (-?\d{1,9})$", re.MULTILINE)
-_EXIT_WITHIN_LAST_CHARACTERS = 400
-_FOOTER_LINE = r"^(?:Exit Code|Process Group PGID|Signal|Background PIDs): .*\n?"
-_WRAPPING_TAG = r"</?untrusted_context>\n?"
-_WRAPPING = re.compile(f"{_FOOTER_LINE}|{_WRAPPING_TAG}", re.MULTILINE)
+#
+# The command may print such lines itself. So they count only at the very end, once each, and in this order.
+_FOOTER = re.compile(
+    r"^(?:Exit Code: (?:(?P<code>-?\d{1,9})|\(none\))\n)?"
+    r"(?:Signal: (?:\d{1,3}|SIG[A-Z0-9]+|\(none\))\n)?"
+    r"(?:Background PIDs: (?:[\d, ]+|\(none\))\n)?"
+    r"(?:Process Group PGID: (?:\d+|\(none\))\n)?\Z",
+    re.MULTILINE,
+)
 
 
 def has_ended(tool_call: ToolCall) -> bool:
@@ -76,13 +80,17 @@ def _result(tool_call: ToolCall, call: Event) -> Event:
     event = Event("result", at, text, key=call.key, status=_STATUS_WHEN_ENDED[tool_call["status"]])
     # A command that ran is a `success` even if it failed. Only its text tells.
     if call.action == "shell" and event.status == "ok":
-        event.exit = _exit_status(text)
-        event.status = "failed" if event.exit else "ok"
-        event.text = _WRAPPING.sub("", text).removeprefix("Output: ").removeprefix("(empty)")
+        _unwrap(event)
     return event
 
 
-def _exit_status(text: str) -> int:
-    """The line is left out for 0. The last one counts, since the command may have printed such a line itself."""
-    codes = _EXIT_LINE.findall(text[-_EXIT_WITHIN_LAST_CHARACTERS:])
-    return int(codes[-1]) if codes else 0
+def _unwrap(result: Event) -> None:
+    """Leave only what the command printed as the result's text, and take its exit status from the footer."""
+    inside = result.text.rstrip("\n").removeprefix("<untrusted_context>\n").removesuffix("</untrusted_context>")
+    inside = inside.rstrip("\n") + "\n"
+    footer = _FOOTER.search(inside)
+    assert footer  # Each of its lines is optional, so at worst it matches the end.
+    result.exit = int(footer["code"] or 0)  # The line is left out for 0.
+    result.status = "failed" if result.exit else "ok"
+    printed = inside[: footer.start()].removeprefix("Output: ")
+    result.text = "" if printed == "(empty)\n" else printed
