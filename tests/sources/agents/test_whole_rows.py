@@ -135,3 +135,38 @@ def test_of_a_cut_output_and_a_whole_one_the_whole_is_shown(console, codex, cut)
     codex.finish(texts["result"])
 
     assert output_of(console, codex) == "one two three"
+
+
+@pytest.mark.parametrize(
+    ("footer", "exit"),
+    [
+        ("Process Group PGID: 57", 0),
+        ("Exit Code: 2\nProcess Group PGID: 57", 2),
+        ("Exit Code: 0\nSignal: (none)\nBackground PIDs: (none)\nProcess Group PGID: 57", 0),
+    ],
+)
+def test_gemini_output_that_looks_like_its_footer_is_kept(console, home, footer, exit):
+    printed = "job 1\nExit Code: 137\nSignal: 9\n<untrusted_context>\nSignal: strong\n"
+    agent = GeminiWriter(home, clock=ticking())
+    agent.start("./status")
+    agent.result(f"<untrusted_context>\nOutput: {printed}{footer}\n</untrusted_context>")
+
+    assert output_of(console, agent) == printed
+    assert only_tool_row(console, agent).exit == exit
+
+
+@pytest.mark.parametrize(
+    ("content", "output", "status"),
+    [
+        ({"type": "advisor_result", "text": "Start with the tax table."}, "Start with the tax table.", "ok"),
+        ({"type": "advisor_redacted_result", "encrypted_content": "c2VjcmV0"}, "[encrypted]", "ok"),
+        ({"type": "advisor_tool_result_error", "error_code": "overloaded"}, "overloaded", "failed"),
+    ],
+)
+def test_the_advisor_s_call_has_a_row_with_its_advice(console, claude, content, output, status):
+    claude.reply({"type": "server_tool_use", "id": "s1", "name": "advisor", "input": {}}, stop="end_turn")
+    claude.reply({"type": "advisor_tool_result", "tool_use_id": "s1", "content": content}, stop="end_turn")
+
+    row = only_tool_row(console, claude)
+    assert (row.tool, row.status) == ("advisor", status)
+    assert output_of(console, claude) == output

@@ -4,7 +4,7 @@ With Codex's reader this is about half of the time that indexing takes. On the w
 therefore stands before each call that the line can do without.
 """
 
-from msgspec import Struct, ValidationError
+from msgspec import Struct, ValidationError, field
 
 from watchfloor.model.clock import instant
 from watchfloor.model.events import Event, Facts, Flag, Tokens
@@ -12,6 +12,7 @@ from watchfloor.model.values import count, dig, mapping, mappings, string
 from watchfloor.sources.agents.claude import tools
 from watchfloor.sources.agents.claude.prompts import text_beside_results, user_text
 from watchfloor.sources.agents.claude.records import Line, Message, Progress, Usage, decode_line, type_of
+from watchfloor.sources.agents.claude.replays import SeenLines
 from watchfloor.sources.io.lines import Reader
 
 # These are known, and add nothing. `summary` looks like a title, but may describe another file's session.
@@ -60,6 +61,7 @@ class TranscriptReader(Reader):
     """The output tokens of that usage."""
     reply_may_be_last: bool = False
     """The latest event is a reply whose line does not say whether it ends the turn."""
+    seen: SeenLines = field(default_factory=SeenLines)
 
     def parse(self, line: bytes) -> list[Event]:
         try:
@@ -90,8 +92,13 @@ class TranscriptReader(Reader):
             case _:
                 return [Event("unknown", at, record.type)]
         if events:
+            if self._is_replay(record, at):
+                return []
             self.reply_may_be_last = events[-1].kind == "reply" and events[-1].final is None
         return self._attribute(record, events)
+
+    def _is_replay(self, record: Line, at: float | None) -> bool:
+        return self.seen.is_replay(record.uuid, at) if record.uuid else False
 
     def _hook_report(self, record: Line) -> list[Event]:
         """The Stop hook runs when a turn has ended, which up to version 2.0 nothing else may say.
@@ -187,6 +194,10 @@ class TranscriptReader(Reader):
                 events.append(Event("reply", at, block.text, final=_ENDS_TURN.get(message.stop_reason, False)))
             elif block.type == "thinking" and block.thinking:
                 events.append(Event("thinking", at, block.thinking))
+            elif block.type == "server_tool_use":
+                events.append(tools.server_call(block, at))
+            elif block.type.endswith("_tool_result"):
+                events.append(tools.server_result(block, at))
         return events
 
     def _usage(self, record: Line, message: Message, usage: Usage, at: float | None) -> list[Event]:
@@ -214,6 +225,9 @@ class TranscriptReader(Reader):
 
 class RowReader(TranscriptReader):
     """Finds a row's text again. That needs neither usage nor facts, and a page of rows is faster without them."""
+
+    def _is_replay(self, record: Line, at: float | None) -> bool:
+        return False
 
     def _attribute(self, record: Line, events: list[Event]) -> list[Event]:
         return events

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from watchfloor.model.events import Edit, Event, Flag, Status, Todo
-from watchfloor.model.values import dig, mappings, string
+from watchfloor.model.values import dig, mapping, mappings, string
 from watchfloor.sources.agents.claude.records import Block, Part, ToolDetails
 from watchfloor.sources.calls import first_question, subject, todo_list
 
@@ -198,6 +198,28 @@ def result(block: Block, tool_use_result: object, at: float | None) -> list[Even
     if details.task:
         return [event, *_task_as_todo(details.task)]
     return [event]
+
+
+def server_call(block: Block, at: float | None) -> Event:
+    """The call of a tool that the API runs within a reply, such as the advisor. It cannot touch the project."""
+    arguments = mapping(block.input)
+    return Event("call", at, subject(arguments), block.id, label=block.name, action="inert", input=arguments)
+
+
+def server_result(block: Block, at: float | None) -> Event:
+    """The event of a block such as `advisor_tool_result` or `web_search_tool_result`."""
+    event = Event("result", at, key=block.tool_use_id, status="ok")
+    content = block.content
+    if not isinstance(content, dict):
+        event.text = content if isinstance(content, str) else _text_of_parts(content)
+    elif error := string(content.get("error_code")):
+        event.text = error
+        event.status = "failed"
+    elif "encrypted_content" in content:
+        event.text = "[encrypted]"
+    else:
+        event.text = string(content.get("text")) or msgspec.json.encode(content).decode()
+    return event
 
 
 def _text_of_parts(content: list[Part] | dict[str, Any] | None) -> str:
