@@ -29,6 +29,7 @@ CHARACTERS = 300_000
 OPENINGS = [
     *(" ", "\n", "1", "a", "(", "[", "{", "`", '"', "$(", "a|", "\x1b["),
     *("tests ", "1 passed, ", "Tests  ", "cmd:'", "sk-", "token=", "://a:"),
+    *("token=a(", 'password="', "eyJaaaaaaaaa-", "mysql ", "\\", "-----BEGIN PRIVATE KEY-----"),
     *("/a", "/*\n", "tee test", ".env", "a.py\n", "FAIL a "),
     *("✅ tests ", "tests pass, ", "no edited, ", "pushed a ", "~~", "<!--", "'"),
 ]

@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterator
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import msgspec
-from msgspec import Struct
 
 from watchfloor.model.answers import Body, Outline, Row, Timeline
 from watchfloor.model.errors import BadInput
@@ -14,7 +13,7 @@ from watchfloor.model.sessions import SessionRow
 from watchfloor.render.figures import dotted, in_words, json_text, plain, tokens, verdict_in_words, with_outcome
 from watchfloor.render.markdown import has_markup
 from watchfloor.render.styles import style_sheet
-from watchfloor.rules.text.secrets import mask_all
+from watchfloor.rules.text.secrets import masked
 
 
 class FileType(NamedTuple):
@@ -32,8 +31,6 @@ FORMATS = {
 
 ReadPage = Callable[[int], tuple[Timeline, list[Body]]]
 """Reads some of the rows that follow a position, and the body of each."""
-
-_Value = TypeVar("_Value", bound=Struct)
 
 _MARKDOWN_PUNCTUATION = re.compile(r"[\\`*_\[\]<>!#|~&]")
 _SHORTEST_FENCE = 3
@@ -67,10 +64,10 @@ def export(read_page: ReadPage, outline: Outline, format: str, secrets: bool) ->
     notes = outline.notes
     events = _all_events(timeline, bodies, read_page)
     if not secrets:
-        session = _masked(session) if session else None
-        debt = list(map(_masked, debt))
-        notes = list(map(_masked, notes))
-        events = ((_masked(row), _masked(body)) for row, body in events)
+        session = masked(session) if session else None
+        debt = list(map(masked, debt))
+        notes = list(map(masked, notes))
+        events = ((masked(row), masked(body)) for row, body in events)
 
     write = {"markdown": _as_markdown, "html": _as_html, "json": _as_json}[format]
     return write(_Document(timeline.id, session, debt, notes, events, masked=not secrets))
@@ -83,11 +80,6 @@ def _all_events(timeline: Timeline, bodies: list[Body], read_page: ReadPage) -> 
         if timeline.later is None:
             return
         timeline, bodies = read_page(timeline.later)
-
-
-def _masked(value: _Value) -> _Value:
-    fields = mask_all(msgspec.to_builtins(value))
-    return msgspec.convert(fields, type(value))
 
 
 def _as_json(document: _Document) -> Iterator[str]:

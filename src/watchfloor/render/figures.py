@@ -6,15 +6,8 @@ import msgspec
 
 from watchfloor.model.cards import Card
 from watchfloor.model.evidence import Claim
+from watchfloor.rules.text.controls import CONTROL
 
-_CONTROL = re.compile(
-    r"""
-      \x1b \[ [0-9;?]{0,40} [ -/]? [@-~]                # A colour or a move of the cursor: ESC[1;31m
-    | \x1b \] [^\x07\x1b\n]{0,300} (?: \x07 | \x1b\\ )  # A window's title or a link: ESC]0;title BEL
-    | [\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]  # Other controls, and turns of the writing direction
-    """,
-    re.VERBOSE,
-)
 _LEFT_UNESCAPED_BY_JSON = re.compile(r"[\x7f-\x9f]")
 
 _TOKEN_UNITS = ((10**9, "B"), (10**6, "M"), (10**3, "k"))
@@ -36,7 +29,7 @@ def plain(text: str) -> str:
 
     Tabs and newlines stay.
     """
-    return _CONTROL.sub("", text)
+    return CONTROL.sub("", text)
 
 
 def json_text(value: object) -> str:

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from watchfloor.render.figures import plain
-from watchfloor.rules.text.secrets import mask
+from watchfloor.rules.text.secrets import masked
 
 # A spreadsheet takes a prompt such as `=1+1` or `@SUM(A1)` for a formula. Some accept the full-width signs too.
 _FORMULA_SIGNS = tuple("=+-@＝＋－＠")
@@ -20,7 +20,7 @@ def to_csv(kind: type[Struct], rows: Sequence[Struct]) -> str:
     writer = csv.writer(output)
     writer.writerow(kind.__struct_fields__)
     for row in rows:
-        writer.writerow(_cell(value) for value in msgspec.structs.astuple(row))
+        writer.writerow(_cell(value) for value in msgspec.structs.astuple(masked(row)))
     return output.getvalue()
 
 
@@ -30,7 +30,7 @@ def _cell(value: object) -> object:
     if not isinstance(value, str):
         return value
 
-    text = mask(plain(value))
+    text = plain(value)
     if _may_be_formula(text):
         return f"'{text}"  # To a spreadsheet, a leading apostrophe means that the cell is text.
     return text

@@ -13,7 +13,7 @@ from watchfloor.model.clock import iso
 from watchfloor.model.evidence import Debt, Evidence
 from watchfloor.model.values import clip
 from watchfloor.rules.costs import SLOT, Spend
-from watchfloor.rules.text.secrets import mask
+from watchfloor.rules.text.secrets import masked
 
 MAX_TEXT = 300
 _LARGEST_BIGINT = 2**63 - 1
@@ -97,18 +97,19 @@ def _without_reply(card: Card) -> Card:
 
 
 def _outgoing(value: Struct) -> dict[str, Any]:
-    return {name: _safe(field) for name, field in msgspec.to_builtins(value).items()}
+    # Masked before it is clipped, since half of a secret is harder to recognise.
+    fields = msgspec.to_builtins(masked(value))
+    return {name: _safe(field) for name, field in fields.items()}
 
 
 def _safe(value: Any) -> Any:
-    """A JSON value with every text masked and clipped, and with nothing in it that PostgreSQL would refuse."""
+    """A JSON value with every text clipped, and with nothing in it that PostgreSQL would refuse."""
     if isinstance(value, dict):
         return {name: _safe(item) for name, item in value.items()}
     if isinstance(value, list | tuple):
         return [_safe(item) for item in value]
     if isinstance(value, str):
-        # Masked first, since half of a clipped key would no longer be recognised.
-        text = clip(mask(value), MAX_TEXT)
+        text = clip(value, MAX_TEXT)
         return text.replace("\0", "\ufffd").encode(errors="replace").decode()
     if type(value) is int:
         return max(-_LARGEST_BIGINT, min(_LARGEST_BIGINT, value))

@@ -1,29 +1,91 @@
-"""What stays around a masked secret. The shapes that are masked are tested with the exports."""
+"""What is taken for a secret, what is left alone, and what stays around a secret that is masked."""
+
+import json
+import random
+import string
+from pathlib import Path
 
 import pytest
 
-from watchfloor.rules.text.secrets import mask, mask_all
+from watchfloor.model.sessions import Pending
+from watchfloor.rules.text.secrets import mask, masked
+from watchfloor.rules.text.secrets.masker import Masker
+
+SAMPLES = Path(__file__).parents[2] / "samples"
+BEGIN, END = (f"-----{word} RSA PRIVATE" + " KEY-----" for word in ("BEGIN", "END"))
+STAND_INS = {"<LF>": "\n", "<CR>": "\r", "<TAB>": "\t", "<ESC>": "\x1b", "<BEGIN>": BEGIN, "<END>": END, "<>": ""}
 
 
-@pytest.mark.parametrize(
-    ("text", "masked"),
-    [
-        ("DB_PASSWORD=hunter22 make", "DB_PASSWORD=[masked] make"),
-        ('{"token": "two words"}', '{"token": "[masked]"}'),
-        ('password = "string"', 'password = "[masked]"'),
-        ("postgres://app:hunter22@db/shop", "postgres://app:[masked]@db/shop"),
-        ("curl -u app:hunter22 localhost", "curl -u app:[masked] localhost"),
-    ],
-)
-def test_only_the_secret_itself_is_replaced(text, masked):
-    assert mask(text) == masked
+def samples(name):
+    lines = (SAMPLES / name).read_text(encoding="utf-8").splitlines()
+    texts = [line for line in lines if line and not line.startswith("# ")]
+    for stand_in, meant in STAND_INS.items():
+        texts = [text.replace(stand_in, meant) for text in texts]
+    return texts
 
 
-@pytest.mark.parametrize("text", ["token=$GITHUB_TOKEN", "token=<your-token>", "password: string"])
-def test_a_stand_in_for_a_secret_is_left_alone(text):
+def secret(seed):
+    return "".join(random.Random(seed).choices(string.ascii_letters + string.digits, k=35)) + "7"
+
+
+def with_secret(shape, seed):
+    """The text with its secret, and with the mask in that secret's place."""
+    text = shape.replace("<S>", secret(seed))
+    before, _, rest = text.partition("«")
+    hidden, _, after = rest.partition("»")
+    return before + hidden + after, before + "[masked]" + after
+
+
+WRAPPINGS = {
+    "json": lambda text: json.dumps({"stdout": f"ok\n{text}\n"}, ensure_ascii=False),
+    "json in json": lambda text: json.dumps(json.dumps({"stdout": f"ok\n{text}\n"}, ensure_ascii=False)),
+    "crlf": lambda text: f"ok\n{text}\n".replace("\n", "\r\n"),
+    "removed": lambda text: "-" + text.replace("\n", "\n-"),
+    "added": lambda text: "+" + text.replace("\n", "\n+"),
+    "numbered": lambda text: "     7→" + text.replace("\n", "\n     8→"),
+    "grep": lambda text: "conf/a.txt:7:" + text.replace("\n", "\nconf/a.txt:8:"),
+    "coloured": lambda text: "\x1b[32m" + text.replace("=", "\x1b[0m=\x1b[1m") + "\x1b[0m",
+}
+
+
+@pytest.mark.parametrize("shape", samples("secrets.txt"))
+def test_a_secret_is_replaced_and_nothing_else(shape):
+    for seed in range(20):
+        text, expected = with_secret(shape, seed)
+        assert mask(text) == expected
+    assert mask(expected) == expected
+
+
+@pytest.mark.parametrize("wrap", WRAPPINGS.values(), ids=WRAPPINGS)
+def test_a_secret_is_masked_however_a_tool_prints_it(wrap):
+    printed = [wrap(with_secret(shape, 1)[0]) for shape in samples("secrets.txt") if "<S>" in shape]
+    assert [text for text in printed if secret(1)[4:16] in mask(text)] == []
+
+
+def test_a_clip_leaves_no_start_of_a_secret():
+    shapes = ("ghp_{}", "sk-{}", "DB_PASSWORD={}", '"token": "{}"', "redis://app:{}@db", "Bearer {}", BEGIN + " {}")
+    start = secret(2)[:8]
+    for shape in shapes:
+        text = shape.format(secret(2))
+        clipped = [f"Use {text[:length]}…" for length in range(len(text))]
+        assert [each for each in clipped if start in mask(each)] == []
+
+
+@pytest.mark.parametrize("text", samples("no-secrets.txt"))
+def test_ordinary_text_is_not_masked(text):
     assert mask(text) == text
 
 
-def test_strings_are_masked_at_any_depth_of_a_json_value():
-    value = {"steps": [{"run": "login --token hunter22"}], "retries": 3}
-    assert mask_all(value) == {"steps": [{"run": "login --token [masked]"}], "retries": 3}
+def test_texts_are_masked_at_any_depth_and_by_their_keys():
+    value = {"steps": [{"run": "login --token hunter22"}], "db": {"password": "two words"}, "retries": 3}
+    assert masked(value) == {"steps": [{"run": "login --token [masked]"}], "db": {"password": "[masked]"}, "retries": 3}
+    assert masked([Pending("question", "Use PASSWORD=abcd?")]) == [Pending("question", "Use PASSWORD=[masked]")]
+
+
+def test_a_secret_that_was_learnt_is_masked_without_its_name():
+    masker = Masker()
+    masker.learn("DB_PASSWORD=hunter22\nPOSTGRES_PASSWORD=postgres")
+    masker.learn_answer("echo $API_TOKEN", f"{secret(3)}\n")
+    masker.learn_answer("cat build-id", f"{secret(4)}\n")
+    said = f"In postgres I tried hunter22, {secret(3)} and {secret(4)}."
+    assert masker.mask(said) == f"In postgres I tried [masked], [masked] and {secret(4)}."

@@ -11,7 +11,6 @@ from watchfloor.model.values import mapping, string
 from watchfloor.rules.commands import shell
 from watchfloor.rules.commands.shell import Part
 from watchfloor.rules.session.paths import project_path
-from watchfloor.rules.text.secrets import SECRET_WORD
 
 _SEARCHED_CHARACTERS = 1000
 """Of a command line. What comes later is nearly always a heredoc."""
@@ -105,7 +104,8 @@ _PRINTS_ONE_SECRET = re.compile(
 # $TOKEN, ${TOKEN:-none} or $env:TOKEN, but not ${TOKEN:+set}, ${#TOKEN} or ${TOKEN:0:4}.
 _PRINTED_VARIABLE = re.compile(r"\$(?:env:|\{(?=\w{1,60}(?:\}|:?-)))?(\w{1,60})")
 _SECRET_NAME = re.compile(
-    rf"(?:{SECRET_WORD}|(?:^|[_.-])(?:pass|pwd|passphrase))(?:_(?:base|\d+|prod|production|staging|dev|live))?$",
+    r"(?:password|passwd|secret|token|(?:api|access|private|secret)[_-]?key|credentials?"
+    r"|(?:^|[_.-])(?:pass|pwd|passphrase))(?:_(?:base|\d+|prod|production|staging|dev|live))?$",
     re.IGNORECASE,
 )
 _KEY_NAME = re.compile(r"(?:[_.-]v?key|_pat|auth|key-data)$", re.IGNORECASE)

@@ -13,7 +13,9 @@ from watchfloor.rules.notes.exposure import (
     source_of,
 )
 from watchfloor.rules.notes.suite_marks import without_line_numbers
-from watchfloor.rules.text.secrets import ISSUED_TOKEN, PASSWORD_AFTER_USER, PRIVATE_KEY, mask
+from watchfloor.rules.text.secrets import mask
+from watchfloor.rules.text.secrets.private_keys import private_keys
+from watchfloor.rules.text.secrets.tokens import token_at_start
 
 _SEARCHED_CHARACTERS = 30_000
 _SHORTEST_SECRET = 6
@@ -64,6 +66,7 @@ _PLAIN_WORDS = frozenset(
 )
 """A value made of these and digits, such as `dev-secret` or `password123`, is a default that guards nothing."""
 _ADDRESS_WITH_USER = re.compile(r"://[^\s/@]{1,400}+@")
+_PASSWORD_IN_ADDRESS = re.compile(r"://(?P<user>[^\s/:@]{0,100}+):(?P<password>[^\s/@]{1,300}+)(?=@)")
 _RANDOM_RUN = re.compile(r"[A-Za-z0-9+/]{12,}+")
 _DIGIT = re.compile(r"\d")
 _COMMIT = re.compile(r"[0-9a-f]{40}")
@@ -152,8 +155,7 @@ def _unnamed_secrets(output: str, exposure: Exposure, command: str) -> list[str]
             return ["a password in an address"]
     if exposure.beside_code or exposure.source is not Source.SECRETS:
         return []
-    key = PRIVATE_KEY.search(output)
-    if key and _RANDOM_RUN.search(key.group()):
+    if any(_RANDOM_RUN.search(output, key.start, key.end) for key in private_keys(output)):
         return ["a private key"]
     for line in output.split("\n"):
         # The file holds only the token, as .vault-token does. One with a name has been judged by that name.
@@ -188,18 +190,17 @@ def _is_lone_secret(word: str) -> bool:
 
 
 def _is_issued_token(value: str) -> bool:
-    token = ISSUED_TOKEN.match(value)
-    return token is not None and not _PLACEHOLDER.search(token.group()) and not _is_plain(token.group())
+    token = token_at_start(value)
+    return token is not None and not _PLACEHOLDER.search(token) and not _is_plain(token)
 
 
 def _holds_password(value: str, source: Source) -> bool:
     """As in postgres://app:hunter22@db/shop. In settings or for localhost, it is mostly a container's default."""
-    found = PASSWORD_AFTER_USER.search(value) if "://" in value else None
-    if found is None or not found["in_url"]:
+    found = _PASSWORD_IN_ADDRESS.search(value)
+    if found is None:
         return False
-    user = found["in_url"].strip(":/")
-    password = found.group().removeprefix(found["in_url"])
-    if password == user or not _is_real(password):
+    password = found["password"]
+    if password == found["user"] or not _is_real(password):
         return False
     is_local = value.startswith(("@localhost", "@127.0.0.1"), found.end())
     return (source is Source.SECRETS and not is_local) or _is_random(password)

@@ -1,0 +1,114 @@
+"""Replacing the secrets in a text, or in every text of a value."""
+
+import re
+from collections.abc import Callable
+from itertools import chain
+from typing import Any, TypeVar, cast
+
+from msgspec import Struct
+from msgspec.structs import asdict, replace
+
+from watchfloor.rules.text.secrets import values
+from watchfloor.rules.text.secrets.legible import as_written, legible
+from watchfloor.rules.text.secrets.named import is_secret_argument, named_values
+from watchfloor.rules.text.secrets.places import placed_secrets
+from watchfloor.rules.text.secrets.private_keys import private_keys
+from watchfloor.rules.text.secrets.spans import Span, merged
+from watchfloor.rules.text.secrets.tokens import issued_tokens
+
+MASK = "[masked]"
+
+_Value = TypeVar("_Value")
+
+_SHORTEST_TEXT = 8
+"""No shorter text has room for a secret and for what marks it as one."""
+_PART = re.compile(r"[A-Za-z0-9]{8,}+")
+"""A secret is remembered by these parts, which can be looked up however many secrets there are."""
+_MOST_REMEMBERED_PARTS = 100_000
+_ASKS_FOR_A_SECRET = re.compile(r"token|secret|passw|api.?key|_key\b|\.key\b|credential|openssl rand", re.IGNORECASE)
+_LONE_WORD = re.compile(r"^(?: *\d+[→\t])?\"?(?P<word>[\w.+/=-]{16,}+)\"?$", re.MULTILINE)
+_LONGEST_ANSWER = 2000
+_NO_SECRET_ALONE = re.compile(r"[0-9a-f]{40}$|.*(?:\.[a-z]{1,5}$|/[a-z_-]{3,}/)")
+"""A commit's hash, or a path."""
+
+
+class Masker:
+    """Masks texts that belong together. A secret that it has learnt is masked also where nothing marks it as one.
+
+    After it has learnt from `DB_PASSWORD=hunter22`, it masks "I logged in with hunter22".
+    """
+
+    def __init__(self) -> None:
+        self._known_parts: set[str] = set()
+        self._clean_texts: set[int] = set()
+        """The hashes of the texts in which `learn` found nothing, and which `mask` need not search again."""
+
+    def learn(self, text: str) -> None:
+        """Remember the secrets in a text."""
+        readable = legible(text)
+        spans = self._find_marked(readable)
+        if not spans:
+            self._clean_texts.add(hash(readable))
+        for span in spans:
+            self._remember(readable[span.start : span.end])
+
+    def learn_answer(self, request: str, output: str) -> None:
+        """Remember what a command such as `echo $API_TOKEN` or `gh auth token` printed with no name beside it."""
+        if len(output) > _LONGEST_ANSWER or not _ASKS_FOR_A_SECRET.search(request):
+            return
+        for word in _LONE_WORD.findall(legible(output)):
+            if values.has_random_run(word) and not _NO_SECRET_ALONE.match(word):
+                self._remember(word)
+
+    def mask(self, text: str) -> str:
+        """The text with `MASK` in place of each secret."""
+        if len(text) < _SHORTEST_TEXT:
+            return text
+        readable = legible(text)
+        spans = merged([*self._find_marked(readable), *self._find_known(readable)])
+        if not spans:
+            return text
+
+        pieces = []
+        position = 0
+        for span in as_written(spans, text):
+            pieces += [text[position : span.start], MASK]
+            position = span.end
+        return "".join([*pieces, text[position:]])
+
+    def masked(self, value: _Value) -> _Value:
+        """A copy of a struct or a JSON value with `mask` applied to every text in it."""
+        return cast("_Value", _with_texts_changed(value, self.mask))
+
+    def _remember(self, secret: str) -> None:
+        # The word in `POSTGRES_PASSWORD=postgres` must stay readable everywhere else.
+        for part in _PART.findall(secret):
+            is_telling = values.has_random_run(part) or values.mixes_letters_and_digits(part)
+            if is_telling and len(self._known_parts) < _MOST_REMEMBERED_PARTS:
+                self._known_parts.add(part)
+
+    def _find_marked(self, text: str) -> list[Span]:
+        if hash(text) in self._clean_texts:
+            return []
+        spans = chain(private_keys(text), issued_tokens(text), named_values(text), placed_secrets(text))
+        return [span for span in spans if span.start < span.end]
+
+    def _find_known(self, text: str) -> list[Span]:
+        if not self._known_parts or self._known_parts.isdisjoint(_PART.findall(text)):
+            return []
+        return [Span(*part.span()) for part in _PART.finditer(text) if part.group() in self._known_parts]
+
+
+def _with_texts_changed(value: Any, change: Callable[[str], str], name: str = "") -> Any:
+    """`name` is the key under which a dictionary holds the value."""
+    if isinstance(value, str):
+        return MASK if name and is_secret_argument(name, value) else change(value)
+    if isinstance(value, Struct):
+        return replace(value, **{field: _with_texts_changed(item, change) for field, item in asdict(value).items()})
+    if isinstance(value, dict):
+        return {key: _with_texts_changed(item, change, str(key)) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_with_texts_changed(item, change, name) for item in value]
+    if isinstance(value, tuple):
+        return tuple(_with_texts_changed(item, change, name) for item in value)
+    return value
