@@ -319,6 +319,11 @@ class Console:
         return self._transcripts.outline(self._find(id, source))
 
     @_healing
+    def revision(self, id: str, source: str | None = None) -> str:
+        """A word that changes whenever a session's timeline or outline does. It is cheap enough to ask every second."""
+        return self._transcripts.revision(self._find(id, source))
+
+    @_healing
     def claims(self, id: str, source: str | None = None) -> answers.Claims:
         """Every turn of a session in order, each with what it claimed and whether the record backs that."""
         return answers.Claims(id, self._transcripts.turns(self._find(id, source)))

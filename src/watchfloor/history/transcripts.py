@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from watchfloor.index.query import search, timeline
-from watchfloor.index.query.outline import outline
+from watchfloor.index.query.outline import outline, revision
 from watchfloor.index.write import search_table
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.live.scene import LiveScene
@@ -35,6 +35,9 @@ class Transcripts:
 
     def outline(self, rid: int) -> Outline:
         return outline(self._catalog, rid, self._live.states)
+
+    def revision(self, rid: int) -> str:
+        return revision(self._catalog, rid, self._live.states)
 
     def turns(self, rid: int) -> list[Turn]:
         return timeline.all_turns(self._catalog, rid)

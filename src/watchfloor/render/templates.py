@@ -72,6 +72,7 @@ _FUNCTIONS = (
     rows.accounts,
     rows.adds_little,
     rows.diff_lines,
+    rows.digest,
     rows.result_labels,
     rows.running_turn_start,
     rows.short_detail,

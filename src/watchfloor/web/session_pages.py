@@ -1,6 +1,6 @@
 """A session's page, and under /part/ the pieces that its scripts fetch."""
 
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from starlette.requests import Request
 from starlette.responses import Response
@@ -15,21 +15,45 @@ from watchfloor.model.parameters import described, parse
 from watchfloor.web.frame import Frame, render
 
 _TIMELINE_ROWS = 100
-_ROWS_BEFORE_A_LINKED_ONE = 20
+_LEAD_IN_ROWS = 20
+_NO_CONTENT = 204
+
+_Words = Annotated[str, described("The words that were searched for. They are marked in the linked row.")]
 
 
-class _RowsQuery(filters.Window, kw_only=True, frozen=True):
+class _WindowQuery(filters.Window, kw_only=True, frozen=True):
     id: reads.SessionId = ""
+    near: Annotated[filters.Position | None, described("A position, to show the rows around it.")] = None
+    q: _Words = ""
 
 
-class _SessionQuery(_RowsQuery, kw_only=True, frozen=True):
+class _SessionQuery(_WindowQuery, kw_only=True, frozen=True):
     at: Annotated[filters.Position | None, described("The position of the row to open the page at.")] = None
+
+
+class _RowsQuery(_WindowQuery, kw_only=True, frozen=True):
+    linked: Annotated[filters.Position | None, described("The position of the row that the page was opened at.")] = None
+
+
+class _SurroundingsQuery(reads.SourceParameters, kw_only=True, frozen=True):
+    id: reads.SessionId = ""
+    unless: Annotated[str, described("The revision that the page shows. While it holds, nothing is sent.")] = ""
 
 
 class _EventQuery(reads.SourceParameters, kw_only=True, frozen=True):
     id: reads.SessionId = ""
     position: Annotated[filters.Position, described("The row's position.")] = 0
     view: Annotated[str | None, described("Which part of the row to draw.")] = None
+    q: _Words = ""
+
+
+class Pulse(NamedTuple):
+    """How a followed session stands."""
+
+    revision: str
+    """It changes with anything that the page shows."""
+    live: bool
+    """An agent is known to hold the session."""
 
 
 class SessionPages:
@@ -42,23 +66,37 @@ class SessionPages:
     def routes(self) -> list[Route]:
         return [
             Route("/session", self._session),
+            Route("/part/surroundings", self._surroundings),
             Route("/part/rows", self._rows),
             Route("/part/event", self._event),
         ]
 
     def _session(self, request: Request) -> Response:
         query = parse(request.query_params, _SessionQuery)
+        # Taken first, so that a change which comes while the page is drawn is not taken for shown.
+        pulse = self._pulse_if_here(query)
         linked = self._linked_row(query)
-        if linked is None:
-            timeline = self._timeline(query, after=query.after)
-        else:
-            timeline = self._timeline(query, after=self._start_before(query, linked))
+        timeline = self._timeline(query, near=linked or query.near)
         if not timeline.found:
             return self._unwritten_session(request, timeline)
         if timeline.row and timeline.row.machine:
             return self._remote_session(request, timeline)
         outline = self._console.outline(query.id, query.source)
-        return self._frame.page(request, "session", timeline=timeline, outline=outline, at=linked, remote={})
+        return self._frame.page(
+            request, "session", timeline=timeline, outline=outline, pulse=pulse, linked=linked, words=query.q
+        )
+
+    def _pulse(self, id: str, source: str | None) -> Pulse:
+        revision = self._console.revision(id, source)
+        own_cards = (card for card in self._console.scene().cards if card.instance_id == id and not card.machine)
+        live = any(card.presence == "online" for card in own_cards)
+        return Pulse(f"{revision}-{live:d}", live)
+
+    def _pulse_if_here(self, query: _SessionQuery) -> Pulse | None:
+        try:
+            return self._pulse(query.id, query.source)
+        except NotFound:
+            return None  # The timeline tells whether the session is on another machine, or nowhere.
 
     def _linked_row(self, query: _SessionQuery) -> int | None:
         """The position of the row that shows what the address links to, which may be a result inside a call's row."""
@@ -69,20 +107,22 @@ class SessionPages:
         except (NotFound, Unavailable):
             return query.at  # The page opens near it, or says itself what is wrong.
 
-    def _timeline(self, query: _RowsQuery, after: int | None) -> Timeline:
+    def _timeline(self, query: _WindowQuery, near: int | None) -> Timeline:
+        """The rows around the position `near` or, without one, those of the query's own window."""
+        after = query.after if near is None else self._start_before(query, near)
         limit = query.limit or _TIMELINE_ROWS
         return self._console.timeline(
             query.id, limit, source=query.source, before=query.before, after=after, show=query.show
         )
 
-    def _start_before(self, query: _SessionQuery, linked: int) -> int:
-        """The `after` of a page that shows a linked row with some of what led up to it."""
+    def _start_before(self, query: _WindowQuery, position: int) -> int:
+        """The `after` of a page that shows the row at `position` with some of what led up to it."""
         if query.limit is not None:
-            raise BadInput("limit: it cannot be given with `at`, which chooses the rows itself")
+            raise BadInput("limit: it cannot be given with `at` or `near`, which choose the rows themselves")
         lead_in = self._console.timeline(
-            query.id, _ROWS_BEFORE_A_LINKED_ONE, source=query.source, before=linked, after=query.after, show=query.show
+            query.id, _LEAD_IN_ROWS, source=query.source, before=position, after=query.after, show=query.show
         )
-        first = lead_in.events[0].position if lead_in.events else linked
+        first = lead_in.events[0].position if lead_in.events else position
         return max(0, first - 1)
 
     def _unwritten_session(self, request: Request, timeline: Timeline) -> Response:
@@ -98,13 +138,23 @@ class SessionPages:
             "evidence": self._console.evidence(session=timeline.id).rows,
             "debt": self._console.debt(session=timeline.id).rows,
         }
-        return self._frame.page(request, "session", timeline=timeline, outline=None, at=None, remote=published)
+        return self._frame.page(request, "session", timeline=timeline, outline=None, pulse=None, remote=published)
+
+    def _surroundings(self, request: Request) -> Response:
+        query = parse(request.query_params, _SurroundingsQuery)
+        pulse = self._pulse(query.id, query.source)
+        if pulse.revision == query.unless:
+            return Response(status_code=_NO_CONTENT)
+        timeline = self._console.timeline(query.id, 1, source=query.source)
+        outline = self._console.outline(query.id, query.source)
+        return render(request, "components/surroundings.html", timeline=timeline, outline=outline, pulse=pulse)
 
     def _rows(self, request: Request) -> Response:
         query = parse(request.query_params, _RowsQuery)
-        return render(request, "components/rows.html", timeline=self._timeline(query, after=query.after), at=None)
+        timeline = self._timeline(query, near=query.near)
+        return render(request, "components/rows.html", timeline=timeline, linked=query.linked, words=query.q)
 
     def _event(self, request: Request) -> Response:
         query = parse(request.query_params, _EventQuery)
         body = self._console.event(query.id, query.position, query.source)
-        return render(request, "components/event.html", body=body, view=query.view)
+        return render(request, "components/event.html", body=body, view=query.view, words=query.q)

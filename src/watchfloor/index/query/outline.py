@@ -1,10 +1,12 @@
 """What stands around a timeline: the strip of turns, failures and waits, the subagents, the debt and the notes."""
 
+import zlib
 from bisect import bisect_right
 from collections.abc import Sequence
 from math import ceil
 from sqlite3 import Connection
 
+import msgspec
 from msgspec import Struct
 
 from watchfloor.index.query import evidence, sessions
@@ -12,7 +14,7 @@ from watchfloor.index.query.held import LiveStates
 from watchfloor.index.query.notes import own_notes
 from watchfloor.index.query.timeline import stored_turns
 from watchfloor.index.store.ids import ids_of, position_of_sql
-from watchfloor.index.store.sql import fetch_all
+from watchfloor.index.store.sql import fetch_all, fetch_value
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.model.answers import Outline, Relative, Stretch
 from watchfloor.model.clock import iso
@@ -42,6 +44,7 @@ class _Descendant(Struct):
     depth: int
     rid: int
     id: str
+    version: int
     tokens_in: int
     tokens_out: int
 
@@ -66,6 +69,16 @@ def outline(catalog: Catalog, rid: int, live: LiveStates) -> Outline:
         )
 
 
+def revision(catalog: Catalog, rid: int, live: LiveStates) -> str:
+    """A word that changes with the session's row, its timeline and its outline. It reads neither of the last two."""
+    with catalog.database.read() as connection:
+        version = fetch_value(connection, "SELECT version FROM sessions WHERE rid = ?", (rid,))
+        # The row also changes with no new record: when its agent dies, or another session supersedes its debt.
+        row = sessions.one(catalog, connection, rid, live)
+        subagents = [(each.version, live.get(each.rid)) for each in _descendants(connection, rid)]
+    return f"{zlib.crc32(msgspec.msgpack.encode((version, row, subagents))):08x}"
+
+
 def _descendants(connection: Connection, rid: int) -> list[_Descendant]:
     """In the order of a tree: oldest first, and each followed by its own subagents."""
     source, id = connection.execute("SELECT source, id FROM sessions WHERE rid = ?", (rid,)).fetchone()
@@ -84,7 +97,7 @@ def _descendants(connection: Connection, rid: int) -> list[_Descendant]:
 
 def _children_newest_first(connection: Connection, source: int, parent: str, *, depth: int) -> list[_Descendant]:
     query = """
-        SELECT :depth AS depth, rid, id, fresh + cache_read + cache_write AS tokens_in, out AS tokens_out
+        SELECT :depth AS depth, rid, id, version, fresh + cache_read + cache_write AS tokens_in, out AS tokens_out
         FROM sessions
         WHERE parent = :parent AND source = :source AND listed
         ORDER BY started_at DESC, id

@@ -1,7 +1,10 @@
 """What the rows of a timeline show beyond their own fields."""
 
+import zlib
 from collections.abc import Iterator
 from typing import NamedTuple
+
+import msgspec
 
 from watchfloor.model.answers import Badge, Body, Row, Timeline
 from watchfloor.model.values import clip, one_line
@@ -34,6 +37,11 @@ def running_turn_start(timeline: Timeline) -> int | None:
         if row.kind in _KINDS_BETWEEN_TURNS and "queued" not in row.flags:
             return row.position
     return 0
+
+
+def digest(row: Row, turn_start: int | None) -> int:
+    """A number that changes with anything that the row shows. By it a followed page tells which rows to replace."""
+    return zlib.crc32(msgspec.msgpack.encode((row, _ending_label(row, turn_start))))
 
 
 def short_detail(row: Row, folder: str | None = None) -> str:

@@ -13,8 +13,9 @@ const RETRY_MS = 1000;
  * each new or altered card by its key. The first change of a connection has every card.
  *
  * A browser allows six connections to a host, so a tab that nobody looks at gives its own up, unless `whileHidden`.
+ * A page that writes `#stream` itself turns `showsStatus` off.
  */
-export function followCards(onChange, { whileHidden }) {
+export function followCards(onChange, { whileHidden, showsStatus = true }) {
   let connection;
   let timer;
 
@@ -36,7 +37,7 @@ export function followCards(onChange, { whileHidden }) {
 
   function retry() {
     disconnect();
-    showLost();
+    if (showsStatus) showLost();
     timer = setTimeout(connect, RETRY_MS);
   }
 
@@ -47,7 +48,7 @@ export function followCards(onChange, { whileHidden }) {
 
   function receive(event) {
     expectMore();
-    showLive();
+    if (showsStatus) showLive();
     onChange(JSON.parse(event.data));
   }
 

@@ -1,7 +1,7 @@
 // The cards of the Floor. They change in place, and are grouped in families: an agent with its subagents under it.
 import { find, findAll, make, parseHtml } from "../../lib/dom.js";
+import { morph } from "../../lib/morph.js";
 import { showTimes } from "../../lib/time.js";
-import { morph } from "./morph.js";
 
 // Parents come from records, and damaged ones may form a circle.
 const MAX_FAMILY_DEPTH = 16;

@@ -1,8 +1,8 @@
 // The list of agents that need the reader, and their number in the tab's title. It is made from the cards.
 import { find, findAll, make } from "../../lib/dom.js";
+import { morph } from "../../lib/morph.js";
 import { loadSeen, markSeen } from "../../lib/storage.js";
 import { allCards } from "./cards.js";
-import { morph } from "./morph.js";
 import { announce } from "./notifications.js";
 
 // The server ranks the cards that need the reader. At this rank the agent cannot go on without an answer.
