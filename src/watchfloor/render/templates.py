@@ -22,7 +22,7 @@ from markupsafe import Markup
 from watchfloor.model.evidence import EVIDENCE_KINDS
 from watchfloor.model.values import clip, one_line, plural
 from watchfloor.render import figures
-from watchfloor.render.views import about, cards, links, lists, rows, strip, usage
+from watchfloor.render.views import about, cards, hits, links, lists, rows, strip, usage
 from watchfloor.rules.notes.kinds import NOTE_KINDS
 from watchfloor.rules.verdicts.debt import DEBT_KINDS
 
@@ -45,6 +45,7 @@ _FILTERS = {
     "duration": figures.duration,
     "in_words": figures.in_words,
     "markdown": _markdown,
+    "marked": hits.marked,
     "one_line": one_line,
     "plural": plural,
     "thousands": figures.thousands,
