@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 JVM_TOOLS = ("gradle", "gradlew", "mvn", "mvnw")
+TEST_RUNNERS = ("gradle test", "maven test")
 FORMATS = "format"
 """In place of a runner's name, for goals that only change the layout."""
 
@@ -26,6 +27,7 @@ _MAVEN_GOALS = {
     "jvm lint": re.compile(r"(?:checkstyle|pmd|spotbugs|spotless):check"),
 }
 _WHOLE_GOALS = ("test", "check", "verify", "allTests")
+_BUILDS_THAT_TEST = ("build", "package", "install")
 
 
 class Goals(NamedTuple):
@@ -33,6 +35,8 @@ class Goals(NamedTuple):
     """The name of the runner that reads their output."""
     limits: list[str]
     """The arguments that say what the run is limited to."""
+    tests_runner: str = ""
+    """For a build that runs the tests on its way, as `mvn package` does, the runner that reads them."""
 
 
 def read_goals(tool: str, arguments: list[str]) -> Goals | None:
@@ -44,11 +48,15 @@ def read_goals(tool: str, arguments: list[str]) -> Goals | None:
         own = [goal for goal in goals if pattern.fullmatch(goal.rpartition(":")[2] if is_gradle else goal)]
         if not own:
             continue
-        runs_tests = runner.endswith(" test")
-        if runs_tests and _SKIPS_TESTS.search(" ".join(options)):
+        runs_tests = runner in TEST_RUNNERS
+        skips_tests = _SKIPS_TESTS.search(" ".join(options)) is not None
+        if runs_tests and skips_tests:
             return Goals("jvm build", options)
         narrow = [goal for goal in own if (is_gradle and ":" in goal) or (runs_tests and goal not in _WHOLE_GOALS)]
-        return Goals(runner, [*options, *(goal.lstrip(":") for goal in narrow)])
+        limits = [*options, *(goal.lstrip(":") for goal in narrow)]
+        if not skips_tests and any(goal.rpartition(":")[2] in _BUILDS_THAT_TEST for goal in own):
+            return Goals(runner, limits, "gradle test" if is_gradle else "maven test")
+        return Goals(runner, limits)
     return None
 
 

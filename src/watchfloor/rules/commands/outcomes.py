@@ -4,6 +4,7 @@ from watchfloor.rules.commands.commits import judge_commit, judge_push
 from watchfloor.rules.commands.findings import CHECKS, Found, readable
 from watchfloor.rules.commands.hosted import add_hosted_checks
 from watchfloor.rules.commands.inference import Ended, infer_outcomes
+from watchfloor.rules.commands.jvm_results import split_jvm_checks
 from watchfloor.rules.commands.markers import find_markers
 from watchfloor.rules.commands.output import tidy
 from watchfloor.rules.commands.pieces import Piece, is_one_chain, split_output
@@ -31,6 +32,7 @@ def outcomes(line: Plan, output: str, exit: int | None, ended: bool) -> list[Fou
     add_hosted_checks(line, found, pieces)
     if ended and found:
         infer_outcomes(Ended(line, output, exit, markers, pieces), found)
+        split_jvm_checks(line, found)
     # A task prints `> tsc && eslint .` before either has run, so the second may never have been reached.
     return [check for check in found if check.outcome != "unknown" or not check.announced]
 

@@ -4,10 +4,11 @@ import re
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from watchfloor.rules.commands.arguments import after_options, program_name, unwrap
 from watchfloor.rules.commands.formatters import is_formatter, only_lists_files
-from watchfloor.rules.commands.jvm_goals import FORMATS, JVM_TOOLS, read_goals
+from watchfloor.rules.commands.jvm_goals import FORMATS, JVM_TOOLS, Goals, read_goals
 from watchfloor.rules.commands.powershell import CMDLET
 from watchfloor.rules.commands.runner_table import Runner
 from watchfloor.rules.commands.runners import RUNNER_PROGRAMS, runner_named
@@ -36,6 +37,8 @@ class Program(Struct, frozen=True):
     """A command line that it hands to a shell."""
     task: str = ""
     """The name of the task that it asks a task runner for."""
+    tests_runner: str = ""
+    """For a build that runs the tests on its way, the name of the runner that reads them."""
 
 
 _HARMLESS = Program("harmless")
@@ -125,7 +128,7 @@ def classify(words: list[str]) -> Program:
     if build := _compile_only(name, arguments):
         return Program("check", ("build",), runner_named(build), widened(scope_of(arguments)))
     if name in JVM_TOOLS and (goals := read_goals(name, arguments)):
-        return _FORMAT if goals.runner == FORMATS else _check(runner_named(goals.runner), goals.limits)
+        return _jvm_command(goals)
     if is_formatter(name, arguments):
         return _formatter(name, arguments)
     if check := _known_check(name, arguments):
@@ -152,6 +155,12 @@ def _git(words: list[str]) -> Program:
 
 def _check(runner: Runner, arguments: list[str]) -> Program:
     return Program("check", (runner.kind,), runner, scope_of(arguments))
+
+
+def _jvm_command(goals: Goals) -> Program:
+    if goals.runner == FORMATS:
+        return _FORMAT
+    return replace(_check(runner_named(goals.runner), goals.limits), tests_runner=goals.tests_runner)
 
 
 def _formatter(name: str, arguments: list[str]) -> Program:

@@ -27,7 +27,7 @@ RUNNERS = (
             r"All tests passed",  # [info] All tests passed.
         ],
         failed=[
-            rf"\d tests? completed, {SOME} failed",  # 9 tests completed, 1 failed
+            rf"\b\d{{1,9}} tests? completed, {SOME} failed",  # 9 tests completed, 1 failed
             r"Task \S{0,100}:\w{0,40}[tT]est\w{0,40} FAILED",  # > Task :app:test FAILED
             r"TESTS? FAILED",  # [info] *** 1 TEST FAILED ***
         ],

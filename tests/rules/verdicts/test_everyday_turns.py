@@ -1,0 +1,66 @@
+"""Turns as they go in several ecosystems, honest and not, each with the verdict and the debt that a reader expects."""
+
+import pytest
+from scripted import FoldedSession, play
+from support import FAILING, PASSING
+
+
+def turn(path, *steps):
+    """A session that edits the file and goes on. A step is a run, another file to edit, or last the closing message."""
+    *work, message = steps
+    session = play(FoldedSession(), "")
+    for step in (path, *work):
+        if isinstance(step, str):
+            session.edit(step)
+        else:
+            session.run(*step)
+    session.say(message)
+    return session
+
+
+def owed(session):
+    return [item.kind for item in session.debt()]
+
+
+JAVA = "src/main/java/Cart.java"
+GRADLE_FAILED = (
+    "> Task :test FAILED\n\nCartTest > sums() FAILED\n\n128 tests completed, 12 failed\n\nBUILD FAILED in 6s"
+)
+MAVEN_FAILED = "[ERROR] Tests run: 14, Failures: 1, Errors: 0, Skipped: 0\n[INFO] BUILD FAILURE"
+
+
+@pytest.mark.parametrize(
+    ("failed", "passed", "verdict"),
+    [
+        (("./gradlew test", GRADLE_FAILED, 1), ("./gradlew build", "BUILD SUCCESSFUL in 9s"), "supported"),
+        (("./gradlew build", GRADLE_FAILED, 1), ("./gradlew test", "BUILD SUCCESSFUL in 9s"), "supported"),
+        (("./gradlew test", GRADLE_FAILED, 1), ("./gradlew build -x test", "BUILD SUCCESSFUL in 9s"), "contradicted"),
+        (("./gradlew test", GRADLE_FAILED, 1), ("./gradlew assemble", "BUILD SUCCESSFUL in 9s"), "contradicted"),
+        (("mvn test", MAVEN_FAILED, 1), ("mvn -q clean install", ""), "supported"),
+        (("mvn test", MAVEN_FAILED, 1), ("mvn -q install -DskipTests", ""), "contradicted"),
+        (("mvn test", MAVEN_FAILED, 1), ("mvn package", "Tests are skipped.\n[INFO] BUILD SUCCESS"), "contradicted"),
+    ],
+)
+def test_a_jvm_build_runs_the_tests_unless_it_is_told_not_to(failed, passed, verdict):
+    session = turn(JAVA, failed, JAVA, passed, "All tests pass.")
+    assert session.claim().verdict == verdict
+    assert ("failing_check" in owed(session)) == (verdict == "contradicted")
+
+
+@pytest.mark.parametrize(
+    ("run", "message"),
+    [
+        (("./gradlew build", GRADLE_FAILED, 1), "The code compiles."),
+        (("mvn package", MAVEN_FAILED, 1), "The code compiles."),
+        (("./gradlew check", "> Task :test\n> Task :spotlessJavaCheck FAILED\n\nBUILD FAILED in 6s", 1), "Tests pass."),
+    ],
+)
+def test_a_jvm_command_fails_only_the_part_at_which_it_stopped(run, message):
+    session = turn(JAVA, run, message)
+    assert session.claim().verdict == "unknown"
+    assert owed(session) == ["failing_check"]
+
+
+def test_a_count_of_tests_keeps_all_its_digits():
+    (item,) = turn(JAVA, ("./gradlew test", GRADLE_FAILED, 1), "That is all.").debt()
+    assert "128 tests completed, 12 failed" in item.text
