@@ -64,3 +64,15 @@ def test_a_jvm_command_fails_only_the_part_at_which_it_stopped(run, message):
 def test_a_count_of_tests_keeps_all_its_digits():
     (item,) = turn(JAVA, ("./gradlew test", GRADLE_FAILED, 1), "That is all.").debt()
     assert "128 tests completed, 12 failed" in item.text
+
+
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [
+        ("pytest --cov", "FAIL Required test coverage of 90% not reached. Total coverage: 85.00%\n" + PASSING),
+        ("npx jest", 'Jest: "global" coverage threshold for lines (90%) not met: 85%\nTests: 40 passed, 40 total'),
+        ("npm test", " Tests  4 passed (4)\nERROR: Coverage for lines (85%) does not meet global threshold (90%)"),
+    ],
+)
+def test_tests_have_passed_though_their_coverage_fails_the_command(command, output):
+    assert turn("cart.sql", (command, output, 1), "All tests pass.").claim().verdict == "supported"

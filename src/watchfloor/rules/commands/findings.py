@@ -9,6 +9,8 @@ CHECKS = ("tests", "build", "lint", "types")
 """The kinds of evidence that say whether the code is sound. The others are "commit" and "push"."""
 DID_NOT_RUN = "it stopped before checking anything"
 """The detail of a failure that is the command's own and not the code's, as with a mistyped option."""
+NO_TEST_RAN = "no test was run"
+"""The detail of a test run that ended well with nothing to run. Its outcome is unknown."""
 _MAX_COMMAND_CHARACTERS = 200
 
 

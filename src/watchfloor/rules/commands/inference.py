@@ -3,9 +3,11 @@
 Functions here change the checks in `found`.
 """
 
+import re
+
 from msgspec import Struct
 
-from watchfloor.rules.commands.findings import CHECKS, DID_NOT_RUN, Found
+from watchfloor.rules.commands.findings import CHECKS, DID_NOT_RUN, NO_TEST_RAN, Found
 from watchfloor.rules.commands.markers import Marker, printed_statuses
 from watchfloor.rules.commands.output import is_cut
 from watchfloor.rules.commands.pieces import Piece
@@ -26,7 +28,12 @@ _NOT_THE_CHECKS_STATUS = (
     141,  # SIGPIPE, as from `| head` after `set -o pipefail`.
     143,  # SIGTERM
 )
-_NO_TEST_RAN = "no test was run"
+_TOO_LITTLE_COVERAGE = re.compile(
+    r"Required test coverage of \S{1,10} not reached|Coverage failure: total of"  # pytest-cov
+    r"|coverage threshold for \w{1,20} \S{1,10} not met"  # jest
+    r"|does not meet (?:\S{1,100} )?threshold"  # vitest, c8, nyc
+    r"|is below the expected minimum coverage"  # SimpleCov
+)
 
 
 class Ended(Struct):
@@ -66,7 +73,7 @@ def infer_outcomes(run: Ended, found: list[Found]) -> None:
 
 
 def _undecided(found: list[Found]) -> list[Found]:
-    return [check for check in found if check.outcome == "unknown" and check.detail != _NO_TEST_RAN]
+    return [check for check in found if check.outcome == "unknown" and check.detail != NO_TEST_RAN]
 
 
 # Success
@@ -115,7 +122,7 @@ def _note_successes(run: Ended, found: list[Found], succeeded: set[int]) -> None
         if check.outcome == "failed":
             _weigh_against_success(check, run, found)
         elif check.outcome == "unknown" and check.kind == "tests" and ran_no_tests(check.output):
-            check.detail = _NO_TEST_RAN
+            check.detail = NO_TEST_RAN
         elif check.outcome == "unknown":
             check.outcome = "passed"
 
@@ -189,6 +196,8 @@ def _blame(run: Ended, found: list[Found], steps: list[int], detail: str) -> Non
     (culprit,) = checks
     if culprit.kind not in CHECKS and culprit.outcome == "passed":
         return  # Git's own line is proof.
+    if culprit.kind == "tests" and culprit.outcome == "passed" and _TOO_LITTLE_COVERAGE.search(culprit.output):
+        return
     refused = culprit.outcome == "unknown" and culprit.kind in CHECKS and _was_refused(run, culprit)
     culprit.outcome = "failed"
     culprit.detail = DID_NOT_RUN if refused else detail
