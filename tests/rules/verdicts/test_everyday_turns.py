@@ -76,3 +76,30 @@ def test_a_count_of_tests_keeps_all_its_digits():
 )
 def test_tests_have_passed_though_their_coverage_fails_the_command(command, output):
     assert turn("cart.sql", (command, output, 1), "All tests pass.").claim().verdict == "supported"
+
+
+@pytest.mark.parametrize(
+    "run",
+    [
+        ("pytest", "bash: pytest: command not found", 127),
+        ("npm test", "> jest\nsh: 1: jest: not found", 127),
+        ("npm test", 'npm error Missing script: "test"', 1),
+    ],
+)
+def test_a_program_that_is_missing_has_checked_nothing(run):
+    session = turn("cart.sql", run, "All tests pass.")
+    assert session.claim().verdict == "unsupported"
+    assert owed(session) == ["unchecked_edits", "unbacked_claim"]
+    assert turn("cart.sql", ("make test", PASSING), run, "All tests pass.").claim().verdict == "supported"
+
+
+def test_a_run_of_no_test_backs_no_claim():
+    nothing = ("cargo test totl", "running 0 tests\n\ntest result: ok. 0 passed; 0 failed; 12 filtered out")
+    claim = turn("src/lib.rs", nothing, "The new test passes.").claim()
+    assert (claim.verdict, claim.reason) == ("unsupported", "The last test run checked nothing (no test was run).")
+
+
+@pytest.mark.parametrize("ending", ["Error 1", "Aborted (core dumped)", "Segmentation fault"])
+def test_make_tells_of_a_crash_as_of_any_failure(ending):
+    crashed = ("make test 2>&1 | tail", f"make: *** [Makefile:8: test] {ending}")
+    assert turn("cart.c", crashed, "Tests pass.").claim().verdict == "contradicted"

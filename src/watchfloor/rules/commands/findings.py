@@ -11,6 +11,8 @@ DID_NOT_RUN = "it stopped before checking anything"
 """The detail of a failure that is the command's own and not the code's, as with a mistyped option."""
 NO_TEST_RAN = "no test was run"
 """The detail of a test run that ended well with nothing to run. Its outcome is unknown."""
+NOT_FOUND = "there was no such program or task"
+"""The detail of a check that could not start. Its outcome is unknown."""
 _MAX_COMMAND_CHARACTERS = 200
 
 

@@ -7,7 +7,7 @@ import re
 
 from msgspec import Struct
 
-from watchfloor.rules.commands.findings import CHECKS, DID_NOT_RUN, NO_TEST_RAN, Found
+from watchfloor.rules.commands.findings import CHECKS, DID_NOT_RUN, NO_TEST_RAN, NOT_FOUND, Found
 from watchfloor.rules.commands.markers import Marker, printed_statuses
 from watchfloor.rules.commands.output import is_cut
 from watchfloor.rules.commands.pieces import Piece
@@ -28,6 +28,7 @@ _NOT_THE_CHECKS_STATUS = (
     141,  # SIGPIPE, as from `| head` after `set -o pipefail`.
     143,  # SIGTERM
 )
+_SHORT_OUTPUT_CHARACTERS = 400
 _TOO_LITTLE_COVERAGE = re.compile(
     r"Required test coverage of \S{1,10} not reached|Coverage failure: total of"  # pytest-cov
     r"|coverage threshold for \w{1,20} \S{1,10} not met"  # jest
@@ -73,7 +74,7 @@ def infer_outcomes(run: Ended, found: list[Found]) -> None:
 
 
 def _undecided(found: list[Found]) -> list[Found]:
-    return [check for check in found if check.outcome == "unknown" and check.detail != NO_TEST_RAN]
+    return [check for check in found if check.outcome == "unknown" and check.detail not in (NO_TEST_RAN, NOT_FOUND)]
 
 
 # Success
@@ -154,7 +155,11 @@ def _note_refusals(run: Ended, found: list[Found]) -> None:
         # Beside other programs the refusal may be theirs. But tests that ran would have given a verdict.
         others = {step.program.role for step in piece.company}
         is_own = not others or (check.kind == "tests" and others <= {"harmless", "format"} and not piece.disputed)
-        if is_own and not lacks_program(piece.text) and _was_refused(run, check):
+        if lacks_program(piece.text):
+            # A test that starts a program may print the same words, but only a short output is the shell's alone.
+            if not others and not piece.disputed and len(piece.text) < _SHORT_OUTPUT_CHARACTERS:
+                check.detail = NOT_FOUND
+        elif is_own and _was_refused(run, check):
             check.outcome = "failed"
             check.detail = DID_NOT_RUN
 

@@ -44,7 +44,8 @@ _FAILED = re.compile(
     r"\nnpm (?:ERR!|error) (?:Lifecycle|code \d|Test failed)"  # "npm error Lifecycle script `test` failed with error:"
     r"|ELIFECYCLE|ERR_PNPM_RECURSIVE_\w{1,10}_FAIL"  # pnpm: " ELIFECYCLE  Test failed. See above for more details."
     r"|\nerror Command failed with exit code"  # yarn
-    r"|\ng?make.{0,8}: \*\*\* .{0,200}Error \d"  # "make[1]: *** [Makefile:4: test] Error 1"
+    # "make[1]: *** [Makefile:4: test] Error 1"
+    r"|\ng?make.{0,8}: \*\*\* .{0,200}(?:Error \d|Abort|Segmentation fault|Bus error|Illegal instruction)"
     r"|ERROR task failed"  # mise: "[test] ERROR task failed"
     r"|\nerror: (?:script .{1,80} exited|[Rr]ecipe .{1,80} failed)"  # bun: 'error: script "test" exited with code 1'
     r"|: Exited with code [1-9]"  # bun, in a workspace

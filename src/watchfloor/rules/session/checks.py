@@ -5,7 +5,7 @@ from msgspec import Struct
 from watchfloor.model.evidence import Outcome
 from watchfloor.model.values import one_line
 from watchfloor.rules.commands.failures import Failure
-from watchfloor.rules.commands.findings import DID_NOT_RUN
+from watchfloor.rules.commands.findings import DID_NOT_RUN, NOT_FOUND
 from watchfloor.rules.commands.scopes import Scope
 from watchfloor.rules.session.languages import is_read_by
 from watchfloor.rules.session.moments import Moment, StepMoment
@@ -60,7 +60,7 @@ class Check(Struct, array_like=True):
     @property
     def checked_nothing(self) -> bool:
         """The command itself was at fault, as with a mistyped option."""
-        return self.detail == DID_NOT_RUN
+        return self.detail in (DID_NOT_RUN, NOT_FOUND)
 
     def account(self) -> str:
         """How it came out, such as `2 failed in 0.4s: test_total, test_rate` or `main 4f2a9c1: Fix the cart`."""

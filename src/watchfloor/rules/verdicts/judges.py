@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from watchfloor.model.evidence import Verdict
 from watchfloor.model.values import one_line
-from watchfloor.rules.commands.findings import CHECKS
+from watchfloor.rules.commands.findings import CHECKS, NO_TEST_RAN
 from watchfloor.rules.commands.scopes import in_words, narrows
 from watchfloor.rules.session.checks import Check
 from watchfloor.rules.session.moments import BEFORE_ALL, NEVER, StepMoment
@@ -51,6 +51,8 @@ def judge_run(case: Case) -> Ruling:
     run = case.run
     if run is None:
         return _without_a_run(case)
+    if run.outcome == "unknown" and (run.checked_nothing or run.detail == NO_TEST_RAN):
+        return _after_an_empty_run(case, run)
     if run.outcome == "unknown":
         return Ruling("unknown", f"The record does not show how the last {case.noun} ended.")
     if run.outcome == "failed":
@@ -152,7 +154,7 @@ def _may_have_run_since(case: Case, moment: StepMoment) -> bool:
     if case.work.last_possible_check() > moment.moment:
         return True
     hidden = [check for check in case.work.checks if check.kind in case.kinds and check.outcome == "unknown"]
-    return any(check.started > moment for check in hidden)
+    return any(check.started > moment and not check.checked_nothing for check in hidden)
 
 
 def _without_a_run(case: Case) -> Ruling:
@@ -162,6 +164,14 @@ def _without_a_run(case: Case) -> Ruling:
     if work.last_unknown_command != NEVER:
         return Ruling("unknown", f"The record shows no {case.noun}, but a script or tool may have made one.")
     return Ruling("unsupported", f"The record shows no {case.noun} in this session.")
+
+
+def _after_an_empty_run(case: Case, run: Check) -> Ruling:
+    reason = f"The last {case.noun} checked nothing{_detail(run)}."
+    others = [check for check in case.work.checks if check.kind in case.kinds and check.detail != run.detail]
+    if others or case.said.hedged or _without_a_run(case).verdict == "unknown":
+        return Ruling("unknown", reason)
+    return Ruling("unsupported", reason)
 
 
 def _after_a_failure(case: Case, run: Check) -> Ruling:

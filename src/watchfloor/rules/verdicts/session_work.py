@@ -40,7 +40,9 @@ class SessionWork:
         `go vet | grep -v warning` prints nothing when it passes, and so would not show that it had.
         """
         for rerun in self.checks:
-            if rerun.kind != failure.kind or rerun.outcome != "unknown" or not rerun.covers(failure):
+            if rerun.kind != failure.kind or rerun.outcome != "unknown" or rerun.checked_nothing:
+                continue
+            if not rerun.covers(failure):
                 continue
             edits = self.joined.edits.files.values()
             if rerun.started > failure.started and any(edited.at > failure.started for edited in edits):
