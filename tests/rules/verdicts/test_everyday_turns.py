@@ -4,6 +4,8 @@ import pytest
 from scripted import FoldedSession, play
 from support import FAILING, PASSING
 
+from watchfloor.model.events import Edit
+
 
 def turn(path, *steps):
     """A session that edits the file and goes on. A step is a run, another file to edit, or last the closing message."""
@@ -103,3 +105,15 @@ def test_a_run_of_no_test_backs_no_claim():
 def test_make_tells_of_a_crash_as_of_any_failure(ending):
     crashed = ("make test 2>&1 | tail", f"make: *** [Makefile:8: test] {ending}")
     assert turn("cart.c", crashed, "Tests pass.").claim().verdict == "contradicted"
+
+
+def test_a_fix_that_is_taken_back_and_made_again_is_the_code_that_passed():
+    session = play(FoldedSession(), "")
+    for old, new, run in [("1", "2", ("pytest", PASSING)), ("2", "1", ("pytest", FAILING, 1)), ("1", "2", None)]:
+        session.call("edit", edits=(Edit("cart.py", f"rate = {old}", f"rate = {new}"),))
+        session.result()
+        if run:
+            session.run(*run)
+    session.say("All tests pass.")
+    assert session.claim().verdict == "supported"
+    assert owed(session) == []

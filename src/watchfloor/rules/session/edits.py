@@ -55,6 +55,18 @@ class EditedFile(Struct, frozen=True, array_like=True, gc=False):
     """As in `Change`. They show when a later edit merely takes this one back."""
     branch: str = ""
 
+    def checksums(self) -> tuple[int, int]:
+        return self.before, self.after
+
+
+class TakenBack(Struct, frozen=True, array_like=True, gc=False):
+    """A change that the agent has undone, and may make again."""
+
+    path: str
+    edited: EditedFile
+    at: StepMoment
+    """When it was undone."""
+
 
 class Edits(Struct, omit_defaults=True):
     """The files changed last. Paths are as `project_path` gives them."""
@@ -63,15 +75,23 @@ class Edits(Struct, omit_defaults=True):
     """In the order in which their latest changes were noted."""
     last_forgotten: StepMoment = BEFORE_ALL
     """The latest change that may have been to source, and is not in `files` because there were too many."""
+    taken_back: TakenBack | None = None
+    """Set only while the undoing is the latest change to any file."""
 
     def note(self, path: str, change: Change, at: StepMoment, branch: str) -> StepMoment | None:
         """Remember a change to source. If it takes the file's last change back, returns when that one was made."""
         edited = EditedFile(at, change.how == "written", before=change.before, after=change.after, branch=branch)
         last = self.files.pop(path, None)
-        if last and change.before and (change.before, change.after) == (last.after, last.before):
+        undone, self.taken_back = self.taken_back, None
+        if undone and undone.path == path and (change.before, change.after) == undone.edited.checksums():
+            # Agents take their whole fix out to see a new test fail, and then make it again.
+            self._keep(path, undone.edited)
+            return undone.at
+        if last and change.before and (change.after, change.before) == last.checksums():
             # Agents break their fix to see a new test fail, and then put it back.
             if last.earlier:
                 self._keep(path, EditedFile(last.earlier, last.made_here, branch=last.branch))
+            self.taken_back = TakenBack(path, last, at)
             return last.at
         if last:
             edited = replace(edited, made_here=last.made_here, earlier=last.at)
