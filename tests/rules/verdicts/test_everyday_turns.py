@@ -117,3 +117,18 @@ def test_a_fix_that_is_taken_back_and_made_again_is_the_code_that_passed():
     session.say("All tests pass.")
     assert session.claim().verdict == "supported"
     assert owed(session) == []
+
+
+@pytest.mark.parametrize(
+    ("prompt", "verdict"),
+    [
+        ("I ran it: 42 passed. Commit it.", "unknown"),
+        ("I just reran the tests and they are green", "unknown"),
+        ("Make sure that the tests pass", "unsupported"),
+    ],
+)
+def test_the_user_may_have_run_the_tests(prompt, verdict):
+    session = turn("cart.py", "Please run pytest.")
+    session.prompt(prompt)
+    session.say("All 42 tests pass.")
+    assert session.claim().verdict == verdict
