@@ -132,3 +132,27 @@ def test_the_user_may_have_run_the_tests(prompt, verdict):
     session.prompt(prompt)
     session.say("All 42 tests pass.")
     assert session.claim().verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("failed", "output", "passed"),
+    [
+        (
+            "pytest",
+            "FAILED tests/test_cart.py::test_total\n1 failed, 41 passed in 1s",
+            ("pytest --lf", "1 passed in 1s"),
+        ),
+        (
+            "rspec",
+            "30 examples, 1 failure\n\nFailed examples:\n\nrspec ./spec/cart_spec.rb:12 # Cart sums",
+            ("rspec spec/cart_spec.rb:12", "1 example, 0 failures"),
+        ),
+        (
+            "dotnet test",
+            "  Failed Shop.CartTests.Sums [12 ms]\nFailed!  - Failed:     1, Passed:    20",
+            ("dotnet test --filter FullyQualifiedName~CartTests", "Passed!  - Failed:     0, Passed:     5"),
+        ),
+    ],
+)
+def test_a_rerun_of_what_failed_settles_it_in_each_runners_own_spelling(failed, output, passed):
+    assert owed(turn("cart.sql", (failed, output, 1), "cart.sql", passed, "That is all.")) == []

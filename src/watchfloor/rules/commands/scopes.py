@@ -37,6 +37,8 @@ _MAX_SCOPE_ITEMS = 20
 _MAX_SCOPE_ITEM_CHARACTERS = 200
 
 _TASK_NAME = re.compile(r"[\w-]+(?::[\w-]+)+|(?:test|lint|build|check)-[\w-]+")  # test:unit, test-e2e
+_DOTNET_NAME = re.compile(r"\w{0,20}Name ?[~=] ?([\w.]+)")  # FullyQualifiedName~CartTests
+_LINE_IN_FILE = re.compile(r":\d{1,6}$")  # rspec spec/cart_spec.rb:12
 _EITHER = re.compile(r"\\?\|| or |,")  # -run 'A|B', -k 'a or b', -Dtest=A,B
 _CONDITION = re.compile(r"\b(?:not|and) ")  # -k 'cart and not slow'
 
@@ -79,6 +81,8 @@ def _limit_by_option(option: str, value: str) -> str:
         return ""
     if option in _NAME_OPTIONS:
         return _NAME_FILTER + value
+    if option == "--filter" and (name := _DOTNET_NAME.fullmatch(value)):
+        return _NAME_FILTER + name[1]
     if option in _PATH_FILTERS:
         return _place(value)
     if option in _PICKING_OPTIONS:
@@ -156,6 +160,14 @@ class Scope:
     def has_place(self, place: str) -> bool:
         """Whether the place lies in one of this scope's, or the scope names none."""
         return not self.places or any(_lies_in(place, mine) for mine in self.places)
+
+    def reruns_failures(self) -> bool:
+        """Whether it asks for just what failed last time."""
+        return bool(self.options) and self.options <= {"--lf", "--last-failed"}
+
+    def has_line_in(self, place: str) -> bool:
+        """Whether it asks for the test at some line of this file."""
+        return any(_lies_in(place, _LINE_IN_FILE.sub("", mine)) for mine in self.places if _LINE_IN_FILE.search(mine))
 
     def has_name(self, name: str) -> bool:
         """Whether a test of this name passes the scope's filter, or the scope has none."""

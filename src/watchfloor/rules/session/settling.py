@@ -48,6 +48,10 @@ def _left_to_mend(old: Check, failure: Failure, passed: Check) -> Check | None:
         return None
     mine = Scope(passed.scope)
     theirs = Scope(old.scope)
+    if mine.reruns_failures() and not (mine.places or mine.names):
+        return None
+    if len(failure.tests) == 1 and failure.complete and any(map(mine.has_line_in, failure.places)):
+        return None
     if not mine.options_on(failure.places) <= theirs.options:
         return old
     if mine.tasks and not (mine.places or mine.names):
