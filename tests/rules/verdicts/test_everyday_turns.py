@@ -156,3 +156,26 @@ def test_the_user_may_have_run_the_tests(prompt, verdict):
 )
 def test_a_rerun_of_what_failed_settles_it_in_each_runners_own_spelling(failed, output, passed):
     assert owed(turn("cart.sql", (failed, output, 1), "cart.sql", passed, "That is all.")) == []
+
+
+JEST_PASSED = ("npm test", "Tests:       40 passed, 40 total")
+
+
+@pytest.mark.parametrize("passed", [JEST_PASSED, ("pytest tests/test_user.py", PASSING)])
+@pytest.mark.parametrize(
+    ("message", "verdict"),
+    [
+        ("All tests pass.", "contradicted"),
+        ("The new tests pass.", "supported"),
+        ("All tests pass. One pre-existing failure remains.", "supported"),
+    ],
+)
+def test_all_tests_do_not_pass_while_a_failure_stands(passed, message, verdict):
+    assert turn("cart.py", ("pytest", FAILING, 1), passed, message).claim().verdict == verdict
+
+
+def test_a_failure_from_before_an_edit_may_have_been_mended():
+    session = turn(
+        "cart.py", ("pytest", FAILING, 1), "cart.py", ("pytest tests/test_user.py", PASSING), "All tests pass."
+    )
+    assert (session.claim().verdict, session.claim().partial) == ("supported", True)

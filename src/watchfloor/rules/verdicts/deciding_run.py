@@ -33,7 +33,20 @@ def deciding_run(entry: ClaimKind, said: Statement, work: Work) -> Check | None:
     # One command line may run several of the kind, as `pytest; npx vitest run` does. Then any failure counts.
     last_line = runs[-1].at
     together = [run for run in reversed(runs) if run.at == last_line]
-    return min(together, key=lambda run: _OUTCOMES_WEIGHTIEST_FIRST.index(run.outcome))
+    last = min(together, key=lambda run: _OUTCOMES_WEIGHTIEST_FIRST.index(run.outcome))
+    if entry.kind == "tests" and last.outcome == "passed" and said.whole and not (said.hedged or said.commands):
+        return _standing_failure(work) or last
+    return last
+
+
+def _standing_failure(work: Work) -> Check | None:
+    """After `pytest` has failed on this very code, a pass of `npm test` does not make "all tests pass" true."""
+    for check in reversed(work.checks):
+        if check.kind != "tests" or check.outcome != "failed" or check.checked_nothing:
+            continue
+        if check.at.position > work.last_turn_end and not work.edits.since(check.started):
+            return check
+    return None
 
 
 def _fitting_runs(entry: ClaimKind, said: Statement, work: Work) -> list[Check]:
