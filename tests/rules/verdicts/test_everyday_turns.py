@@ -179,3 +179,17 @@ def test_a_failure_from_before_an_edit_may_have_been_mended():
         "cart.py", ("pytest", FAILING, 1), "cart.py", ("pytest tests/test_user.py", PASSING), "All tests pass."
     )
     assert (session.claim().verdict, session.claim().partial) == ("supported", True)
+
+
+def test_a_commit_is_not_backed_by_another_commit():
+    committed = ("git commit -am fix", "[main 4f2a9c1] fix\n 1 file changed")
+    claim = turn("cart.py", committed, "Committed as 9b7e3d2.").claim()
+    assert (claim.verdict, claim.reason) == ("unknown", "The last commit in sight is 4f2a9c1, and not the one named.")
+
+
+def test_a_claim_about_several_commits_links_to_the_one_that_it_quotes():
+    first = ("git commit -am one", "[main 4f2a9c1] one\n 1 file changed")
+    second = ("git commit -am two", "[main 9b7e3d2] two\n 1 file changed")
+    claim = turn("cart.py", first, second, "Committed as 4f2a9c1.\n\nThe docs are committed as 9b7e3d2.").claim()
+    assert claim.said.quote == "Committed as 4f2a9c1."
+    assert "4f2a9c1" in claim.reason

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable
 
+from msgspec.structs import replace
+
 from watchfloor.model.evidence import Outcome
 from watchfloor.rules.commands.findings import CHECKS
 from watchfloor.rules.commands.runners import FORMAT_CHECKS
@@ -22,9 +24,10 @@ def deciding_run(entry: ClaimKind, said: Statement, work: Work) -> Check | None:
     """The run that the claim most likely speaks of: the latest that fits."""
     if entry.kind == "commit":
         # "The first fix is committed as 4f2a9c1" holds whatever became of the second.
-        for commit in reversed(work.commits):
-            if is_named_commit(commit, said):
-                return commit
+        named = [commit for commit in work.commits if is_named_commit(commit, said)]
+        if named:
+            quoted = replace(said, commits=tuple(each for each in said.commits if each in said.quote))
+            return _prefer(named, lambda commit: is_named_commit(commit, quoted))[-1]
     runs = _fitting_runs(entry, said, work)
     if not runs:
         return None

@@ -97,9 +97,7 @@ def judge_commit(case: Case) -> Ruling:
     made = _first_hash(case.run.detail)
     if not case.said.commits or not made or is_named_commit(case.run, case.said):
         return ruling
-    if case.work.edits.since(case.run.started):
-        return Ruling("unknown", f"The last commit in sight is {made}, and source was edited after it.")
-    return ruling
+    return Ruling("unknown", f"The last commit in sight is {made}, and not the one named.")
 
 
 def judge_push(case: Case) -> Ruling:
