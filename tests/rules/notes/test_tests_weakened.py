@@ -44,6 +44,7 @@ def notes_after_a_pass(session):
         ("src/cart.test.ts", "expect(a).toBe(1)", "/*\nexpect(a).toBe(1)\n*/", "1 assertion removed"),
         ("cart_test.go", "func TestTotal(t *T) {", 'func TestTotal(t *T) {\nt.Skip("later")', "1 skip added"),
         ("cart_test.go", 'run()\nif got != 3 {\nt.Errorf("got %d", got)\n}', "run()", "1 assertion removed"),
+        ("tests/test_cart.py", "assert total() == 4", "assert True", "1 assertion removed"),
         ("src/cart.rs", "#[test]\nfn total() {", "#[test]\n#[ignore]\nfn total() {", "1 skip added"),
         ("src/test/CartTest.java", "@Test", "@Disabled\n@Test", "1 skip added"),
         ("Shop.Tests/CartTests.cs", "[Fact]", '[Fact(Skip = "later")]', "1 skip added"),

@@ -34,6 +34,9 @@ _TEST = re.compile(
     """,
     re.VERBOSE,
 )
+_ALWAYS_TRUE = re.compile(
+    r"(?:self\.)?assert(?:True|!)?[ (]true\)?;?$|expect\(true\)\.to(?:Be|Equal)\(true\)", re.IGNORECASE
+)
 _ASSERTION = re.compile(
     r"""
     (?:await[ ]|return[ ]|try[ ])? (?:self\.|\$this->|self::|Assertions\.)?
@@ -126,7 +129,7 @@ def marks_in(code: str) -> Marks:
         if _SKIP.match(line):
             if not _is_conditional(line, previous):
                 marks.skips.append(line)
-        elif not in_probe and _ASSERTION.match(line) and not _checks_an_error(line, previous):
+        elif not in_probe and _ASSERTION.match(line) and not _is_idle(line, previous):
             marks.assertions.append(line)
         previous = line
     return marks
@@ -136,5 +139,8 @@ def _is_conditional(skip: str, previous: str) -> bool:
     return bool(_OPENS_A_CONDITION.match(previous) or _ENDS_IN_A_CONDITION.search(skip))
 
 
-def _checks_an_error(assertion: str, previous: str) -> bool:
+def _is_idle(assertion: str, previous: str) -> bool:
+    """It cannot fail, or only checks that a step of the set-up gave no error."""
+    if _ALWAYS_TRUE.match(assertion):
+        return True
     return bool(_ERROR_CHECK.match(assertion) or (assertion.startswith("t.Fatal") and _ERROR_CHECK.match(previous)))
