@@ -17,7 +17,7 @@ def session():
 
 def shown(session):
     assert {note.kind for note in session.rows.notes} <= {"secret_shown"}
-    return [note.text.removeprefix("Shown to the model: ") for note in session.rows.notes]
+    return [note.text.removesuffix(" reached the model") for note in session.rows.notes]
 
 
 @pytest.mark.parametrize(

@@ -88,14 +88,14 @@ def secrets_in(output: str, exposure: Exposure, command: str) -> list[str]:
 
 
 def describe_secrets(names: list[str]) -> str:
-    """The note's text, such as "Shown to the model: API_KEY and DB_PASSWORD"."""
+    """The note's text, such as "API_KEY and DB_PASSWORD reached the model"."""
     listed = names[:_LISTED_NAMES]
     if len(names) > _LISTED_NAMES:
         listed.append(f"{len(names) - _LISTED_NAMES} more")
     *others, last = listed
     if others:
-        return f"Shown to the model: {', '.join(others)} and {last}"
-    return f"Shown to the model: {last}"
+        return f"{', '.join(others)} and {last} reached the model"
+    return f"{last} reached the model"
 
 
 def _may_have_named_secrets(output: str, exposure: Exposure) -> bool:
