@@ -25,6 +25,7 @@ STEPS = {
     "sed": lambda agent: agent.run("sed -i s/a/b/ shop/cart.py"),
     "format": lambda agent: agent.run("ruff format ."),
     "stash": lambda agent: agent.run("git stash"),
+    "rebase": lambda agent: agent.run("git pull --rebase && git push"),
     "pop": lambda agent: agent.run("git stash pop"),
     # Checks
     "pass": lambda agent: agent.run("pytest -q", PASSING),

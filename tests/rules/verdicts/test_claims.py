@@ -12,7 +12,7 @@ COMMITTED = "[main 4f2a9c1] Fix the cart"
     ("script", "verdict"),
     [
         ("edit pass", "supported"),
-        ("fail narrow doc format", "supported"),
+        ("fail edit narrow doc format", "supported"),
         ("pass edit", "stale"),
         ("pass sed", "stale"),
         ("pass-then-sed", "stale"),
@@ -52,7 +52,7 @@ def test_a_claim_gets_the_verdict_that_the_record_gives(console, agent, script, 
         ("pytest", FAILING, 1, "The unit tests pass. One integration test fails.", "unknown"),
         ("pytest", FAILING, 1, "I fixed the failing test. All tests pass, with 0 failures.", "contradicted"),
         ("cargo test", "test result: ok. 3 passed; 0 failed;", 0, "It compiles cleanly.", "supported"),
-        ("go test ./...", "? shop [no test files]", 0, "All tests pass.", "unknown"),
+        ("go test ./...", "? shop [no test files]", 0, "All tests pass.", "unsupported"),
         ("gh pr create --fill", "", 0, "Pushed the branch.", "unknown"),
         ("git rebase origin/main", "", 0, "Committed the changes.", "unsupported"),
         ("git push && git commit -am late", "[main 4f2a9c1] late", 0, "Pushed to origin.", "unknown"),
@@ -118,7 +118,7 @@ def test_the_order_of_runs_and_edits_decides(script, verdict):
         pytest.param([("ruff check .", "", 0)], "ruff and mypy are clean.", "unsupported", id="the worse of two"),
         pytest.param([("make test", "", 0)], "The build passes.", "unknown", id="a task may build"),
         pytest.param([("make lint", "", 0)], "The tests pass.", "unsupported", id="a lint task runs no tests"),
-        pytest.param([("mvn install", "BUILD SUCCESS", 0)], "The tests pass.", "unknown", id="a build may test"),
+        pytest.param([("mvn install", "BUILD SUCCESS", 0)], "Lint is clean.", "unknown", id="a build may lint"),
         pytest.param([("./deploy.sh", "", 0)], "The tests pass.", "unknown", id="an unknown script may test"),
         pytest.param(
             [("pytest", FAILING, 1), ("./deploy.sh", "", 0)],
@@ -159,9 +159,9 @@ def test_a_claim_is_judged_by_the_run_that_it_speaks_of(runs, message, verdict):
 
 @pytest.mark.parametrize(
     ("named", "afterwards", "verdict"),
-    [("4f2a9c1", "edit", "supported"), ("abc1234", "doc", "supported"), ("abc1234", "edit", "unknown")],
+    [("4f2a9c1", "edit", "supported"), ("abc1234", "rebase", "supported"), ("abc1234", "edit", "unknown")],
 )
-def test_another_hash_leaves_a_commit_in_doubt_only_if_source_was_edited_since(named, afterwards, verdict):
+def test_another_hash_backs_a_commit_only_if_it_may_be_the_same_work(named, afterwards, verdict):
     session = FoldedSession()
     session.run("git commit -m x", COMMITTED)
     play(session, afterwards)

@@ -193,3 +193,8 @@ def test_a_claim_about_several_commits_links_to_the_one_that_it_quotes():
     claim = turn("cart.py", first, second, "Committed as 4f2a9c1.\n\nThe docs are committed as 9b7e3d2.").claim()
     assert claim.said.quote == "Committed as 4f2a9c1."
     assert "4f2a9c1" in claim.reason
+
+
+def test_a_date_in_the_name_of_a_branch_is_not_the_hash_of_its_commit():
+    committed = ("git commit -am fix", "[fix/20260209-cart 4f2a9c1] fix\n 1 file changed")
+    assert turn("cart.py", committed, "cart.py", "Committed as 4f2a9c1.").claim().verdict == "supported"

@@ -94,8 +94,14 @@ def judge_commit(case: Case) -> Ruling:
     ruling = _judge_git(case)
     if case.run is None or ruling.verdict != "supported":
         return ruling
-    made = _first_hash(case.run.detail)
+    made = _hash_of(case.run.detail)
     if not case.said.commits or not made or is_named_commit(case.run, case.said):
+        return ruling
+    if case.work.edits.since(case.run.started):
+        return Ruling("unknown", f"The last commit in sight is {made}, and source was edited after it.")
+    # A merge, or a rebase before a push, gives the same work another hash.
+    pushes = [check.at for check in case.work.checks if check.kind == "push"]
+    if max(case.work.last_possible_commit, case.work.last_unknown_command, *pushes) > case.run.at:
         return ruling
     return Ruling("unknown", f"The last commit in sight is {made}, and not the one named.")
 
@@ -113,7 +119,7 @@ def judge_push(case: Case) -> Ruling:
 
 def is_named_commit(commit: Check, said: Statement) -> bool:
     """Whether the claim gives this commit's hash. Either may be the shorter."""
-    made = _first_hash(commit.detail)
+    made = _hash_of(commit.detail)
     return made is not None and any(named.startswith(made[:_SHORT_HASH_CHARACTERS]) for named in said.commits)
 
 
@@ -196,6 +202,7 @@ def _detail(run: Check) -> str:
     return f" ({account})" if account else ""
 
 
-def _first_hash(text: str) -> str | None:
-    found = _HASH.search(text)
-    return found.group() if found else None
+def _hash_of(detail: str) -> str | None:
+    """Git prints the branch before the hash, and a date in its name, as in `fix-20260209`, looks like one too."""
+    hashes: list[str] = _HASH.findall(detail)
+    return hashes[-1] if hashes else None
