@@ -58,6 +58,11 @@ Status = Literal[
     "running",  # The call has returned, and its work goes on as `job`.
 ]
 
+Speed = Literal[
+    "fast",  # Dearer: Claude's fast mode, and OpenAI's priority tier.
+    "flex",  # Slower and cheaper.
+]
+
 FOREIGN = "\x01"
 """A ledger may hold streams that are not sessions, and a reader puts this before their ids.
 
@@ -81,6 +86,8 @@ class Flag(StrEnum):
     """On a notice: the user ran a command, which may have been a check."""
     WHOLE_TURN = "turn"
     """On usage: it sums up a turn, so it says nothing of the context's size."""
+    ASIDE = "aside"
+    """On usage: it was spent beside the conversation, as by an advisor, so it sets neither model nor context."""
     COPIED = "copied"
     """On facts: all that came before was copied from another session."""
     EXACT = "exact"
@@ -113,6 +120,10 @@ class Tokens(Struct, frozen=True, gc=False):
     cache_write: int = 0
     cache_write_hour: int = 0
     """The part of `cache_write` that is kept for an hour, which has a price of its own."""
+    searches: int = 0
+    """The web searches that the model's maker ran for the reply, each of which has a fee."""
+    speed: Speed | None = None
+    """None for the standard one."""
 
 
 class Todo(Struct, array_like=True):
@@ -188,6 +199,8 @@ class Facts(Struct, frozen=True, omit_defaults=True):
     context_limit: int | None = None
     """In tokens."""
     rate_limits: tuple[RateLimit, ...] | None = None
+    subagent: bool | None = None
+    """An agent started it, and not the user. With a `parent`, this need not be given."""
 
 
 class Event(Struct, gc=False):

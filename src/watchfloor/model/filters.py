@@ -37,7 +37,7 @@ class Filter(Parameters, kw_only=True, frozen=True):
     source: SourceKind = None
     agent: Annotated[str | None, described("Only this agent, such as claude-code.", "NAME")] = None
     project: Annotated[str | None, described("Only this project.", "NAME")] = None
-    branch: Annotated[str | None, described("Only this branch.", "NAME")] = None
+    branch: Annotated[str | None, described("Only sessions that worked on this branch.", "NAME")] = None
     machine: Annotated[str | None, described("Only this machine of the team, or `local`.", "NAME")] = None
     since: Annotated[str | None, described("From this day (YYYY-MM-DD) or instant on.", "DATE")] = None
     until: Annotated[str | None, described("Up to and with this day, or up to this instant.", "DATE")] = None

@@ -30,6 +30,14 @@ class Pending(Struct, frozen=True):
     question: str
 
 
+class BranchUse(Struct, frozen=True, array_like=True):
+    """How much of a session took place on one branch."""
+
+    events: int
+    last_seq: int
+    """The `seq` of the last of those events."""
+
+
 class Summary(Struct, omit_defaults=True):
     """What a session's own records say, as far as they have been read.
 
@@ -97,6 +105,12 @@ class Summary(Struct, omit_defaults=True):
     """One line about the latest check, or a ledger's latest evidence."""
     last_outcome: str | None = None
     """How that check came out: `passed`, `failed` or `unknown`. None for a ledger's evidence."""
+    left_branches: dict[str, BranchUse] = {}
+    """The work on each branch, up to the last change of `branch`."""
+    branch_since: int = 0
+    """What `events` was at that change."""
+    subagent: bool = False
+    """An agent started it, and not the user. That is so with any `parent`, and some records name none."""
 
     @property
     def in_mid_turn(self) -> bool:
@@ -137,6 +151,7 @@ class SessionRow(Struct, kw_only=True):
     cwd: str | None
     project: str | None
     branch: str | None
+    """The one that it worked on most."""
     model: str | None
     parent: str | None
     """For a subagent, the session that started it."""
@@ -145,6 +160,10 @@ class SessionRow(Struct, kw_only=True):
     machine: str | None = None
     """In team mode, the machine that it ran on."""
     superseded_debt: int = 0
+    branches: list[str] = []
+    """All that it worked on, the one with the most work first."""
+    subagent: bool = False
+    """An agent started it, and not the user. Its `parent` is null if the record does not say which."""
 
     @property
     def open_debt(self) -> int:

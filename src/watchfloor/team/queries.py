@@ -19,7 +19,7 @@ from watchfloor.team.decoding import decode
 Row = TypeVar("Row", SessionRow, Evidence, Debt)
 _MAX_CHOICES = 500
 _MAX_NAMED_IDS = 5
-_EQUAL_TO_A_COLUMN = ("source", "agent", "project", "branch", "machine", "session", "kind", "outcome")
+_EQUAL_TO_A_COLUMN = ("source", "agent", "project", "machine", "session", "kind", "outcome")
 """The filters that simply compare the column of their name."""
 _ORDERS: dict[Sort, str] = {
     "recent": "last_at DESC NULLS LAST",
@@ -31,6 +31,16 @@ _ORDERS: dict[Sort, str] = {
 _IS_DUPLICATE = "machine = ANY(%(duplicating)s) AND session = ANY(%(own_ids)s)"
 # It has no column of its own, since an earlier release would refuse a migrated database. Its rows lack the field.
 _IS_SUPERSEDED = "item ->> 'superseded_by' IS NOT NULL"
+# A session's other branches have no column either. The tallies name their projects, which an index can look up.
+_HAS_OTHER_BRANCH = """
+    (project = ANY(ARRAY(SELECT project FROM tallies WHERE branch = %(branch)s AND sessions = 0)) OR project IS NULL)
+    AND item -> 'branches' ? %(branch)s
+"""
+_ON_BRANCH = f"(branch = %(branch)s OR ({_HAS_OTHER_BRANCH}))"
+_OF_SESSION_ON_BRANCH = f"""
+    (session, machine, source) IN (SELECT session, machine, source FROM sessions WHERE {_ON_BRANCH})
+"""
+_SPENT_ON_BRANCH = "branch = %(branch)s"
 # A session is not "running" for ever because its machine was switched off in mid-turn.
 _STATE = "CASE WHEN machine = ANY(%(living)s) THEN state ELSE resting END"
 _SESSION_ROW = f"(item || jsonb_build_object('machine', machine, 'state', {_STATE}))::text"
@@ -61,9 +71,17 @@ class _Where:
     """A filter as a WHERE clause, and the values of its placeholders.
 
     A row matches the dates if the time from its column `first` to its column `last` overlaps them.
+    `on_branch` is the clause by which it matches a branch.
     """
 
-    def __init__(self, viewpoint: Viewpoint, wanted: Filter, first: str = "at", last: str = "at") -> None:
+    def __init__(
+        self,
+        viewpoint: Viewpoint,
+        wanted: Filter,
+        first: str = "at",
+        last: str = "at",
+        on_branch: str = _OF_SESSION_ON_BRANCH,
+    ) -> None:
         since, until = wanted.span()
         self.values: dict[str, Any] = wanted.keywords() | {
             "since": since,
@@ -72,13 +90,16 @@ class _Where:
             "duplicating": viewpoint.duplicating,
             "own_ids": viewpoint.own_ids,
         }
-        self.has_dates = since is not None or until is not None
+        # The tallies count a million sessions in a few rows, but know neither their dates nor all their branches.
+        self.fits_tallies = since is None and until is None and wanted.branch is None
         self.has_duplicates = bool(viewpoint.duplicating)
         self._clauses = ["true"]
         for name in _EQUAL_TO_A_COLUMN:
             value = self.values.get(name)
             if value is not None:
                 self.add(f"{name} = %({name})s" if can_be_stored(value) else "false")
+        if wanted.branch is not None:
+            self.add(on_branch if can_be_stored(wanted.branch) else "false")
         if since is not None:
             self.add(f"{last} >= to_timestamp(%(since)s)")
         if until is not None:
@@ -97,7 +118,7 @@ class _Where:
 
 
 def sessions(connection: Connection, viewpoint: Viewpoint, wanted: SessionFilter) -> Page:
-    where = _Where(viewpoint, wanted, first="started_at", last="last_at")
+    where = _Where(viewpoint, wanted, first="started_at", last="last_at", on_branch=_ON_BRANCH)
     if not wanted.subagents:
         where.add("NOT subagent")
     if wanted.debt is not None:
@@ -121,11 +142,10 @@ def sessions(connection: Connection, viewpoint: Viewpoint, wanted: SessionFilter
 
 def _count_sessions(connection: Connection, where: _Where) -> int:
     matching = where.with_duplicates()
-    # The tallies count a million sessions in a few rows, but know neither their dates nor their ids.
-    if where.has_dates:
-        count = _number(connection, f"SELECT count(*) FROM sessions WHERE {matching}", where)
-    else:
+    if where.fits_tallies:
         count = _number(connection, f"SELECT coalesce(sum(sessions), 0) FROM tallies WHERE {matching}", where)
+    else:
+        count = _number(connection, f"SELECT count(*) FROM sessions WHERE {matching}", where)
     if where.has_duplicates:
         count -= _number(connection, f"SELECT count(*) FROM sessions WHERE {matching} AND {_IS_DUPLICATE}", where)
     return count
@@ -164,7 +184,7 @@ def _items(connection: Connection, viewpoint: Viewpoint, where: _Where, table: L
 
 
 def spends(connection: Connection, viewpoint: Viewpoint, wanted: UsageFilter) -> list[Spend]:
-    where = _Where(viewpoint, wanted)
+    where = _Where(viewpoint, wanted, on_branch=_SPENT_ON_BRANCH)
     # Days, months and models are told apart later, from the slot and the model that every spend has.
     name = wanted.by if wanted.by in ("project", "branch", "agent", "machine") else "NULL::text"
     query = f"""
@@ -237,6 +257,10 @@ def _session_rows(connection: Connection, query: str, values: dict[str, Any]) ->
     for row in rows:
         if row.state != "waiting":  # Its machine has gone since it asked.
             row.pending = None
+        # An earlier release sends neither of these.
+        row.subagent = row.subagent or row.parent is not None
+        if row.branch and not row.branches:
+            row.branches = [row.branch]
     return rows, error
 
 

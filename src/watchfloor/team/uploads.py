@@ -58,7 +58,7 @@ def _session_columns(shared: SharedSession, item: dict[str, Any]) -> Columns:
     return {
         "state": row.state,
         "resting": shared.resting_state,
-        "subagent": row.parent is not None,
+        "subagent": row.subagent,
         "started_at": row.started_at,
         "last_at": row.last_at,
         "tokens": _safe((row.tokens_in or 0) + (row.tokens_out or 0)),
@@ -81,7 +81,7 @@ def _item_columns(found: Evidence | Debt) -> Columns:
 
 def _usage_columns(spend: Spend) -> Columns:
     at = None if spend.slot is None else iso(spend.slot * SLOT)
-    return _outgoing(spend) | {"at": at}
+    return _outgoing(spend) | {"at": at, "branch": _safe(spend.name)}
 
 
 def card_uploads(shown: list[Card]) -> list[dict[str, Any]]:

@@ -85,6 +85,14 @@ def tally(connection: Connection, machine: str) -> None:
         GROUP BY machine, source, agent, project, branch, subagent, state, resting, owes
     """
     connection.execute(query, (machine,))
+    # A session counts under its main branch. Its others are only named, so that a filter can offer and find them.
+    query = """
+        INSERT INTO tallies (machine, source, agent, project, branch, sessions)
+        SELECT DISTINCT machine, source, agent, project, other, 0
+        FROM sessions, jsonb_array_elements_text((item -> 'branches') - 0) AS other
+        WHERE machine = %s
+    """
+    connection.execute(query, (machine,))
 
 
 def _json(value: object) -> str:

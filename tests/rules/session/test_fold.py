@@ -6,9 +6,9 @@ from support import FAILING, PASSING
 
 from watchfloor import Edit, Event, Facts, Todo, Tokens
 from watchfloor.model.events import Flag
-from watchfloor.model.sessions import Pending, Summary
+from watchfloor.model.sessions import Pending
 from watchfloor.rules.session.paths import is_source, project_path
-from watchfloor.rules.session.summary import project, update_todos
+from watchfloor.rules.session.summary import update_todos
 
 
 @pytest.fixture
@@ -173,17 +173,3 @@ def test_todos_with_ids_change_the_list_and_others_replace_it():
 )
 def test_source_is_the_projects_own_code(path, source):
     assert is_source(project_path(path, "/work/shop")) == source
-
-
-@pytest.mark.parametrize(
-    ("cwd", "repository", "name"),
-    [
-        ("/src/shop/", "other", "shop"),
-        ("/src/shop/.claude/worktrees/fix1/api", "other", "shop"),
-        ("/home/ada/.codex/worktrees/a1b2/shop", None, "shop"),
-        ("/src/worktrees/fix-1", "shop", "shop"),
-        ("/src/worktrees/fix-1", None, "fix-1"),
-    ],
-)
-def test_a_worktree_belongs_to_its_project(cwd, repository, name):
-    assert project(Summary("session", cwd=cwd, repository=repository)) == name

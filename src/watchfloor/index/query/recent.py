@@ -18,7 +18,7 @@ _ACTIVE_SINCE = f"""
     WHERE source = :source
         AND listed
         AND last_at > :since
-        AND (parent IS NULL OR state = 'interrupted')
+        AND (NOT subagent OR state = 'interrupted')
         AND (:with_stopped OR state NOT IN ('done', 'interrupted'))
     ORDER BY last_at DESC
     LIMIT {_MAX_SESSIONS}

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from sqlite3 import Connection
 from typing import Self
 
+import msgspec
 from msgspec import Struct
 
 from watchfloor.index.store.sql import columns, exists, fetch_all, number_list
@@ -13,8 +14,6 @@ from watchfloor.model.errors import Ambiguous, NotFound
 from watchfloor.model.events import FOREIGN
 from watchfloor.model.filters import Filter
 
-_EXACT_FILTERS = ("agent", "project", "branch")
-"""The fields of `Filter` that must equal the column of the same name."""
 _MAX_NAMED_MATCHES = 5
 _LAST_CHARACTER = "\U0010ffff"
 
@@ -36,10 +35,14 @@ class Scope:
         # The plus keeps the planner from choosing an index by this clause, which nearly every row meets.
         self._clauses = [f"+s.source IN ({source_ids(self.indexers)})"]
         self.values: list[object] = []
-        for name in _EXACT_FILTERS:
-            wanted = getattr(given, name)
-            if wanted is not None:
-                self.add(f"s.{name} = ?", wanted)
+        if given.agent is not None:
+            self.add("s.agent = ?", given.agent)
+        if given.project is not None:
+            self.add("(s.project = ? OR s.caseless_project = ?)", given.project, given.project.lower())
+        if given.branch is not None:
+            # The first test is quick, and spares most rows the taking apart of their arrays.
+            self.add("instr(s.branches, ?)", msgspec.json.encode(given.branch).decode())
+            self.add("? IN (SELECT value FROM json_each(s.branches))", given.branch)
         if given.machine not in (None, "local"):
             self.add("FALSE")  # The index holds no other machine's sessions.
 

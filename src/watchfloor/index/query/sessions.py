@@ -29,7 +29,7 @@ _ORDERS: dict[Sort, str] = {
 }
 _MAX_CHOICES = 500
 
-_NOT_COPIED = ("agent", "title", "goal", "pending", "tool_calls", "closure", "started_at", "last_at")
+_NOT_COPIED = ("agent", "title", "goal", "branch", "pending", "tool_calls", "closure", "started_at", "last_at")
 """A summary has these fields too, but `_row` has to work out what a row says in them."""
 _COPIED = tuple(
     name for name in SessionRow.__struct_fields__ if name in Summary.__struct_fields__ and name not in _NOT_COPIED
@@ -38,6 +38,7 @@ _COPIED = tuple(
 _copied_values = attrgetter(*_COPIED)  # It is much quicker than `getattr` in a loop, and a list has many rows.
 
 _decode_closure = msgspec.msgpack.Decoder(Closure).decode
+_decode_branches = msgspec.json.Decoder(list[str]).decode
 
 
 class _Stored(Struct, gc=False):
@@ -47,6 +48,8 @@ class _Stored(Struct, gc=False):
     source: int
     agent: str
     project: str | None
+    branch: str | None
+    branches: str
     state: State
     started_at: float | None
     last_at: float | None
@@ -106,7 +109,11 @@ def title_of(connection: Connection, rid: int) -> str:
 
 def choices(catalog: Catalog) -> Choices:
     """The agents, projects and branches that some listed session has."""
-    query = f"SELECT DISTINCT agent, project, branch FROM sessions s WHERE {Scope(catalog, Filter())} AND listed"
+    query = f"""
+        SELECT DISTINCT agent, project, each.value
+        FROM (SELECT DISTINCT agent, project, branches FROM sessions s WHERE {Scope(catalog, Filter())} AND listed)
+            LEFT JOIN json_each(branches) AS each
+    """
     with catalog.database.read() as connection:
         rows = connection.execute(query).fetchall()
     return Choices(
@@ -123,7 +130,7 @@ def _distinct(values: Iterable[str | None]) -> list[str]:
 def _scope(catalog: Catalog, given: SessionFilter, live: LiveStates) -> Scope:
     scope = Scope(catalog, given).unshadowed().add("s.listed").during(given, "s.started_at", "s.last_at")
     if not given.subagents:
-        scope.add("s.parent IS NULL")
+        scope.add("NOT s.subagent")
     if given.debt is not None:
         scope.add(f"({debt_count_sql(live)} > 0) = ?", given.debt)
     if given.state:
@@ -166,6 +173,8 @@ def _row(catalog: Catalog, connection: Connection, stored: _Stored, live: LiveSt
         source=catalog.indexers[stored.source].source.kind,
         agent=stored.agent,
         project=stored.project,
+        branch=stored.branch,
+        branches=_decode_branches(stored.branches),
         title=title(summary, goal),
         goal=goal,
         state=state,

@@ -12,7 +12,9 @@ from watchfloor.model.filters import Filter, UsageFilter
 from watchfloor.rules.costs import LONG_PROMPTS, SLOT, Spend
 
 _NO_NAME = "NULL"
-_NAMES = {"project": "s.project", "branch": "s.branch", "agent": "s.agent", "machine": "'local'"}
+_BRANCH = "coalesce(r.branch, s.branch)"
+"""Tokens count for the branch that they were spent on."""
+_NAMES = {"project": "s.project", "branch": _BRANCH, "agent": "s.agent", "machine": "'local'"}
 """The SQL for `Spend.name`, by `UsageFilter.by`. Days, months and models need none: every spend has those."""
 _TIER = " + ".join(f"(r.fresh + r.cache_read + r.cache_write > {size})" for size in LONG_PROMPTS)
 """How many of the sizes at which prices rise a reply's prompt exceeds."""
@@ -23,13 +25,15 @@ _LAST_ID = row_id_sql("s.rid", MAX_POSITION)
 def spends(catalog: Catalog, given: UsageFilter) -> list[Spend]:
     """The tokens of the replies that fit the filter. A reply that several sessions hold counts once."""
     scope = Scope(catalog, given).unshadowed().during(given, "r.at", "r.at")
+    if given.branch is not None:
+        scope.add(f"{_BRANCH} = ?", given.branch)
     with catalog.database.read() as connection:
         return _spends(connection, scope, _NAMES.get(given.by, _NO_NAME))
 
 
 def spends_of(catalog: Catalog, connection: Connection, rid: int) -> list[Spend]:
-    """The tokens of one session's own replies."""
-    return _spends(connection, Scope(catalog, Filter()).add("s.rid = ?", rid), _NO_NAME)
+    """The tokens of one session's own replies, named by their branches."""
+    return _spends(connection, Scope(catalog, Filter()).add("s.rid = ?", rid), _BRANCH)
 
 
 def _spends(connection: Connection, scope: Scope, name_sql: str) -> list[Spend]:

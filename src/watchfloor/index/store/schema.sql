@@ -57,16 +57,22 @@ CREATE TABLE sessions (
     -- Taken from its summary by `_summary_columns` in write/writer.py.
     listed          INTEGER,  -- There is something to show: a conversation, or a ledger's start event.
     parent          TEXT,     -- For a subagent, the id of the session that started it.
+    subagent        INTEGER,  -- An agent started it. Some records do not say which.
     agent           TEXT,
-    project         TEXT,
     project_home    TEXT,     -- The folder that tells projects of one name apart. NULL if only the name is known.
-    branch          TEXT,
     state           TEXT,     -- Its state if it is not held.
     last_at         REAL,
     last_seq        INTEGER,  -- The number that its last timeline row shows.
     events          INTEGER,
     unknown_events  INTEGER,  -- Records of a type that the reader does not know.
     has_rate_limits INTEGER,  -- Its summary says how much of the user's plan is spent.
+
+    -- Where it belongs; see write/belonging.py.
+    project          TEXT,  -- The name that it is listed under.
+    project_spelling TEXT,  -- That name as its own records spell it,
+    caseless_project TEXT,  -- and in lower case. NULL unless its folder is on a drive that ignores case.
+    branch           TEXT,  -- The one that it worked on most.
+    branches         TEXT,  -- All that it worked on, as a JSON array that starts with that one.
 
     -- Of its own history only.
     started_at  REAL,
@@ -100,7 +106,8 @@ CREATE TABLE sessions (
 CREATE INDEX sessions_by_id ON sessions (id);
 CREATE INDEX sessions_by_parent ON sessions (parent, source, started_at) WHERE parent IS NOT NULL;
 CREATE INDEX sessions_by_time ON sessions (source, last_at);
-CREATE INDEX sessions_listed ON sessions (last_at, source, parent) WHERE listed;
+CREATE INDEX sessions_listed ON sessions (last_at, source, subagent) WHERE listed;
+CREATE INDEX sessions_by_spelling ON sessions (caseless_project, project_spelling) WHERE caseless_project IS NOT NULL;
 CREATE INDEX sessions_with_tail ON sessions (feed) WHERE has_tail;
 CREATE INDEX sessions_to_search ON sessions (source) WHERE searched_position < last_row_position;
 
@@ -140,11 +147,14 @@ CREATE TABLE replies (
     key              INTEGER,  -- A hash of the identity that all copies of the reply share, if it has one.
     at               REAL,
     model            TEXT,     -- NULL in a row that only marks a place which a copy would share, such as a turn's end.
+    branch           TEXT,     -- The one that the session was on.
     fresh            INTEGER,  -- Input that was neither read from the cache nor written to it.
     out              INTEGER,
     cache_read       INTEGER,
     cache_write      INTEGER,
-    cache_write_hour INTEGER   -- The part of cache_write that is kept for an hour, which costs more.
+    cache_write_hour INTEGER,  -- The part of cache_write that is kept for an hour, which costs more.
+    searches         INTEGER,  -- Web searches, which have a fee each.
+    speed            TEXT      -- NULL for the standard one.
 );
 CREATE INDEX replies_by_key ON replies (key) WHERE key IS NOT NULL;
 

@@ -30,7 +30,7 @@ class _Assessed(Struct):
 _ASSESSED = f"""
     SELECT {columns(_Assessed)}
     FROM sessions JOIN summaries USING (rid) JOIN folds USING (rid)
-    WHERE rid = ? AND parent IS NULL AND work IS NOT NULL
+    WHERE rid = ? AND NOT subagent AND work IS NOT NULL
 """
 
 

@@ -27,6 +27,7 @@ from watchfloor.index.store.ids import (
     row_id,
 )
 from watchfloor.index.store.sql import fetch_one, fetch_optional, fetch_value
+from watchfloor.index.write.belonging import branch_columns
 
 
 class SharedReply(NamedTuple):
@@ -233,11 +234,14 @@ def _recount(connection: Connection, rid: int, first_own_position: int) -> None:
             inherited_calls = :inherited_calls,
             tool_calls = :all_calls - :inherited_calls,
             started_at = :started_at,
+            branch = :branch,
+            branches = :branches,
             version = random()
         WHERE rid = :rid
     """
     values = {
         **asdict(_sum_replies(connection, own)),
+        **branch_columns(summary, first_own_position),
         "first_own_position": first_own_position,
         "inherited_calls": inherited_calls,
         "all_calls": summary.tool_calls,

@@ -12,7 +12,7 @@ from watchfloor.index.store.ids import ids_after, rid_of, row_id
 from watchfloor.index.store.sql import columns, fetch_all
 from watchfloor.index.write import ownership
 from watchfloor.index.write.inserts import BulkInsert
-from watchfloor.model.events import Tokens
+from watchfloor.model.events import Speed, Tokens
 from watchfloor.rules.session.rows import Reply
 
 _MAX_SQLITE_INTEGER = 2**63 - 1
@@ -27,11 +27,14 @@ class _ReplyRow(Struct, gc=False):
     key: int | None
     at: float | None
     model: str | None
+    branch: str | None
     fresh: int
     out: int
     cache_read: int
     cache_write: int
     cache_write_hour: int
+    searches: int
+    speed: Speed | None
 
 
 _INSERT = BulkInsert("replies", **dict.fromkeys(_ReplyRow.__struct_fields__, "?"))
@@ -85,7 +88,8 @@ def _as_rows(replies: Sequence[Reply], source: int, rid: int) -> list[_ReplyRow]
             hashed.update(reply.key.encode())
             key = int.from_bytes(hashed.digest(), signed=True)
         model = reply.model if reply.tokens else None
-        rows.append(_ReplyRow(start_id + reply.position, key, reply.at, model, *astuple(reply.tokens or _NO_TOKENS)))
+        tokens = astuple(reply.tokens or _NO_TOKENS)
+        rows.append(_ReplyRow(start_id + reply.position, key, reply.at, model, reply.branch, *tokens))
     return rows
 
 
@@ -136,6 +140,7 @@ def _growth(row: _ReplyRow, earlier: Sequence[_ReplyRow]) -> _ReplyRow:
         cache_read=row.cache_read - sum(each.cache_read for each in earlier),
         cache_write=row.cache_write - sum(each.cache_write for each in earlier),
         cache_write_hour=row.cache_write_hour - sum(each.cache_write_hour for each in earlier),
+        searches=row.searches - sum(each.searches for each in earlier),
     )
 
 

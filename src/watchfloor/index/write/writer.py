@@ -9,11 +9,12 @@ from msgspec import Struct
 from watchfloor.index.store.blobs import AnyFold, encode
 from watchfloor.index.store.ids import ids_after, ids_of
 from watchfloor.index.store.sql import columns, fetch_optional
-from watchfloor.index.write import assessment, inserts, ownership, replies
+from watchfloor.index.write import assessment, belonging, inserts, ownership, replies
 from watchfloor.index.write.folding import Update
 from watchfloor.rules.session.fold import Fold
+from watchfloor.rules.session.projects import project_home
 from watchfloor.rules.session.rows import Rows
-from watchfloor.rules.session.summary import project, project_home, resting_state
+from watchfloor.rules.session.summary import resting_state
 
 _TABLES_BY_ROW_ID = ("events", "replies", "turns")
 _TABLES_BY_RID = ("evidence", "passes", "debt", "notes", "folds", "summaries", "sessions")
@@ -34,7 +35,6 @@ class _StoredSession(Struct):
     first_own_position: int = 0
     settled_position: int = 0
     has_tail: bool = False
-    project: str | None = None
 
 
 _STORED_SESSION = f"SELECT {columns(_StoredSession)} FROM sessions WHERE feed = ? AND id = ?"
@@ -62,6 +62,7 @@ def settle(connection: Connection, rids: set[int]) -> None:
 def remove(connection: Connection, rid: int) -> set[int]:
     """Delete a session. Gives the sessions that it had a bearing on, for `settle`."""
     affected = ownership.drop_overlaps(connection, rid) | assessment.parents_of(connection, rid)
+    belonging.leave_project(connection, rid)
     for table in _TABLES_BY_ROW_ID:
         connection.execute(f"DELETE FROM {table} WHERE id BETWEEN ? AND ?", ids_of(rid))
     for table in _TABLES_BY_RID:
@@ -82,7 +83,7 @@ def _write_session(connection: Connection, target: Target, id: str, update: Upda
     else:
         touched = _take_back(connection, stored)
     _add_rows(connection, target.source, stored, update)
-    _update_session(connection, stored.rid, target.source_kind, update)
+    _update_session(connection, stored, target.source_kind, update)
     _store_fold(connection, stored.rid, update)
     return touched | {stored.rid}
 
@@ -132,21 +133,14 @@ def _add_rows(connection: Connection, source: int, session: _StoredSession, upda
     inserts.insert_evidence(connection, session.rid, rows.evidence)
     inserts.insert_debt(connection, session.rid, rows.debt)
     inserts.insert_notes(connection, session.rid, rows.notes)
-    _add_passes(connection, session, update)
+    project = belonging.set_project(connection, session.rid, update.fold.summary)
+    inserts.insert_passes(connection, session.rid, rows.evidence, project)
 
     # The two are added apart, so that a count from the tail never gets into a row that will not be taken back.
     settled = [reply for reply in rows.replies if reply.position <= update.settled_position]
     provisional = rows.replies[len(settled) :]
     for group in (settled, provisional):
         replies.add(connection, group, source=source, rid=session.rid, first_own_position=session.first_own_position)
-
-
-def _add_passes(connection: Connection, session: _StoredSession, update: Update) -> None:
-    name = project(update.fold.summary)
-    # A record may name its folder only after some checks have run.
-    if name != session.project:
-        connection.execute("UPDATE passes SET project = ? WHERE rid = ?", (name, session.rid))
-    inserts.insert_passes(connection, session.rid, update.rows.evidence, name)
 
 
 def _summary_columns(fold: AnyFold, source_kind: str) -> dict[str, object]:
@@ -159,10 +153,9 @@ def _summary_columns(fold: AnyFold, source_kind: str) -> dict[str, object]:
     return {
         "listed": summary.listed,
         "parent": summary.parent,
+        "subagent": summary.subagent,
         "agent": summary.agent or source_kind,
-        "project": project(summary),
         "project_home": project_home(summary),
-        "branch": summary.branch,
         "state": resting_state(summary),
         "last_at": last_at,
         "last_seq": summary.last_seq,
@@ -172,10 +165,11 @@ def _summary_columns(fold: AnyFold, source_kind: str) -> dict[str, object]:
     }
 
 
-def _update_session(connection: Connection, rid: int, source_kind: str, update: Update) -> None:
+def _update_session(connection: Connection, session: _StoredSession, source_kind: str, update: Update) -> None:
     fold = update.fold
     replaced = {
         **_summary_columns(fold, source_kind),
+        **belonging.branch_columns(fold.summary, session.first_own_position),
         "last_copied_position": fold.copied if isinstance(fold, Fold) else 0,
         "settled_position": update.settled_position,
         "has_tail": update.has_tail,
@@ -200,7 +194,7 @@ def _update_session(connection: Connection, rid: int, source_kind: str, update: 
         "all_calls": fold.summary.tool_calls,
         "last_new_position": _last_position(update.rows),
         "new_debt": len(update.rows.debt),
-        "rid": rid,
+        "rid": session.rid,
     }
     connection.execute(query, values)
 

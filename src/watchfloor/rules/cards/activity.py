@@ -132,6 +132,6 @@ def _need_after_turn(signs: Signs, background: bool) -> Need | None:
     if phase == "failed":
         return "failed"
     # A subagent reports to its parent, and an agent that wakes by itself has not finished yet.
-    if phase == "finished" and not background and not signs.parent:
+    if phase == "finished" and not background and not signs.is_subagent:
         return "finished"
     return None

@@ -11,7 +11,8 @@ from watchfloor.rules.cards.activity import JudgedActivity
 from watchfloor.rules.cards.cursors import write_cursors
 from watchfloor.rules.cards.presence import JudgedPresence
 from watchfloor.rules.cards.signs import Signs
-from watchfloor.rules.session.summary import project, title
+from watchfloor.rules.session.projects import project
+from watchfloor.rules.session.summary import title
 
 _TITLE_AS_NAME_LENGTH = 60
 _ID_AS_NAME_LENGTH = 8

@@ -45,6 +45,10 @@ class Signs(Struct, kw_only=True):
         return None
 
     @property
+    def is_subagent(self) -> bool:
+        return self.summary.subagent or self.parent is not None
+
+    @property
     def has_record(self) -> bool:
         return self.summary is not NO_SUMMARY
 

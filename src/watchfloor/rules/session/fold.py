@@ -154,10 +154,12 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
         if not tokens:
             return
         summary = self.summary
-        if event.label:
-            summary.model = event.label
+        model = event.label or summary.model
         at = event.at or self.clock or None
-        rows.replies.append(Reply(self.position, event.key, at, summary.model or "", tokens))
+        rows.replies.append(Reply(self.position, event.key, at, model or "", tokens, summary.branch))
+        if Flag.ASIDE in event.flags:
+            return
+        summary.model = model
         if Flag.WHOLE_TURN not in event.flags:
             summary.context_used = tokens.fresh + tokens.cache_read + tokens.cache_write
 

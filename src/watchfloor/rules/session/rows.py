@@ -27,6 +27,7 @@ class Reply(Struct, gc=False):
     at: float | None
     model: str
     tokens: Tokens | None
+    branch: str | None = None
 
 
 class DebtRow(Struct, gc=False):

@@ -1,10 +1,9 @@
 """The parts of a session's summary that every fold keeps in the same way, and what a list makes of them."""
 
-import re
-
 from watchfloor.model.events import Facts, Todo
 from watchfloor.model.sessions import State, Summary
 from watchfloor.model.values import clip, one_line
+from watchfloor.rules.session.branches import leave_branch
 
 LINE_CHARACTERS = 200
 """The most that a summary keeps of a text which is shown on one line."""
@@ -12,14 +11,11 @@ _TITLE_CHARACTERS = 120
 _MAX_TODOS = 200
 _FACT_NAMES = Facts.__struct_fields__
 
-# A worktree inside its project: /src/shop/.claude/worktrees/fix-1
-_INNER_WORKTREE = re.compile(r"(?P<project>.+?)/(?:\.claude/worktrees|\.worktrees|\.git/worktrees)/.")
-# A worktree in a folder that an agent keeps for all projects: /home/ada/.codex/worktrees/a1b2/shop
-_POOLED_WORKTREE = re.compile(r"/\.\w+/worktrees/\w{4,8}/(?P<name>[^/]+)")
-
 
 def learn(summary: Summary, facts: Facts) -> None:
     """Copy each fact that is given to the summary's field of the same name."""
+    if facts.branch is not None and facts.branch != summary.branch:
+        leave_branch(summary)
     for name in _FACT_NAMES:
         value = getattr(facts, name)
         if value is not None:
@@ -27,6 +23,8 @@ def learn(summary: Summary, facts: Facts) -> None:
     # A session that was its own parent would be listed under nothing.
     if summary.parent == summary.id:
         summary.parent = None
+    if summary.parent:
+        summary.subagent = True
 
 
 def update_todos(todos: list[Todo], changes: tuple[Todo, ...]) -> list[Todo]:
@@ -54,49 +52,6 @@ def current_task(todos: list[Todo]) -> str | None:
 def title(summary: Summary, goal: str) -> str:
     """What to call the session. `goal` is given apart, because a fork's is its first own prompt, not a copied one."""
     return one_line(summary.title or goal or summary.opening, _TITLE_CHARACTERS)
-
-
-def project(summary: Summary) -> str | None:
-    """The project's name. A worktree belongs to its project where its path or its repository tells."""
-    if not summary.cwd:
-        return None
-    cwd = summary.cwd.replace("\\", "/").rstrip("/")
-    if "worktrees/" in cwd:
-        return _project_of_worktree(cwd, summary.repository)
-    return _folder_name(cwd)
-
-
-def _project_of_worktree(cwd: str, repository: str | None) -> str:
-    inner = _INNER_WORKTREE.match(cwd)
-    if repository and not inner:
-        return repository
-    # /src/shop/.claude/worktrees/fix1/api looks like a pooled worktree of `api`, but is a folder of `shop`.
-    pooled = _POOLED_WORKTREE.search(cwd)
-    if pooled and "/.claude/" not in cwd:
-        return pooled["name"]
-    if inner:
-        return _folder_name(inner["project"])
-    return _folder_name(cwd)
-
-
-def project_home(summary: Summary) -> str | None:
-    """The folder that tells two projects of one name apart. None for a worktree that does not say where that is."""
-    if not summary.cwd:
-        return None
-    cwd = summary.cwd.replace("\\", "/").rstrip("/")
-    # Without a branch, nothing shows that two checkouts hold the same work.
-    if "worktrees/" not in cwd or summary.branch in (None, "", "HEAD"):
-        return cwd
-    if inner := _INNER_WORKTREE.match(cwd):
-        return inner["project"]
-    if summary.repository or _POOLED_WORKTREE.search(cwd):
-        return None
-    return cwd
-
-
-def _folder_name(path: str) -> str:
-    _, _, name = path.rpartition("/")
-    return name or "/"
 
 
 def resting_state(summary: Summary) -> State:

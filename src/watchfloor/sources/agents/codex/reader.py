@@ -101,9 +101,11 @@ class RolloutReader(Reader):
 
     def _header(self, header: dict[str, Any], at: float | None) -> list[Event]:
         self.family = string(header.get("forked_from_id")) or string(header.get("id"))
+        if header.get("id") == self.thread:
+            # Codex writes the header again when the thread moves to another branch.
+            return [Event("facts", facts=Facts(branch=string(dig(header, "git", "branch")) or None))]
         if self.thread:
-            # Only the first header is this file's. A legacy fork goes on with a copy of its original's.
-            return []
+            return []  # A legacy fork goes on with a copy of its original's header.
         self.thread = string(header.get("id")) or "?"
         self.first_own_position = count(header.get("subagent_history_start_ordinal"))
         # A newer fork copies nothing, and points into its original with `history_base`.
@@ -257,9 +259,16 @@ def _header_facts(header: dict[str, Any]) -> Facts:
         repository=_last_segment(repository_url).removesuffix(".git") or None,
         version=string(header.get("cli_version")) or None,
         parent=string(header.get("parent_thread_id") or spawned_by) or None,
+        subagent=_is_subagent(header) or None,
         title=_subagent_name(header) or None,
         continues=string(header.get("forked_from_id")) or None,
     )
+
+
+def _is_subagent(header: dict[str, Any]) -> bool:
+    """Codex's own helpers name no parent, as with `"source": {"subagent": {"other": "guardian"}}`."""
+    source = mapping(header.get("source"))
+    return "subagent" in source or "internal" in source or header.get("thread_source") == "subagent"
 
 
 def _subagent_name(header: dict[str, Any]) -> str:
