@@ -166,7 +166,9 @@ class _Contents:
             cells = zip(columns, row, strict=True)
             stable = {column: self._stable(table, column, value) for column, value in cells if column not in unstable}
             text = json.dumps(stable, sort_keys=True, default=repr)
-            yield text.replace(json.dumps(str(self.folder)).strip('"'), "FOLDER").replace(self.folder.name, "NAME")
+            text = text.replace(json.dumps(str(self.folder)).strip('"'), "FOLDER")
+            # Only as a whole value: a folder called `home` must not change the column `project_home`.
+            yield text.replace(json.dumps(self.folder.name), "NAME")
 
     def _stable(self, table, column, value):
         if value is None or value == b"":
