@@ -101,6 +101,31 @@ def test_each_link_to_a_background_run_opens_the_end_of_its_output(serve, open_p
         assert output.evaluate("pre => pre.scrollHeight - pre.scrollTop - pre.clientHeight") <= 1, path
 
 
+def test_the_evidence_opens_at_the_line_that_decided_it(serve, open_page, home):
+    noise = "a line of progress\n" * 200
+    agent = one_turn(ClaudeWriter(home), output=f"{noise}{PASSING}\n{noise}")
+    page = open_page(f"{serve().ready().url}session?id={agent.id}")
+    page.click("text=See the evidence")
+    expect(page.locator(".linked .output mark")).to_have_text(PASSING)
+    expect(page.locator(".linked .output mark")).to_be_in_viewport()
+
+
+def test_a_long_output_can_be_closed_from_its_end(serve, open_page, home):
+    agent = ClaudeWriter(home, clock=ticking())
+    agent.prompt("Show the log")
+    agent.run("cat app.log\nwc app.log", "a line of the log\n" * 500)
+    agent.say("That is all.\n\n" * 100)
+    page = open_page(f"{serve().ready().url}session?id={agent.id}&after=0")
+    line = page.locator("summary", has_text="cat app.log ↵ wc app.log")
+    line.click()
+    page.locator(".output").evaluate("output => output.scrollIntoView({ block: 'end' })")
+    expect(line).to_be_in_viewport()
+
+    line.click()
+    expect(page.locator(".output")).to_be_hidden()
+    expect(line).to_be_in_viewport()
+
+
 def test_notes_and_a_partial_run_are_shown_and_are_not_amber(serve, open_page, home):
     agent = play(show_a_secret(ClaudeWriter(home, clock=ticking())), "edit narrow claim")
     page = open_page(f"{serve().ready().url}session?id={agent.id}")

@@ -11,11 +11,12 @@ from watchfloor.model.values import clip, one_line
 from watchfloor.render.figures import with_outcome
 
 _MAX_DETAIL_CHARACTERS = 300
+_MAX_NAME_CHARACTERS = 32
 _MAX_BADGES = 4
 _MAX_BADGE_DETAIL_CHARACTERS = 40
 _MAX_FLAG_CHARACTERS = 30
 _FLAGS_WITH_OWN_MARK = ("failed", "stopped", "verified", "unverified")
-_KINDS_BETWEEN_TURNS = ("prompt", "interrupted", "error")
+_KINDS_BETWEEN_TURNS = ("prompt", "teammate", "interrupted", "error")
 _DIFF_STYLES = {"+": "added", "-": "removed", "@": "hunk"}
 
 
@@ -49,7 +50,30 @@ def short_detail(row: Row, folder: str | None = None) -> str:
     detail = row.detail
     if row.tool and folder:
         detail = detail.replace(f"{folder}/", "")
-    return one_line(detail, _MAX_DETAIL_CHARACTERS)
+    if row.kind == "thinking":
+        detail = detail.replace("**", "")  # Codex heads each thought in bold.
+    # Joined by a space, a script's `git status` and `make` would read as one command.
+    separator = " ↵ " if row.tool else " "
+    lines = [line for line in detail.splitlines() if line.strip()]
+    return one_line(separator.join(lines), _MAX_DETAIL_CHARACTERS)
+
+
+def short_name(row: Row) -> str:
+    """What heads a line. `mcp__github__issue_read` reads `issue_read (github)`, so that clipping spares the tool."""
+    name = row.tool or row.kind
+    match name.split("__", maxsplit=2):
+        case ["mcp", server, tool]:
+            name = f"{tool} ({server})"
+    return clip(name, _MAX_NAME_CHARACTERS)
+
+
+def deciding_words(row: Row) -> str:
+    """What a row's most telling check was judged by, such as `3 passed in 0.05s`. Empty if there is nothing."""
+    told = [badge for badge in row.evidence if badge.detail]
+    failures = [badge for badge in told if badge.outcome == "failed"]
+    tests = [badge for badge in told if badge.kind == "tests"]
+    details = [badge.detail for badge in failures or tests or told if badge.detail]
+    return details.pop() if details else ""
 
 
 def result_labels(row: Row, turn_start: int | None = None) -> Iterator[Styled]:

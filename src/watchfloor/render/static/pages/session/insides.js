@@ -1,13 +1,15 @@
 // The insides of rows, which are fetched on demand: a call's input and output, raw records, the rest of a long message.
 import { find } from "../../lib/dom.js";
 import { failureNotice, fetchPart, query } from "./parts.js";
-import { positionOf } from "./viewport.js";
+import { positionOf, readingLine } from "./viewport.js";
 
 /** For each open `details`, the fetch that fills it. */
 const fillings = new WeakMap();
 
 export function startInsides() {
   const list = find(".rows");
+  const tellStyles = () => list.style.setProperty("--reading-line", `${readingLine()}px`);
+  new ResizeObserver(tellStyles).observe(find(".tools"));
   // A toggle does not bubble, so it is caught on its way down.
   list.addEventListener("toggle", ({ target }) => onToggle(target), { capture: true });
   list.addEventListener("click", ({ target }) => {
@@ -56,6 +58,9 @@ function onToggle(details) {
     openDetails(details);
   } else {
     fillings.delete(details);
+    // A long inside can be closed from its far end, by its line that sticks. That line then stays where it was.
+    const above = details.getBoundingClientRect().top - readingLine();
+    if (above < 0 && details.dataset.view === "parts") window.scrollBy(0, above);
   }
 }
 

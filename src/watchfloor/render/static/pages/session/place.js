@@ -78,6 +78,7 @@ function save() {
   };
   history.replaceState({ reading }, "");
   pointTabsAt(placeForTabs(reading.place));
+  showOnStrip(reading.endPosition ?? reading.place?.position);
 }
 
 /** On a phone the facts follow the rows, and a reader who is among them sees no row. */
@@ -110,4 +111,11 @@ function pointTabsAt(place) {
     }
     tab.href = url;
   }
+}
+
+/** Colour the segment of the strip that holds the row at `position`. */
+function showOnStrip(position) {
+  const segments = findAll(".strip [data-position]");
+  const here = segments.findLast((segment) => Number(segment.dataset.position) <= position) ?? segments.at(0);
+  for (const segment of segments) segment.classList.toggle("here", segment === here);
 }
