@@ -146,6 +146,20 @@ def far(tmp_path):
     return tmp_path / "far"
 
 
+@pytest.fixture(params=["here", "in the team"])
+def view(request, open_console, home, far):
+    """Gives a console that sees the home's sessions as they are now."""
+    if request.param == "here":
+        return open_console
+    url = request.getfixturevalue("url")
+
+    def pushed():
+        open_console().push(url, "box")
+        return open_console(home=far, team=url)
+
+    return pushed
+
+
 @pytest.fixture(scope="session")
 def browser(tmp_path_factory):
     if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):

@@ -14,10 +14,10 @@ MILLION = 1_000_000
 SOME_DAY = "2026-03-10T12:00:00Z"
 
 
-def spend(model, *, at=SOME_DAY, tier=0, name=None, **tokens):
+def spend(model, *, at=SOME_DAY, tier=0, name=None, speed=None, **tokens):
     slot = None if at is None else int(instant(at)) // SLOT
     none = {"fresh": 0, "out": 0, "cache_read": 0, "cache_write": 0, "cache_write_hour": 0}
-    return Spend(name=name, slot=slot, model=model, tier=tier, **none | tokens)
+    return Spend(name=name, slot=slot, model=model, tier=tier, speed=speed, **none | tokens)
 
 
 @pytest.mark.parametrize(
@@ -116,3 +116,57 @@ def test_dates_come_in_order_and_names_with_the_most_tokens_first(by, keys):
         spend("", at=None, fresh=1),
     ]
     assert [row.key for row in add_up(spends, by, UTC, own={}).rows] == keys
+
+
+@pytest.mark.parametrize(
+    ("name", "listed"),
+    [
+        ("us.anthropic.claude-sonnet-4-5-20250929-v1:0", "claude-sonnet-4-5"),
+        ("global.anthropic.claude-opus-4-6-v1[1m]", "claude-opus-4-6"),
+        ("arn:aws:bedrock:eu-west-1:1:inference-profile/eu.anthropic.claude-opus-4-1-20250805-v1:0", "claude-opus-4-1"),
+        ("anthropic.claude-3-5-haiku-20241022-v1:0", "claude-3-5-haiku"),
+        ("vertex_ai/claude-haiku-4-5@20251001", "claude-haiku-4-5"),
+        ("publishers/anthropic/models/claude-3-5-sonnet-v2@20241022", "claude-3-5-sonnet"),
+        ("anthropic/claude-4.6-sonnet-20260217", "claude-sonnet-4-6"),
+        ("anthropic--claude-4.5-opus", "claude-opus-4-5"),
+        ("databricks-claude-opus-4-5", "claude-opus-4-5"),
+        ("Claude-4.5-Haiku-thinking", "claude-haiku-4-5"),
+        ("claude-haiku-3.5", "claude-3-5-haiku"),
+        ("openai.gpt-5.4", "gpt-5.4"),
+        ("azure/gpt-5.4-high", "gpt-5.4"),
+        ("gpt-5.4(xhigh)", "gpt-5.4"),
+        ("models/gemini-2.5-pro", "gemini-2.5-pro"),
+    ],
+)
+def test_a_clouds_or_gateways_name_for_a_model_has_the_models_price(name, listed):
+    dollars = cost(spend(listed, fresh=MILLION, out=MILLION), own={})
+    assert dollars and cost(spend(name, fresh=MILLION, out=MILLION), own={}) == dollars
+
+
+@pytest.mark.parametrize("name", ["claude-9.9-opus", "gpt-5.3-codex-spark", "application-inference-profile/a1b2c3"])
+def test_a_name_that_only_resembles_a_listed_one_has_no_price(name):
+    assert cost(spend(name, fresh=MILLION), own={}) is None
+
+
+@pytest.mark.parametrize(
+    ("model", "speed", "factor"),
+    [
+        ("claude-opus-4-6", "fast", 6),
+        ("us.anthropic.claude-opus-4-7", "fast", 6),
+        ("claude-opus-4-8", "fast", 2),
+        ("gpt-5.4", "fast", 2),
+        ("gpt-5.5", "fast", 2.5),
+        ("gpt-5.4", "flex", 0.5),
+    ],
+)
+def test_a_speed_multiplies_every_token_price(model, speed, factor):
+    tokens = {"fresh": 1000, "out": 2000, "cache_read": 3000, "cache_write": 4000}
+    standard = cost(spend(model, **tokens), own={})
+    assert cost(spend(model, speed=speed, **tokens), own={}) == pytest.approx(standard * factor)
+
+
+def test_a_gateway_may_name_the_fast_mode_in_the_model():
+    name = "anthropic/claude-opus-4.6-fast"
+    assert cost(spend(name, fresh=MILLION), own={}) == 30
+    assert cost(spend(name, fresh=MILLION), own={name: Price(input=7, output=0)}) == 7
+    assert cost(spend("grok-4-fast", fresh=100_000), own={}) == pytest.approx(0.02)

@@ -10,6 +10,8 @@ from msgspec import Struct
 from watchfloor.config import Price
 from watchfloor.model.answers import UsageRow
 from watchfloor.model.clock import DAY
+from watchfloor.model.events import Speed
+from watchfloor.rules.model_names import makers_name, without_route
 
 if TYPE_CHECKING:
     from genai_prices.types import ModelPrice
@@ -18,6 +20,16 @@ SLOT = 900
 """Seconds. Every zone's midnight falls on a quarter of an hour, so a slot lies within one day anywhere."""
 LONG_PROMPTS = (128_000, 200_000, 272_000)
 """The prompt sizes, in tokens, past which some models charge more: Gemini 1.5, Claude Sonnet 4.5 and GPT-5.4."""
+
+_SEARCH_FEE = 0.01
+"""US dollars for one web search."""
+# The price list has only the standard speed. These multiply all of a reply's token prices.
+_FLEX_FACTOR = 0.5
+_FAST_FACTORS = {"claude-opus-4-6": 6.0, "claude-opus-4-7": 6.0, "gpt-5.5": 2.5}
+"""By the start of the maker's name for a model."""
+_USUAL_FAST_FACTOR = 2.0
+"""As for Claude Opus 4.8 and 5, and GPT-5.4 and 5.6."""
+_FAMILIES_WITH_FAST_MODE = ("claude-", "gpt-")
 
 _TOKENS_PER_PRICE = 1_000_000
 _COST_DECIMALS = 6
@@ -36,11 +48,13 @@ class Spend(Struct, gc=False):
     model: str
     tier: int
     """How many of `LONG_PROMPTS` each of these prompts exceeds."""
+    speed: Speed | None
     fresh: int
     out: int
     cache_read: int
     cache_write: int
     cache_write_hour: int
+    searches: int = 0
 
 
 class Sums(NamedTuple):
@@ -119,7 +133,29 @@ def cost(spend: Spend, own: Mapping[str, Price]) -> float | None:
     short_writes = spend.cache_write - spend.cache_write_hour
     for_writes = short_writes * write_price + spend.cache_write_hour * hour_price
     for_the_rest = spend.fresh * price.input + spend.out * price.output + spend.cache_read * read_price
-    return (for_the_rest + for_writes) / _TOKENS_PER_PRICE
+    for_tokens = (for_the_rest + for_writes) / _TOKENS_PER_PRICE
+
+    speed = spend.speed
+    # A gateway's fast mode is a model of its own, claude-opus-4.6-fast. The user's price for that is the fast one.
+    if _is_named_fast(spend.model):
+        speed = None if spend.model in own else "fast"
+    return for_tokens * _speed_factor(spend.model, speed) + spend.searches * _SEARCH_FEE
+
+
+@lru_cache(maxsize=256)
+def _is_named_fast(model: str) -> bool:
+    """Grok's `grok-4-fast` is no mode of `grok-4`, and has a price of its own."""
+    return without_route(model).endswith("-fast") and makers_name(model).startswith(_FAMILIES_WITH_FAST_MODE)
+
+
+@lru_cache(maxsize=256)
+def _speed_factor(model: str, speed: Speed | None) -> float:
+    if speed is None:
+        return 1
+    if speed == "flex":
+        return _FLEX_FACTOR
+    name = makers_name(model)
+    return next((factor for start, factor in _FAST_FACTORS.items() if name.startswith(start)), _USUAL_FAST_FACTOR)
 
 
 def _price(spend: Spend, own: Mapping[str, Price]) -> Price | None:
@@ -134,9 +170,13 @@ def _price(spend: Spend, own: Mapping[str, Price]) -> Price | None:
 @lru_cache(maxsize=4096)  # Finding a model in the list is slow, and a day has many slots.
 def _list_price(model: str, day: int | None, tier: int) -> Price | None:
     """The price at noon UTC of a day since 1970, or today's. Prices change: o3's fell by four fifths in June 2025."""
+    # The name as given comes first, since the list has some that only look like another with a setting: o3-mini-high.
+    return _listed_as(without_route(model), day, tier) or _listed_as(makers_name(model), day, tier)
+
+
+def _listed_as(name: str, day: int | None, tier: int) -> Price | None:
     import genai_prices  # It is slow to load, and only costs need it.
 
-    _, _, name = model.rpartition("/")  # A router puts the maker first: anthropic/claude-sonnet-4-5.
     try:
         noon = None if day is None else datetime.fromtimestamp(day * DAY + DAY // 2, UTC)
         # The library gives a model's prices only beside the cost of some usage.

@@ -15,6 +15,7 @@ from watchfloor.model.values import plural
 from watchfloor.rules.costs import SLOT, Spend
 from watchfloor.team.database import Connection, can_be_stored
 from watchfloor.team.decoding import decode
+from watchfloor.team.surcharges import unmarked
 
 Row = TypeVar("Row", SessionRow, Evidence, Debt)
 _MAX_CHOICES = 500
@@ -188,14 +189,14 @@ def spends(connection: Connection, viewpoint: Viewpoint, wanted: UsageFilter) ->
     # Days, months and models are told apart later, from the slot and the model that every spend has.
     name = wanted.by if wanted.by in ("project", "branch", "agent", "machine") else "NULL::text"
     query = f"""
-        SELECT {name} AS name, floor(extract(epoch FROM at) / {SLOT})::bigint AS slot, model, tier,
+        SELECT {name} AS name, floor(extract(epoch FROM at) / {SLOT})::bigint AS slot, model, tier, count(*),
                sum(fresh), sum(out), sum(cache_read), sum(cache_write), sum(cache_write_hour)
         FROM usage WHERE {where}
         GROUP BY name, slot, model, tier
     """
     return [
-        Spend(name, slot, model, tier, *map(int, sums))
-        for name, slot, model, tier, *sums in connection.execute(query, where.values)
+        unmarked(Spend(name, slot, model, tier, None, *map(int, sums)), rows)
+        for name, slot, model, tier, rows, *sums in connection.execute(query, where.values)
     ]
 
 

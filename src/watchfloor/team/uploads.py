@@ -14,6 +14,7 @@ from watchfloor.model.evidence import Debt, Evidence
 from watchfloor.model.values import clip
 from watchfloor.rules.costs import SLOT, Spend
 from watchfloor.rules.text.secrets import masked
+from watchfloor.team.surcharges import marked
 
 MAX_TEXT = 300
 _LARGEST_BIGINT = 2**63 - 1
@@ -46,7 +47,7 @@ def session_upload(shared: SharedSession) -> SessionUpload:
         "sessions": [session],
         "evidence": [common | _item_columns(each) for each in shared.evidence],
         "debt": [common | _item_columns(each) for each in shared.debt],
-        "usage": [common | _usage_columns(each) for each in shared.spends],
+        "usage": [common | _usage_columns(each) for spend in shared.spends for each in marked(spend)],
     }
     digest = blake2b(msgspec.json.encode(tables), digest_size=12).hexdigest()
     session["digest"] = digest

@@ -22,20 +22,6 @@ def found(console, **filters):
     return [row.id for row in console.sessions(**filters).rows]
 
 
-@pytest.fixture(params=["here", "in the team"])
-def view(request, open_console, home, far):
-    """Gives a console that sees the home's sessions as they are now."""
-    if request.param == "here":
-        return open_console
-    url = request.getfixturevalue("url")
-
-    def pushed():
-        open_console().push(url, "box")
-        return open_console(home=far, team=url)
-
-    return pushed
-
-
 @pytest.mark.parametrize("writer", [ClaudeWriter, CodexWriter])
 def test_a_session_is_found_under_each_branch_and_listed_under_its_main_one(view, writer, home):
     agent = writer(home)

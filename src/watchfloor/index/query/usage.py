@@ -39,16 +39,17 @@ def spends_of(catalog: Catalog, connection: Connection, rid: int) -> list[Spend]
 def _spends(connection: Connection, scope: Scope, name_sql: str) -> list[Spend]:
     # CROSS JOIN makes SQLite take the sessions first, and then read each one's replies as a range of ids.
     query = f"""
-        SELECT {name_sql} AS name, CAST(r.at / {SLOT} AS INTEGER) AS slot, r.model, {_TIER} AS tier,
-            total(r.fresh), total(r.out), total(r.cache_read), total(r.cache_write), total(r.cache_write_hour)
+        SELECT {name_sql} AS name, CAST(r.at / {SLOT} AS INTEGER) AS slot, r.model, {_TIER} AS tier, r.speed,
+            total(r.fresh), total(r.out), total(r.cache_read), total(r.cache_write), total(r.cache_write_hour),
+            total(r.searches)
         FROM sessions s CROSS JOIN replies r ON r.id BETWEEN {_FIRST_OWN_ID} AND {_LAST_ID}
         WHERE r.model IS NOT NULL AND {scope}
-        GROUP BY name, slot, r.model, tier
+        GROUP BY name, slot, r.model, tier, r.speed
     """
     # `total` gives floats. `sum` would give integers, but fails where a garbled record makes it overflow.
     return [
-        Spend(name, slot, model, tier, *map(int, tokens))
-        for name, slot, model, tier, *tokens in connection.execute(query, scope.values)
+        Spend(name, slot, model, tier, speed, *map(int, counts))
+        for name, slot, model, tier, speed, *counts in connection.execute(query, scope.values)
     ]
 
 

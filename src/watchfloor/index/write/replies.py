@@ -123,6 +123,7 @@ def _reconcile(
             growth = _growth(row, in_this_session)
             if growth.out > 0:
                 new.append(growth)
+                _correct_speed(connection, row, in_this_session)
         else:
             new.append(row)
             shared += [ownership.SharedReply(row.id, other_id) for other_id in _first_id_in_each_session(same_key)]
@@ -140,8 +141,15 @@ def _growth(row: _ReplyRow, earlier: Sequence[_ReplyRow]) -> _ReplyRow:
         cache_read=row.cache_read - sum(each.cache_read for each in earlier),
         cache_write=row.cache_write - sum(each.cache_write for each in earlier),
         cache_write_hour=row.cache_write_hour - sum(each.cache_write_hour for each in earlier),
+        speed=row.speed,
         searches=row.searches - sum(each.searches for each in earlier),
     )
+
+
+def _correct_speed(connection: Connection, row: _ReplyRow, earlier: Sequence[_ReplyRow]) -> None:
+    """Only a reply's last line may name its speed, which holds for all of its tokens."""
+    ids = [(row.speed, each.id) for each in earlier if each.speed != row.speed]
+    connection.executemany("UPDATE replies SET speed = ? WHERE id = ?", ids)
 
 
 def _first_id_in_each_session(rows: Sequence[_ReplyRow]) -> list[int]:

@@ -7,12 +7,13 @@ therefore stands before each call that the line can do without.
 from msgspec import Struct, ValidationError, field
 
 from watchfloor.model.clock import instant
-from watchfloor.model.events import Event, Facts, Flag, Tokens
+from watchfloor.model.events import Event, Facts, Flag
 from watchfloor.model.values import count, dig, mapping, mappings, string
 from watchfloor.sources.agents.claude import tools
 from watchfloor.sources.agents.claude.prompts import text_beside_results, user_text
 from watchfloor.sources.agents.claude.records import Line, Message, Progress, Usage, decode_line, type_of
 from watchfloor.sources.agents.claude.replays import SeenLines
+from watchfloor.sources.agents.claude.usage import names_other_requests, other_requests, tokens_of
 from watchfloor.sources.io.lines import Reader
 
 # These are known, and add nothing. `summary` looks like a title, but may describe another file's session.
@@ -207,11 +208,15 @@ class TranscriptReader(Reader):
         # Each line of a reply repeats its usage. The earlier ones may say `output_tokens: 1`, so a line with
         # another count is reported again, under the same key.
         output = count(usage.output_tokens)
-        if key == self.counted_key and output == self.counted_output:
-            return []
-        self.counted_key = key
-        self.counted_output = output
-        return [Event("usage", at, key=key, label=message.model or "", tokens=_tokens(usage, output))]
+        model = message.model or ""
+        events = []
+        if key != self.counted_key or output != self.counted_output:
+            self.counted_key = key
+            self.counted_output = output
+            events.append(Event("usage", at, key=key, label=model, tokens=tokens_of(usage)))
+        if names_other_requests(usage.iterations):
+            events += other_requests(usage, key, model, at)
+        return events
 
     def _key_for_short_id(self, record: Line, reply_id: str) -> str:
         """A key that the lines of one reply share, and that a fork's copy of them gets too if they have a `uuid`."""
@@ -234,14 +239,6 @@ class RowReader(TranscriptReader):
 
     def _usage(self, record: Line, message: Message, usage: Usage, at: float | None) -> list[Event]:
         return []
-
-
-def _tokens(usage: Usage, output: int) -> Tokens:
-    fresh = count(usage.input_tokens)
-    cache_read = count(usage.cache_read_input_tokens)
-    cache_write = count(usage.cache_creation_input_tokens)
-    kept_for_an_hour = count(mapping(usage.cache_creation).get("ephemeral_1h_input_tokens"))
-    return Tokens(fresh, output, cache_read, cache_write, min(cache_write, kept_for_an_hour))
 
 
 def _user(record: Line, at: float | None) -> list[Event]:

@@ -40,6 +40,17 @@ class Usage(Struct, gc=False):
     cache_read_input_tokens: object = 0
     cache_creation_input_tokens: object = 0
     cache_creation: object = None
+    server_tool_use: object = None
+    speed: object = None
+    iterations: Raw = Raw()
+    """The requests that the API made for the reply. Left undecoded, since there is seldom more than its own."""
+
+
+class Iteration(Usage, gc=False):
+    """One of those requests."""
+
+    type: object = None
+    model: object = None
 
 
 class Message(Struct, gc=False):
@@ -120,6 +131,7 @@ class _TypeOnly(Struct):
 
 
 decode_line = msgspec.json.Decoder(Line).decode
+decode_iterations = msgspec.json.Decoder(list[Iteration]).decode
 _decode_type_only = msgspec.json.Decoder(_TypeOnly).decode
 
 

@@ -26,7 +26,7 @@ from watchfloor.sources.io.lines import Reader
 # Types of lines, items and events that are known and add nothing. Most repeat what another record says.
 _SKIPPED_TYPES = frozenset(
     "world_state inter_agent_communication_metadata ghost_snapshot additional_tools agent_reasoning "
-    "agent_reasoning_raw_content context_compacted thread_settings_applied exec_command_begin "
+    "agent_reasoning_raw_content context_compacted exec_command_begin "
     "patch_apply_begin item_started web_search_end mcp_tool_call_end view_image_tool_call thread_name_updated "
     "turn_diff".split()
 )
@@ -181,6 +181,9 @@ class RolloutReader(Reader):
                 return [Event("turn_start", at, facts=Facts(context_limit=count(event.model_context_window) or None))]
             case "task_complete" | "turn_complete" | "turn_aborted":
                 return [self._turn_end(event, at)]
+            case "thread_settings_applied":
+                self.meter.read_settings(event)
+                return []
             case "error":
                 return [Event("error", at, string(event.message))]
         if event_type in _SKIPPED_TYPES:

@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 from msgspec import Raw, Struct
 
-from watchfloor.model.events import Tokens
+from watchfloor.model.events import Speed, Tokens
 from watchfloor.model.values import count
 
 
@@ -26,12 +26,12 @@ class Counts(Struct, gc=False):
         """A text by which the same counts are known again, in this rollout or in a fork's copy."""
         return f"{self.input_tokens}:{self.cached_input_tokens}:{self.output_tokens}"
 
-    def tokens(self) -> Tokens:
+    def tokens(self, speed: Speed | None) -> Tokens:
         """The same counts without the overlap."""
         cache_read = count(self.cached_input_tokens)
         cache_write = count(self.cache_write_input_tokens)
         fresh = max(0, count(self.input_tokens) - cache_read - cache_write)
-        return Tokens(fresh, count(self.output_tokens), cache_read, cache_write)
+        return Tokens(fresh, count(self.output_tokens), cache_read, cache_write, speed=speed)
 
 
 class Counters(Struct, gc=False):
@@ -66,6 +66,7 @@ class Payload(Struct, gc=False):
     approval_policy: object = None
     model_context_window: object = None
     error: object = None
+    thread_settings: object = None
     # In `item_completed`.
     item: object = None
     # In `token_count`.

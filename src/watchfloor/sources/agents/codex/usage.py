@@ -10,7 +10,7 @@ from zlib import crc32
 from msgspec import Raw, Struct
 
 from watchfloor.model.clock import from_millis, iso
-from watchfloor.model.events import Event, Facts, RateLimit
+from watchfloor.model.events import Event, Facts, RateLimit, Speed
 from watchfloor.model.values import count, mapping, string
 from watchfloor.sources.agents.codex.records import Counters, Counts, Payload
 from watchfloor.sources.io.lines import json_object
@@ -18,6 +18,7 @@ from watchfloor.sources.io.lines import json_object
 # `"used_percent":34.0`
 _USED_PERCENT = re.compile(rb'"used_percent": ?[\d.]+')
 _CHECKSUM_MASK = 0xFFFFFFFF
+_SPEED_OF_TIER: dict[str, Speed] = {"priority": "fast", "fast": "fast", "flex": "flex"}
 _NO_COUNTS = Counts()
 _NO_COUNTERS = Counters()
 
@@ -32,6 +33,11 @@ class Meter(Struct, gc=False):
     totals: str = ""
     """The fingerprint of the latest running totals."""
     limits_checksum: int = 0
+    speed: Speed | None = None
+
+    def read_settings(self, applied: Payload) -> None:
+        """Take the service tier from a `thread_settings_applied`. It holds until the next, which gives all anew."""
+        self.speed = _SPEED_OF_TIER.get(string(mapping(applied.thread_settings).get("service_tier")))
 
     def read_record(self, record: Payload, at: float | None, thread: str, model: str) -> list[Event]:
         """The usage in a `token_usage_record`, unless it is another thread's or has been counted."""
@@ -44,7 +50,7 @@ class Meter(Struct, gc=False):
                 return []
         key = f"{thread}:{record.response_id}" if record.response_id else ""
         counts = record.usage if isinstance(record.usage, Counts) else _NO_COUNTS
-        return [Event("usage", at, key=key, label=string(record.model) or model, tokens=counts.tokens())]
+        return [Event("usage", at, key=key, label=string(record.model) or model, tokens=counts.tokens(self.speed))]
 
     def read_counters(self, token_count: Payload, at: float | None, family: str, model: str) -> list[Event]:
         """The usage in a `token_count` if it is new, and then the limits if they have changed."""
@@ -57,7 +63,7 @@ class Meter(Struct, gc=False):
             self.totals = totals
             if not (repeated or self.has_records or self.inherited):
                 # The totals only identify the response: a fork inherits them, and 0.63 restarts them on a resume.
-                tokens = (counters.last_token_usage or _NO_COUNTS).tokens()
+                tokens = (counters.last_token_usage or _NO_COUNTS).tokens(self.speed)
                 events.append(Event("usage", at, key=f"{family}:{totals}", label=model, tokens=tokens))
 
         # The limits come with every count. They are decoded only when a share or the context's limit has changed.

@@ -1,0 +1,44 @@
+"""What a reply of Claude's spent: its own tokens, and those of the further requests that the API made for it."""
+
+import re
+
+from msgspec import ValidationError
+
+from watchfloor.model.events import Event, Flag, Tokens
+from watchfloor.model.values import count, mapping, string
+from watchfloor.sources.agents.claude.records import Usage, decode_iterations
+
+# A reply's own counts sum up only the iterations of the type `message`.
+_BILLED_APART = ("advisor_message", "compaction")
+names_other_requests = re.compile("|".join(_BILLED_APART).encode()).search
+"""A quick test of the undecoded `iterations`, which nearly always just repeat the reply's own counts."""
+
+
+def tokens_of(usage: Usage) -> Tokens:
+    """The counts that a reply or one of its iterations gives."""
+    cache_write = count(usage.cache_creation_input_tokens)
+    kept_for_an_hour = count(mapping(usage.cache_creation).get("ephemeral_1h_input_tokens"))
+    return Tokens(
+        fresh=count(usage.input_tokens),
+        out=count(usage.output_tokens),
+        cache_read=count(usage.cache_read_input_tokens),
+        cache_write=cache_write,
+        cache_write_hour=min(cache_write, kept_for_an_hour),
+        searches=count(mapping(usage.server_tool_use).get("web_search_requests")),
+        speed="fast" if usage.speed == "fast" else None,
+    )
+
+
+def other_requests(usage: Usage, key: str, model: str, at: float | None) -> list[Event]:
+    """The usage of an advisor, at its own model, and of a compaction. Every line of the reply gives the same keys."""
+    try:
+        iterations = decode_iterations(usage.iterations)
+    except ValidationError:
+        return []
+    events = []
+    for number, iteration in enumerate(iterations):
+        if iteration.type in _BILLED_APART:
+            label = string(iteration.model) or model
+            tokens = tokens_of(iteration)
+            events.append(Event("usage", at, key=f"{key}:{number}", label=label, tokens=tokens, flags=(Flag.ASIDE,)))
+    return events
