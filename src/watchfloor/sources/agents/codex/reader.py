@@ -60,6 +60,10 @@ class RolloutReader(Reader):
     last_message_checksum: int = 0
     meter: Meter = field(default_factory=Meter)
 
+    def for_next_segment(self) -> "RolloutReader":
+        """A reader for the rollout in which this thread goes on. Only the settings carry over."""
+        return RolloutReader(meter=Meter(speed=self.meter.speed))
+
     def parse(self, line: bytes) -> list[Event]:
         record = decode_line(line)
         payload = record.payload

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -11,20 +11,24 @@ from watchfloor.model.cards import Heartbeat
 from watchfloor.model.events import Facts
 from watchfloor.model.sessions import Summary
 from watchfloor.model.values import string
+from watchfloor.sources.agents.codex import segments
 from watchfloor.sources.agents.codex.reader import RolloutReader
-from watchfloor.sources.base import Feed, Look
+from watchfloor.sources.base import Batch, Feed, Look, Places, Source
 from watchfloor.sources.io.files import FileSource, stamp
 from watchfloor.sources.io.lines import json_object, small_file
 from watchfloor.sources.liveness import OpenFileMatch, lock_heartbeats, version_at_least
 
 # As in `rollout-2026-01-31T09-00-00-ID.jsonl`. The time, or the date and the time, may be missing.
+# A later segment of the thread has `ID_SEGMENT` in place of the id.
 _DATE = r"\d{4}-\d\d-\d\d"
 _TIME = r"T\d\d-\d\d-\d\d"
-_ROLLOUT_NAME = re.compile(rf"rollout-(?:{_DATE}(?:{_TIME})?-)?(?P<session>.+)\.jsonl")
+_UUID = r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}"
+_ROLLOUT_NAME = re.compile(rf"rollout-(?:{_DATE}(?:{_TIME})?-)?(?P<rollout>(?P<session>.+?)(?:_{_UUID})?)\.jsonl")
 
 _TITLES = "session_index.jsonl"
 _LOCKS = "thread-writer-locks"
 _FIRST_WITH_LOCKS = (0, 147)
+_IN_XCODE = "Library/Developer/Xcode/CodingAssistant/codex"
 
 
 class Codex(FileSource):
@@ -42,16 +46,36 @@ class Codex(FileSource):
         self._titles: dict[str, str] = {}
         self._title_stamps: list[str] | None = None
         self._by_open_file = OpenFileMatch("codex", _session_of_path, noun="rollout")
+        self._segments: dict[str, list[Feed]] = {}
+        """The rollouts of each thread that has gone on in a further one, oldest first, as of the last scan."""
+
+    @classmethod
+    def locate(cls, places: Places) -> list[Source]:
+        found = super().locate(places)
+        if places.home and os.path.isdir(places.home / _IN_XCODE):
+            found.append(cls(places.home / _IN_XCODE, places.archive))
+        return found
 
     def identify(self, parts: Sequence[str]) -> str | None:
-        return _session_of_name(parts[-1])
+        """The id of the rollout, which only in a thread's first segment is the session's."""
+        match = _ROLLOUT_NAME.fullmatch(parts[-1])
+        return match["rollout"] if match else None
 
     def companions(self, feed: Feed) -> list[Path]:
         return [self.base / _TITLES]
 
     def feeds(self, problems: list[str]) -> list[Feed]:
         self._refresh_titles()
-        return super().feeds(problems)
+        threads: dict[str, list[Feed]] = {}
+        for rollout in super().feeds(problems):
+            threads.setdefault(rollout.session, []).append(rollout)
+        self._segments = {
+            session: sorted(rollouts, key=_order_of_segment)
+            for session, rollouts in threads.items()
+            if any(map(_is_later_segment, rollouts))
+        }
+        whole = threads | self._segments
+        return [self._with_title(segments.joined(rollouts)) for rollouts in whole.values()]
 
     def _refresh_titles(self) -> None:
         # A session's last title wins, so the agent's own file is read after the archive's copy.
@@ -70,8 +94,11 @@ class Codex(FileSource):
 
     def feed(self, base: Path, path: str) -> Feed | None:
         feed = super().feed(base, path)
-        if feed is None:
-            return None
+        if feed is None or "_" not in feed.key:
+            return feed
+        return replace(feed, session=_session_of_path(path.removesuffix(".zst")) or feed.key)
+
+    def _with_title(self, feed: Feed) -> Feed:
         title = self._titles.get(feed.session)
         if not title:
             return feed
@@ -81,7 +108,42 @@ class Codex(FileSource):
     def changed(self, paths: set[str]) -> list[Feed] | None:
         if str(self.base / _TITLES) in paths:
             return None  # Any session may have been renamed.
-        return super().changed(paths)
+        rollouts = super().changed(paths)
+        if rollouts is None:
+            return None
+        feeds = []
+        for rollout in rollouts:
+            known = self._segments.get(rollout.session)
+            if known and known[-1].path == rollout.path:
+                feeds.append(segments.joined([*known[:-1], rollout]))
+            elif known or _is_later_segment(rollout):
+                return None  # Only a scan finds all of a thread's segments.
+            else:
+                feeds.append(rollout)
+        return [self._with_title(feed) for feed in feeds]
+
+    def read(self, feed: Feed, cursor: bytes | None) -> Iterator[Batch]:
+        return segments.read(self._earlier_segments(feed), feed.path, cursor)
+
+    def records(self, feed: Feed, locators: Sequence[int]) -> Iterator[tuple[int, bytes]]:
+        return segments.records(self._paths(feed), locators)
+
+    def place(self, feed: Feed, locator: int) -> tuple[str, int]:
+        paths = self._paths(feed)
+        place = segments.place_of(locator)
+        return paths[min(place.segment, len(paths) - 1)], place.offset
+
+    def _paths(self, feed: Feed) -> list[str]:
+        return [*(segment.path for segment in self._earlier_segments(feed)), feed.path]
+
+    def _earlier_segments(self, feed: Feed) -> list[Feed]:
+        """The rollouts before the one at the feed's path."""
+        # A page may ask for stored rows before the first scan.
+        if feed.key not in self._segments and f"{feed.key}_" in os.path.basename(feed.path):
+            self.feeds([])
+        rollouts = self._segments.get(feed.key, [])
+        paths = [rollout.path for rollout in rollouts]
+        return rollouts[: paths.index(feed.path)] if feed.path in paths else []
 
     def introduce(self, feed: Feed, session: str) -> Facts | None:
         return Facts(title=self._titles.get(session) or None)
@@ -109,13 +171,21 @@ class Codex(FileSource):
         return heartbeats + self._by_open_file.heartbeats(look.processes, undecided)
 
     def resume(self, summary: Summary) -> list[str] | None:
-        return ["codex", "resume", summary.id]
-
-
-def _session_of_name(name: str) -> str | None:
-    match = _ROLLOUT_NAME.fullmatch(name)
-    return match["session"] if match else None
+        words = ["codex", "resume", summary.id]
+        if self.base.name == self.folder:
+            return words
+        return ["env", f"{self.variable}={self.base}", *words]
 
 
 def _session_of_path(path: str) -> str | None:
-    return _session_of_name(os.path.basename(path))
+    match = _ROLLOUT_NAME.fullmatch(os.path.basename(path))
+    return match["session"] if match else None
+
+
+def _is_later_segment(rollout: Feed) -> bool:
+    return rollout.key != rollout.session
+
+
+def _order_of_segment(rollout: Feed) -> tuple[bool, str]:
+    """A name starts with the time at which its rollout was begun."""
+    return _is_later_segment(rollout), os.path.basename(rollout.path)
