@@ -13,7 +13,7 @@ from watchfloor.history.base import History
 from watchfloor.history.local import LocalHistory
 from watchfloor.history.overview import Overview
 from watchfloor.history.transcripts import Transcripts
-from watchfloor.index.query import health, lookup
+from watchfloor.index.query import damage, lookup
 from watchfloor.index.store.database import IndexLost
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.live.audit import audit
@@ -112,6 +112,7 @@ class Console:
         config: Config | None = None,
         variables: Mapping[str, str] | None = None,
         _processes: Processes | None = None,
+        _root_was_guessed: bool = False,
     ) -> None:
         self._config = config or Config()
         clock = _clock(now)
@@ -132,7 +133,8 @@ class Console:
         self._history, self._machines = self._alone_or_in_team(team)
         self._live.elsewhere = self._machines.cards
         self._updater = Updater(self._catalog, self._live, self._machines)
-        self._overview = Overview(self._catalog, self._live, ledger, has_team=bool(team))
+        named_roots = () if _root_was_guessed else roots
+        self._overview = Overview(self._catalog, self._live, ledger, named_roots, has_team=bool(team))
         self._transcripts = Transcripts(self._catalog, self._live)
 
     def _declared_log(self, given: Folder | None) -> str | None:
@@ -202,6 +204,7 @@ class Console:
         index = self._updater.progress()
         sources = self._overview.sources(archiving=self._config.archive)
         problems = (self._catalog.database.warning, self._updater.warning, self._machines.error)
+        lost_lines = damage.ledger_warnings(self._catalog, kind=None)
         whole = self._overview.availability()
         return answers.Status(
             available=whole.available,
@@ -209,8 +212,9 @@ class Console:
             source=whole.source,
             sources=sources,
             index=index,
-            warnings=[*self._root_settings.warnings, *filter(None, problems)],
+            warnings=[*self._root_settings.warnings, *filter(None, problems), *lost_lines],
             machines=self._machines.machines(),
+            notices=self._overview.notices(),
         )
 
     @_healing
@@ -225,10 +229,10 @@ class Console:
 
     @_healing
     def unreadable(self, source: str | None = None, limit: int = 1000) -> answers.UnreadableList:
-        """The first `limit` records that could not be read, or only after repair, by file and position."""
+        """The files that are damaged, cut off or empty, and the first `limit` records that could not be read."""
         checked_limit = parse({"limit": limit}, filters.Window).limit or 1
         self._updater.catch_up()
-        return health.unreadable(self._catalog, source, checked_limit)
+        return damage.unreadable(self._catalog, source, checked_limit)
 
     # Across sessions. With a team these include the other machines, and an outage is named in the answer's `error`.
 
@@ -326,11 +330,12 @@ class Console:
     @_healing
     def claims(self, id: str, source: str | None = None) -> answers.Claims:
         """Every turn of a session in order, each with what it claimed and whether the record backs that."""
-        return answers.Claims(id, self._transcripts.turns(self._find(id, source)))
+        rid = self._find(id, source)
+        return answers.Claims(id, self._transcripts.turns(rid), damage.session_warnings(self._catalog, rid))
 
     @_healing
     def search(self, words: str, **given: Unpack[filters.SearchArguments]) -> answers.Hits:
-        """This machine's rows that hold all the words, newest session first. `complete` is false if more may.
+        """This machine's rows that hold all the words, the exact phrase first. `complete` is false if more may.
 
         It also takes `session`, `limit` and `offset`.
         """

@@ -104,7 +104,7 @@ def test_mutated_records_raise_nothing_and_touch_no_other_session(tmp_path, kind
             assert "".join(console.export(row.id, "html"))
             assert console.outline(row.id)
         assert errors(console) == {}
-        assert console.scene().warnings == []
+        assert console.scene().warnings == console.sessions().warnings  # Only those of a ledger's lost lines.
         assert console.audit().summary.mismatches == 0
         untouched = row_of(console, bystander.id)
         assert untouched.tokens_out == 30

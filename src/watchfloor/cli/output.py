@@ -54,10 +54,16 @@ def warn(text: str) -> None:
     print(f"watchfloor: {plain(text)}", file=sys.stderr)
 
 
+def warn_of(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        warn(warning)
+
+
 def print_json(value: object) -> None:
     # JSON is UTF-8 whatever the terminal's encoding, so it goes past the text layer, after what that still holds.
     sys.stdout.flush()
     sys.stdout.buffer.write(json_text(value).encode() + b"\n")
+    warn_of(getattr(value, "warnings", ()))  # Whoever pipes it into another program still sees these.
 
 
 def print_csv(kind: type[Struct], rows: Sequence[Struct]) -> None:
@@ -129,8 +135,7 @@ def name_sources(status: Status) -> None:
         print(plain(f"Read: {', '.join(read)}"), file=sys.stderr)
     else:
         print("Nothing to read. `watchfloor status` says where it looked.", file=sys.stderr)
-    for warning in status.warnings:
-        warn(warning)
+    warn_of(status.warnings)
     for source in status.sources:
         if source.error:
             warn(f"{source.label}: {source.error}")

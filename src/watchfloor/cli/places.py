@@ -86,7 +86,8 @@ def _open_console(flags: _Flags, config: Config) -> "Console":
     from watchfloor.console import Console
 
     named_home = flags.home or _configured(config.home)
-    roots = list(flags.root) or _configured_roots(config) or _nearest_root()
+    named_roots = list(flags.root) or _configured_roots(config)
+    roots = named_roots or _nearest_root()
     for folder in (named_home, *roots):
         if folder is not None:
             _require_folder(folder, flags)
@@ -105,6 +106,7 @@ def _open_console(flags: _Flags, config: Config) -> "Console":
         config=config,
         # A home that the user named is the only place searched, whatever CLAUDE_CONFIG_DIR and the like say.
         variables=None if named_home else os.environ,
+        _root_was_guessed=not named_roots,
     )
 
 

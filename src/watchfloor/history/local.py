@@ -1,16 +1,19 @@
 """The history of this machine alone, from its index."""
 
 from collections.abc import Mapping, Sequence
+from typing import TypeVar
 
 from watchfloor.config import Price
-from watchfloor.index.query import evidence, lookup, sessions, usage
+from watchfloor.index.query import damage, evidence, lookup, sessions, usage
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.live.scene import LiveScene
 from watchfloor.model.answers import Choices, DebtList, EvidenceList, SessionList, Usage
-from watchfloor.model.filters import DebtFilter, EvidenceFilter, SessionFilter, UsageFilter
+from watchfloor.model.filters import DebtFilter, EvidenceFilter, Filter, SessionFilter, UsageFilter
 from watchfloor.model.sessions import SessionRow
 from watchfloor.rules import costs
 from watchfloor.rules.costs import Spend
+
+Answer = TypeVar("Answer", SessionList, EvidenceList, DebtList, Usage)
 
 
 class LocalHistory:
@@ -22,22 +25,23 @@ class LocalHistory:
         self._prices = prices
 
     def sessions(self, wanted: SessionFilter) -> SessionList:
-        return sessions.sessions(self._catalog, wanted, self._live.states)
+        return self._with_warnings(sessions.sessions(self._catalog, wanted, self._live.states), wanted)
 
     def evidence(self, wanted: EvidenceFilter) -> EvidenceList:
         evidence.check_kind(self._catalog, "evidence", wanted.kind)
-        return evidence.evidence(self._catalog, wanted, self._live.states)
+        return self._with_warnings(evidence.evidence(self._catalog, wanted, self._live.states), wanted)
 
     def debt(self, wanted: DebtFilter) -> DebtList:
         evidence.check_kind(self._catalog, "debt", wanted.kind)
-        return evidence.debt(self._catalog, wanted, self._live.states)
+        return self._with_warnings(evidence.debt(self._catalog, wanted, self._live.states), wanted)
 
     def usage(self, wanted: UsageFilter, other_spends: Sequence[Spend] = ()) -> Usage:
         """`other_spends` are priced and added up together with this machine's."""
         zone = wanted.zone()
         spends = [*usage.spends(self._catalog, wanted), *other_spends]
         rows, total, unpriced_models = costs.add_up(spends, wanted.by, zone, self._prices)
-        return Usage(wanted.by, str(zone), rows, total, unpriced_models, usage.plans(self._catalog, wanted))
+        found = Usage(wanted.by, str(zone), rows, total, unpriced_models, usage.plans(self._catalog, wanted))
+        return self._with_warnings(found, wanted)
 
     def choices(self) -> Choices:
         return sessions.choices(self._catalog)
@@ -47,3 +51,7 @@ class LocalHistory:
 
     def elsewhere(self, id: str, source: str | None) -> SessionRow | None:
         return None
+
+    def _with_warnings(self, answer: Answer, wanted: Filter) -> Answer:
+        answer.warnings = damage.ledger_warnings(self._catalog, wanted.source)
+        return answer

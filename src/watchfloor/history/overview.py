@@ -1,9 +1,10 @@
 """The reads that show the whole at a glance: what is available, the state of each source, and the snapshot."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import TypeVar
 
-from watchfloor.index.query import evidence, health, sessions
+from watchfloor.index.query import damage, evidence, health, sessions
 from watchfloor.index.query.debt_totals import debt_by_kind
 from watchfloor.index.store.database import IndexLost
 from watchfloor.index.write.catalog import Catalog
@@ -20,6 +21,9 @@ from watchfloor.model.answers import (
 )
 from watchfloor.model.errors import explain
 from watchfloor.model.filters import EvidenceFilter, SessionFilter
+from watchfloor.sources.agents.harnery.source import FOLDER as HARNERY_FOLDER
+from watchfloor.sources.agents.harnery.source import Harnery
+from watchfloor.sources.agents.milpa.source import LEDGER, Milpa
 from watchfloor.sources.agents.milpa.stores import MilpaStore
 from watchfloor.sources.base import Source
 
@@ -27,12 +31,18 @@ Block = TypeVar("Block", SessionsBlock, DebtBlock, EvidenceBlock)
 
 
 class Overview:
-    """`ledger` is the app's own: a host's store, or else the Milpa file under the first root."""
+    """`ledger` is the app's own: a host's store, or else the Milpa file under the first root.
 
-    def __init__(self, catalog: Catalog, live: LiveScene, ledger: Source | None, has_team: bool) -> None:
+    `named_roots` are the app roots that the user asked for, and so expects a ledger in.
+    """
+
+    def __init__(
+        self, catalog: Catalog, live: LiveScene, ledger: Source | None, named_roots: Sequence[Path], has_team: bool
+    ) -> None:
         self._catalog = catalog
         self._live = live
         self._ledger = ledger
+        self._named_roots = named_roots
         self._has_team = has_team
 
     def availability(self) -> Availability:
@@ -57,6 +67,22 @@ class Overview:
                 status.expiring = indexer.expiring(self._live.clock())
         return found
 
+    def notices(self, source: str | None = None) -> list[str]:
+        """Each Milpa ledger that should be there and is not. To Milpa that is an empty ledger, and no error."""
+        if source not in (None, Milpa.kind):
+            return []
+        with_harnery = {each.source.location for each in self._catalog.of_kind(Harnery.kind) if each.present}
+        expected = {str(root / LEDGER) for root in self._named_roots if str(root / HARNERY_FOLDER) not in with_harnery}
+        notices = []
+        for indexer in self._catalog.of_kind(Milpa.kind):
+            location = indexer.source.location
+            is_absent = indexer.scanned and not indexer.present and not indexer.error
+            if indexer.lacks:
+                notices.append(f"There is no Milpa ledger: {indexer.lacks}.")
+            elif is_absent and location in expected:
+                notices.append(f"There is no Milpa ledger: {location} does not exist. Is this the app's root?")
+        return notices
+
     def empty_timeline(self, id: str) -> Timeline:
         """The timeline of a session that was found, still without its rows."""
         whole = self.availability()
@@ -68,7 +94,8 @@ class Overview:
         missing.found = False
         missing.error = self._reading_error(source)
         ledgers = [indexer for indexer in self._catalog.of_kind(source) if indexer.source is self._ledger]
-        missing.unreadable = health.unreadable_count(self._catalog, ledgers)
+        missing.unreadable = damage.unreadable_count(self._catalog, ledgers)
+        missing.warnings = damage.ledger_warnings(self._catalog, source)
         return missing
 
     def snapshot(self, source: str | None, log: Log) -> Snapshot:
@@ -82,6 +109,8 @@ class Overview:
             debt=_block(DebtBlock, lambda: debt_by_kind(self._catalog, source, self._live.states), error),
             evidence=_block(EvidenceBlock, lambda: self._latest_evidence(source), error),
             log=log,
+            notices=self.notices(source),
+            warnings=damage.ledger_warnings(self._catalog, source),
         )
 
     def _latest_sessions(self, source: str | None) -> SessionsBlock:
@@ -92,7 +121,7 @@ class Overview:
             total=page.total,
             more=page.total - len(page.rows),
             unstarted=health.unstarted_count(self._catalog, indexers),
-            unreadable=health.unreadable_count(self._catalog, indexers),
+            unreadable=damage.unreadable_count(self._catalog, indexers),
         )
 
     def _latest_evidence(self, source: str | None) -> EvidenceBlock:

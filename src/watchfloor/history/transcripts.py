@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from watchfloor.index.query import search, timeline
+from watchfloor.index.query import damage, search, timeline
 from watchfloor.index.query.outline import outline, revision
 from watchfloor.index.write import search_table
 from watchfloor.index.write.catalog import Catalog
@@ -27,6 +27,7 @@ class Transcripts:
     def fill(self, empty: Timeline, rid: int, window: Window) -> Timeline:
         """Put the session's row, and the timeline rows of `window`, into a timeline that has neither yet."""
         timeline.fill(self._catalog, empty, rid, window, self._live.states)
+        empty.warnings = damage.session_warnings(self._catalog, rid)
         return empty
 
     def event(self, rid: int, position: int) -> Body:

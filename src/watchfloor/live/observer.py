@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable
 
+from watchfloor.index.query.damage import ledger_warning
 from watchfloor.index.query.recent import RecentSessions, StoredSession
 from watchfloor.index.store.database import IndexLost
 from watchfloor.index.write.folding import fold_batch
@@ -32,7 +33,7 @@ class SourceObserver:
         self.observations: list[Observation] = []
         """From the last look that succeeded. The list is replaced and never changed, so any thread may read it."""
         self.warning: str | None = None
-        """Set while the last look has failed."""
+        """Set while the last look has failed, or a ledger has lines that could not be read."""
         self._processes = processes
         self._hooks = hooks
         self._clock = clock
@@ -52,7 +53,7 @@ class SourceObserver:
         with self._lock:
             try:
                 self.observations = self._observe(changed)
-                self.warning = None
+                self.warning = ledger_warning(self.indexer)
             except IndexLost:
                 raise
             except Exception as error:

@@ -34,6 +34,26 @@ class SourceStatus(Struct, kw_only=True):
     unknown: int = 0
     expiring: int = 0
     """Sessions that the agent will delete within a week, and that the archive does not hold."""
+    repaired: int = 0
+    """Those of the `unreadable` lines that were read after all, once mended."""
+    cut_off: int = 0
+    """Files whose last line is not whole."""
+    notice: str | None = None
+    """What its place lacks, such as the folder of sessions. It is then `present` only if it still has sessions."""
+
+    @property
+    def lost_lines(self) -> int:
+        """The unreadable lines that could not be mended either."""
+        return self.unreadable - self.repaired
+
+    @property
+    def state(self) -> Literal["error", "not found", "incomplete", "found"]:
+        """What pages and tables say of it."""
+        if self.error:
+            return "error"
+        if not self.present:
+            return "not found"
+        return "incomplete" if self.notice else "found"
 
 
 class IndexStatus(Struct):
@@ -63,6 +83,8 @@ class Status(Availability):
     index: IndexStatus
     warnings: list[str]
     machines: list[Machine] = []
+    notices: list[str] = []
+    """Each ledger that was expected and is not there. Unlike a warning, it costs no record that exists."""
 
 
 class Unreadable(Struct):
@@ -74,13 +96,36 @@ class Unreadable(Struct):
     """A byte offset in a file; a row number in a database."""
     reason: str
     repaired: bool
+    line: int | None = None
+    """Counted from 1. None in a database, or if the file cannot be opened now."""
+
+
+class FaultyFile(Struct):
+    """A file that is damaged, cut off or empty. One that is both damaged and cut off is listed twice."""
+
+    source: str
+    file: str
+    problem: Literal["damaged", "cut off", "empty"]
+    reason: str
+    """For a damaged file, that of its first bad line."""
+    lines: list[int] = []
+    """The numbers of the first lines that are concerned."""
+    more_lines: bool = False
 
 
 class UnreadableList(Struct):
-    """The first unreadable records. `total` counts them all."""
+    """The first unreadable records. `total` counts them all, and `files` is whole however many they are."""
 
     rows: list[Unreadable]
     total: int
+    files: list[FaultyFile] = []
+    errors: list[str] = []
+    """Each file, folder or source that could not be read to its end, with the reason."""
+
+    @property
+    def all_read(self) -> bool:
+        """Nothing at all is listed."""
+        return not (self.rows or self.files or self.errors)
 
 
 class Log(Struct):
@@ -143,6 +188,10 @@ class Snapshot(Availability):
     debt: DebtBlock
     evidence: EvidenceBlock
     log: Log
+    notices: list[str] = []
+    """As in `Status`."""
+    warnings: list[str] = []
+    """Each ledger that has lines which could not be read, and are left out."""
 
 
 class SessionList(Struct):
@@ -155,6 +204,8 @@ class SessionList(Struct):
     hidden: int = 0
     """Sessions that the filters leave out, subagents among them."""
     error: str | None = None
+    warnings: list[str] = []
+    """Each ledger that has lines which could not be read, and are left out."""
 
 
 class EvidenceList(Struct):
@@ -165,6 +216,7 @@ class EvidenceList(Struct):
     next: int | None
     hidden: int = 0
     error: str | None = None
+    warnings: list[str] = []
 
 
 class DebtList(Struct):
@@ -179,6 +231,7 @@ class DebtList(Struct):
     hidden: int = 0
     error: str | None = None
     superseded: int = 0
+    warnings: list[str] = []
 
 
 class Badge(Struct):
@@ -229,6 +282,8 @@ class Timeline(Availability):
     """Pass it as `after` for the next page. None at the end."""
     location: str | None = None
     resume: str | None = None
+    warnings: list[str] = []
+    """Says so if the session's ledger has lines which could not be read."""
 
 
 class Body(Struct):
@@ -253,6 +308,8 @@ class Claims(Struct):
 
     session: str
     turns: list[Turn]
+    warnings: list[str] = []
+    """As in `Timeline`."""
 
 
 class Stretch(Struct):
@@ -317,6 +374,7 @@ class Hits(Struct):
     total: int = 0
     """The hits on all pages or, unless `total_exact`, a number that they do not exceed."""
     total_exact: bool = True
+    warnings: list[str] = []
 
 
 class UsageRow(Struct):
@@ -350,6 +408,7 @@ class Usage(Struct):
     unpriced_models: list[str]
     plans: list[PlanUse]
     error: str | None = None
+    warnings: list[str] = []
 
 
 class Choices(Struct):

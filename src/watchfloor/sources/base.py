@@ -65,6 +65,8 @@ class Batch(Struct):
     """All that was read from this feed before is void, as when the file has been replaced."""
     done: int | None = None
     """The bytes read so far, on every batch but the last."""
+    cut_off: int | None = None
+    """The locator of a last record that is not whole. It may still be on its way, so it is listed but is no fault."""
 
 
 class Look(Struct):
@@ -114,6 +116,8 @@ class Source:
     """Looking for changes is so cheap that every read does it."""
     portable: ClassVar[bool] = True
     """Instances pickle, so a worker process can read them."""
+    in_files: ClassVar[bool] = False
+    """`place` gives a file of lines and a byte offset in it, so a record's line can be named."""
     retention_days: ClassVar[int | None] = None
     """The age at which the agent deletes its records. Only a `FileSource` that sets it is archived."""
     package: str | None = None
@@ -132,6 +136,10 @@ class Source:
     def present(self) -> bool:
         """Whether there is anything at the location. An agent that is not installed is absent, which is no error."""
         return Path(self.location).exists()
+
+    def lacks(self) -> str | None:
+        """What a source that is present lacks to have records, such as its folder of sessions. It is no error."""
+        return None
 
     def feeds(self, problems: list[str]) -> list[Feed]:
         """Every feed there is now. For each thing that cannot be looked at, add one line to `problems`."""

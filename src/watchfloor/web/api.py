@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 from typing import Any
+from urllib.parse import quote
 
 import msgspec
 from msgspec import Struct
@@ -51,18 +52,22 @@ def _answer(console: Console, read: Read[Any, Any], request: Request) -> Respons
         raise BadInput(f"format: {format!r} is neither json nor csv")
     answer = read.ask(console, query)
     if read.row and format == "csv":
-        return _csv_response(read.name, read.row, answer.rows)
+        return _csv_response(read.name, read.row, answer.rows, answer.warnings)
     if isinstance(answer, Timeline) and not answer.found:
         return json_response(answer, 404)
     return json_response(answer)
 
 
-def _csv_response(name: str, row: type[Struct], rows: list[Struct]) -> Response:
+def _csv_response(name: str, row: type[Struct], rows: list[Struct], warnings: list[str]) -> Response:
     from watchfloor.render.tables import to_csv
 
     # Without the byte-order mark, Excel would not read it as UTF-8.
     body = to_csv(row, rows).encode("utf-8-sig")
-    return Response(body, media_type="text/csv; charset=utf-8", headers=_attachment(f"{name}.csv"))
+    headers = _attachment(f"{name}.csv")
+    if warnings:
+        # CSV has no place for them. They name a path, which may hold what a header must not.
+        headers["watchfloor-warning"] = quote(" ".join(warnings), safe=" /:;,`$")
+    return Response(body, media_type="text/csv; charset=utf-8", headers=headers)
 
 
 def _export(console: Console, request: Request) -> Response:

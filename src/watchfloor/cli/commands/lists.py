@@ -8,7 +8,18 @@ from msgspec.structs import replace
 
 from watchfloor import reads
 from watchfloor.cli.options import as_csv, as_json, options_of
-from watchfloor.cli.output import Cells, Column, local_time, name_sources, print_csv, print_json, print_table, say, warn
+from watchfloor.cli.output import (
+    Cells,
+    Column,
+    local_time,
+    name_sources,
+    print_csv,
+    print_json,
+    print_table,
+    say,
+    warn,
+    warn_of,
+)
 from watchfloor.cli.places import with_console
 from watchfloor.cli.progress import update_index
 from watchfloor.cli.tables import print_debt, print_evidence, print_sessions, say_superseded
@@ -145,7 +156,9 @@ def _print_footer(console: "Console", found: SessionList | EvidenceList | DebtLi
 
 def _print_as_csv(row: type[Struct], found: SessionList | EvidenceList | DebtList | Usage) -> None:
     print_csv(row, found.rows)
-    if found.error:  # CSV has no place for it.
+    # CSV has no place for these.
+    warn_of(found.warnings)
+    if found.error:
         warn(found.error)
 
 

@@ -10,7 +10,16 @@ from watchfloor.cli.output import Column, name_sources, print_json, print_table,
 from watchfloor.cli.places import with_console
 from watchfloor.cli.progress import update_index
 from watchfloor.cli.tables import print_evidence, print_sessions, say_superseded
-from watchfloor.model.answers import DebtBlock, Log, Snapshot, SourceStatus, Status, UnreadableList
+from watchfloor.model.answers import (
+    DebtBlock,
+    FaultyFile,
+    Log,
+    Snapshot,
+    SourceStatus,
+    Status,
+    Unreadable,
+    UnreadableList,
+)
 from watchfloor.model.values import plural
 
 if TYPE_CHECKING:
@@ -20,7 +29,7 @@ _LATEST_EVIDENCE = 20
 
 
 @click.command()
-@click.option("--unreadable", is_flag=True, help="List the lines that could not be read.")
+@click.option("--unreadable", is_flag=True, help="List the files and lines that could not be read.")
 @as_json
 @with_console
 def status(console: "Console", unreadable: bool, as_json: bool) -> None:
@@ -36,12 +45,28 @@ def status(console: "Console", unreadable: bool, as_json: bool) -> None:
 
 
 def _print_unreadable(found: UnreadableList) -> None:
-    cells = []
-    for row in found.rows:
-        reason = f"{row.reason} (repaired)" if row.repaired else row.reason
-        cells.append((row.file, row.position, reason))
-    columns = [Column("File"), Column("Position", right=True), Column("Reason")]
-    print_table(columns, cells, if_empty="Every line could be read.")
+    if found.all_read:
+        say("Every line could be read.")
+        return
+    for error in found.errors:
+        say(error)
+    if found.files:
+        columns = [Column("File"), Column("Problem"), Column("Lines"), Column("Reason")]
+        print_table(columns, [(file.file, file.problem, _line_list(file), file.reason) for file in found.files])
+    if found.rows:
+        say()
+        columns = [Column("File"), Column("Line", right=True), Column("Position", right=True), Column("Reason")]
+        print_table(columns, [(row.file, row.line, row.position, _reason(row)) for row in found.rows])
+        say(f"{len(found.rows):,} of {plural(found.total, 'line')}.")
+
+
+def _line_list(file: FaultyFile) -> str:
+    numbers = ", ".join(map(str, file.lines))
+    return f"{numbers} and more" if file.more_lines else numbers
+
+
+def _reason(row: Unreadable) -> str:
+    return f"{row.reason} (repaired)" if row.repaired else row.reason
 
 
 def _print_status(found: Status) -> None:
@@ -52,13 +77,17 @@ def _print_status(found: Status) -> None:
     for source in found.sources:
         if source.error:
             say(f"{source.label}: {source.error}")
+        elif source.notice:
+            say(f"{source.label}: {source.notice}")
         if source.expiring:
             say(
                 f"{source.label} deletes old transcripts: {source.expiring} may go within a week."
                 " `watchfloor archive` keeps copies."
             )
-    for warning in found.warnings:
-        say(warning)
+    for text in (*found.notices, *found.warnings):
+        say(text)
+    if any(source.unreadable or source.cut_off or source.skipped for source in found.sources):
+        say("`watchfloor status --unreadable` lists the files that are damaged, cut off or empty.")
     for machine in found.machines:
         say(f"Machine {machine.name}: {machine.health}")
 
@@ -68,7 +97,7 @@ def _print_sources(sources: list[SourceStatus]) -> None:
     cells = [
         (
             source.label,
-            "found" if source.present else "absent",
+            source.state.replace("not found", "absent"),
             source.sessions,
             source.skipped,
             source.unreadable,
@@ -98,6 +127,8 @@ def snapshot(console: "Console", as_json: bool, **given: Any) -> None:
 def _print_snapshot(found: Snapshot) -> None:
     if not found.available:
         say(f"Not available: {found.why}.\n")
+    for notice in found.notices:
+        say(f"{notice}\n")
 
     say(f"Sessions ({found.sessions.error or found.sessions.total})")
     print_sessions(found.sessions.rows)
@@ -107,8 +138,9 @@ def _print_snapshot(found: Snapshot) -> None:
     say(f"\nEvidence ({found.evidence.error or 'the latest'})")
     print_evidence(found.evidence.items[:_LATEST_EVIDENCE])
 
-    say("\nLog")
-    _print_log(found.log)
+    if found.source or found.log.declared:  # A log belongs to an app.
+        say("\nLog")
+        _print_log(found.log)
 
 
 def _print_open_debt(debt: DebtBlock) -> None:

@@ -1,18 +1,14 @@
 """What was read, what was skipped, and how far the index is."""
 
-from sqlite3 import Connection
-
-from msgspec import Struct
-
 from watchfloor.index.query.scope import source_ids
-from watchfloor.index.store.sql import columns, fetch_all, fetch_value
+from watchfloor.index.store.sql import fetch_value
 from watchfloor.index.write import search_table
 from watchfloor.index.write.catalog import Catalog
+from watchfloor.index.write.feeds import CUT_OFF
 from watchfloor.index.write.indexer import SourceIndexer
-from watchfloor.model.answers import IndexStatus, SourceStatus, Unreadable, UnreadableList
+from watchfloor.model.answers import IndexStatus, SourceStatus
 from watchfloor.model.clock import iso
 from watchfloor.model.events import FOREIGN
-from watchfloor.sources.base import Feed
 
 # The plus makes SQLite read each table straight through, which is quicker than by way of an index on `source`.
 _SESSION_COUNTS = """
@@ -25,15 +21,11 @@ _FEED_COUNTS = """
     FROM feeds
     GROUP BY +source
 """
-
-
-class _Fault(Struct):
-    source: int
-    key: str
-    path: str
-    locator: int
-    reason: str
-    repaired: bool
+_FAULT_COUNTS = """
+    SELECT source, total(repaired), total(reason = ?)
+    FROM faults JOIN feeds ON feeds.id = faults.feed
+    GROUP BY +source
+"""
 
 
 def sources(catalog: Catalog) -> list[SourceStatus]:
@@ -41,6 +33,7 @@ def sources(catalog: Catalog) -> list[SourceStatus]:
     with catalog.database.read() as connection:
         session_counts = connection.execute(_SESSION_COUNTS).fetchall()
         feed_counts = connection.execute(_FEED_COUNTS).fetchall()
+        fault_counts = connection.execute(_FAULT_COUNTS, (CUT_OFF,)).fetchall()
 
     # The counts also cover the sources of other consoles that share the file.
     statuses = {id: _status_without_counts(indexer) for id, indexer in catalog.indexers.items()}
@@ -53,6 +46,10 @@ def sources(catalog: Catalog) -> list[SourceStatus]:
         if status := statuses.get(source):
             status.unreadable = int(unreadable_records)
             status.skipped += int(empty_feeds)
+    for source, repaired_records, cut_off_feeds in fault_counts:
+        if status := statuses.get(source):
+            status.repaired = int(repaired_records)
+            status.cut_off = int(cut_off_feeds)
     return list(statuses.values())
 
 
@@ -61,7 +58,8 @@ def _status_without_counts(indexer: SourceIndexer) -> SourceStatus:
         kind=indexer.source.kind,
         label=indexer.source.label,
         location=indexer.source.location,
-        present=indexer.present,
+        present=indexer.present and (indexer.lacks is None or bool(indexer.feeds)),
+        notice=indexer.lacks,
         error=indexer.error,
         last_read_at=iso(indexer.last_read_at),
     )
@@ -87,41 +85,6 @@ def _bytes_read(catalog: Catalog) -> int:
     query = f"SELECT total(bytes_read) FROM feeds WHERE source IN ({source_ids(catalog.indexers.values())})"
     with catalog.database.read() as connection:
         return int(fetch_value(connection, query))
-
-
-def unreadable(catalog: Catalog, kind: str | None, limit: int) -> UnreadableList:
-    """The first records that could not be read, by file, of one kind of source or of all."""
-    indexers = catalog.of_kind(kind)
-    query = f"""
-        SELECT {columns(_Fault)}
-        FROM faults JOIN feeds ON feeds.id = faults.feed
-        WHERE source IN ({source_ids(indexers)})
-        ORDER BY path, locator
-        LIMIT ?
-    """
-    with catalog.database.read() as connection:
-        faults = fetch_all(connection, _Fault, query, (limit,))
-        total = _count_unreadable(connection, indexers)
-    return UnreadableList(rows=[_as_unreadable(catalog, fault) for fault in faults], total=total)
-
-
-def _as_unreadable(catalog: Catalog, fault: _Fault) -> Unreadable:
-    source = catalog.indexers[fault.source].source
-    file, position = source.place(Feed(fault.key, fault.path, stamp=""), fault.locator)
-    return Unreadable(
-        source=source.kind, file=file, position=position, reason=fault.reason, repaired=bool(fault.repaired)
-    )
-
-
-def unreadable_count(catalog: Catalog, indexers: list[SourceIndexer]) -> int:
-    """How many records of these sources could not be read, listed or not."""
-    with catalog.database.read() as connection:
-        return _count_unreadable(connection, indexers)
-
-
-def _count_unreadable(connection: Connection, indexers: list[SourceIndexer]) -> int:
-    query = f"SELECT total(unreadable + tail_unreadable) FROM feeds WHERE source IN ({source_ids(indexers)})"
-    return int(fetch_value(connection, query))
 
 
 def unstarted_count(catalog: Catalog, indexers: list[SourceIndexer]) -> int:

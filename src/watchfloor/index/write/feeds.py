@@ -10,6 +10,8 @@ from watchfloor.sources.base import Batch, Feed
 
 _MAX_LISTED_FAULTS = 1000
 """For each feed. Further faults are only counted."""
+CUT_OFF = "its last line is not whole: it was cut off, or is still being written"
+"""The reason in the row of `faults` that stands for `Batch.cut_off`. That row is not counted as unreadable."""
 
 
 class StoredFeed(Struct):
@@ -86,11 +88,13 @@ def save_progress(connection: Connection, source: int, feed: Feed, batch: Batch,
 def save_faults(connection: Connection, id: int, batch: Batch) -> None:
     """Add the batch's faults, in place of those of the last tail."""
     taken_back = connection.execute("DELETE FROM faults WHERE feed = ? AND in_tail = 1", (id,)).rowcount
+    query = "INSERT INTO faults (feed, in_tail, locator, reason, repaired) VALUES (?, ?, ?, ?, ?)"
+    if batch.cut_off is not None:
+        connection.execute(query, (id, True, batch.cut_off, CUT_OFF, False))
     if not (taken_back or batch.faults or batch.tail_faults):
         return
     earlier = fetch_value(connection, "SELECT unreadable FROM feeds WHERE id = ?", (id,))
     room = max(0, _MAX_LISTED_FAULTS - earlier)
-    query = "INSERT INTO faults (feed, in_tail, locator, reason, repaired) VALUES (?, ?, ?, ?, ?)"
     for in_tail, faults in ((False, batch.faults[:room]), (True, batch.tail_faults)):
         connection.executemany(query, [(id, in_tail, fault.locator, fault.reason, fault.repaired) for fault in faults])
     query = "UPDATE feeds SET unreadable = ?, tail_unreadable = ? WHERE id = ?"

@@ -47,6 +47,8 @@ class SourceIndexer:
         self.pending: dict[str, Feed] = {}
         """Those of them that the index is behind."""
         self.present = False
+        self.lacks: str | None = None
+        """Why a source that is present can have no records, or only some."""
         self.last_read_at: float | None = None
         self.scan_seconds = 0.0
         """The processor time that the last scan took."""
@@ -88,7 +90,7 @@ class SourceIndexer:
     @property
     def error(self) -> str | None:
         """Its worst problem and the number of others, in words for the user."""
-        problems = self._problems()
+        problems = self.problems()
         if not problems:
             return None
         text, *others = problems
@@ -98,7 +100,8 @@ class SourceIndexer:
             text += f" (and {plural(len(others), 'other problem')})"
         return text
 
-    def _problems(self) -> list[str]:
+    def problems(self) -> list[str]:
+        """All that is wrong with it, the worst first. A file that cannot be read is named."""
         problems = []
         if self.stalled:
             problems.append("waiting for the index, which another process holds" if self.database.waiting else HUNG)
@@ -143,6 +146,7 @@ class SourceIndexer:
         problems: list[str] = []
         try:
             self.present = self.source.present()
+            self.lacks = self.source.lacks() if self.present else None
             feeds = {feed.key: feed for feed in self.source.feeds(problems)}
         except Exception as error:
             self._scan_failure = explain(error)

@@ -29,9 +29,10 @@ class FileSource(Source):
     variable: ClassVar[str | None] = None
     """The environment variable that names another folder in its place."""
     subfolders: ClassVar[tuple[str, ...]] = ("",)
-    """The folders below it that hold records. By default all of it is searched."""
+    """The folders below it that hold records, the usual one first. By default all of it is searched."""
     reader: ClassVar[type[Reader]]
     """The class that turns a line into events."""
+    in_files = True
 
     def __init__(self, base: Path, archive: Path | None = None) -> None:
         """`base` is the agent's folder. `archive` is `Places.archive`, below which each source has a folder."""
@@ -73,6 +74,10 @@ class FileSource(Source):
     def present(self) -> bool:
         """Whether the agent's folder exists, or the archive has copies from it."""
         return any(base.exists() for base in self._bases())
+
+    def lacks(self) -> str | None:
+        """The first of the `subfolders`, if it is gone."""
+        return no_folder(self.base / self.subfolders[0])
 
     def feed(self, base: Path, path: str) -> Feed | None:
         """The feed of the file at `path`, which lies below `base`: the agent's folder, or its copy in the archive.
@@ -162,6 +167,18 @@ class FileSource(Source):
             for inner in _walk(path, problems=[], seen=set()):
                 if feed := self.feed(self.base, inner):
                     yield feed
+
+
+def no_folder(path: Path) -> str | None:
+    """Says that there is no folder at `path`. None if there is one, or if that cannot be told."""
+    try:
+        if not stat.S_ISDIR(os.stat(path).st_mode):
+            return f"{path} is not a folder"
+    except (FileNotFoundError, NotADirectoryError):
+        return f"{path} does not exist"
+    except OSError:
+        return None  # Looking for the feeds fails too, and reports why.
+    return None
 
 
 def stamp(found: os.stat_result) -> str:

@@ -9,7 +9,7 @@ import errno
 import os
 import stat
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import deepcopy
 from typing import IO, Any, ClassVar, Self, cast
 from zlib import crc32
@@ -187,6 +187,18 @@ def lines_at(file: IO[bytes], offsets: Sequence[int]) -> Iterator[tuple[int, byt
         file.seek(offset)
         if line := file.readline(MAX_LINE):
             yield offset, line
+
+
+def line_numbers(path: str, offsets: Iterable[int]) -> dict[int, int]:
+    """The number of the line at each offset, counted from 1. It reads the file as far as the last."""
+    numbers = {}
+    number = 1
+    with open_records(path) as file:
+        for offset in sorted(offsets):
+            while piece := file.read(min(offset - file.tell(), _MIB)):
+                number += piece.count(b"\n")
+            numbers[offset] = number
+    return numbers
 
 
 def wrong_line_ends(unfinished: bytes | None, locator: int) -> list[Fault]:
@@ -371,8 +383,9 @@ def _take_unfinished(reader: Reader, line: bytes | None, locator: int, batch: Ba
     take(deepcopy(reader), line, locator, batch.tail, batch.tail_faults)
     if faults := wrong_line_ends(line, locator):
         batch.tail_faults = faults
-    elif not reader.strict:
+    elif batch.tail_faults and not reader.strict:
         batch.tail_faults.clear()  # It is probably still being written.
+        batch.cut_off = locator
 
 
 def read_end(path: str, reader: Reader, size: int) -> list[Event]:

@@ -51,6 +51,8 @@ class _Chat:
         self.entries: dict[str, _Entry] = {}
         """By id, in the order in which the messages first came."""
         self.faults: list[Fault] = []
+        self.cut_off: int | None = None
+        """The locator of a last line that is not whole."""
         self.end = start
         """Where the last finished line ends."""
         self.rewrites_settled = False
@@ -65,9 +67,15 @@ class _Chat:
                 self._add(records.decode(line, start, self.faults), start)
                 self.end = end
             else:
-                # It is probably still being written, so damage in it is no fault.
-                self._add(records.decode(line, start, faults=[]), start)
-                self.faults += lines.wrong_line_ends(line, records.locator_of(start))
+                self._add_unfinished(line, start)
+
+    def _add_unfinished(self, line: bytes | None, offset: int) -> None:
+        damage: list[Fault] = []
+        self._add(records.decode(line, offset, damage), offset)
+        if wrong_ends := lines.wrong_line_ends(line, records.locator_of(offset)):
+            self.faults += wrong_ends
+        elif damage:
+            self.cut_off = records.locator_of(offset)  # It is probably still being written, so that is no fault.
 
     def _add(self, found: list[records.Record], offset: int) -> None:
         for record in found:
@@ -103,7 +111,7 @@ class _Chat:
         def is_settled(offset: int) -> bool:
             return tail_from is None or offset < tail_from
 
-        batch = Batch(None)
+        batch = Batch(None, cut_off=self.cut_off)
         for entry in self.entries.values():
             events = message_events(entry.message, session)
             if is_settled(entry.first_offset):

@@ -20,7 +20,7 @@ from watchfloor.sources.agents.harnery.side_files import NAME_HISTORY, read_name
 from watchfloor.sources.agents.harnery.view import EpochView
 from watchfloor.sources.base import Batch, Feed, Look, Places, Source
 from watchfloor.sources.io import lines
-from watchfloor.sources.io.files import stamp
+from watchfloor.sources.io.files import no_folder, stamp
 
 FOLDER = ".harnery"
 _LOCATORS_PER_FILE = 1 << 40
@@ -44,6 +44,7 @@ class Harnery(Source):
     shadow = True
     on_demand = True
     portable = False
+    in_files = True
 
     def __init__(self, folder: Path) -> None:
         super().__init__(str(folder))
@@ -56,6 +57,9 @@ class Harnery(Source):
     @classmethod
     def locate(cls, places: Places) -> list[Source]:
         return [cls(root / FOLDER) for root in places.roots]
+
+    def lacks(self) -> str | None:
+        return no_folder(self.folder / CURRENT_EPOCH)
 
     def feeds(self, problems: list[str]) -> list[Feed]:
         statuses = list(history_files(self.folder, problems).values())
@@ -175,3 +179,5 @@ def _add_to_locators(batch: Batch, first_locator: int) -> None:
         event.locator += first_locator
     batch.faults = [replace(fault, locator=fault.locator + first_locator) for fault in batch.faults]
     batch.tail_faults = [replace(fault, locator=fault.locator + first_locator) for fault in batch.tail_faults]
+    if batch.cut_off is not None:
+        batch.cut_off += first_locator

@@ -94,6 +94,8 @@ class LedgerReader(Reader):
             line = line.strip(_BLANK_BYTES)
             if not line:
                 return []
+            if line.startswith(b"["):
+                raise ValueError("it is a JSON array; a ledger has one object on each line")
         if not line.isascii():
             line.decode()  # Raises on bad UTF-8, which the decoder overlooks in the strings that it skips.
         record = _decode_line(line)

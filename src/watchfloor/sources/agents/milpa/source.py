@@ -22,10 +22,18 @@ class Milpa(Source):
     label = "Milpa"
     ledger = True
     on_demand = True
+    in_files = True
 
     @classmethod
     def locate(cls, places: Places) -> list[Source]:
         return [cls(str(root / LEDGER)) for root in places.roots]
+
+    def lacks(self) -> str | None:
+        if os.path.isdir(self.location):
+            return f"{self.location} is a folder, not a file"
+        if not os.path.isfile(self.location):
+            return f"{self.location} is not a regular file"
+        return None
 
     def feeds(self, problems: list[str]) -> list[Feed]:
         # To Milpa, a ledger that is absent or is no regular file is an empty one, and not an error.

@@ -63,6 +63,7 @@ class MilpaStore(Milpa):
     """
 
     portable = False
+    in_files = False
 
     def __init__(self, events: EventStore | str | None, sessions: SessionStore | None) -> None:
         self.missing: str | None = None
@@ -98,6 +99,9 @@ class MilpaStore(Milpa):
 
     def present(self) -> bool:
         return self.missing is None
+
+    def lacks(self) -> str | None:
+        return None
 
     def feeds(self, problems: list[str]) -> list[Feed]:
         if self.missing:
