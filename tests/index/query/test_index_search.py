@@ -1,11 +1,12 @@
 """What a search finds, and in which order."""
 
+import json
 from itertools import pairwise
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import one_turn, ticking
+from support import append_bytes, one_turn, ticking
 
 from watchfloor.demo.transcripts import ClaudeWriter, CodexWriter
 from watchfloor.index.query import search
@@ -141,6 +142,39 @@ def test_a_count_that_is_only_a_bound_says_so_and_heeds_the_filters(console, hom
     assert not found.total_exact
     assert 300 <= found.total < console.search("common").total
     assert "20 of up to " in run("search", "common").stdout
+
+
+def rename(agent, title):
+    line = {"type": "custom-title", "customTitle": title, "sessionId": agent.id}
+    append_bytes(agent.path, json.dumps(line).encode() + b"\n")
+
+
+def test_the_name_that_the_list_shows_finds_its_session_first(console, home):
+    clock = ticking()
+    named = one_turn(ClaudeWriter(home, clock=clock))
+    talker = ClaudeWriter(home, clock=clock)
+    talker.prompt("What became of operation narwhal?")
+    assert [hit.kind for hit in console.search("narwhal").hits] == ["prompt"]
+
+    rename(named, "Opération Narwhal")
+    for words in ("narwhal", "operation narwhal", "narw*"):
+        title, prompt = console.search(words).hits
+        assert (title.session, title.kind, title.snippet) == (named.id, "title", "Opération Narwhal")
+        assert title.seq == console.timeline(named.id).events[0].seq
+        assert prompt.session == talker.id
+    assert console.search("narw").hits == []
+    assert console.search("narwhal", session=talker.id).total == 1
+
+    rename(named, "Operation walrus")
+    assert [hit.session for hit in console.search("narwhal").hits] == [talker.id]
+
+
+def test_a_name_that_the_list_cuts_short_finds_its_session(console, home):
+    agent = ClaudeWriter(home)
+    agent.prompt("Reconcile the " + "internationalisation " * 9)
+    (row,) = console.sessions().rows
+    assert row.title.endswith("…")
+    assert [hit.session for hit in console.search(row.title).hits] == [agent.id]
 
 
 def test_words_that_are_no_longer_in_the_record_are_not_found(console, home):

@@ -1,12 +1,12 @@
-"""What the index alone can say about a search: which rows have all the words, and about how many those are."""
+"""What the index alone can say about a search: which titles and rows have all the words, and about how many."""
 
 from collections.abc import Iterator, Sequence
-from itertools import count, groupby
+from itertools import chain, count, groupby
 
 from msgspec import Struct
 
 from watchfloor.index.query.scope import Scope, find
-from watchfloor.index.store.ids import IdRange, ids_from, position_of, rid_of, rid_of_sql
+from watchfloor.index.store.ids import IdRange, ids_from, ids_of, position_of, rid_of, rid_of_sql
 from watchfloor.index.store.sql import columns, fetch_all, fetch_value, number_list
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.model.events import FOREIGN
@@ -30,16 +30,26 @@ class StoredEvent(Struct, frozen=True, gc=False):
 
 
 class Candidate(Struct, frozen=True, gc=False):
-    """A timeline row that may be a hit."""
+    """A timeline row, or a session's title, that may be a hit."""
 
     rid: int
     position: int
     events: tuple[StoredEvent, ...]
     """The latest first. A call and its result may both have the words, but they are one row."""
 
+    @property
+    def is_title(self) -> bool:
+        """Its position is then that of the row at which its session starts."""
+        return not self.events
+
+
+class _Session(Struct, gc=False):
+    rid: int
+    first_own_position: int
+
 
 class Candidates:
-    """The candidates in each session's own history: the newest session first, and in it the latest row.
+    """The titles, and then the rows of each session's own history: the newest session first, and in it the latest.
 
     They are looked up as far as they are asked for, and can be gone through several times.
     """
@@ -55,7 +65,8 @@ class Candidates:
             with catalog.database.read() as connection:
                 self._scope.add("s.rid = ?", find(catalog, connection, given.session, given.source))
         self._known: list[Candidate] = []
-        self._unknown = self._in_rows()
+        self._titled = self._sessions_with_words_in_title()
+        self._unknown = chain(self._in_titles(), self._in_rows())
 
     def __iter__(self) -> Iterator[Candidate]:
         for index in count():
@@ -73,19 +84,42 @@ class Candidates:
             WHERE search MATCH ? AND {rid_of_sql("rowid")} IN (SELECT rid FROM sessions s WHERE {self._scope})
         """
         with self._catalog.database.read() as connection:
-            return int(fetch_value(connection, query, (self._query.match, *self._scope.values)))
+            rows = int(fetch_value(connection, query, (self._query.match, *self._scope.values)))
+        return len(self._titled) + rows
+
+    def _sessions_with_words_in_title(self) -> list[_Session]:
+        words = sorted(set(self._query.words))
+        with_words = " AND ".join(["instr(title_words, ?)"] * len(words))
+        query = f"""
+            SELECT {columns(_Session)} FROM sessions s
+            WHERE rid IN (SELECT rid FROM sessions WHERE title_words IS NOT NULL AND {with_words})
+                AND listed AND {self._scope}
+            ORDER BY last_at DESC, id
+        """
+        with self._catalog.database.read() as connection:
+            return fetch_all(connection, _Session, query, (*words, *self._scope.values))
+
+    def _in_titles(self) -> Iterator[Candidate]:
+        first_prompt = "SELECT min(id) FROM events WHERE id BETWEEN ? AND ? AND kind = 'prompt'"
+        first_row = "SELECT min(id) FROM events WHERE id BETWEEN ? AND ?"
+        for session in self._titled:
+            with self._catalog.database.read() as connection:
+                start = fetch_value(connection, first_prompt, ids_from(session.rid, session.first_own_position))
+                start = start or fetch_value(connection, first_row, ids_of(session.rid))
+            yield Candidate(session.rid, position_of(start or 0), events=())
 
     def _in_rows(self) -> Iterator[Candidate]:
         ids_by_rid = self._all_ids_unless_common()
         condition = str(self._scope)
         if ids_by_rid is not None:
             condition += f" AND s.rid IN ({number_list(ids_by_rid)})"
-        newest_first = f"SELECT rid, first_own_position FROM sessions s WHERE {condition} ORDER BY last_at DESC, id"
+        newest_first = f"SELECT {columns(_Session)} FROM sessions s WHERE {condition} ORDER BY last_at DESC, id"
         with self._catalog.database.read() as connection:
-            sessions = connection.execute(newest_first, self._scope.values).fetchall()
+            sessions = fetch_all(connection, _Session, newest_first, self._scope.values)
 
-        for rid, first_own_position in sessions:
-            own = ids_from(rid, first_own_position)
+        for session in sessions:
+            rid = session.rid
+            own = ids_from(rid, session.first_own_position)
             if ids_by_rid is None:
                 yield from self._rows_of(rid, self._ids_within(own))
             else:

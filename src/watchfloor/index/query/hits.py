@@ -11,7 +11,6 @@ from watchfloor.index.query.candidates import Candidate, StoredEvent
 from watchfloor.index.query.records import Loaded, SessionRecords, records_of
 from watchfloor.index.query.sessions import title_of
 from watchfloor.index.store.records import Address
-from watchfloor.index.store.sql import exists, fetch_value
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.model.answers import Hit
 from watchfloor.model.clock import iso
@@ -28,6 +27,7 @@ class _Session(Struct):
     records: SessionRecords
     title: str
     project: str | None
+    last_at: float | None
 
 
 class Confirmer:
@@ -67,7 +67,8 @@ class Confirmer:
             self.complete = False
             return
         for candidate in candidates:
-            self._looks_like_phrase[candidate] = any(event.locator in likely for event in candidate.events)
+            in_likely_record = any(event.locator in likely for event in candidate.events)
+            self._looks_like_phrase[candidate] = candidate.is_title or in_likely_record
 
     def _read(self, candidates: Sequence[Candidate]) -> None:
         session = self._session(candidates[0].rid)
@@ -79,7 +80,16 @@ class Confirmer:
             self.complete = False
             return
         for candidate in candidates:
-            self._hits[candidate] = self._best_hit(session, candidate, loaded)
+            if candidate.is_title:
+                self._hits[candidate] = self._title_hit(session, candidate.position)
+            else:
+                self._hits[candidate] = self._best_hit(session, candidate, loaded)
+
+    def _title_hit(self, session: _Session, position: int) -> Hit | None:
+        snippet = self._query.snippet(session.title)
+        if snippet is None:
+            return None
+        return _hit(session, snippet, kind="title", seq=position, position=position, at=session.last_at)
 
     def _best_hit(self, session: _Session, candidate: Candidate, loaded: dict[Address, Loaded]) -> Hit | None:
         """The hit in the row's latest event that has the phrase, or else in its latest that has the words."""
@@ -94,13 +104,12 @@ class Confirmer:
         """None if it has left the index since the search began."""
         if rid not in self._sessions:
             with self._catalog.database.read() as connection:
-                if not exists(connection, "SELECT 1 FROM sessions WHERE rid = ?", (rid,)):
+                row = connection.execute("SELECT project, last_at FROM sessions WHERE rid = ?", (rid,)).fetchone()
+                if row is None:
                     return None
-                self._sessions[rid] = _Session(
-                    records=records_of(self._catalog, connection, rid),
-                    title=title_of(connection, rid),
-                    project=fetch_value(connection, "SELECT project FROM sessions WHERE rid = ?", (rid,)),
-                )
+                project, last_at = row
+                records = records_of(self._catalog, connection, rid)
+                self._sessions[rid] = _Session(records, title_of(connection, rid), project, last_at)
         return self._sessions[rid]
 
 
@@ -109,14 +118,20 @@ def _locators(candidates: Sequence[Candidate]) -> list[int]:
 
 
 def _row_hit(session: _Session, position: int, stored: StoredEvent, event: Event, snippet: Snippet) -> Hit:
+    kind = _HIT_KINDS.get(event.kind, event.kind)
+    seq = position if event.number is None else event.number
+    return _hit(session, snippet, kind=kind, seq=seq, position=position, at=stored.at)
+
+
+def _hit(session: _Session, snippet: Snippet, *, kind: str, seq: int, position: int, at: float | None) -> Hit:
     return Hit(
         session=session.records.id,
-        seq=position if event.number is None else event.number,
+        seq=seq,
         snippet=snippet.text,
         marks=snippet.marks,
         position=position,
-        kind=_HIT_KINDS.get(event.kind, event.kind),
-        when=iso(stored.at),
+        kind=kind,
+        when=iso(at),
         title=session.title,
         source=session.records.indexer.source.kind,
         project=session.project,

@@ -44,7 +44,7 @@ class _Walk(NamedTuple):
 
 
 def search(catalog: Catalog, words: str, given: SearchFilter) -> Hits:
-    """One page of hits: those with the whole phrase first, and among equals the newest session and its latest row.
+    """One page of hits: those with the whole phrase first, and among equals in the order of the candidates.
 
     `offset`, `next` and `previous` count steps, not hits, so that a late page need not confirm all the earlier ones.
     """

@@ -66,6 +66,7 @@ CREATE TABLE sessions (
     events          INTEGER,
     unknown_events  INTEGER,  -- Records of a type that the reader does not know.
     has_rate_limits INTEGER,  -- Its summary says how much of the user's plan is spent.
+    title_words     TEXT,     -- The title that its agent or user gave it, if any, spelt as a search spells words.
 
     -- Where it belongs; see write/belonging.py.
     project          TEXT,  -- The name that it is listed under.
@@ -108,6 +109,7 @@ CREATE INDEX sessions_by_parent ON sessions (parent, source, started_at) WHERE p
 CREATE INDEX sessions_by_time ON sessions (source, last_at);
 CREATE INDEX sessions_listed ON sessions (last_at, source, subagent) WHERE listed;
 CREATE INDEX sessions_by_spelling ON sessions (caseless_project, project_spelling) WHERE caseless_project IS NOT NULL;
+CREATE INDEX sessions_with_title ON sessions (title_words) WHERE title_words IS NOT NULL;
 CREATE INDEX sessions_with_tail ON sessions (feed) WHERE has_tail;
 CREATE INDEX sessions_to_search ON sessions (source) WHERE searched_position < last_row_position;
 

@@ -14,7 +14,8 @@ from watchfloor.index.write.folding import Update
 from watchfloor.rules.session.fold import Fold
 from watchfloor.rules.session.projects import project_home
 from watchfloor.rules.session.rows import Rows
-from watchfloor.rules.session.summary import resting_state
+from watchfloor.rules.session.summary import LINE_CHARACTERS, resting_state
+from watchfloor.rules.text.words import for_index
 
 _TABLES_BY_ROW_ID = ("events", "replies", "turns")
 _TABLES_BY_RID = ("evidence", "passes", "debt", "notes", "folds", "summaries", "sessions")
@@ -157,6 +158,8 @@ def _summary_columns(fold: AnyFold, source_kind: str) -> dict[str, object]:
         "agent": summary.agent or source_kind,
         "project_home": project_home(summary),
         "state": resting_state(summary),
+        # Any other title is taken from a row, where a search finds it.
+        "title_words": for_index(summary.title[:LINE_CHARACTERS]).lower() if summary.title else None,
         "last_at": last_at,
         "last_seq": summary.last_seq,
         "events": summary.events,
