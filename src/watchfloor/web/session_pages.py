@@ -130,6 +130,16 @@ class SessionPages:
         for card in self._console.scene().cards:
             if card.instance_id == timeline.id:
                 return self._frame.page(request, "unwritten", card=card)
+        return self._other_stream(request, timeline)
+
+    def _other_stream(self, request: Request, timeline: Timeline) -> Response:
+        """A ledger's stream such as `order:1001` is no session, but its debt and evidence link here."""
+        source = request.query_params.get("source")
+        if timeline.id:  # As a filter, an empty id would be no filter.
+            debt = self._console.debt(session=timeline.id, source=source)
+            evidence = self._console.evidence(session=timeline.id, source=source)
+            if debt.rows or evidence.rows:
+                return self._frame.page(request, "stream", id=timeline.id, debt=debt, evidence=evidence)
         raise NotFound(timeline.error or f"No session has the id {timeline.id!r}.")
 
     def _remote_session(self, request: Request, timeline: Timeline) -> Response:

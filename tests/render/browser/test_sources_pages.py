@@ -65,3 +65,23 @@ def test_every_page_warns_once_of_a_ledgers_lost_line(serve, open_page, root):
     for path in ("", "overview", "sessions", "debt", "session?id=a"):
         page.goto(url + path)
         expect(page.locator(".notice", has_text="left out 1 unreadable line")).to_have_count(1)
+
+
+def test_a_stream_that_is_no_session_has_a_page_with_its_debt_and_evidence(serve, open_page, root, run):
+    events = [("debt_signaled", {"signal": "unpaid"}), ("evidence_recorded", {"kind": "receipt", "reference": "r-7"})]
+    for seq, (kind, payload) in enumerate(events):
+        line = {"stream_id": "order:1001", "type": f"session.{kind}", "seq": seq, "payload": payload}
+        append_bytes(root / "var/agent-sessions.jsonl", json.dumps(line).encode() + b"\n")
+    server = serve("--root", root).ready()
+    page = open_page(server.url + "overview")
+
+    for link in ("#debt .ids a", "#evidence .item"):
+        page.click(link)
+        expect(page.locator("h1")).to_have_text("order:1001")
+        expect(page.locator("#debt")).to_contain_text("Unpaid")
+        expect(page.locator("main")).to_contain_text("r-7")
+        page.go_back()
+
+    assert "order:1001" in run("debt", "--session", "order:1001", "--root", root, "--json").stdout
+    assert server.get("timeline", session="order:1001")["found"] is False
+    assert server.http.get("session?id=order:1002").status_code == 404

@@ -25,6 +25,7 @@ from watchfloor.cli.progress import update_index
 from watchfloor.cli.tables import print_debt, print_evidence, print_sessions, say_superseded
 from watchfloor.model.answers import DebtList, EvidenceList, Hits, PlanUse, SessionList, Usage, UsageRow
 from watchfloor.model.clock import MINUTE
+from watchfloor.model.errors import NotFound
 from watchfloor.model.evidence import Debt, Evidence
 from watchfloor.model.sessions import SessionRow
 from watchfloor.model.values import one_line, plural
@@ -142,7 +143,14 @@ def _with_whole_id(console: "Console", given: dict[str, Any]) -> dict[str, Any]:
     """The same options, with the start of an id in --session made the whole id."""
     if not given["session"]:
         return given
-    return given | {"session": console.resolve(given["session"], given["source"])}
+    try:
+        return given | {"session": console.resolve(given["session"], given["source"])}
+    except NotFound:
+        # A ledger's other streams, such as `order:1001`, are no sessions, but have debt and evidence.
+        stream = {"session": given["session"], "source": given["source"]}
+        if console.debt(**stream).total or console.evidence(**stream).total:
+            return given
+        raise
 
 
 def _print_footer(console: "Console", found: SessionList | EvidenceList | DebtList) -> None:

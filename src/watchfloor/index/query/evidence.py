@@ -135,7 +135,8 @@ def _origin(recorded: bool) -> Origin:
 def _scope(catalog: Catalog, given: ItemFilter) -> Scope:
     scope = Scope(catalog, given).during(given, "item.at", "item.at")
     if given.session is not None:
-        scope.add("s.id = ?", given.session)
+        # An item of a ledger's other stream, such as `order:1001`, names that stream as its session.
+        scope.add("s.id IN (?, ?)", given.session, FOREIGN + given.session)
     if given.kind:
         scope.add("item.kind = ?", given.kind)
     return scope
