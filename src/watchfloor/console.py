@@ -277,10 +277,11 @@ class Console:
         return self._history.usage(wanted)
 
     @_healing
-    def choices(self) -> answers.Choices:
-        """The agents, projects, branches and machines that the filters can name."""
+    def choices(self, project: str | None = None) -> answers.Choices:
+        """The agents, projects, branches and machines that the filters can name. With `project`, only its branches."""
+        wanted = parse({"project": project}, filters.Filter)
         self._updater.catch_up()
-        return self._history.choices()
+        return self._history.choices(wanted.project)
 
     @_healing
     def resolve(self, prefix: str, source: str | None = None) -> str:
@@ -344,6 +345,7 @@ class Console:
             self._updater.catch_up()
         else:
             self._find(wanted.session, wanted.source)
+        self._history.check_agent(wanted.agent)
         self._updater.catch_up_search(wanted.source)
         return self._transcripts.search(words, wanted)
 

@@ -237,6 +237,17 @@ def test_the_choices_are_the_values_in_use(history):
     assert choices.branches == ["fix", "main"]
 
 
+def test_the_branches_on_offer_narrow_with_the_project(history):
+    choices = history.choices(project="api")
+    assert (choices.projects, choices.branches) == (["api", "shop"], ["main"])
+
+
+def test_a_search_refuses_an_agent_that_nobody_has_but_a_known_one_only_finds_nothing(history):
+    with pytest.raises(BadInput, match=r"^agent: .*claude-code.*given 'claude'"):
+        history.search("cart", agent="claude")
+    assert history.sessions(agent="gemini-cli").total == 0
+
+
 @pytest.mark.parametrize(
     ("read", "given"),
     [
@@ -248,6 +259,10 @@ def test_the_choices_are_the_values_in_use(history):
         ("evidence", {"source": "typo"}),
         ("debt", {"source": "typo"}),
         ("usage", {"source": "typo"}),
+        ("sessions", {"agent": "claude"}),
+        ("evidence", {"agent": "ty\0po"}),
+        ("debt", {"agent": "typo"}),
+        ("usage", {"agent": "typo"}),
         ("sessions", {"since": "soon"}),
     ],
     ids=str,

@@ -10,7 +10,7 @@ from watchfloor.model.sessions import SessionRow
 class History(Protocol):
     """The console picks one implementation when it is made, and tests/history runs one suite on them all.
 
-    Each method answers from what is indexed now. Each raises BadInput for a source or kind that nobody has.
+    Each method answers from what is indexed now. Each raises BadInput for a source, agent or kind that nobody has.
     """
 
     def sessions(self, wanted: SessionFilter) -> SessionList: ...
@@ -21,7 +21,11 @@ class History(Protocol):
 
     def usage(self, wanted: UsageFilter) -> Usage: ...
 
-    def choices(self) -> Choices: ...
+    def choices(self, project: str | None) -> Choices:
+        """With `project`, the branches are only that project's."""
+
+    def check_agent(self, agent: str | None) -> None:
+        """Raise BadInput for an agent that nobody has, as the lists do."""
 
     def resolve(self, prefix: str, source: str | None) -> str:
         """The id itself if a session has it, or else the only id that starts so. Raises NotFound or Ambiguous."""

@@ -81,15 +81,21 @@ class CombinedHistory:
         usage.error = self._team.error
         return usage
 
-    def choices(self) -> Choices:
-        own = self._local.choices()
-        others = self._team.choices()
+    def choices(self, project: str | None) -> Choices:
+        own = self._local.choices(project)
+        others = self._team.choices(project)
         return Choices(
             agents=sorted({*own.agents, *others.agents}),
             projects=sorted({*own.projects, *others.projects}),
             branches=sorted({*own.branches, *others.branches}),
             machines=["local", *others.machines],
         )
+
+    def check_agent(self, agent: str | None) -> None:
+        try:
+            self._local.check_agent(agent)
+        except UnknownValue as unknown:
+            self._require_in_team(unknown)
 
     def resolve(self, prefix: str, source: str | None) -> str:
         # The team's ids come in order, so the very id is the first if any machine has it.
@@ -130,7 +136,7 @@ class CombinedHistory:
             raise NotFound from None
 
     def _ask_local(self, read: Callable[[Wanted], Answer], wanted: Wanted) -> Answer:
-        """A source or a kind that is unknown here is a wrong filter only if no other machine has it either."""
+        """A source, agent or kind that is unknown here is a wrong filter only if no other machine has it either."""
         try:
             return read(wanted)
         except UnknownValue as unknown:

@@ -25,26 +25,33 @@ class LocalHistory:
         self._prices = prices
 
     def sessions(self, wanted: SessionFilter) -> SessionList:
+        self.check_agent(wanted.agent)
         return self._with_warnings(sessions.sessions(self._catalog, wanted, self._live.states), wanted)
 
     def evidence(self, wanted: EvidenceFilter) -> EvidenceList:
+        self.check_agent(wanted.agent)
         evidence.check_kind(self._catalog, "evidence", wanted.kind)
         return self._with_warnings(evidence.evidence(self._catalog, wanted, self._live.states), wanted)
 
     def debt(self, wanted: DebtFilter) -> DebtList:
+        self.check_agent(wanted.agent)
         evidence.check_kind(self._catalog, "debt", wanted.kind)
         return self._with_warnings(evidence.debt(self._catalog, wanted, self._live.states), wanted)
 
     def usage(self, wanted: UsageFilter, other_spends: Sequence[Spend] = ()) -> Usage:
         """`other_spends` are priced and added up together with this machine's."""
+        self.check_agent(wanted.agent)
         zone = wanted.zone()
         spends = [*usage.spends(self._catalog, wanted), *other_spends]
         rows, total, unpriced_models = costs.add_up(spends, wanted.by, zone, self._prices)
         found = Usage(wanted.by, str(zone), rows, total, unpriced_models, usage.plans(self._catalog, wanted))
         return self._with_warnings(found, wanted)
 
-    def choices(self) -> Choices:
-        return sessions.choices(self._catalog)
+    def choices(self, project: str | None) -> Choices:
+        return sessions.choices(self._catalog, project)
+
+    def check_agent(self, agent: str | None) -> None:
+        sessions.check_agent(self._catalog, agent)
 
     def resolve(self, prefix: str, source: str | None) -> str:
         return lookup.whole_id(self._catalog, prefix, source)

@@ -16,18 +16,20 @@ class TooLarge(BadInput):
 
 
 class UnknownValue(BadInput):
-    """A filter names a source or a kind that this machine does not have. Another machine of the team still may."""
+    """A filter names a source, an agent or a kind that this machine does not have. Another of the team still may."""
 
-    def __init__(self, message: str, what: Literal["source", "evidence", "debt"] = "source", value: str = "") -> None:
+    def __init__(
+        self, message: str, what: Literal["source", "agent", "evidence", "debt"] = "source", value: str = ""
+    ) -> None:
         super().__init__(message)
         self.what = what
-        """Whether `value` is a kind of source, of evidence or of debt."""
+        """Whether `value` is an agent, or a kind of source, of evidence or of debt."""
         self.value = value
 
     @property
     def parameter(self) -> str:
         """The filter's name."""
-        return "source" if self.what == "source" else "kind"
+        return "kind" if self.what in ("evidence", "debt") else self.what
 
 
 class NotFound(WatchfloorError, LookupError):

@@ -200,12 +200,23 @@ def spends(connection: Connection, viewpoint: Viewpoint, wanted: UsageFilter) ->
     ]
 
 
-def choices(connection: Connection) -> Choices:
-    def values_of(column: str) -> list[str]:
-        query = f"SELECT DISTINCT {column} FROM tallies WHERE {column} IS NOT NULL LIMIT {_MAX_CHOICES}"
-        return [value for (value,) in connection.execute(query)]
+def choices(connection: Connection, project: str | None) -> Choices:
+    """With `project`, only its branches."""
 
-    return Choices(agents=values_of("agent"), projects=values_of("project"), branches=values_of("branch"))
+    def values_of(column: str, where: _Where) -> list[str]:
+        query = f"""
+            SELECT DISTINCT {column} FROM tallies
+            WHERE {column} IS NOT NULL AND {where.with_duplicates()} LIMIT {_MAX_CHOICES}
+        """
+        return [value for (value,) in connection.execute(query, where.values)]
+
+    anyone = Viewpoint([], [], [])
+    everything = _Where(anyone, Filter())
+    return Choices(
+        agents=values_of("agent", everything),
+        projects=values_of("project", everything),
+        branches=values_of("branch", _Where(anyone, Filter(project=project))),
+    )
 
 
 def ids_starting(connection: Connection, prefix: str, source: str | None) -> list[str]:
@@ -230,8 +241,8 @@ def sessions_with_id(connection: Connection, living: list[str], id: str, source:
 
 
 def has_value(connection: Connection, unknown: UnknownValue) -> bool:
-    """Whether any row has the source, the kind of evidence or the kind of debt that is unknown here."""
-    table = "tallies" if unknown.what == "source" else unknown.what
+    """Whether any row has the source, the agent, the kind of evidence or the kind of debt that is unknown here."""
+    table = "tallies" if unknown.what in ("source", "agent") else unknown.what
     query = f"SELECT 1 FROM {table} WHERE {unknown.parameter} = %s LIMIT 1"
     return connection.execute(query, (unknown.value,)).fetchone() is not None
 

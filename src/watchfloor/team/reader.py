@@ -42,8 +42,8 @@ class TeamReader:
     def spends(self, wanted: UsageFilter) -> list[Spend]:
         return self._filtered(queries.spends, wanted, otherwise=[])
 
-    def choices(self) -> Choices:
-        found = self._link.ask(queries.choices, otherwise=Choices([], [], []))
+    def choices(self, project: str | None) -> Choices:
+        found = self._link.ask(lambda connection: queries.choices(connection, project), otherwise=Choices([], [], []))
         found.machines = [machine.name for machine in self._roster.machines()]
         return found
 

@@ -78,7 +78,7 @@ class Pages:
     def _list(self, request: Request, read: Read[Any, Any], query: dict[str, str], **values: Any) -> Response:
         """The page of a read that has filters. It is named after the read."""
         found = read.ask(self._console, query)
-        values |= {"found": found, "choices": self._console.choices(), "tz": query.get("tz")}
+        values |= {"found": found, "choices": self._console.choices(query.get("project")), "tz": query.get("tz")}
         return self._frame.page(request, read.name, warning=getattr(found, "error", None), **values)
 
 

@@ -15,10 +15,12 @@ from watchfloor.index.store.sql import columns, exists, fetch_all, fetch_one, fe
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.model.answers import Choices, SessionList
 from watchfloor.model.clock import iso
+from watchfloor.model.errors import UnknownValue
 from watchfloor.model.evidence import Closure
 from watchfloor.model.filters import Filter, SessionFilter, Sort
 from watchfloor.model.sessions import SessionRow, State, Summary
 from watchfloor.rules.session.summary import title
+from watchfloor.sources.registry import BUILT_IN
 
 _ORDERS: dict[Sort, str] = {
     "recent": "s.last_at DESC",
@@ -28,6 +30,7 @@ _ORDERS: dict[Sort, str] = {
     "debt": "{debt} DESC, s.last_at DESC",
 }
 _MAX_CHOICES = 500
+_MAX_NAMED_AGENTS = 20
 
 _NOT_COPIED = ("agent", "title", "goal", "branch", "pending", "tool_calls", "closure", "started_at", "last_at")
 """A summary has these fields too, but `_row` has to work out what a row says in them."""
@@ -107,20 +110,36 @@ def title_of(connection: Connection, rid: int) -> str:
     return title(summary, summary.goal if own_goal is None else own_goal)
 
 
-def choices(catalog: Catalog) -> Choices:
-    """The agents, projects and branches that some listed session has."""
-    query = f"""
-        SELECT DISTINCT agent, project, each.value
-        FROM (SELECT DISTINCT agent, project, branches FROM sessions s WHERE {Scope(catalog, Filter())} AND listed)
-            LEFT JOIN json_each(branches) AS each
+def choices(catalog: Catalog, project: str | None) -> Choices:
+    """The agents, projects and branches that some listed session has. With `project`, only its branches."""
+    everything = Scope(catalog, Filter()).add("s.listed")
+    in_project = Scope(catalog, Filter(project=project)).add("s.listed")
+    branches_query = f"""
+        SELECT DISTINCT each.value
+        FROM (SELECT DISTINCT branches FROM sessions s WHERE {in_project}) JOIN json_each(branches) AS each
     """
     with catalog.database.read() as connection:
-        rows = connection.execute(query).fetchall()
+        pairs = connection.execute(f"SELECT DISTINCT agent, project FROM sessions s WHERE {everything}").fetchall()
+        branches = connection.execute(branches_query, in_project.values).fetchall()
     return Choices(
-        agents=_distinct(agent for agent, _, _ in rows),
-        projects=_distinct(project for _, project, _ in rows),
-        branches=_distinct(branch for _, _, branch in rows),
+        agents=_distinct(agent for agent, _ in pairs),
+        projects=_distinct(name for _, name in pairs),
+        branches=_distinct(branch for (branch,) in branches),
     )
+
+
+def check_agent(catalog: Catalog, agent: str | None) -> None:
+    """Raise UnknownValue for an agent that is neither a kind of source nor in any row. A ledger may name its own."""
+    indexers = catalog.of_kind(None)
+    kinds = {*BUILT_IN, *(indexer.source.kind for indexer in indexers)}
+    if agent is None or agent in kinds:
+        return
+    with catalog.database.read() as connection:
+        rows = connection.execute(f"SELECT DISTINCT agent FROM sessions s WHERE {Scope(catalog, Filter())}")
+        in_rows = {name for (name,) in rows}
+    if agent not in in_rows:
+        known = ", ".join(sorted(kinds | in_rows)[:_MAX_NAMED_AGENTS])
+        raise UnknownValue(f"agent: expected one of {known}; given {agent!r}", "agent", agent)
 
 
 def _distinct(values: Iterable[str | None]) -> list[str]:
