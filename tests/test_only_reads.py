@@ -60,7 +60,7 @@ def test_a_full_run_opens_no_key_writes_only_its_own_folders_and_connects_nowher
     log, data = tmp_path / "seen", tmp_path / "data"
     hooked = os.environ | {"PYTHONPATH": str(tmp_path), "SEEN": str(log), "XDG_DATA_HOME": str(data)}
     served = serve("--root", root, env=hooked).ready("search_ready")
-    for page in ("", "overview", "sessions", "debt", "evidence", "usage", "search?q=cart", "sources"):
+    for page in ("", "overview", "sessions", "debt", "flags", "evidence", "usage", "search?q=cart", "sources"):
         assert served.http.get(page).status_code == 200
     for row in served.get("sessions")["rows"]:
         assert served.http.get("session", params={"id": row["id"]}).status_code == 200

@@ -30,6 +30,7 @@ def test_a_read_has_a_method_and_its_command_takes_all_its_parameters(read):
     [
         (filters.SessionFilter, filters.SessionArguments, set()),
         (filters.EvidenceFilter, filters.EvidenceArguments, set()),
+        (filters.FlagFilter, filters.FlagArguments, set()),
         (filters.DebtFilter, filters.DebtArguments, set()),
         (filters.SearchFilter, filters.SearchArguments, set()),
         (filters.UsageFilter, filters.UsageArguments, set()),

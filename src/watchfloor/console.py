@@ -267,6 +267,17 @@ class Console:
         return self._history.debt(wanted)
 
     @_healing
+    def flags(self, **given: Unpack[filters.FlagArguments]) -> answers.FlagList:
+        """A page of this machine's claims that are stale, contradicted or unsupported, newest first.
+
+        It also takes `session`, `verdict`, `limit` and `offset`.
+        """
+        wanted = parse(given, filters.FlagFilter)
+        self._updater.catch_up()
+        self._history.check_agent(wanted.agent)
+        return self._transcripts.flags(wanted)
+
+    @_healing
     def usage(self, **given: Unpack[filters.UsageArguments]) -> answers.Usage:
         """Tokens and estimated cost, subagents included: by default for each day of all time.
 

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from watchfloor.model import answers, filters
 from watchfloor.model.cards import Scene
-from watchfloor.model.evidence import Debt, Evidence
+from watchfloor.model.evidence import Debt, Evidence, FlaggedClaim
 from watchfloor.model.parameters import Given, Parameters, described, parse
 from watchfloor.model.sessions import SessionRow
 
@@ -157,6 +157,14 @@ DEBT = Read(
     call=lambda console, given: console.debt(**given.keywords()),
     row=Debt,
 )
+FLAGS = Read(
+    name="flags",
+    summary="The claims that the record does not back, newest first",
+    parameters=filters.FlagFilter,
+    answer=answers.FlagList,
+    call=lambda console, given: console.flags(**given.keywords()),
+    row=FlaggedClaim,
+)
 SEARCH = Read(
     name="search",
     summary="Rows that hold the words",
@@ -205,6 +213,7 @@ READS: tuple[Read[Any, Any], ...] = (
     CLAIMS,
     EVIDENCE,
     DEBT,
+    FLAGS,
     SEARCH,
     USAGE,
     CHOICES,

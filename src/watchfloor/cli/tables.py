@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from watchfloor.cli.output import Coloured, Column, agent_at_machine, local_time, print_table, say
-from watchfloor.model.evidence import Debt, Evidence
+from watchfloor.model.evidence import Debt, Evidence, FlaggedClaim
 from watchfloor.model.sessions import SessionRow
 from watchfloor.model.values import one_line, plural
 from watchfloor.render.figures import tokens
@@ -66,7 +66,7 @@ def print_evidence(rows: Sequence[Evidence]) -> None:
     print_table(columns, cells, if_empty="No evidence.")
 
 
-def print_debt(rows: Sequence[Debt]) -> None:
+def print_debt(rows: Sequence[Debt], if_empty: str = "No debt.") -> None:
     """Origins, and the sessions that superseded items, get a column only where it would say something."""
     later_sessions = [row.superseded_by for row in rows if row.superseded_by]
     short = _short_ids([*(row.session for row in rows), *later_sessions])
@@ -80,7 +80,17 @@ def print_debt(rows: Sequence[Debt]) -> None:
     if later_sessions:
         columns[Column("Superseded by")] = [row.superseded_by and short[row.superseded_by] for row in rows]
     columns[Column("Detail", wide=True)] = [row.detail for row in rows]
-    print_table(list(columns), list(zip(*columns.values(), strict=True)), if_empty="No debt.")
+    print_table(list(columns), list(zip(*columns.values(), strict=True)), if_empty=if_empty)
+
+
+def print_flags(rows: Sequence[FlaggedClaim]) -> None:
+    columns = [Column("When"), Column("Session"), Column("Kind"), Column("Verdict"), Column("Claim", wide=True)]
+    short = _short_ids(row.session for row in rows)
+    cells = []
+    for row in rows:
+        claim = f"“{one_line(row.quote, _TEXT_LENGTH)}” {row.reason}"
+        cells.append((local_time(row.when), short[row.session], row.kind, row.verdict, claim))
+    print_table(columns, cells, if_empty="No flags.")
 
 
 def say_superseded(count: int) -> None:

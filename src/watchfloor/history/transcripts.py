@@ -4,15 +4,15 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from watchfloor.index.query import damage, search, timeline
+from watchfloor.index.query import damage, flags, search, timeline
 from watchfloor.index.query.outline import outline, revision
 from watchfloor.index.write import search_table
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.live.scene import LiveScene
-from watchfloor.model.answers import Body, Hits, Outline, Timeline
+from watchfloor.model.answers import Body, FlagList, Hits, Outline, Timeline
 from watchfloor.model.errors import Unavailable
 from watchfloor.model.evidence import Turn
-from watchfloor.model.filters import SearchFilter, Window
+from watchfloor.model.filters import FlagFilter, SearchFilter, Window
 
 _EXPORT_PAGE_ROWS = 500
 
@@ -42,6 +42,9 @@ class Transcripts:
 
     def turns(self, rid: int) -> list[Turn]:
         return timeline.all_turns(self._catalog, rid)
+
+    def flags(self, wanted: FlagFilter) -> FlagList:
+        return flags.flags(self._catalog, wanted)
 
     def search(self, words: str, wanted: SearchFilter) -> Hits:
         """The hits are not `complete` while a source cannot be read, or some rows are not searchable yet."""

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from watchfloor.model.cards import Tally
 from watchfloor.model.events import RateLimit
-from watchfloor.model.evidence import Claim, Debt, Evidence, Note, Origin, Turn
+from watchfloor.model.evidence import Claim, Debt, Evidence, FlaggedClaim, Note, Origin, Turn
 from watchfloor.model.sessions import SessionRow
 
 
@@ -217,6 +217,14 @@ class EvidenceList(Struct):
     hidden: int = 0
     error: str | None = None
     warnings: list[str] = []
+
+
+class FlagList(Struct):
+    """One page of this machine's flagged claims. `next` is the `offset` of the next page."""
+
+    rows: list[FlaggedClaim]
+    total: int
+    next: int | None
 
 
 class DebtList(Struct):

@@ -127,6 +127,25 @@ class Claim(Struct):
     scope: Literal["partial"] | None = None
 
 
+class FlaggedClaim(Struct, kw_only=True):
+    """A claim that is stale, contradicted or unsupported, with its session. `position` is the closing message's row."""
+
+    session: str
+    position: int
+    when: str | None
+    kind: str
+    verdict: Verdict
+    quote: str
+    reason: str
+    evidence: list[int]
+    """The positions of the rows that decided it."""
+    evidence_session: str | None
+    """The subagent whose timeline `evidence` points into, if it is not this session's."""
+    source: str
+    title: str
+    project: str | None
+
+
 class Turn(Struct, kw_only=True):
     """The work from one prompt to the agent's last word on it, with the claims made at its end."""
 

@@ -22,6 +22,7 @@ Count = Annotated[int, Meta(ge=1, le=MAX_ROWS)]
 Position = Annotated[int, Meta(ge=0, le=10**8)]
 Sort = Literal["recent", "oldest", "tokens", "calls", "debt"]
 Grouping = Literal["day", "month", "project", "branch", "model", "agent", "machine"]
+FlagVerdict = Literal["stale", "contradicted", "unsupported"]
 Show = Literal["default", "conversation", "tools", "failures", "all"]
 
 # The parameters that several reads share.
@@ -137,6 +138,20 @@ class EvidenceFilter(ItemFilter, kw_only=True, frozen=True):
 
 class EvidenceArguments(ItemArguments, total=False):
     outcome: Outcome | None
+
+
+class FlagFilter(Filter, kw_only=True, frozen=True):
+    session: OnlySession = None
+    verdict: Annotated[FlagVerdict | None, described("Only claims with this verdict.")] = None
+    limit: Limit = 100
+    offset: Offset = 0
+
+
+class FlagArguments(FilterArguments, total=False):
+    session: str | None
+    verdict: FlagVerdict | None
+    limit: int | None
+    offset: int | None
 
 
 class SearchFilter(Filter, kw_only=True, frozen=True):

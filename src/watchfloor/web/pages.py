@@ -34,6 +34,7 @@ class Pages:
             Route("/overview", self._overview),
             Route("/sessions", self._sessions),
             Route("/debt", self._debt),
+            Route("/flags", self._flags),
             Route("/evidence", self._evidence),
             Route("/usage", self._usage),
             Route("/search", self._search),
@@ -67,6 +68,9 @@ class Pages:
 
     def _search(self, request: Request) -> Response:
         return self._list(request, reads.SEARCH, _query_with_zone(request))
+
+    def _flags(self, request: Request) -> Response:
+        return self._list(request, reads.FLAGS, _query_with_zone(request))
 
     def _debt(self, request: Request) -> Response:
         query = _query_with_zone(request)

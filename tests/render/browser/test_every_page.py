@@ -11,7 +11,7 @@ from watchfloor.demo.team import Team
 from watchfloor.demo.transcripts import ClaudeWriter
 
 FLOOR = ""
-LISTS = ("overview", "sessions", "debt", "evidence", "usage", "search?q=cart", "sources")
+LISTS = ("overview", "sessions", "debt", "flags", "evidence", "usage", "search?q=cart", "sources")
 A_TRANSCRIPT_AND_A_LEDGER = ("Fix rounding", "Add a weekly")
 
 

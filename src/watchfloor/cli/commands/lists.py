@@ -96,7 +96,7 @@ def debt(console: "Console", as_json: bool, as_csv: bool, **given: Any) -> None:
     elif as_csv:
         _print_as_csv(Debt, found)
     else:
-        print_debt(found.rows)
+        print_debt(found.rows, "No superseded debt." if given["superseded"] else "No debt.")
         folded = found.superseded if folds else 0
         say_superseded(folded)
         _print_footer(console, replace(found, hidden=found.hidden - folded))

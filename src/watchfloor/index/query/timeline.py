@@ -90,7 +90,7 @@ def fill(catalog: Catalog, timeline: Timeline, rid: int, window: Window, live: L
         additions = _Additions(
             results=_results(connection, rid, first, last),
             badges=_badges(connection, rid, first, last),
-            claims={turn.closing: turn.claims for turn in _turns(connection, rid, first, last)},
+            claims={turn.closing: turn.claims for turn in turns_between(connection, rid, first, last)},
             notes=notes_by_row(connection, rid, first, last),
             owed=set(map(position_of, evidence.owed_rows(catalog, connection, [rid], live))),
         )
@@ -126,10 +126,10 @@ def bodies_of(catalog: Catalog, rid: int, positions: list[int], whole: bool = Fa
 def all_turns(catalog: Catalog, rid: int) -> list[Turn]:
     """Every turn of a session, in order."""
     with catalog.database.read() as connection:
-        return _turns(connection, rid, 0, MAX_POSITION)
+        return turns_between(connection, rid, 0, MAX_POSITION)
 
 
-def _turns(connection: Connection, rid: int, first: int, last: int) -> list[Turn]:
+def turns_between(connection: Connection, rid: int, first: int, last: int) -> list[Turn]:
     """The turns that touch these positions, with their claims judged in the light of the subagents' records."""
     stored = stored_turns(connection, rid, first, last)
     subagents = _subagents_behind(connection, rid, stored)

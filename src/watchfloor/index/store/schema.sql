@@ -170,9 +170,11 @@ CREATE TABLE overlaps (
 ) WITHOUT ROWID;
 
 CREATE TABLE turns (
-    id   INTEGER PRIMARY KEY,  -- Of the position at which the turn ended.
-    turn BLOB                  -- A TurnRow, with the claims of its closing message.
+    id       INTEGER PRIMARY KEY,  -- Of the position at which the turn ended.
+    turn     BLOB,                 -- A TurnRow, with the claims of its closing message.
+    may_flag INTEGER               -- A claim is flagged, or a subagent's records could make it so.
 );
+CREATE INDEX turns_that_may_flag ON turns (id) WHERE may_flag;
 
 -- What was run or produced: test runs, builds, commits and the like.
 CREATE TABLE evidence (

@@ -8,6 +8,7 @@ from watchfloor.index.store.blobs import encode
 from watchfloor.index.store.ids import row_id
 from watchfloor.index.store.links import shown_at
 from watchfloor.index.store.needs import encode_need, encode_run
+from watchfloor.model.evidence import FLAGGED
 from watchfloor.rules.commands.findings import CHECKS
 from watchfloor.rules.session.rows import ABSENT, DebtRow, EventRow, EvidenceRow, LateCall, NoteRow, TurnRow
 
@@ -52,7 +53,7 @@ _EVENTS = BulkInsert(
     exit=_OPTIONAL,
     prompt=_OPTIONAL,
 )
-_TURNS = BulkInsert("turns", id="?1 + ?", turn="?")
+_TURNS = BulkInsert("turns", id="?1 + ?", turn="?", may_flag="?")
 
 _EVIDENCE = BulkInsert(
     "evidence",
@@ -97,7 +98,12 @@ def join_late_calls(connection: Connection, rid: int, calls: Sequence[LateCall])
 
 
 def insert_turns(connection: Connection, rid: int, rows: Sequence[TurnRow]) -> None:
-    _TURNS.run(connection, [(turn.position, encode(turn)) for turn in rows], shared=row_id(rid, 0))
+    values = [(turn.position, encode(turn), _may_flag(turn)) for turn in rows]
+    _TURNS.run(connection, values, shared=row_id(rid, 0))
+
+
+def _may_flag(turn: TurnRow) -> bool:
+    return any(claim.verdict in FLAGGED or claim.ground is not None for claim in turn.claims)
 
 
 def insert_evidence(connection: Connection, rid: int, rows: Sequence[EvidenceRow]) -> None:
