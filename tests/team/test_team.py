@@ -108,6 +108,16 @@ def test_no_body_or_secret_leaves_and_odd_text_does(open_console, url, far):
     assert open_console(team=url).sessions().rows[0].goal == "Use [masked] on \ufffd \ufffd"
 
 
+def test_a_tools_password_argument_reaches_no_card(open_console, url, far):
+    agent = ClaudeWriter(far)
+    agent.prompt("Look at the orders")
+    agent.call("mcp__db__connect", host="db1", password="swordfish")
+    open_console(home=far).push(url, "box")
+    (card,) = open_console(team=url).scene().cards
+    assert card.doing.endswith('db1 password="[masked]"')
+    assert "swordfish" not in str([sql(url, f"SELECT t::text FROM {table} t") for table in ("machines", "sessions")])
+
+
 def test_the_docs_list_every_field_that_is_sent(open_console, url, far):
     one_turn(ClaudeWriter(far), output=FAILING)
     open_console(home=far).push(url, "box")

@@ -1,10 +1,12 @@
 """Shapes of tool input that several agents share."""
 
+import json
 import re
 from collections.abc import Mapping
 
 from watchfloor.model.events import Edit, Todo
-from watchfloor.model.values import mappings, string
+from watchfloor.model.values import clip, mappings, string
+from watchfloor.rules.text.secrets.names import secrecy
 
 # The names of arguments that say what a call is about, the most telling first: a shell call has both a `command`
 # and a `description`, and a search both a `pattern` and a `path`.
@@ -38,8 +40,16 @@ def subject(given: Mapping[str, object]) -> str:
         value = given.get(name)
         if value and isinstance(value, str):
             return value
-    beginnings = [value[:_MAX_ARGUMENT_LENGTH] for value in given.values() if isinstance(value, str)]
-    return " ".join(beginnings)[:_MAX_JOINED_LENGTH]
+    beginnings = [_beginning(name, value) for name, value in given.items() if isinstance(value, str)]
+    return clip(" ".join(beginnings), _MAX_JOINED_LENGTH)
+
+
+def _beginning(name: str, value: str) -> str:
+    """What may be a secret keeps its name, as in `password="abc"`. Without that, it could not be masked later."""
+    beginning = clip(value, _MAX_ARGUMENT_LENGTH)
+    if secrecy(name):
+        return f"{name}={json.dumps(beginning, ensure_ascii=False)}"
+    return beginning
 
 
 def first_question(given: Mapping[str, object]) -> str:
