@@ -361,14 +361,21 @@ class Console:
         return self._transcripts.search(words, wanted)
 
     def export(
-        self, id: str, format: str = "markdown", *, secrets: bool = False, source: str | None = None
+        self,
+        id: str,
+        format: str = "markdown",
+        *,
+        secrets: bool = False,
+        source: str | None = None,
+        subagents: bool = True,
     ) -> Iterator[str]:
         """A whole session as `markdown`, `html` or `json`, piece by piece. Secrets are masked unless asked for.
 
-        A wrong id or format raises at once, before the first piece.
+        Its subagents follow it or, without `subagents`, are counted in a warning. A wrong id or format raises at
+        once, before the first piece.
         """
         rid = self._find(id, source)
-        return self._transcripts.export(self._overview.empty_timeline(id), rid, format, secrets)
+        return self._transcripts.export(self._overview.empty_timeline(id), rid, format, secrets, subagents)
 
     def _find(self, id: str, source: str | None) -> int:
         """The rid of one of this machine's sessions, with its records read to their end."""

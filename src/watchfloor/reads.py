@@ -59,6 +59,7 @@ class EventParameters(SessionParameters, kw_only=True, frozen=True):
 class ExportParameters(SessionParameters, kw_only=True, frozen=True):
     format: Annotated[Literal["markdown", "md", "html", "json"], described("The kind of file.")] = "markdown"
     secrets: Annotated[bool, described("Do not mask secrets.")] = False
+    subagents: Annotated[bool, described("Include the session's subagents. Default: yes.")] = True
 
 
 class TimelineParameters(filters.Window, kw_only=True, frozen=True):
@@ -81,7 +82,8 @@ def _search(console: "Console", given: SearchParameters) -> answers.Hits:
 
 
 def _export(console: "Console", given: ExportParameters) -> Iterator[str]:
-    return console.export(given.session, given.format, secrets=given.secrets, source=given.source)
+    wanted = given.keywords()
+    return console.export(wanted.pop("session"), **wanted)
 
 
 STATUS = Read(

@@ -41,7 +41,7 @@ def options_of(read: Read[Any, Any], without: Collection[str] = ()) -> Decorator
 def _option_for(parameter: Parameter) -> Decorator:
     """An option that is left out gives None. The read then applies its default, and it checks the values too."""
     name = parameter.name.replace("_", "-")
-    if parameter.type is bool and parameter.default is None:
+    if parameter.type is bool and parameter.default is not False:
         return click.option(f"--{name}/--no-{name}", default=None, help=parameter.description)
     if parameter.type is bool:
         return click.option(f"--{name}", is_flag=True, help=parameter.description)

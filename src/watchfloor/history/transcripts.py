@@ -2,19 +2,14 @@
 
 from collections.abc import Iterator
 
-from msgspec.structs import replace
-
 from watchfloor.index.query import damage, flags, search, timeline
 from watchfloor.index.query.outline import outline, revision
 from watchfloor.index.write import search_table
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.live.scene import LiveScene
 from watchfloor.model.answers import Body, FlagList, Hits, Outline, Timeline
-from watchfloor.model.errors import Unavailable
 from watchfloor.model.evidence import Turn
 from watchfloor.model.filters import FlagFilter, SearchFilter, Window
-
-_EXPORT_PAGE_ROWS = 500
 
 
 class Transcripts:
@@ -54,15 +49,11 @@ class Transcripts:
         hits.complete = hits.complete and all_read and not search_table.backlog(self._catalog)
         return hits
 
-    def export(self, empty: Timeline, rid: int, format: str, secrets: bool) -> Iterator[str]:
+    def export(self, empty: Timeline, rid: int, format: str, secrets: bool, subagents: bool) -> Iterator[str]:
         """A whole session, read a page at a time so that a huge one needs little memory."""
+        # These are slow to import, and no other read needs them.
+        from watchfloor.history.exports import ChapterReader
         from watchfloor.render.export import export
 
-        def page_after(position: int) -> tuple[Timeline, list[Body]]:
-            page = self.fill(replace(empty, events=[]), rid, Window(after=position, limit=_EXPORT_PAGE_ROWS))
-            if page.error:
-                raise Unavailable(page.error)
-            positions = [row.position for row in page.events]
-            return page, list(timeline.bodies_of(self._catalog, rid, positions, whole=True))
-
-        return export(page_after, self.outline(rid), format, secrets)
+        chapters = ChapterReader(self._catalog, self._live, empty).read(rid, subagents=subagents)
+        return export(chapters, format, secrets)

@@ -1,19 +1,19 @@
 """A whole session as Markdown, HTML or JSON, written piece by piece so that a long one is never held in memory."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import msgspec
 
-from watchfloor.model.answers import Body, Outline, Row, Timeline
+from watchfloor.model.answers import Body, Row
 from watchfloor.model.errors import BadInput
-from watchfloor.model.evidence import Debt, Note
-from watchfloor.model.sessions import SessionRow
+from watchfloor.model.evidence import Note
+from watchfloor.render.chapters import Chapter, Heading, without_secrets
 from watchfloor.render.figures import dotted, in_words, json_text, plain, tokens, verdict_in_words, with_outcome
 from watchfloor.render.markdown import has_markup
 from watchfloor.render.styles import style_sheet
-from watchfloor.rules.text.secrets import masked
 
 
 class FileType(NamedTuple):
@@ -29,71 +29,59 @@ FORMATS = {
     "json": FileType("json", "application/json"),
 }
 
-ReadPage = Callable[[int], tuple[Timeline, list[Body]]]
-"""Reads some of the rows that follow a position, and the body of each."""
-
 _MARKDOWN_PUNCTUATION = re.compile(r"[\\`*_\[\]<>!#|~&]")
 _SHORTEST_FENCE = 3
+_WORD = re.compile(r"[^\W\d_]{2,}")
 
 
 class _Document(NamedTuple):
     """What is exported, in any format."""
 
-    id: str
-    session: SessionRow | None
-    debt: list[Debt]
-    notes: list[Note]
-    events: Iterator[tuple[Row, Body]]
+    main: Chapter
+    subagents: list[Chapter]
     masked: bool
 
 
-def export(read_page: ReadPage, outline: Outline, format: str, secrets: bool) -> Iterator[str]:
-    """The pieces of a session's export. Secrets are masked unless `secrets` is set.
+def export(chapters: Sequence[Chapter], format: str, secrets: bool) -> Iterator[str]:
+    """The pieces of an export of a session, whose chapter is the first. Secrets are masked unless `secrets` is set.
 
-    An unknown format raises BadInput, and the first page is read, before any piece is asked for. So a caller can
-    still report such a failure in place of a download.
+    An unknown format raises BadInput before any piece is asked for, so a caller can report it in place of a download.
     """
     if format == "md":
         format = "markdown"
     if format not in FORMATS:
         raise BadInput(f"format: {format!r} is not one of {', '.join(FORMATS)}")
-
-    timeline, bodies = read_page(0)
-    session = timeline.row
-    debt = outline.debt
-    notes = outline.notes
-    events = _all_events(timeline, bodies, read_page)
     if not secrets:
-        session = masked(session) if session else None
-        debt = list(map(masked, debt))
-        notes = list(map(masked, notes))
-        events = ((masked(row), masked(body)) for row, body in events)
+        chapters = without_secrets(chapters)
 
+    main, *subagents = chapters
     write = {"markdown": _as_markdown, "html": _as_html, "json": _as_json}[format]
-    return write(_Document(timeline.id, session, debt, notes, events, masked=not secrets))
-
-
-def _all_events(timeline: Timeline, bodies: list[Body], read_page: ReadPage) -> Iterator[tuple[Row, Body]]:
-    """The events of the page that is given, and then those of every later page."""
-    while True:
-        yield from zip(timeline.events, bodies, strict=True)
-        if timeline.later is None:
-            return
-        timeline, bodies = read_page(timeline.later)
+    return write(_Document(main, subagents, masked=not secrets))
 
 
 def _as_json(document: _Document) -> Iterator[str]:
-    """One object, with each of its `events` on a line of its own."""
-    head = json_text({name: value for name, value in document._asdict().items() if name != "events"})
+    """One object, with each of its `events` on a line of its own. Each of its `subagents` has the same fields."""
+    yield from _open_json_object(document.main, document.masked)
+    yield ',"subagents":['
+    for index, subagent in enumerate(document.subagents):
+        yield ",\n" if index else "\n"
+        yield from _open_json_object(subagent, document.masked)
+        yield "}"
+    yield "]}\n"
+
+
+def _open_json_object(chapter: Chapter, masked: bool) -> Iterator[str]:
+    """All but the closing brace."""
+    head = json_text(msgspec.to_builtins(chapter.heading) | {"masked": masked})
     yield head.removesuffix("}") + ',"events":['
 
     separator = "\n"
-    for row, body in document.events:
+    for row, body in chapter.events():
         parts = {"text": body.text, "input": body.input, "output": body.output, "diff": body.diff}
         event = msgspec.to_builtins(row) | {name: text for name, text in parts.items() if text}
         yield separator + json_text(event)
         separator = ",\n"
-    yield "\n]}\n"
+    yield "\n]"
 
 
 def _as_html(document: _Document) -> Iterator[str]:
@@ -101,36 +89,61 @@ def _as_html(document: _Document) -> Iterator[str]:
     from watchfloor.render.templates import environment
 
     template = environment().get_template("export.html")
-    return template.generate(**document._asdict(), style=style_sheet())
+    return template.generate(**document._asdict(), style=style_sheet(), loses_words=_loses_words)
+
+
+def _loses_words(message: str, rendered: str) -> bool:
+    """Markdown drops some text, such as a table's cells beyond its header's, or `[unused]: https://shop.test`."""
+    written = Counter(_WORD.findall(plain(message)))
+    return not written <= Counter(_WORD.findall(rendered))
 
 
 def _as_markdown(document: _Document) -> Iterator[str]:
-    yield "".join(_markdown_head(document))
-    for row, body in document.events:
+    secrets = "masked where recognised" if document.masked else "not masked"
+    about_export = [f"- Secrets: {secrets}\n"]
+    if document.subagents:
+        about_export.append(f"- Subagents: {len(document.subagents):,}, each under its own heading at the end\n")
+
+    yield from _markdown_chapter(document.main, about_export)
+    for subagent in document.subagents:
+        yield from _markdown_chapter(subagent, [])
+
+
+def _markdown_chapter(chapter: Chapter, about_export: list[str]) -> Iterator[str]:
+    yield "".join([*_markdown_facts(chapter.heading), *about_export, *_markdown_remarks(chapter.heading), "\n"])
+    for row, body in chapter.events():
         yield "".join(_markdown_event(row, body))
 
 
-def _markdown_head(document: _Document) -> Iterator[str]:
-    session = document.session
+def _markdown_facts(heading: Heading) -> Iterator[str]:
+    session = heading.session
     title = session.title if session else ""
-    yield f"# {_inline(title or document.id)}\n\n"
-    yield f"- Session: {_inline(document.id)}\n"
+    role = "Subagent: " if heading.depth else ""
+    yield f"# {role}{_inline(title or heading.id)}\n\n"
+    yield f"- Session: {_inline(heading.id)}\n"
+    if not session:
+        return
 
-    if session:
-        facts = {"Agent": session.agent, "Folder": session.cwd, "Started": session.started_at, "State": session.state}
-        for name, value in facts.items():
-            if value:
-                yield f"- {name}: {_inline(value)}\n"
-        yield f"- Tokens in / out: {tokens(session.tokens_in)} / {tokens(session.tokens_out)}\n"
+    facts = {
+        "Started by": session.parent,
+        "Agent": session.agent,
+        "Folder": session.cwd,
+        "Started": session.started_at,
+        "State": session.state,
+    }
+    for name, value in facts.items():
+        if value:
+            yield f"- {name}: {_inline(value)}\n"
+    yield f"- Tokens in / out: {tokens(session.tokens_in)} / {tokens(session.tokens_out)}\n"
 
-    secrets = "masked where recognised" if document.masked else "not masked"
-    yield f"- Secrets: {secrets}\n"
 
-    for debt in document.debt:
+def _markdown_remarks(heading: Heading) -> Iterator[str]:
+    for warning in heading.warnings:
+        yield f"- Warning: {_inline(warning)}\n"
+    for debt in heading.debt:
         moot = f", superseded by {debt.superseded_by}" if debt.superseded_by else ""
         yield f"- Debt ({_inline(in_words(debt.kind).lower() + moot)}): {_inline(debt.detail)}\n"
-    yield from map(_markdown_note, document.notes)
-    yield "\n"
+    yield from map(_markdown_note, heading.notes)
 
 
 def _markdown_note(note: Note) -> str:

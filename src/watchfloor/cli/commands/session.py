@@ -134,7 +134,7 @@ def _print_claims(turns: list[Turn], first_number: int) -> None:
 @as_json
 @with_console
 def export(console: "Console", id: str, output: Path | None, as_json: bool, **given: Any) -> None:
-    """A whole session as Markdown, HTML or JSON, with secrets masked."""
+    """A whole session and its subagents as Markdown, HTML or JSON, with secrets masked."""
     update_index(console)
     given["session"] = console.resolve(id, given["source"])
     given["format"] = given["format"] or _implied_format(output, as_json)

@@ -38,7 +38,7 @@ _MARKS = f"""
 """
 
 
-class _Descendant(Struct):
+class Descendant(Struct):
     """A subagent. At depth 1 the session started it, at depth 2 one of those did, and so on."""
 
     depth: int
@@ -52,7 +52,7 @@ class _Descendant(Struct):
 def outline(catalog: Catalog, rid: int, live: LiveStates) -> Outline:
     """However long the session is, the outline stays small enough to draw."""
     with catalog.database.read() as connection:
-        descendants = _descendants(connection, rid)
+        descendants = descendants_of(connection, rid)
         row = sessions.one(catalog, connection, rid, live)
         subagents = [
             Relative(each.depth, sessions.one(catalog, connection, each.rid, live), own_notes(connection, each.rid))
@@ -75,11 +75,11 @@ def revision(catalog: Catalog, rid: int, live: LiveStates) -> str:
         version = fetch_value(connection, "SELECT version FROM sessions WHERE rid = ?", (rid,))
         # The row also changes with no new record: when its agent dies, or another session supersedes its debt.
         row = sessions.one(catalog, connection, rid, live)
-        subagents = [(each.version, live.get(each.rid)) for each in _descendants(connection, rid)]
+        subagents = [(each.version, live.get(each.rid)) for each in descendants_of(connection, rid)]
     return f"{zlib.crc32(msgspec.msgpack.encode((version, row, subagents))):08x}"
 
 
-def _descendants(connection: Connection, rid: int) -> list[_Descendant]:
+def descendants_of(connection: Connection, rid: int) -> list[Descendant]:
     """In the order of a tree: oldest first, and each followed by its own subagents."""
     source, id = connection.execute("SELECT source, id FROM sessions WHERE rid = ?", (rid,)).fetchone()
     found = []
@@ -95,14 +95,14 @@ def _descendants(connection: Connection, rid: int) -> list[_Descendant]:
     return found
 
 
-def _children_newest_first(connection: Connection, source: int, parent: str, *, depth: int) -> list[_Descendant]:
+def _children_newest_first(connection: Connection, source: int, parent: str, *, depth: int) -> list[Descendant]:
     query = """
         SELECT :depth AS depth, rid, id, version, fresh + cache_read + cache_write AS tokens_in, out AS tokens_out
         FROM sessions
         WHERE parent = :parent AND source = :source AND listed
         ORDER BY started_at DESC, id
     """
-    return fetch_all(connection, _Descendant, query, {"depth": depth, "parent": parent, "source": source})
+    return fetch_all(connection, Descendant, query, {"depth": depth, "parent": parent, "source": source})
 
 
 def _stretches(connection: Connection, rid: int) -> list[Stretch]:

@@ -105,9 +105,10 @@ def bodies_of(catalog: Catalog, rid: int, positions: list[int], whole: bool = Fa
 
     With `whole`, nothing is shortened, and the raw records are left out.
     """
+    most_events = _NO_LIMIT if whole else _MAX_EVENTS_IN_BODY
     with catalog.database.read() as connection:
         records = records_of(catalog, connection, rid)
-        wanted = [_addresses_of_row(connection, rid, position) for position in positions]
+        wanted = [_addresses_of_row(connection, rid, position, most_events) for position in positions]
         row_positions = {position: shown_at(connection, rid, position) for position in positions}
     loaded = records.load(locator for addresses in wanted for locator, _ in addresses)
 
@@ -271,7 +272,7 @@ def _add_outcome(row: Row, stored: StoredRow, event: Event | None, additions: _A
         row.flags.append(row.status)
 
 
-def _addresses_of_row(connection: Connection, rid: int, position: int) -> list[Address]:
+def _addresses_of_row(connection: Connection, rid: int, position: int, most: int) -> list[Address]:
     """Of the row's own event, and then of its results."""
     # A position out of range must not reach into another session's ids.
     id = row_id(rid, min(max(position, 0), MAX_POSITION))
@@ -279,7 +280,7 @@ def _addresses_of_row(connection: Connection, rid: int, position: int) -> list[A
         SELECT locator, part FROM events
         WHERE id = ?1 OR call_id = ?1
         ORDER BY id != ?1, id
-        LIMIT {_MAX_EVENTS_IN_BODY}
+        LIMIT {most}
     """
     return connection.execute(query, (id,)).fetchall()
 

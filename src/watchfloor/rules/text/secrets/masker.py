@@ -1,7 +1,7 @@
 """Replacing the secrets in a text, or in every text of a value."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import Any, TypeVar, cast
 
@@ -24,6 +24,9 @@ _SHORTEST_TEXT = 8
 """No shorter text has room for a secret and for what marks it as one."""
 _PART = re.compile(r"[A-Za-z0-9]{8,}+")
 """A secret is remembered by these parts, which can be looked up however many secrets there are."""
+_START_CHARACTERS = 6
+_CUT_PART = re.compile(rf"(?<![A-Za-z0-9])(?P<start>[A-Za-z0-9]{{{_START_CHARACTERS}}})[A-Za-z0-9]*+(?=…)")
+"""A title or a row's line may end in the middle of a secret."""
 _MOST_REMEMBERED_PARTS = 100_000
 _ASKS_FOR_A_SECRET = re.compile(r"token|secret|passw|api.?key|_key\b|\.key\b|credential|openssl rand", re.IGNORECASE)
 _LONE_WORD = re.compile(r"^(?: *\d+[→\t])?\"?(?P<word>[\w.+/=-]{16,}+)\"?$", re.MULTILINE)
@@ -40,6 +43,7 @@ class Masker:
 
     def __init__(self) -> None:
         self._known_parts: set[str] = set()
+        self._known_starts: set[str] = set()
         self._clean_texts: set[int] = set()
         """The hashes of the texts in which `learn` found nothing, and which `mask` need not search again."""
 
@@ -86,6 +90,7 @@ class Masker:
             is_telling = values.has_random_run(part) or values.mixes_letters_and_digits(part)
             if is_telling and len(self._known_parts) < _MOST_REMEMBERED_PARTS:
                 self._known_parts.add(part)
+                self._known_starts.add(part[:_START_CHARACTERS])
 
     def _find_marked(self, text: str) -> list[Span]:
         if hash(text) in self._clean_texts:
@@ -93,10 +98,13 @@ class Masker:
         spans = chain(private_keys(text), issued_tokens(text), named_values(text), placed_secrets(text))
         return [span for span in spans if span.start < span.end]
 
-    def _find_known(self, text: str) -> list[Span]:
-        if not self._known_parts or self._known_parts.isdisjoint(_PART.findall(text)):
-            return []
-        return [Span(*part.span()) for part in _PART.finditer(text) if part.group() in self._known_parts]
+    def _find_known(self, text: str) -> Iterator[Span]:
+        if not self._known_parts:
+            return
+        if not self._known_parts.isdisjoint(_PART.findall(text)):
+            yield from (Span(*part.span()) for part in _PART.finditer(text) if part.group() in self._known_parts)
+        if "…" in text:
+            yield from (Span(*cut.span()) for cut in _CUT_PART.finditer(text) if cut["start"] in self._known_starts)
 
 
 def _with_texts_changed(value: Any, change: Callable[[str], str], name: str = "") -> Any:

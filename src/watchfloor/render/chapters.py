@@ -1,0 +1,46 @@
+"""What an export holds, in any format: one chapter for the session, and one for each of its subagents."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from watchfloor.model.answers import Body, Row
+from watchfloor.model.evidence import Debt, Note
+from watchfloor.model.sessions import SessionRow
+from watchfloor.rules.text.secrets.masker import Masker
+
+
+class Heading(Struct, kw_only=True):
+    """What is said of one session before its events."""
+
+    id: str
+    session: SessionRow | None
+    debt: list[Debt]
+    notes: list[Note]
+    depth: int
+    """0 for the session that was asked for, 1 for a subagent that it started, and so on."""
+    warnings: list[str]
+    """What the export lacks, such as lines that could not be read."""
+
+
+class Chapter(NamedTuple):
+    """One session. Its events are read anew at each call, so that a long one is never held in memory."""
+
+    heading: Heading
+    events: Callable[[], Iterator[tuple[Row, Body]]]
+
+
+def without_secrets(chapters: Sequence[Chapter]) -> list[Chapter]:
+    """It reads all the chapters once, since a prompt may hold a password that only a later command names as one."""
+    masker = Masker()
+    for chapter in chapters:
+        for row, body in chapter.events():
+            for text in (body.text, body.input, body.diff, body.output):
+                masker.learn(text)
+            masker.learn_answer(row.detail, body.output)
+    return [_masked(chapter, masker) for chapter in chapters]
+
+
+def _masked(chapter: Chapter, masker: Masker) -> Chapter:
+    return Chapter(masker.masked(chapter.heading), lambda: map(masker.masked, chapter.events()))
