@@ -45,7 +45,7 @@ class Admin(Struct, forbid_unknown_fields=True):
 class Config(Struct, forbid_unknown_fields=True):
     """The settings in `watchfloor.toml`, with a field for each key. docs/reference.md explains them.
 
-    A `Console` uses `checks`, `prices`, `admin` and `archive`. The other fields are defaults for the commands.
+    A `Console` uses `checks`, `prices`, `admin`, `archive` and `folders`. The rest are defaults for the commands.
     """
 
     format: Literal[1] = 1
@@ -64,6 +64,7 @@ class Config(Struct, forbid_unknown_fields=True):
     admin: Admin = msgspec.field(default_factory=Admin)
     checks: dict[str, dict[Literal["tests", "build", "lint", "types"], str | list[str]]] = {}
     prices: dict[str, Price] = {}
+    folders: dict[str, str | list[str]] = {}
 
     def user_checks(self) -> tuple[UserCheck, ...]:
         """Every command in `checks`, with `~` expanded in its folder and single spaces between its words."""
@@ -109,6 +110,10 @@ def load_config(path: Path) -> Config:
     for folder in config.checks:
         if folder != "*" and not Path(folder).expanduser().is_absolute():
             raise BadInput(f'{path}: checks."{folder}" must name a project by its full path, or be "*"')
+    for kind, folders in config.folders.items():
+        # In "C:\new\.claude" TOML takes the first backslash for the start of a line break.
+        if not all(folder.strip() and folder.isprintable() for folder in as_list(folders)):
+            raise BadInput(f"{path}: folders.{kind} has a path that is empty or garbled; put a Windows path in '…'")
     return config
 
 

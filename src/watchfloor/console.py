@@ -8,7 +8,7 @@ from functools import wraps
 from pathlib import Path
 from typing import Any, ParamSpec, Self, TypeVar, Unpack, cast
 
-from watchfloor.config import Config, RootSettings, load_root_settings
+from watchfloor.config import Config, RootSettings, as_list, load_root_settings
 from watchfloor.history.base import History
 from watchfloor.history.local import LocalHistory
 from watchfloor.history.overview import Overview
@@ -93,7 +93,7 @@ class Console:
         data: Where the archive lives.
         team: The URL of a PostgreSQL database, whose machines are then added to cards, lists and usage.
         now: Fixes the clock for ages.
-        config: The user's checks, prices, log and archive switch.
+        config: The user's checks, prices, log, archive switch and further folders.
         variables: Where the agents' own variables, such as CODEX_HOME, are looked up.
     """
 
@@ -123,8 +123,10 @@ class Console:
         self._archive = None if data is None else _absolute(data) / "archive" / archive.FORMAT
 
         home_folder = None if home is None else _absolute(home)
-        places = Places(home_folder, roots, dict(variables or {}), self._archive)
+        named = {kind: tuple(map(_absolute, as_list(folders))) for kind, folders in self._config.folders.items()}
+        places = Places(home_folder, roots, dict(variables or {}), self._archive, named)
         ledger, sources = _locate(places, event_store, session_store)
+        self._unread_folders = registry.unread_folders(places, sources)
 
         cache_folder = None if cache is None else _absolute(cache)
         hooks = Hooks(cache_folder) if cache_folder else None
@@ -214,7 +216,7 @@ class Console:
             index=index,
             warnings=[*self._root_settings.warnings, *filter(None, problems), *lost_lines],
             machines=self._machines.machines(),
-            notices=self._overview.notices(),
+            notices=[*self._overview.notices(), *self._unread_folders],
         )
 
     @_healing

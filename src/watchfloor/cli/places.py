@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 import platformdirs
 from msgspec import Struct
+from msgspec.structs import replace
 
 from watchfloor.cli.options import Command, option, stacked
 from watchfloor.config import FILE_NAME, Config, as_list, load_config
@@ -103,7 +104,7 @@ def _open_console(flags: _Flags, config: Config) -> "Console":
         data=_data_folder(flags.data, config),
         team=flags.team or config.team,
         now=flags.now,
-        config=config,
+        config=replace(config, folders=_configured_folders(config, flags.home)),
         # A home that the user named is the only place searched, whatever CLAUDE_CONFIG_DIR and the like say.
         variables=None if named_home else os.environ,
         _root_was_guessed=not named_roots,
@@ -113,6 +114,17 @@ def _open_console(flags: _Flags, config: Config) -> "Console":
 def _configured_roots(config: Config) -> list[Path]:
     folders = (_configured(root) for root in as_list(config.root))
     return [folder for folder in folders if folder is not None]
+
+
+def _configured_folders(config: Config, home: Path | None) -> dict[str, str | list[str]]:
+    """The config's `folders` as full paths. A `home` from a flag or a variable is the only place searched."""
+    found: dict[str, str | list[str]] = {}
+    for kind, setting in config.folders.items():
+        folders = [Path(os.path.abspath(folder)) for folder in map(_configured, as_list(setting)) if folder]
+        if home:
+            folders = [folder for folder in folders if folder.is_relative_to(os.path.abspath(home.expanduser()))]
+        found[kind] = list(map(str, folders))
+    return found
 
 
 def _nearest_root() -> list[Path]:

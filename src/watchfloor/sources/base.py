@@ -26,6 +26,8 @@ class Places(Struct, frozen=True):
     """The environment, for an agent's own variables such as `CODEX_HOME`. Empty when the user named the home."""
     archive: Path | None = None
     """The folder with watchfloor's copies of records. It need not exist."""
+    folders: Mapping[str, tuple[Path, ...]] = {}
+    """By kind of source, the further folders that the user named. Each gets a `FileSource` without `locate`'s help."""
 
 
 class Feed(Struct, frozen=True):

@@ -2,11 +2,14 @@
 
 import threading
 import time
+from contextlib import suppress
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import ClassVar
 
 from watchfloor.model.errors import Unavailable, explain
+from watchfloor.sources import folders
+from watchfloor.sources.agents.claude.cowork import Cowork
 from watchfloor.sources.agents.claude.source import ClaudeCode
 from watchfloor.sources.agents.codex.source import Codex
 from watchfloor.sources.agents.gemini.source import GeminiCli
@@ -14,6 +17,7 @@ from watchfloor.sources.agents.harnery.source import Harnery
 from watchfloor.sources.agents.milpa.source import Milpa
 from watchfloor.sources.agents.opencode.source import OpenCode
 from watchfloor.sources.base import Feed, Places, Source
+from watchfloor.sources.io.files import FileSource
 
 # Sources are shown in this order. Milpa stays first: the console takes the first source for the app's own ledger.
 _BUILT_IN_SOURCES: tuple[type[Source], ...] = (
@@ -29,14 +33,51 @@ BUILT_IN = {source.kind: source for source in _BUILT_IN_SOURCES}
 _ENTRY_POINT_GROUP = "watchfloor.sources"
 _PATIENCE = 5.0
 """Seconds for which the built-in sources may look for their folders."""
+_PATIENCE_FOR_NOTICES = 2.0
 
 
 def locate(places: Places) -> list[Source]:
-    """Every source to read, the built-in ones first. One that fails is replaced by a stand-in that shows its error."""
+    """Every source to read, the built-in ones first. One that fails is replaced by a stand-in that shows its error.
+
+    Raises BadInput if `places.folders` names a kind that cannot be given any.
+    """
     sources = _locate_built_in(places)
+    kinds = [kind for kind, source_class in BUILT_IN.items() if folders.takes_folders(source_class)]
     for entry in entry_points(group=_ENTRY_POINT_GROUP):
-        sources += _locate_plug_in(entry, places)
+        found = _locate_plug_in(entry, places)
+        kinds += [source.kind for source in found if isinstance(source, FileSource | _Broken)]
+        sources += found
+    folders.check_kinds(places.folders, list(dict.fromkeys(kinds)))
     return sources
+
+
+def unread_folders(places: Places, sources: list[Source]) -> list[str]:
+    """Notices of the folders that look like another account's. There are none if the home does not answer."""
+    notices: list[str] = []
+
+    def look() -> None:
+        with suppress(OSError):
+            notices.extend(folders.unread_folders(places, sources))
+
+    thread = threading.Thread(target=look, daemon=True)
+    thread.start()
+    thread.join(_PATIENCE_FOR_NOTICES)
+    return list(notices)
+
+
+def _locate_kind(source_class: type[Source], places: Places) -> list[Source]:
+    """What the class finds by itself, and then the folders that the user named for its kind."""
+    sources = list(source_class.locate(places))
+    if source_class is ClaudeCode:
+        sources += Cowork.locate(places)
+    named = places.folders.get(getattr(source_class, "kind", ""), ())
+    for folder in named:
+        found = folders.sources_in(folder, source_class, places)
+        if not any(source.present() for source in found):
+            missing = Unavailable(f"{folder}: nothing to read there (named under [folders] in the config)")
+            found = [_stand_in(source_class.kind, str(folder), missing)]
+        sources += found
+    return folders.each_once(sources) if named else sources
 
 
 def _locate_built_in(places: Places) -> list[Source]:
@@ -45,7 +86,7 @@ def _locate_built_in(places: Places) -> list[Source]:
 
     def look(kind: str) -> None:
         try:
-            answers[kind] = BUILT_IN[kind].locate(places)
+            answers[kind] = _locate_kind(BUILT_IN[kind], places)
         except Exception as error:
             location = str(getattr(error, "filename", kind))
             answers[kind] = [_stand_in(kind, location, error)]
@@ -69,7 +110,7 @@ def _locate_built_in(places: Places) -> list[Source]:
 
 def _locate_plug_in(entry: EntryPoint, places: Places) -> list[Source]:
     try:
-        sources = list(entry.load().locate(places))
+        sources = _locate_kind(entry.load(), places)
         if not all(map(_is_complete, sources)):
             raise TypeError(f"{entry.value}.locate must return sources with a kind, a label and a location")
     except (Exception, SystemExit) as error:  # A module may call sys.exit while it is being imported.

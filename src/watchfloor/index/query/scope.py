@@ -43,6 +43,7 @@ class Scope:
             # The first test is quick, and spares most rows the taking apart of their arrays.
             self.add("instr(s.branches, ?)", msgspec.json.encode(given.branch).decode())
             self.add("? IN (SELECT value FROM json_each(s.branches))", given.branch)
+        self._leave_out_copies()
         if given.machine not in (None, "local"):
             self.add("FALSE")  # The index holds no other machine's sessions.
 
@@ -77,6 +78,26 @@ class Scope:
             WHERE twin.id = s.id AND twin.listed AND +twin.source IN ({source_ids(transcripts)})
         """
         return self.add(f"NOT (+s.source IN ({source_ids(shadows)}) AND EXISTS ({twin}))")
+
+    def _leave_out_copies(self) -> None:
+        """Of a session that is in several folders of one agent, keep only the copy that has got furthest.
+
+        A second account's folder often starts as a copy of the first, or shares its sessions through a link.
+        """
+        by_kind: dict[str, list[SourceIndexer]] = {}
+        for indexer in self.indexers:
+            if indexer.feeds and not indexer.source.ledger:
+                by_kind.setdefault(indexer.source.kind, []).append(indexer)
+        for indexers in by_kind.values():
+            if len(indexers) == 1:
+                continue
+            ids = source_ids(indexers)
+            better = f"""
+                SELECT 1 FROM sessions twin
+                WHERE twin.id = s.id AND +twin.source IN ({ids}) AND twin.started_at IS s.started_at
+                    AND (twin.events, twin.source) > (s.events, s.source)
+            """
+            self.add(f"NOT (+s.source IN ({ids}) AND EXISTS ({better}))")
 
     def one_ledger(self, connection: Connection) -> bool:
         """Whether all rows come from one ledger, whose own numbers then order them."""

@@ -78,7 +78,7 @@ def gather_signs(observations: list[Observation]) -> Signs:
     from_ledger = next(filter(is_from_ledger, observations), None)
     others = [observation for observation in observations if observation is not from_ledger]
     if others:
-        own = others[0]
+        own = max(others, key=_is_alive_and_how_far)
         signs = Signs(
             source=own.source, session=own.session, summary=own.summary or NO_SUMMARY, heartbeat=own.heartbeat
         )
@@ -94,6 +94,12 @@ def gather_signs(observations: list[Observation]) -> Signs:
         if not _resumed_since_end(ledger, signs):
             signs.ledger = ledger
     return signs
+
+
+def _is_alive_and_how_far(observation: Observation) -> tuple[bool, int]:
+    """Two accounts' folders may hold the same session, and only one of them knows of its process."""
+    alive = observation.heartbeat is not None and observation.heartbeat.process == "alive"
+    return alive, (observation.summary or NO_SUMMARY).events
 
 
 def _setting_only(summary: Summary) -> Summary:

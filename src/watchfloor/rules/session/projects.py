@@ -35,6 +35,8 @@ _NEARBY_PATTERNS = [re.compile(pattern) for pattern in _BESIDE_THE_CHECKOUT]
 _HOME_PATTERN = re.compile(_HOME, re.IGNORECASE)
 # OpenCode's path has no name in it: ~/.local/share/opencode/worktree/HASH/fix
 _ANY_WORKTREE = re.compile(r"worktrees?/")
+# A task that was given no folder: /sessions/quiet-green-otter, …/local-agent-mode-sessions/…/outputs
+_COWORK_TASK = re.compile(r"^/sessions/[a-z]+(?:-[a-z]+){2}$|/local-agent-mode-sessions/")
 # D:/, and the same drive in WSL.
 _WINDOWS_DRIVE = re.compile(r"(?:(?P<native>[A-Za-z]):|/mnt/(?P<mounted>[a-z]))(?:/|$)")
 
@@ -78,6 +80,8 @@ def _project_of(folder: str, repository: str | None) -> _Project:
     for pattern in _POOL_PATTERNS:
         if pooled := pattern.search(folder):
             return _Project(pooled["name"], home=None)
+    if _COWORK_TASK.search(folder):
+        return _Project("Cowork", folder)
     if repository and _ANY_WORKTREE.search(folder):
         return _Project(repository, home=None)
     return _Project(_folder_name(folder), folder)

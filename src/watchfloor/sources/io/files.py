@@ -98,9 +98,12 @@ class FileSource(Source):
 
     def scan(self, base: Path, problems: list[str]) -> Iterator[Feed]:
         """The feed of every file in the `subfolders` of `base`. What cannot be looked at is added to `problems`."""
+        return self._scan_folders(base, [base / subfolder for subfolder in self.subfolders], problems)
+
+    def _scan_folders(self, base: Path, folders: Sequence[Path], problems: list[str]) -> Iterator[Feed]:
         seen: set[tuple[int, int]] = set()
-        for subfolder in self.subfolders:
-            for path in _walk(str(base / subfolder), problems, seen):
+        for folder in folders:
+            for path in _walk(str(folder), problems, seen):
                 try:
                     if feed := self.feed(base, path):
                         yield feed

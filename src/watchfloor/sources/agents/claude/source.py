@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import ClassVar
 
 from watchfloor.model.cards import Activity, Heartbeat
 from watchfloor.model.clock import from_millis
@@ -16,6 +17,7 @@ from watchfloor.sources.io.files import FileSource
 from watchfloor.sources.io.lines import Reader, json_object, small_file
 from watchfloor.sources.liveness import FolderMatch, one_per_session, pid_heartbeat, version_at_least
 
+_IN_XCODE = "Library/Developer/Xcode/CodingAssistant/ClaudeAgentConfig"
 _SUBAGENT_PREFIX = "agent-"
 _SESSION_DEPTH = len(["projects", "PROJECT", "SESSION.jsonl"])
 
@@ -40,7 +42,7 @@ class ClaudeCode(FileSource):
     variable = "CLAUDE_CONFIG_DIR"
     subfolders = ("projects",)
     reader = RowReader
-    retention_days = 30
+    retention_days: ClassVar[int | None] = 30
 
     def __init__(self, base: Path, archive: Path | None = None) -> None:
         super().__init__(base, archive)
@@ -55,6 +57,8 @@ class ClaudeCode(FileSource):
             other = cls(places.home / ".config" / "claude", places.archive)
             if other.present():
                 found.append(other)
+        if places.home and os.path.isdir(places.home / _IN_XCODE):
+            found.append(cls(places.home / _IN_XCODE, places.archive))
         return found
 
     def identify(self, parts: Sequence[str]) -> str | None:
@@ -108,7 +112,10 @@ class ClaudeCode(FileSource):
         return summary.id in self._ever_registered or not in_mid_turn
 
     def resume(self, summary: Summary) -> list[str] | None:
-        return ["claude", "--resume", summary.id]
+        words = ["claude", "--resume", summary.id]
+        if self.base.name == self.folder or self.base.match(".config/claude"):
+            return words
+        return ["env", f"{self.variable}={self.base}", *words]
 
 
 def _is_subagent(feed: Feed) -> bool:

@@ -95,6 +95,8 @@ def _move_to_segment(batch: Batch, number: int) -> None:
     start = number * _SEGMENT_SPAN
     for event in chain(batch.events, batch.tail):
         event.locator += start
+    if batch.cut_off is not None:
+        batch.cut_off += start
     for faults in (batch.faults, batch.tail_faults):
         faults[:] = [replace(fault, locator=fault.locator + start) for fault in faults]
 

@@ -42,6 +42,11 @@ class OpenCode(Source):
         folder = data_home.absolute() / "opencode"
         if name := places.variables.get("OPENCODE_DB"):
             return [cls(folder / name)]
+        return cls.in_folder(folder)
+
+    @classmethod
+    def in_folder(cls, folder: Path) -> list[Source]:
+        """One instance for each database in a data folder of OpenCode's."""
         # Each other release channel has a database of its own.
         other_channels = sorted(folder.glob("opencode-*.db"))
         return [cls(path) for path in (folder / "opencode.db", *other_channels)]
