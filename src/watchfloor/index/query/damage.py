@@ -82,7 +82,7 @@ def _faulty_file(records: Sequence[Unreadable]) -> FaultyFile:
         source=first.source,
         file=first.file,
         problem="cut off" if first.reason == CUT_OFF else "damaged",
-        reason=first.reason,
+        reason=f"{first.reason} (repaired)" if first.repaired else first.reason,
         lines=lines[:_LINES_NAMED_FOR_A_FILE],
         more_lines=len(lines) > _LINES_NAMED_FOR_A_FILE,
     )
