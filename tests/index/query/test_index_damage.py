@@ -145,7 +145,9 @@ def lossy_ledger(root):
     return ledger
 
 
-@pytest.mark.parametrize("command", ["snapshot", "sessions", "sessions --csv", "usage --json", "cards"])
+@pytest.mark.parametrize(
+    "command", ["snapshot", "sessions", "sessions --csv", "usage --json", "timeline a", "claims a", "export a", "cards"]
+)
 def test_a_command_warns_of_a_ledgers_lost_line_once(run, root, lossy_ledger, command):
     done = run(*command.split(), "--root", root)
     assert done.returncode == 0
@@ -159,6 +161,8 @@ def test_every_answer_warns_of_a_ledgers_lost_line(client, home, lossy_ledger):
         (warning,) = client.get(f"/api/{route}").json()["warnings"]
         assert "Expected `int`, got `float`" in warning, route
     assert client.get("/api/debt?format=csv").headers["watchfloor-warning"].startswith("Milpa: left out 1")
+    for format in ("markdown", "html", "json"):
+        assert "left out 1 unreadable line" in client.get(f"/api/export?session=a&format={format}").text
 
     assert client.get("/api/sessions?source=claude-code").json()["warnings"] == []
     assert client.get(f"/api/timeline?session={other.id}").json()["warnings"] == []

@@ -9,7 +9,7 @@ import click
 
 from watchfloor import reads
 from watchfloor.cli.options import as_json, options_of
-from watchfloor.cli.output import Coloured, Column, local_time, print_json, print_table, say
+from watchfloor.cli.output import Coloured, Column, local_time, print_json, print_table, say, warn_of
 from watchfloor.cli.places import with_console
 from watchfloor.cli.progress import update_index
 from watchfloor.cli.tables import say_superseded, tokens_in_and_out
@@ -40,6 +40,7 @@ def timeline(console: "Console", id: str, as_json: bool, **given: Any) -> int:
     if as_json:
         print_json(found)
         return 0 if found.found else 1
+    warn_of(found.warnings)
     if not found.found:
         raise NotFound(found.error or f"no session has the id {id!r}")
     _print_timeline(found)
@@ -105,9 +106,10 @@ def claims(console: "Console", id: str, source: str | None, last: bool, as_json:
     found = console.claims(console.resolve(id, source), source)
     turns = found.turns[-1:] if last else found.turns
     if as_json:
-        print_json(Claims(found.session, turns))
+        print_json(Claims(found.session, turns, found.warnings))
     else:
         _print_claims(turns, first_number=len(found.turns) - len(turns) + 1)
+        warn_of(found.warnings)
     flagged = any(claim.verdict in FLAGGED for turn in turns for claim in turn.claims)
     return 1 if flagged else 0
 
@@ -139,6 +141,7 @@ def export(console: "Console", id: str, output: Path | None, as_json: bool, **gi
     given["session"] = console.resolve(id, given["source"])
     given["format"] = given["format"] or _implied_format(output, as_json)
     pieces = (piece.encode() for piece in reads.EXPORT.ask(console, given))
+    warn_of(console.timeline(given["session"], 1, source=given["source"]).warnings)
     if output is None:
         sys.stdout.buffer.writelines(pieces)
         return
