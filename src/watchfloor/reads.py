@@ -44,6 +44,10 @@ class SourceParameters(Parameters, kw_only=True, frozen=True):
     source: filters.SourceKind = None
 
 
+class ChoicesParameters(Parameters, kw_only=True, frozen=True):
+    project: Annotated[str | None, described("Only this project's branches.", "NAME")] = None
+
+
 class UnreadableParameters(SourceParameters, kw_only=True, frozen=True):
     limit: filters.Limit = 1000
 
@@ -169,7 +173,7 @@ FLAGS = Read(
 )
 SEARCH = Read(
     name="search",
-    summary="Rows that hold the words",
+    summary="Titles and rows that hold the words, the exact phrase first",
     parameters=SearchParameters,
     answer=answers.Hits,
     call=_search,
@@ -185,13 +189,13 @@ USAGE = Read(
 CHOICES = Read(
     name="choices",
     summary="The values that filters can take",
-    parameters=Parameters,
+    parameters=ChoicesParameters,
     answer=answers.Choices,
-    call=lambda console, _: console.choices(),
+    call=lambda console, given: console.choices(given.project),
 )
 UNREADABLE = Read(
     name="unreadable",
-    summary="Lines that could not be read",
+    summary="Files and lines that could not be read",
     parameters=UnreadableParameters,
     answer=answers.UnreadableList,
     call=lambda console, given: console.unreadable(given.source, given.limit),

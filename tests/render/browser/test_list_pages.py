@@ -105,3 +105,66 @@ def test_filters_have_a_url_and_usage_uses_the_browsers_zone(serve, open_page, h
     page.click("text=Apply")
     expect(page.locator(".pager")).to_contain_text("1 session; 1 hidden")
     assert page.url.endswith("sessions?agent=codex")
+
+
+LONG_BRANCH = "feature/PAY-1234-round-the-totals-before-the-tax-is-added"
+
+
+def two_projects(home):
+    for folder, branch in [("/work/shop", LONG_BRANCH), ("/work/shop", "main"), ("/work/api", "routes")]:
+        agent = ClaudeWriter(home, folder)
+        agent.branch = branch
+        one_turn(agent)
+
+
+def test_the_branch_menu_narrows_with_the_project_and_shows_whole_names(serve, open_page, home):
+    two_projects(home)
+    page = open_page(serve().ready().url + "sessions")
+    menu = page.locator("[name=branch]")
+    page.select_option("[name=branch]", "routes")
+
+    page.select_option("[name=project]", "shop")
+    expect(menu.locator("option")).to_have_text(["any", LONG_BRANCH, "main"])
+    expect(menu).to_have_value("")
+
+    menu.select_option(LONG_BRANCH)
+    page.click("text=Apply")
+    expect(page.locator(".pager")).to_contain_text("1 session;")
+    expect(menu.locator("option")).to_have_text(["any", LONG_BRANCH, "main"])
+    assert menu.bounding_box()["width"] > 300
+
+
+def test_after_back_the_form_matches_the_list(serve, open_page, home):
+    two_projects(home)
+    page = open_page(serve().ready().url + "sessions?project=shop")
+    page.select_option("[name=project]", "api")
+    page.select_option("[name=branch]", "routes")
+    page.fill("[name=since]", "2020-01-01")
+    page.click("text=Apply")
+    expect(page.locator(".pager")).to_contain_text("1 session;")
+
+    def expect_the_first_form():
+        expect(page.locator(".pager")).to_contain_text("2 sessions;")
+        expect(page.locator("[name=project]")).to_have_value("shop")
+        expect(page.locator("[name=branch] option")).to_have_text(["any", LONG_BRANCH, "main"])
+        expect(page.locator("[name=since]")).to_have_value("")
+
+    page.go_back()
+    expect_the_first_form()
+
+    # A browser may also keep the page alive and show it again, which Playwright turns off.
+    page.select_option("[name=project]", "api")
+    page.select_option("[name=branch]", "routes")
+    page.evaluate("dispatchEvent(new PageTransitionEvent('pageshow', {persisted: true}))")
+    expect_the_first_form()
+
+
+def test_an_unknown_agent_is_an_error_on_a_page_a_route_and_a_command(serve, open_page, home, run):
+    one_turn(ClaudeWriter(home))
+    server = serve().ready()
+    page = open_page(server.url + "sessions?agent=claude")
+    expect(page.locator("main")).to_contain_text("agent: expected one of claude-code")
+    page.errors.clear()  # The browser logs the status 400.
+
+    assert server.http.get("api/usage?agent=claude").status_code == 400
+    assert run("sessions", "--agent", "claude").returncode == 2

@@ -1,4 +1,4 @@
-// What every page does: times, the time zone, the search key, the filters, and how far the index has come.
+// What every page does: times, the time zone, the search key, and how far the index has come.
 import { find, findAll } from "../lib/dom.js";
 import { serverUrl } from "../lib/server.js";
 import { refreshAges, showTimes } from "../lib/time.js";
@@ -38,13 +38,6 @@ function focusSearchOnShortcut(event) {
   if (event.key.toLowerCase() === "k" && withModifier) {
     event.preventDefault();
     find("#find").focus();
-  }
-}
-
-/** Keep a filter that is not set out of the address. */
-function dropEmptyFilters({ formData }) {
-  for (const [name, value] of [...formData]) {
-    if (!value) formData.delete(name);
   }
 }
 
@@ -92,7 +85,6 @@ function finishIndexing(notice) {
 keepTimesCurrent();
 tellTimeZone();
 window.addEventListener("keydown", focusSearchOnShortcut);
-find(".filters")?.addEventListener("formdata", dropEmptyFilters);
 scrollLogToEnd();
 
 const indexingNotice = find("#indexing");
