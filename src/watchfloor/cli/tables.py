@@ -40,11 +40,16 @@ def print_sessions(rows: Sequence[SessionRow]) -> None:
             _verdict(row),
             _debt_count(row),
             tokens_in_and_out(row),
-            one_line(row.title, _TEXT_LENGTH),
+            one_line(_title(row), _TEXT_LENGTH),
         )
         for row in rows
     ]
     print_table(columns, cells, if_empty="No sessions.")
+
+
+def _title(row: SessionRow) -> str:
+    """A continued session often has its original's title. The mark comes first, where no clipping reaches it."""
+    return f"(continued) {row.title}" if row.continues else row.title
 
 
 def print_evidence(rows: Sequence[Evidence]) -> None:
