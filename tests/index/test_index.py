@@ -16,6 +16,7 @@ from support import FAILING, answers, append_bytes, fresh_answers, one_turn, row
 from watchfloor import Console
 from watchfloor.demo.transcripts import ClaudeWriter, CodexWriter
 from watchfloor.index.write import writer as index_writer
+from watchfloor.rules.session import rewinds
 from watchfloor.sources.io import lines
 
 steps = st.lists(st.sampled_from(list(STEPS)), min_size=1, max_size=14)
@@ -188,8 +189,11 @@ def cost_of_one_more_turn(home, writer, turns):
 @given(turns=st.integers(30, 45))
 @settings(max_examples=2)
 def test_an_append_costs_the_same_however_long_the_session(tmp_path, writer, turns):
-    short = cost_of_one_more_turn(scratch(tmp_path), writer, turns=3)
-    long = cost_of_one_more_turn(scratch(tmp_path), writer, turns)
+    with pytest.MonkeyPatch.context() as patch:
+        # A fold remembers a fixed number of prompts for a rewind. Both sessions are to have reached that number.
+        patch.setattr(rewinds, "_MAX_PROMPTS", 3)
+        short = cost_of_one_more_turn(scratch(tmp_path), writer, turns=3)
+        long = cost_of_one_more_turn(scratch(tmp_path), writer, turns)
 
     assert long.lines_parsed == short.lines_parsed
     assert long.sql_steps <= short.sql_steps * 1.1

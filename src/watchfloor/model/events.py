@@ -40,6 +40,7 @@ Kind = Literal[
     "usage",
     "todos",
     "silent",
+    "rewind",  # The user takes back the latest turns, as `anchor` or `prompts_back` says.
 ]
 
 Action = Literal[
@@ -82,6 +83,12 @@ class Flag(StrEnum):
     """On a call: it asks for more rights, so the agent is probably waiting for approval."""
     JOB_ENDED = "job_ended"
     """On the result of a `poll`: the command that it looked at has ended, and `exit` is that command's."""
+    NOT_RUN = "not_run"
+    """On a failed result: the call was at fault, as by a wrong argument, so the tool never ran."""
+    WAKES = "wakes"
+    """On a notice: it is a message from another agent, which starts a turn as a prompt does."""
+    PROPOSES = "proposes"
+    """On a reply or a notice: it is a plan. A turn that ends on it waits for the user to accept it."""
     USER_COMMAND = "opaque"
     """On a notice: the user ran a command, which may have been a check."""
     WHOLE_TURN = "turn"
@@ -269,6 +276,13 @@ class Event(Struct, gc=False):
     """
     cwd: str = ""
     """With the action `shell`: the folder in which the command starts, if it may not be the session's."""
+    anchor: str = ""
+    """On a prompt: a name for the point of the conversation at which it was typed.
+
+    A `rewind` or a later prompt with the same anchor takes it back, with all that followed.
+    """
+    prompts_back: int = 0
+    """On a `rewind` without an anchor: how many of the latest prompts it takes back."""
 
 
 class Fault(Struct, frozen=True, array_like=True):

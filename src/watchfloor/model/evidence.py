@@ -158,6 +158,8 @@ class Turn(Struct, kw_only=True):
     outcome: str
     """`finished`, `interrupted`, `failed` or `open`. Only a finished turn has claims."""
     claims: list[Claim]
+    taken_back: bool = False
+    """The user rewound the conversation to before it, so it claims nothing."""
 
 
 class Closure(Struct, frozen=True):

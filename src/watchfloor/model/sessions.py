@@ -63,8 +63,10 @@ class Summary(Struct, omit_defaults=True):
     title: str | None = None
     goal: str = ""
     """The start of the first prompt, unless `Facts` gave a goal."""
+    topic: str = ""
+    """One line from the first prompt that says something by itself."""
     opening: str = ""
-    """The first words of a session with no prompt: a slash command, or a reply."""
+    """The first words of a session with no such prompt: a slash command, another agent's message, or a reply."""
     mode: str | None = None
     cwd: str | None = None
     repository: str | None = None
@@ -156,7 +158,7 @@ class SessionRow(Struct, kw_only=True):
     parent: str | None
     """For a subagent, the session that started it."""
     continues: str | None = None
-    """For a fork, the session that it was made from."""
+    """For a fork or a continued session, the session that it was made from."""
     machine: str | None = None
     """In team mode, the machine that it ran on."""
     superseded_debt: int = 0

@@ -42,11 +42,14 @@ def test_a_call_has_the_action_and_text_of_its_tool(name, arguments, action, tex
         ("boom", None, "failed", None),
         ("boom", "User rejected tool use", "stopped", None),
         ("<tool_use_error>Sibling tool call errored</tool_use_error>", None, "stopped", None),
+        ("<tool_use_error>Cancelled: parallel tool call Bash errored</tool_use_error>", None, "stopped", None),
+        ("<tool_use_error>Blocked: sleep 45 followed by: tail</tool_use_error>", None, "stopped", None),
+        ("<tool_use_error>String to replace not found in file.</tool_use_error>", None, "failed", None),
         ("Hook PreToolUse:Bash denied this tool", None, "stopped", None),
         ("Exit code 137\n[Request interrupted by user for tool use]", None, "stopped", None),
     ],
 )
-def test_an_error_is_a_failure_only_if_the_tool_ran_to_its_end(text, details, status, exit):
+def test_an_error_is_a_failure_unless_the_call_was_refused_or_interrupted(text, details, status, exit):
     event = result_of(text, details, is_error=True)
 
     assert event.status == status

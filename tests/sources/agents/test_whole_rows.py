@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support import FAILING, answers, append_bytes, fresh_answers, ticking
+from support import FAILING, answers, append_bytes, fresh_answers, row_of, ticking
 from writers import GeminiWriter
 
 from watchfloor.demo.transcripts import ClaudeWriter, CodexWriter
@@ -170,3 +170,13 @@ def test_the_advisor_s_call_has_a_row_with_its_advice(console, claude, content, 
     row = only_tool_row(console, claude)
     assert (row.tool, row.status) == ("advisor", status)
     assert output_of(console, claude) == output
+
+
+def test_a_call_with_a_wrong_argument_has_failed_and_is_no_evidence(console, claude):
+    claude.start("pytest -q")
+    claude.result("<tool_use_error>InputValidationError: Bash failed</tool_use_error>", failed=True)
+    claude.say("I could not run it.")
+
+    assert only_tool_row(console, claude).status == "failed"
+    assert console.evidence().rows == []
+    assert row_of(console, claude.id).debt == 0

@@ -19,7 +19,7 @@ from watchfloor.model.errors import UnknownValue
 from watchfloor.model.evidence import Closure
 from watchfloor.model.filters import Filter, SessionFilter, Sort
 from watchfloor.model.sessions import SessionRow, State, Summary
-from watchfloor.rules.session.summary import title
+from watchfloor.rules.session.titles import title
 from watchfloor.sources.registry import BUILT_IN
 
 _ORDERS: dict[Sort, str] = {
@@ -67,6 +67,7 @@ class _Stored(Struct, gc=False):
     cache_write: float
     summary: bytes
     own_goal: str | None
+    original: str | None
     closure: bytes | None
     exact: bool
 
@@ -215,6 +216,8 @@ def _row(catalog: Catalog, connection: Connection, stored: _Stored, live: LiveSt
         row.tokens_cache_write = int(stored.cache_write)
         row.tokens_in = int(stored.fresh) + row.tokens_cache_read + row.tokens_cache_write
         row.tokens_out = int(stored.out)
+    if not row.continues and stored.original != row.id:
+        row.continues = stored.original
     if summary.continues and not stored.exact:
         # Only the original's records can show how much of this session is a copy.
         original = "SELECT 1 FROM sessions WHERE id = ? AND +source = ?"

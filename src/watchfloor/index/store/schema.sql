@@ -10,7 +10,7 @@
 --            what is owed while it goes on and what is owed if the agent has died are stored.
 -- own        A fork starts with a copy of another session's history. What follows the copy is its own.
 --
--- The `id` of a row in events, replies, turns and search holds a rid and a position; see ids.py.
+-- The `id` of a row in events, replies, turns, rewinds and search holds a rid and a position; see ids.py.
 -- Times are seconds since 1970, flags are 0 or 1, and a BLOB other than a cursor is MessagePack.
 
 -- The sources that have rows here. The rows of one that no console has used for a month are deleted.
@@ -118,6 +118,7 @@ CREATE TABLE summaries (
     rid      INTEGER PRIMARY KEY,
     summary  BLOB,    -- A Summary.
     own_goal TEXT,    -- A fork's first own prompt, which stands in for the summary's goal. NULL in other sessions.
+    original TEXT,    -- The id of the session whose history it starts with, as far as their replies show.
     closure  BLOB,    -- The derived Closure, if it is not held. One that a ledger stated is in the summary.
     exact    INTEGER  -- Inherited history is marked or absent, so the counts hold without the original.
 );
@@ -175,6 +176,12 @@ CREATE TABLE turns (
     may_flag INTEGER               -- A claim is flagged, or a subagent's records could make it so.
 );
 CREATE INDEX turns_that_may_flag ON turns (id) WHERE may_flag;
+
+-- Where the user took turns back.
+CREATE TABLE rewinds (
+    id    INTEGER PRIMARY KEY,  -- Of the position at which they did.
+    start INTEGER               -- The position of the first prompt that was taken back.
+);
 
 -- What was run or produced: test runs, builds, commits and the like.
 CREATE TABLE evidence (

@@ -10,7 +10,7 @@ from watchfloor.index.store.links import shown_at
 from watchfloor.index.store.needs import encode_need, encode_run
 from watchfloor.model.evidence import FLAGGED
 from watchfloor.rules.commands.findings import CHECKS
-from watchfloor.rules.session.rows import ABSENT, DebtRow, EventRow, EvidenceRow, LateCall, NoteRow, TurnRow
+from watchfloor.rules.session.rows import ABSENT, DebtRow, EventRow, EvidenceRow, LateCall, NoteRow, Rewind, TurnRow
 
 _ROWS_PER_STATEMENT = (64, 8, 1)
 """There are few sizes, so that each statement is prepared once and then found in sqlite3's cache."""
@@ -40,7 +40,7 @@ class BulkInsert:
 
 _OPTIONAL = f"nullif(?, {ABSENT})"
 
-# In these two, ?1 is the id of the session's position 0, so that adding a position to it gives an id.
+# In these three, ?1 is the id of the session's position 0, so that adding a position to it gives an id.
 _EVENTS = BulkInsert(
     "events",
     id="?1 + ?",
@@ -54,6 +54,7 @@ _EVENTS = BulkInsert(
     prompt=_OPTIONAL,
 )
 _TURNS = BulkInsert("turns", id="?1 + ?", turn="?", may_flag="?")
+_REWINDS = BulkInsert("rewinds", id="?1 + ?", start="?")
 
 _EVIDENCE = BulkInsert(
     "evidence",
@@ -104,6 +105,10 @@ def insert_turns(connection: Connection, rid: int, rows: Sequence[TurnRow]) -> N
 
 def _may_flag(turn: TurnRow) -> bool:
     return any(claim.verdict in FLAGGED or claim.ground is not None for claim in turn.claims)
+
+
+def insert_rewinds(connection: Connection, rid: int, rows: Sequence[Rewind]) -> None:
+    _REWINDS.run(connection, [(row.position, row.start) for row in rows], shared=row_id(rid, 0))
 
 
 def insert_evidence(connection: Connection, rid: int, rows: Sequence[EvidenceRow]) -> None:

@@ -50,6 +50,14 @@ class _Precedence(NamedTuple):
     """Only to break a tie."""
 
 
+class _Original(NamedTuple):
+    """A session from which another has copied."""
+
+    last_position: int
+    """Where the copy has its last shared reply."""
+    precedence: _Precedence
+
+
 class _Overlap(Struct):
     """What one session shares with another, and what else decides its precedence."""
 
@@ -130,7 +138,10 @@ def settle(connection: Connection, rids: set[int]) -> set[int]:
         stored = fetch_optional(connection, _Inheritance, query, (rid,))
         if stored is None:
             continue  # It has just been deleted.
-        first_own_position = _first_own_position(connection, rid, stored.last_copied_position)
+        original = _original(connection, rid)
+        first_own_position = _first_own_position(connection, rid, stored.last_copied_position, original)
+        if first_own_position or stored.first_own_position:
+            _set_original(connection, rid, original)
         # While a session is all copy, what it gains is inherited too, though the position stays the same.
         all_inherited = first_own_position == MAX_POSITION
         if first_own_position != stored.first_own_position or all_inherited:
@@ -147,14 +158,28 @@ def _partners(connection: Connection, rid: int) -> set[int]:
     return {other for (other,) in connection.execute("SELECT other_rid FROM overlaps WHERE rid = ?", (rid,))}
 
 
-def _first_own_position(connection: Connection, rid: int, last_copied_position: int) -> int:
-    """0 if the session inherits nothing, and `MAX_POSITION` if it has nothing of its own yet."""
-    last_inherited = last_copied_position
+def _original(connection: Connection, rid: int) -> _Original | None:
+    """Of the sessions that this one has copied from, the one whose history it follows furthest."""
+    candidates = []
     for partner in _partners(connection, rid):
         ours = _overlap(connection, rid, partner)
         theirs = _overlap(connection, partner, rid)
-        if _precedence(connection, rid, ours) > _precedence(connection, partner, theirs):
-            last_inherited = max(last_inherited, ours.last_position)
+        precedence = _precedence(connection, partner, theirs)
+        if _precedence(connection, rid, ours) > precedence:
+            candidates.append(_Original(ours.last_position, precedence))
+    # Two forks of one session share as much with each other as with it, so the first in precedence is taken.
+    return min(candidates, key=lambda each: (-each.last_position, each.precedence), default=None)
+
+
+def _set_original(connection: Connection, rid: int, original: _Original | None) -> None:
+    query = "UPDATE summaries SET original = ?1 WHERE rid = ?2 AND original IS NOT ?1"
+    if connection.execute(query, (original.precedence.id if original else None, rid)).rowcount:
+        connection.execute("UPDATE sessions SET version = random() WHERE rid = ?", (rid,))
+
+
+def _first_own_position(connection: Connection, rid: int, last_copied_position: int, original: _Original | None) -> int:
+    """0 if the session inherits nothing, and `MAX_POSITION` if it has nothing of its own yet."""
+    last_inherited = max(last_copied_position, original.last_position if original else 0)
     if not last_inherited:
         return 0
     return _next_prompt_or_reply(connection, rid, after=last_inherited)

@@ -27,6 +27,9 @@ def judge_activity(signs: Signs, *, online: bool, now: float) -> JudgedActivity:
     judged = (
         _by_own_status(signs, online) or _by_hook(signs, online) or _by_ledger(signs) or _by_records(signs, online, now)
     )
+    # Codex ends its turn on a proposed plan, and then asks whether to carry it out.
+    if judged.activity == "idle" and signs.summary.phase == "finished" and signs.summary.pending:
+        return JudgedActivity("needs-input", Basis("observed", "its turn ended on a proposed plan"), "question")
     if judged.activity == "idle":
         judged.background = _wakes_by_itself(signs)
         judged.need = _need_after_turn(signs, judged.background) or judged.need

@@ -12,7 +12,7 @@ from watchfloor.rules.cards.cursors import write_cursors
 from watchfloor.rules.cards.presence import JudgedPresence
 from watchfloor.rules.cards.signs import Signs
 from watchfloor.rules.session.projects import project
-from watchfloor.rules.session.summary import title
+from watchfloor.rules.session.titles import title
 
 _TITLE_AS_NAME_LENGTH = 60
 _ID_AS_NAME_LENGTH = 8

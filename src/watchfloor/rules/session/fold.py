@@ -14,9 +14,11 @@ from watchfloor.rules.notes.watch import Place, Watch
 from watchfloor.rules.session.calls import Call
 from watchfloor.rules.session.early_results import EarlyResults
 from watchfloor.rules.session.moments import Moment
-from watchfloor.rules.session.rows import LateCall, Reply, Rows, TurnRow
+from watchfloor.rules.session.rewinds import Prompt, Prompts, forget_work
+from watchfloor.rules.session.rows import LateCall, Reply, Rewind, Rows, TurnRow
 from watchfloor.rules.session.runs import Context, evidence_row
 from watchfloor.rules.session.summary import LINE_CHARACTERS, current_task, learn, update_todos
+from watchfloor.rules.session.titles import note_opening, topic
 from watchfloor.rules.session.tracker import Tracker
 from watchfloor.rules.session.work import JudgedClaim
 from watchfloor.rules.verdicts.claims import judge_all
@@ -27,7 +29,7 @@ _DOING_CHARACTERS = 2 * LINE_CHARACTERS
 """More than a line is kept of a reply, because tidying it for a card shortens it."""
 _MAX_OPEN_CALLS = 100
 _MAX_CLOSED_CALLS = 16
-_BOOKKEEPING = ("notice", "turn_end", "compaction")
+_BOOKKEEPING = ("notice", "turn_end", "compaction", "rewind")
 """Kinds that the agent's program writes by itself, as Claude Code writes `turn_duration` after the last reply."""
 
 
@@ -42,6 +44,8 @@ class OpenTurn(Struct, array_like=True):
     """The position of the latest reply, as long as no call has followed it."""
     message: str = ""
     """That reply's text."""
+    proposes: bool = False
+    """It has put forward a plan, and made no call since."""
 
 
 class Fold(Struct, tag="transcript", omit_defaults=True):
@@ -63,6 +67,12 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
     """Inherited history is marked or absent, so the counts hold without the original."""
     notes: Watch = field(default_factory=Watch)
     early_results: EarlyResults = field(default_factory=EarlyResults)
+    prompts: Prompts = field(default_factory=Prompts)
+    usage_key: str = ""
+    usage_start: int = 0
+    """The key of the latest reply's usage, and the position at which that first came."""
+    awaited_from: int = 0
+    """The model has gone on since the calls before this position. If one is still open, its result was lost."""
 
     def apply(self, event: Event, rows: Rows, checks: UserChecks = ()) -> None:
         """Take the next event, and add its rows to `rows`. `checks` are the user's own check commands."""
@@ -160,6 +170,9 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
         if Flag.ASIDE in event.flags:
             return
         summary.model = model
+        if event.key != self.usage_key:
+            self.usage_key = event.key
+            self.usage_start = self.position
         if Flag.WHOLE_TURN not in event.flags:
             summary.context_used = tokens.fresh + tokens.cache_read + tokens.cache_write
 
@@ -172,14 +185,45 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
 
     def _on_prompt(self, event: Event, rows: Rows) -> None:
         summary = self.summary
+        now = Moment(self.clock, self.position)
         if Flag.QUEUED not in event.flags and not summary.marks_turns:
             self._end_previous_turn(rows)
+        self._take_back(self.prompts.take_back(event), rows)
         self._working_turn(event)
+        self.prompts.add(Prompt(event.anchor, now, gave_goal=not summary.goal, gave_topic=not summary.topic))
         goal = clip(event.text, _GOAL_CHARACTERS)
         if not summary.goal:
             summary.goal = goal
-        self.tracker.user_said(event.text, Moment(self.clock, self.position))
+        if not summary.topic:
+            summary.topic = topic(event.text)
+        self.tracker.user_said(event.text, now)
         rows.show(self.position, event, text=goal)
+
+    def _on_rewind(self, event: Event, rows: Rows) -> None:
+        taken = self.prompts.take_back(event)
+        if not taken:
+            return
+        if self.turn:
+            self._end_turn("finished" if self.turn.closing else "interrupted", rows)
+        self.summary.pending = None
+        if self.summary.phase == "finished":
+            self.summary.doing = None
+        self._take_back(taken, rows)
+
+    def _take_back(self, prompts: list[Prompt], rows: Rows) -> None:
+        """These prompts, and all that followed the first of them, are no longer part of the conversation."""
+        if not prompts:
+            return
+        summary = self.summary
+        first = prompts[0]
+        rows.rewinds.append(Rewind(self.position, first.start.position))
+        forget_work(self.tracker.work, first.start, Moment(self.clock, self.position))
+        if first.gave_topic:
+            # It still names the session until a prompt takes its place.
+            summary.opening = summary.topic or summary.opening
+            summary.topic = ""
+        if first.gave_goal:
+            summary.goal = ""
 
     def _on_thinking(self, event: Event, rows: Rows) -> None:
         self._working_turn(event).acted = True
@@ -192,9 +236,11 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
         turn.closing = self.position
         turn.message = event.text[:MAX_MESSAGE_CHARACTERS]
         rows.show(self.position, event)
-        if not summary.goal and not summary.opening:
-            summary.opening = one_line(event.text, LINE_CHARACTERS)
-        if not self.open_calls:
+        note_opening(summary, event.text)
+        if Flag.PROPOSES in event.flags:
+            turn.proposes = True
+        self.awaited_from = self.usage_start
+        if not self.open_calls or not self._awaited_calls():
             summary.doing = event.text[:_DOING_CHARACTERS]
             summary.doing_since = event.at
         # The turn is not put out yet, since a further reply may take this one's place as its closing message.
@@ -219,6 +265,8 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
         turn.acted = True
         turn.closing = None
         turn.message = ""
+        turn.proposes = False
+        self.awaited_from = self.usage_start
         summary.tool_calls += 1
         self.open_calls[key] = Call.from_event(event, self.position, self.clock)
         if len(self.open_calls) > _MAX_OPEN_CALLS:
@@ -261,6 +309,8 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
             self.summary.doing_since = event.at
         if event.key in self.notes.awaited:
             self.notes.call_returned(event, call.command, Place(self.position, call.position), rows)
+        if Flag.NOT_RUN in event.flags:
+            return
         # Reads and searches are common and change nothing, so they skip the tracker.
         if call.action != "inert" or call.changes:
             self.tracker.call_returned(call, event, self._context(rows, checks))
@@ -292,10 +342,13 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
     def _context(self, rows: Rows, checks: UserChecks) -> Context:
         return Context(self.position, self.summary.cwd or "", checks, rows.evidence, self.summary.branch or "")
 
+    def _awaited_calls(self) -> list[Call]:
+        return [call for call in self.open_calls.values() if call.position > self.awaited_from]
+
     def _describe_open_calls(self) -> None:
         """Say what the open turn is doing: its first call that waits for the user, or else its newest."""
         summary = self.summary
-        for call in self.open_calls.values():
+        for call in self._awaited_calls():
             summary.doing = call.label
             summary.doing_since = call.time or None
             if call.action == "question":
@@ -317,7 +370,9 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
         summary = self.summary
         match event.kind:
             case "notice":
-                self._on_notice(event)
+                self._on_notice(event, rows)
+            case "rewind":
+                self._on_rewind(event, rows)
             case "turn_start":
                 self._end_previous_turn(rows)
                 summary.marks_turns = True
@@ -346,12 +401,17 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
         if _has_row(event):
             rows.show(self.position, event)
 
-    def _on_notice(self, event: Event) -> None:
+    def _on_notice(self, event: Event, rows: Rows) -> None:
         summary = self.summary
         if event.label == "command":
             summary.listed = True
-            if not summary.opening:
-                summary.opening = one_line(event.text, LINE_CHARACTERS)
+            note_opening(summary, event.text)
+        if Flag.WAKES in event.flags:
+            self._end_previous_turn(rows)
+            self._working_turn(event)
+            note_opening(summary, event.text)
+        if Flag.PROPOSES in event.flags and self.turn:
+            self.turn.proposes = True
         # A file that opens with the summary of a compacted conversation has a history that we cannot see.
         hides_history = event.label == "summary" and not summary.tool_calls
         # What the user runs, as by typing `! pytest`, has no exit status in the record.
@@ -389,6 +449,7 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
             self.turn = OpenTurn(self.position, event.at)
             summary.doing = None
             summary.doing_since = event.at
+            summary.pending = None
         elif summary.phase == "working":
             return self.turn
         summary.listed = True
@@ -411,6 +472,9 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
         if self.turn is not None:
             claims = self._judge_closing_message(self.turn) if phase == "finished" else []
             self._add_turn_row(self.turn, phase, claims, rows)
+            # A subagent's plan goes to its parent.
+            if self.turn.proposes and phase == "finished" and not summary.parent:
+                summary.pending = Pending("question", "Approve the plan?")
         for call in self.open_calls.values():
             self.tracker.call_abandoned(call)
         self.turn = None
@@ -441,7 +505,7 @@ def _has_row(event: Event) -> bool:
     # The prompt and the reply already show a turn's bounds. Harnery records neither, so its reader labels the markers.
     if event.kind in ("turn_start", "turn_end"):
         return bool(event.label)
-    return event.kind not in ("todos", "silent")
+    return event.kind not in ("todos", "silent", "rewind")
 
 
 def _without_markdown(text: str) -> str:

@@ -89,6 +89,15 @@ class TurnRow(Struct):
     ended_at: float | None
     outcome: str
     claims: list[JudgedClaim]
+    taken_back: bool = False
+    """It is set when the turn is read from the index, since a rewind comes after the turn was put out."""
+
+
+class Rewind(Struct, gc=False):
+    """The user took back what lies from `start` up to its own position."""
+
+    position: int
+    start: int
 
 
 class LateCall(Struct, gc=False):
@@ -108,6 +117,7 @@ class Rows(Struct):
     turns: list[TurnRow] = []
     notes: list[NoteRow] = []
     late_calls: list[LateCall] = []
+    rewinds: list[Rewind] = []
 
     def show(self, position: int, event: Event, link: int | None = None, text: str | None = None) -> None:
         """Give the event a timeline row. `link` joins a result to its call's position. Only a prompt has `text`."""

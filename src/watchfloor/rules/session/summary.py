@@ -7,7 +7,6 @@ from watchfloor.rules.session.branches import leave_branch
 
 LINE_CHARACTERS = 200
 """The most that a summary keeps of a text which is shown on one line."""
-_TITLE_CHARACTERS = 120
 _MAX_TODOS = 200
 _FACT_NAMES = Facts.__struct_fields__
 
@@ -47,11 +46,6 @@ def current_task(todos: list[Todo]) -> str | None:
         if todo.status == "in_progress":
             return one_line(todo.text, LINE_CHARACTERS)
     return None
-
-
-def title(summary: Summary, goal: str) -> str:
-    """What to call the session. `goal` is given apart, because a fork's is its first own prompt, not a copied one."""
-    return one_line(summary.title or goal or summary.opening, _TITLE_CHARACTERS)
 
 
 def resting_state(summary: Summary) -> State:

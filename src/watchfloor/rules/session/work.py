@@ -74,6 +74,8 @@ class Work(Struct, omit_defaults=True):
     """The position of the first end of a turn after the todos were last changed, or 0 if none were open then."""
     stashed: bool = False
     """`git stash` has put the work aside, so a check that runs sees the old code."""
+    taken_back: list[tuple[float, float]] = []
+    """The times at which rewound turns began and were taken back, where they may have started subagents."""
 
     # Runs
 
@@ -179,6 +181,10 @@ class Work(Struct, omit_defaults=True):
             check.owed = check.outcome == "failed"
 
     # Questions
+
+    def was_taken_back(self, time: float) -> bool:
+        """Whether a subagent that started at this time belongs to a turn that the user took back."""
+        return any(start <= time < end for start, end in self.taken_back)
 
     def open_todos(self) -> list[Todo]:
         return [todo for todo in self.todos if todo.status not in _CLOSED_TODO]

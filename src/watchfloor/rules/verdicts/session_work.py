@@ -15,6 +15,7 @@ class SessionWork:
     def __init__(
         self, summary: Summary, own: Work, subagents: Sequence[Subagent], first_own_position: int, *, died: bool
     ) -> None:
+        subagents = [subagent for subagent in subagents if not own.was_taken_back(subagent.started_at)]
         self.summary = summary
         self.own = own
         """The session's work without its subagents'."""

@@ -54,7 +54,7 @@ _MAX_REASON_LENGTH = 200
 # Records that are glued together share a locator, so each gets a range of parts of its own.
 _PARTS_PER_RECORD = 1024
 # These have no row to find again. They take no number, so a reader may give or omit them without moving the others.
-_KINDS_WITHOUT_PART = ("facts", "usage", "todos")
+_KINDS_WITHOUT_PART = ("facts", "usage", "todos", "rewind")
 _NO_PART = -1
 
 

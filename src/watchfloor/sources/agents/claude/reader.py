@@ -10,7 +10,7 @@ from watchfloor.model.clock import instant
 from watchfloor.model.events import Event, Facts, Flag
 from watchfloor.model.values import count, dig, mapping, mappings, string
 from watchfloor.sources.agents.claude import tools
-from watchfloor.sources.agents.claude.prompts import text_beside_results, user_text
+from watchfloor.sources.agents.claude.prompts import local_command, planning_session, text_beside_results, user_text
 from watchfloor.sources.agents.claude.records import Line, Message, Progress, Usage, decode_line, type_of
 from watchfloor.sources.agents.claude.replays import SeenLines
 from watchfloor.sources.agents.claude.usage import names_other_requests, other_requests, tokens_of
@@ -165,6 +165,7 @@ class TranscriptReader(Reader):
             mode=record.permission_mode,
             version=record.version,
             parent=self._parent(record, session),
+            continues=string(dig(record.forked_from, "sessionId")) or None,
         )
         return [Event("facts", facts=facts)]
 
@@ -261,7 +262,13 @@ def _user(record: Line, at: float | None) -> list[Event]:
         return results
     if results:
         return results + text_beside_results(message.blocks(), at)
-    return user_text(text, at)
+    events = user_text(text, at)
+    for event in events:
+        # After a rewind, the next prompt has the same parent as the one that it replaces. A missing parent shows
+        # nothing, since a resume can break the chain too.
+        if event.kind == "prompt":
+            event.anchor = record.parent_uuid or ""
+    return events + planning_session(text)
 
 
 def _system(record: Line, at: float | None) -> list[Event]:
@@ -274,8 +281,7 @@ def _system(record: Line, at: float | None) -> list[Event]:
         case "api_error":
             return [Event("notice", at, _retry_reason(record.error), label="retry")]
         case "local_command":
-            # It has the tags of a slash command in a `user` line, but is never a prompt.
-            return [event for event in user_text(content, at) if event.kind == "notice"]
+            return local_command(content, at)
         case "away_summary":
             return [Event("notice", at, content, label="summary")]
     return []

@@ -100,6 +100,8 @@ class Line(Struct, gc=False, rename="camel"):
     """On a subagent's line, this is its parent's id."""
     request_session_id: str | None = None
     """The session in which a reply was made. In a fork's copy of the reply, that is the original."""
+    forked_from: object = None
+    """On each line that `/branch` has copied: `{"sessionId": …, "messageUuid": …}`."""
     cwd: str | None = None
     git_branch: str | None = None
     version: str | None = None

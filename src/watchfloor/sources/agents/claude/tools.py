@@ -22,13 +22,16 @@ _INERT_TOOLS = frozenset(
 )
 """These change no file and run no check."""
 
-# How an error starts when the tool did not run, as in `<tool_use_error>Sibling tool call errored`.
+# How an error starts when the call was refused, or was dropped because another of its batch had failed.
 _REFUSALS = (
     "The user doesn't want to",
     INTERRUPTED,
     "Permission to use",
     "Permission for this",
-    "<tool_use_error>",
+    "<tool_use_error>Sibling tool call errored",
+    "<tool_use_error>Cancelled",
+    "<tool_use_error>Blocked",
+    "<tool_use_error>Permission",
     "Claude requested permissions",
     "This command requires approval",
     "PreToolUse:",
@@ -241,6 +244,9 @@ def _note_error(event: Event, tool_use_result: object) -> None:
         event.status = "stopped"
         event.exit = None
         return
+    if event.text.startswith("<tool_use_error>"):
+        # Such as "String to replace not found in file", or an `InputValidationError`.
+        event.flags = (Flag.NOT_RUN,)
     # Version 1.0.100 gives no number.
     stated = _FAILED_EXIT.match(event.text)
     event.status = "failed"

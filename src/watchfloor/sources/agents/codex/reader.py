@@ -188,6 +188,8 @@ class RolloutReader(Reader):
             case "thread_settings_applied":
                 self.meter.read_settings(event)
                 return []
+            case "thread_rolled_back":
+                return [Event("rewind", at, prompts_back=count(event.num_turns))]
             case "error":
                 return [Event("error", at, string(event.message))]
         if event_type in _SKIPPED_TYPES:
@@ -221,7 +223,7 @@ class RolloutReader(Reader):
                 applied = item.get("status") == "completed"
                 return [tools.patch_run(key, at, changes=item.get("changes"), applied=applied)]
             case "Plan":
-                return [Event("notice", at, string(item.get("text")), label="plan")]
+                return [Event("notice", at, string(item.get("text")), label="plan", flags=(Flag.PROPOSES,))]
         return []
 
     def _message_once(self, kind: Kind, form: _Form, text: str, at: float | None, phase: object = None) -> list[Event]:
@@ -239,9 +241,22 @@ class RolloutReader(Reader):
         self.last_message_checksum = checksum
         if not text:
             return []
+        if kind == "prompt":
+            return [Event(kind, at, _typed_words(text))]
         # Older versions give no `phase`, and so do not say whether a reply ends the turn.
         final = (phase == "final_answer") if phase else None
-        return [Event(kind, at, text, final=final)]
+        reply = Event(kind, at, text, final=final)
+        if "<proposed_plan>\n" in text:
+            reply.flags = (Flag.PROPOSES,)
+        return [reply]
+
+
+def _typed_words(prompt: str) -> str:
+    """The editor extension puts the open tabs and the selection before what the user typed."""
+    if not prompt.lstrip().startswith("# Context from my IDE setup:"):
+        return prompt
+    _, _, request = prompt.partition("\n## My request for Codex:")
+    return request.strip() or prompt
 
 
 def _bare_user_message(text: str, at: float | None) -> list[Event]:
@@ -254,7 +269,7 @@ def _bare_user_message(text: str, at: float | None) -> list[Event]:
         return [Event("facts", facts=Facts(cwd=cwd))]
     if text.startswith(_INJECTED_STARTS):
         return []
-    return [Event("prompt", at, text)]
+    return [Event("prompt", at, _typed_words(text))]
 
 
 def _header_facts(header: dict[str, Any]) -> Facts:

@@ -67,6 +67,8 @@ class Payload(Struct, gc=False):
     model_context_window: object = None
     error: object = None
     thread_settings: object = None
+    # In `thread_rolled_back`.
+    num_turns: object = None
     # In `item_completed`.
     item: object = None
     # In `token_count`.

@@ -81,6 +81,10 @@ class _Chat:
         for record in found:
             if title := string(dig(record, "$set", "summary") or record.get("summary")):
                 self.memory.title = title
+            if target := string(record.get("$rewindTo")):
+                # It keeps its place among the messages by standing in as one.
+                rewind = {"type": "$rewindTo", "target": target}
+                self.entries[f"rewind at {offset}"] = _Entry(offset, records.locator_of(offset), rewind)
             for locator, message in records.located_messages(record, offset):
                 self._put(message, locator, offset)
 

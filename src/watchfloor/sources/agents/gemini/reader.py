@@ -28,9 +28,11 @@ def message_events(message: Message, session: str = "") -> list[Event]:
             # One without text repeats a tool's result as a `functionResponse`. Gemini CLI itself writes the first.
             if not text or text.startswith("<session_context>"):
                 return []
-            return [Event("prompt", at, text, flags=_prompt_flags(message))]
+            return [Event("prompt", at, text, flags=_prompt_flags(message), anchor=string(message.get("id")))]
         case "gemini":
             return _reply(message, text, at, session)
+        case "$rewindTo":
+            return [Event("rewind", anchor=string(message.get("target")))]
         case "error":
             return [Event("error", at, text)]
         case "info" | "warning":

@@ -51,8 +51,7 @@ def offset_of(locator: int) -> int:
 def located_messages(record: Record, offset: int) -> list[tuple[int, Message]]:
     """Each message in the record at `offset`, after its locator.
 
-    Other operations hold none: `$patch` restates content for the model's context, and `$rewindTo` only shortens that
-    context. What was done before a rewind still counts.
+    Other operations hold none: `$patch` restates content for the model's context, and `$rewindTo` names a message.
     """
     if "id" in record:
         return [(locator_of(offset), record)]

@@ -15,6 +15,7 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from watchfloor.model.errors import Unavailable
+from watchfloor.model.values import string
 from watchfloor.sources.io import lines
 
 Table = Literal["message", "part"]
@@ -123,6 +124,15 @@ class Database:
         query = "SELECT parent_id, directory, title, version, time_created FROM session WHERE id = ?"
         row = self.connection.execute(query, (session,)).fetchone()
         return SessionRow(*row) if row else SessionRow()
+
+    def reverted_message(self, session: str) -> str:
+        """The message that `/undo` has gone back to, until the next prompt deletes it. Empty if there is none."""
+        # Older databases lack the column.
+        found = self.connection.execute("SELECT * FROM session WHERE id = ?", (session,))
+        names = [name for name, *_ in found.description]
+        row = dict(zip(names, found.fetchone() or (), strict=False))
+        revert = lines.json_object(string(row.get("revert")).encode())
+        return string(revert.get("messageID"))
 
     def message_place(self, session: str, *, own_since: object, created: object, message: object) -> MessagePlace:
         """Where the message with this time and id stands. Messages older than `own_since` are not counted."""

@@ -83,6 +83,9 @@ def read_session(database: Database, session: str, saved: bytes | None) -> Batch
             batch.events += read.events
             batch.faults += read.faults
             cursor = _Cursor(generation, message.time_created, message.id, message.rowid, cursor.number + 1)
+    if reverted := database.reverted_message(session):
+        # It is in the tail, because `/redo` brings the messages back.
+        batch.tail.append(Event("rewind", anchor=reverted, locator=NO_RECORD))
     batch.cursor = msgspec.msgpack.encode(cursor)
     return batch
 
@@ -118,12 +121,15 @@ def _read_message(database: Database, row: MessageRow) -> _ReadMessage:
     events: list[Event] = []
     for rowid, part_data in database.parts(row.id):
         lines.take(reader, part_data, locator_of("part", rowid), events, faults)
+    anchor = string(row.id)
     for event in events:
         if not event.at:
             event.at = from_millis(row.time_created)
         if by_user and event.kind == "reply":
             event.kind = "prompt"
             event.text = _unquoted(event.text)
+            event.anchor = anchor
+            anchor = ""  # A second text in the message does not replace the first.
 
     # A user's message has no `time.completed`, and an unreadable one is not waited for.
     complete = by_user or not data or bool(dig(data, "time", "completed"))
