@@ -10,6 +10,7 @@ from watchfloor.index.query import bodies, evidence, sessions
 from watchfloor.index.query.held import LiveStates
 from watchfloor.index.query.notes import notes_by_row
 from watchfloor.index.query.records import SessionRecords, records_of
+from watchfloor.index.query.rewinds import TAKEN_BACK, TakenBack
 from watchfloor.index.query.timeline_rows import StoredRow, as_row
 from watchfloor.index.store.blobs import decode_summary
 from watchfloor.index.store.ids import MAX_POSITION, ids_from, position_of, position_of_sql, row_id, row_id_sql
@@ -67,6 +68,7 @@ class _Additions(Struct):
     claims: dict[int | None, list[Claim]]
     notes: dict[int, list[Note]]
     owed: set[int]
+    taken_back: TakenBack
 
 
 def fill(catalog: Catalog, timeline: Timeline, rid: int, window: Window, live: LiveStates) -> None:
@@ -93,6 +95,7 @@ def fill(catalog: Catalog, timeline: Timeline, rid: int, window: Window, live: L
             claims={turn.closing: turn.claims for turn in turns_between(connection, rid, first, last)},
             notes=notes_by_row(connection, rid, first, last),
             owed=set(map(position_of, evidence.owed_rows(catalog, connection, [rid], live))),
+            taken_back=TakenBack(connection, rid, first),
         )
     try:
         timeline.events += _rows(records, page, additions)
@@ -142,20 +145,26 @@ def turns_between(connection: Connection, rid: int, first: int, last: int) -> li
             ended_at=iso(turn.ended_at),
             outcome=turn.outcome,
             claims=[_as_claim(connection, rid, rejudge(claim, subagents)) for claim in turn.claims],
+            taken_back=turn.taken_back,
         )
         for turn in stored
     ]
 
 
 def stored_turns(connection: Connection, rid: int, first: int = 0, last: int = MAX_POSITION) -> list[TurnRow]:
-    """The turns that touch these positions, as the session's own fold put them out."""
+    """The turns that touch these positions, as the session's own fold put them out, less the claims taken back."""
     found = []
+    taken_back = TakenBack(connection, rid, first)
     # A turn is stored at its end, so one that starts before `last` may lie at any position after it.
     query = "SELECT turn FROM turns WHERE id BETWEEN ? AND ? ORDER BY id"
     for (encoded,) in connection.execute(query, ids_from(rid, first)):
         turn = _decode_turn(encoded)
         if turn.start > last:
             break
+        # A turn may end at the very prompt that follows it, so the position before its end stands for it.
+        if (turn.closing or turn.position - 1) in taken_back:
+            turn.taken_back = True
+            turn.claims = []
         found.append(turn)
     return found
 
@@ -256,6 +265,8 @@ def _rows(records: SessionRecords, page: list[StoredRow], additions: _Additions)
         row.claims = additions.claims.get(stored.position, [])
         row.notes = additions.notes.get(stored.position, [])
         row.owed = stored.position in additions.owed
+        if stored.position in additions.taken_back:
+            row.flags.append(TAKEN_BACK)
         rows.append(row)
     return rows
 
