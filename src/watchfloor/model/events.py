@@ -41,6 +41,7 @@ Kind = Literal[
     "todos",
     "silent",
     "rewind",  # The user takes back the latest turns, as `anchor` or `prompts_back` says.
+    "queue",  # The queue of messages that were typed in mid-turn changes, as `label` says.
 ]
 
 Action = Literal[

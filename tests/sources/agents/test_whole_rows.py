@@ -6,7 +6,7 @@ import pytest
 from support import FAILING, answers, append_bytes, fresh_answers, row_of, ticking
 from writers import GeminiWriter
 
-from watchfloor.demo.transcripts import ClaudeWriter, CodexWriter
+from watchfloor.demo.transcripts import ClaudeWriter, CodexWriter, append
 
 
 @pytest.fixture
@@ -180,3 +180,61 @@ def test_a_call_with_a_wrong_argument_has_failed_and_is_no_evidence(console, cla
     assert only_tool_row(console, claude).status == "failed"
     assert console.evidence().rows == []
     assert row_of(console, claude.id).debt == 0
+
+
+def queue(agent, operation, **fields):
+    append(agent.path, {"type": "queue-operation", "operation": operation, **fields})
+
+
+@pytest.mark.parametrize("copy", [None, "attachment", "beside the result"])
+def test_a_message_typed_in_mid_turn_is_shown_once_with_or_without_a_copy(console, claude, copy):
+    typed = "wait, discuss it first" + " please" * 300
+    claude.start("ls")
+    queue(claude, "enqueue", content=typed)
+    queue(claude, "enqueue", content='{"task_id":"a1"}')
+    console.sessions()
+    queue(claude, "remove")
+    result_with_text(claude, *([typed] if copy == "beside the result" else []))
+    if copy == "attachment":
+        claude.line("attachment", attachment={"type": "queued_command", "prompt": typed})
+    claude.say("Let us discuss it.")
+
+    assert prompts(console, claude) == [("Fix the cart", []), (typed, ["queued"])]
+    assert [row.kind for row in console.timeline(claude.id).events] == ["prompt", "tool", "prompt", "reply"]
+    assert [hit.kind for hit in console.search("wait").hits] == ["prompt"]
+    assert len(console.claims(claude.id).turns) == 1
+
+
+@pytest.mark.parametrize("operation", ["dequeue", "popAll"])
+def test_a_message_that_was_submitted_or_withdrawn_is_not_delivered_later(console, claude, operation):
+    queue(claude, "enqueue", content="and the tax")
+    queue(claude, operation)
+    queue(claude, "remove")
+    claude.say("Done.")
+
+    assert prompts(console, claude) == [("Fix the cart", [])]
+
+
+def test_a_result_written_after_the_end_of_its_turn_is_joined_to_its_call(console, claude):
+    claude.start("pytest -q")
+    claude.line("system", subtype="turn_duration")
+    claude.finish(FAILING, exit=1)
+
+    row = only_tool_row(console, claude)
+    assert (row.exit, [badge.outcome for badge in row.evidence]) == (1, ["failed"])
+
+
+def test_a_long_output_is_shown_with_what_the_model_saw_of_it(console, claude):
+    preview = "<persisted-output>\nFull output saved to: /tmp/b1.txt\n\nPreview:\nline\n</persisted-output>"
+    claude.start("cat big.log")
+    claude.result(preview, stdout="line\n" * 100)
+
+    output = output_of(console, claude)
+    assert output.startswith("line\n" * 100)
+    assert output.endswith(preview)
+
+
+def test_what_a_monitor_saw_is_in_its_row(console, claude):
+    claude.prompt("<task-notification><summary>Monitor event</summary><event>disk full</event></task-notification>")
+
+    assert output_of(console, claude) == "Monitor event\n\ndisk full"

@@ -14,6 +14,7 @@ from watchfloor.rules.notes.watch import Place, Watch
 from watchfloor.rules.session.calls import Call
 from watchfloor.rules.session.early_results import EarlyResults
 from watchfloor.rules.session.moments import Moment
+from watchfloor.rules.session.queue import Queue
 from watchfloor.rules.session.rewinds import Prompt, Prompts, forget_work
 from watchfloor.rules.session.rows import LateCall, Reply, Rewind, Rows, TurnRow
 from watchfloor.rules.session.runs import Context, evidence_row
@@ -31,6 +32,8 @@ _MAX_OPEN_CALLS = 100
 _MAX_CLOSED_CALLS = 16
 _BOOKKEEPING = ("notice", "turn_end", "compaction", "rewind")
 """Kinds that the agent's program writes by itself, as Claude Code writes `turn_duration` after the last reply."""
+_AFTER_DELIVERY = ("usage", "thinking", "reply", "call", "interrupted", "error")
+"""Once one of these has come, no copy of a queued message will follow."""
 
 
 class OpenTurn(Struct, array_like=True):
@@ -68,6 +71,9 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
     notes: Watch = field(default_factory=Watch)
     early_results: EarlyResults = field(default_factory=EarlyResults)
     prompts: Prompts = field(default_factory=Prompts)
+    queue: Queue = field(default_factory=Queue)
+    left_open: dict[str, Call] = {}
+    """The calls without a result of the latest turn that left any."""
     usage_key: str = ""
     usage_start: int = 0
     """The key of the latest reply's usage, and the position at which that first came."""
@@ -79,6 +85,9 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
         # This runs for every event of every record, so what they all share is done in line.
         summary = self.summary
         kind = event.kind
+        if self.queue.delivered and kind in _AFTER_DELIVERY:
+            for prompt in self.queue.take_delivered(self.clock or None):
+                self.apply(prompt, rows, checks)
         if event.locator >= 0:
             summary.locator = event.locator
         if event.facts:
@@ -90,6 +99,9 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
                 self.clock = event.at
         if kind == "facts":
             self._on_facts(event)
+            return
+        if kind == "queue":
+            self.queue.change(event)
             return
         self.position += 1
         if kind == "usage":
@@ -196,6 +208,7 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
             summary.goal = goal
         if not summary.topic:
             summary.topic = topic(event.text)
+        self.queue.note_prompt(event.text)
         self.tracker.user_said(event.text, now)
         rows.show(self.position, event, text=goal)
 
@@ -281,23 +294,24 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
             rows.late_calls.append(LateCall(self.position, early.position))
 
     def _on_result(self, event: Event, rows: Rows, checks: UserChecks) -> None:
-        if event.key not in self.open_calls and self._may_be_early(event):
+        may_be_early = event.key not in self.open_calls and self._may_be_early(event)
+        # A background job may report after the closing message, which is judged by what was known when it was written.
+        if self.turn and self.summary.phase == "finished" and (event.job or not may_be_early):
+            self._end_turn("finished", rows)
+        # Claude Code may write the end of a turn, or an interruption, before the results of its last calls.
+        call = self.open_calls.pop(event.key, None) or self.left_open.pop(event.key, None)
+        if call is not None:
+            self._close_call(call, event, rows, checks)
+            rows.show(self.position, event, call.position)
+        elif may_be_early:
             self.early_results.keep(event, self.position)
             rows.show(self.position, event)
-            return
-        # A background job may report after the closing message, which is judged by what was known when it was written.
-        if self.turn and self.summary.phase == "finished":
-            self._end_turn("finished", rows)
-        call = self.open_calls.pop(event.key, None)
-        if call is None:
+        else:
             self._on_result_without_call(event, rows, checks)
-            return
-        self._close_call(call, event, rows, checks)
-        rows.show(self.position, event, call.position)
 
     def _may_be_early(self, result: Event) -> bool:
-        """Whether a result that answers no open call is neither a repeat nor news of a run."""
-        if not result.key or result.key in self.closed_calls:
+        """Whether a result that answers no open call is neither late, nor a repeat, nor news of a run."""
+        if not result.key or result.key in self.closed_calls or result.key in self.left_open:
             return False
         return not self.tracker.follows(result)
 
@@ -478,6 +492,8 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
         for call in self.open_calls.values():
             self.tracker.call_abandoned(call)
         self.turn = None
+        if self.open_calls:
+            self.left_open = self.open_calls
         self.open_calls = {}
         self.early_results.by_key.clear()
         self.tracker.work.end_turn(self.position)

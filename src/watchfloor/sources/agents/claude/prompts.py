@@ -129,7 +129,8 @@ def _command_output(text: str, at: float | None) -> list[Event]:
 def _job_notification(text: str, at: float | None) -> Event:
     """News of a background command or subagent, as a further result of the call that started it."""
     summary = _tagged(text, "summary")
-    report = _tagged(text, "result")
+    # A subagent's report is its `<result>`, and what a monitor has seen is an `<event>`.
+    report = _tagged(text, "result") or _tagged(text, "event")
     event = Event("result", at, f"{summary}\n\n{report}".strip(), key=_tagged(text, "tool-use-id"))
     event.job = _tagged(text, "task-id")
     event.status = tools.job_status(_tagged(text, "status"))

@@ -4,6 +4,8 @@ With Codex's reader this is about half of the time that indexing takes. On the w
 therefore stands before each call that the line can do without.
 """
 
+import re
+
 from msgspec import Struct, ValidationError, field
 
 from watchfloor.model.clock import instant
@@ -19,7 +21,7 @@ from watchfloor.sources.io.lines import Reader
 # These are known, and add nothing. `summary` looks like a title, but may describe another file's session.
 _SKIPPED_TYPES = frozenset(
     "last-prompt mode permission-mode agent-name agent-color agent-setting tools-used atis-latch "
-    "summary queue-operation cost-state call-started declined-call pr-link worktree-state".split()
+    "summary cost-state call-started declined-call pr-link worktree-state".split()
 )
 _SKIPPED_TYPE_PREFIXES = ("file-history-", "api-request")
 
@@ -29,7 +31,11 @@ _ENDS_TURN = {"end_turn": True, "stop_sequence": True, "refusal": True, None: No
 _UNIQUE_ID_CHARACTERS = 12
 """Some gateways number their replies from 1 in every session. An id shorter than this says nothing across files."""
 
+_QUEUE_CHANGES = {"remove": "deliver", "dequeue": "submit", "popAll": "withdraw"}
+"""A message leaves the queue for the model in mid-turn, as the next turn's prompt, or back into the editor."""
+
 _REMEMBERED_SUBAGENT_LINES = 64
+_NOT_TYPED_WORDS = re.compile(r'<\w+-notification>|\{"task_id":|/[\w:-]+(?:\s|$)')
 _NO_MESSAGE = Message()
 
 
@@ -86,6 +92,8 @@ class TranscriptReader(Reader):
                 events = _system(record, at)
             case "attachment":
                 events = _attachment(record, at)
+            case "queue-operation":
+                return self._queue_change(record)
             case "ai-title" | "custom-title":
                 return self._title(record)
             case _ if record.type.startswith(_SKIPPED_TYPE_PREFIXES):
@@ -112,6 +120,12 @@ class TranscriptReader(Reader):
             return []
         self.reply_may_be_last = False
         return [Event("turn_end", instant(record.timestamp))]
+
+    def _queue_change(self, record: Line) -> list[Event]:
+        if record.operation != "enqueue":
+            change = _QUEUE_CHANGES.get(string(record.operation))
+            return [Event("queue", label=change)] if change else []
+        return [Event("queue", text=prompt.text, label="add") for prompt in _enqueued(record)]
 
     def _title(self, record: Line) -> list[Event]:
         if record.custom_title:
@@ -235,7 +249,13 @@ class RowReader(TranscriptReader):
     def _is_replay(self, record: Line, at: float | None) -> bool:
         return False
 
+    def _queue_change(self, record: Line) -> list[Event]:
+        # Such a line is asked for only if the fold has made a prompt of it.
+        return _enqueued(record)
+
     def _attribute(self, record: Line, events: list[Event]) -> list[Event]:
+        if record.type == "user" and record.message:
+            tools.add_previews(events, record.message.blocks())
         return events
 
     def _usage(self, record: Line, message: Message, usage: Usage, at: float | None) -> list[Event]:
@@ -305,6 +325,15 @@ def _attachment(record: Line, at: float | None) -> list[Event]:
             verdict = "met" if attachment.get("met") else "not met"
             return [Event("notice", at, f"{condition} ({verdict})", label="goal")]
     return []
+
+
+def _enqueued(record: Line) -> list[Event]:
+    """The prompt in an `enqueue` line, if a person typed it."""
+    text = _queued_text(record.content)
+    # News of background jobs waits in the same queue. A slash command always gets a line of its own when it is run.
+    if _NOT_TYPED_WORDS.match(text):
+        return []
+    return [event for event in user_text(text, None, flags=(Flag.QUEUED,)) if event.kind == "prompt"]
 
 
 def _queued_text(prompt: object) -> str:

@@ -120,6 +120,8 @@ class Line(Struct, gc=False, rename="camel"):
     subtype: str | None = None
     content: object = None
     error: object = None
+    # In `queue-operation`, with `content`.
+    operation: object = None
     # In `progress`.
     data: Progress | str | list[Any] | float | bool | None = None
     # Each in the type of its own name.

@@ -203,6 +203,19 @@ def result(block: Block, tool_use_result: object, at: float | None) -> list[Even
     return [event]
 
 
+def add_previews(events: list[Event], blocks: list[Block]) -> None:
+    """Add to each long output what the model was given in its place, which names the file that has all of it.
+
+    This is only for showing. The rules must not read the start of the output twice.
+    """
+    for block in blocks:
+        if not (isinstance(block.content, str) and block.content.startswith("<persisted-output>")):
+            continue
+        for event in events:
+            if event.kind == "result" and event.key == block.tool_use_id and event.text != block.content:
+                event.text += f"\n\nThe model saw only this:\n{block.content}"
+
+
 def server_call(block: Block, at: float | None) -> Event:
     """The call of a tool that the API runs within a reply, such as the advisor. It cannot touch the project."""
     arguments = mapping(block.input)

@@ -1,0 +1,55 @@
+"""Messages that were typed while the agent worked, and that only the queue's own records hold.
+
+Claude Code notes each message as it joins the queue, and usually writes it again when it hands it to the model. Before
+version 2.1.97 it often does not. So a message is held here, and shown only if the model goes on without a second copy.
+"""
+
+from msgspec import Struct
+
+from watchfloor.model.events import Event, Flag
+
+_MAX_MESSAGES = 16
+_KEPT_CHARACTERS = 1000
+
+
+class Message(Struct, array_like=True):
+    """The start of a message, and the address of the record that has all of it."""
+
+    text: str
+    locator: int
+    part: int
+
+
+class Queue(Struct, omit_defaults=True):
+    """Both lists are oldest first."""
+
+    waiting: list[Message] = []
+    delivered: list[Message] = []
+
+    def change(self, event: Event) -> None:
+        """Take a `queue` event."""
+        match event.label:
+            case "add":
+                self.waiting.append(Message(event.text[:_KEPT_CHARACTERS], event.locator, event.part))
+                del self.waiting[:-_MAX_MESSAGES]
+            case "deliver":
+                self.delivered = (self.delivered + self.waiting)[-_MAX_MESSAGES:]
+                self.waiting = []
+            case "submit":
+                del self.waiting[:1]
+            case "withdraw":
+                self.waiting = []
+
+    def note_prompt(self, text: str) -> None:
+        """A prompt has a record of its own, so the messages that it holds need no row."""
+        self.waiting = [message for message in self.waiting if message.text not in text]
+        self.delivered = [message for message in self.delivered if message.text not in text]
+
+    def take_delivered(self, at: float | None) -> list[Event]:
+        """The prompts that the model has been given, and that have no row yet."""
+        delivered = self.delivered
+        self.delivered = []
+        return [
+            Event("prompt", at, message.text, flags=(Flag.QUEUED,), locator=message.locator, part=message.part)
+            for message in delivered
+        ]
