@@ -9,6 +9,7 @@ from watchfloor.model.sessions import Summary
 _MAX_PATH_CHARACTERS = 1000
 _HOME = r"(?:/root|(?:/var|/mnt/[a-z]|[a-z]:)?/(?:home|Users)/[^/]+)"
 _NAME = r"(?P<name>[^/]+)"
+_POOL_OF_A_KNOWN_TOOL = r"/\.(?:codex|cursor|superset|t3|windsurf)/worktrees/"
 
 _POOLS = (
     # ~/.codex/worktrees/4f2a/shop
@@ -17,7 +18,9 @@ _POOLS = (
     rf"/worktrees/(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{{4,}}(?:-[^/]+)?/{_NAME}",
     # ~/conductor/workspaces/shop/lisbon
     rf"/\.?(?:conductor|orca)/workspaces/{_NAME}/.",
-    # ~/.t3/worktrees/shop/fix, ~/.cursor/worktrees/shop/fix, ~/.claude-worktrees/shop/fix, ~/worktrees/shop/fix
+    # ~/.t3/worktrees/shop/fix, ~/.cursor/worktrees/shop/fix
+    rf"{_POOL_OF_A_KNOWN_TOOL}{_NAME}/.",
+    # Any such folder in the home: ~/.agent/worktrees/shop/fix, ~/.claude-worktrees/shop/fix, ~/worktrees/shop/fix
     rf"^{_HOME}/(?:\.[^/]+/)?(?:\.?|\.[^/]+-|git-)worktrees/{_NAME}/.",
 )
 """Folders in which a tool keeps the worktrees of all projects. They give a project's name, and not its place."""
@@ -88,12 +91,12 @@ def _project_of(folder: str, repository: str | None) -> _Project:
 
 
 def _main_checkout(folder: str) -> str | None:
-    # Codex's pool is no project's own, wherever its home is.
-    if "/.codex/worktrees/" in folder:
+    # These are no project's own, even in a home that does not look like one, such as /data/ada.
+    if re.search(_POOL_OF_A_KNOWN_TOOL, folder):
         return None
     for pattern in _NEARBY_PATTERNS:
         found = pattern.match(folder)
-        # ~/.t3/worktrees looks the same, but a home is no project. Nor is `git` in ~/git-worktrees.
+        # ~/.agent/worktrees looks the same, but a home is no project. Nor is `git` in ~/git-worktrees.
         if found and not _HOME_PATTERN.fullmatch(found["home"].removesuffix("/git")):
             return found["home"]
     return None
