@@ -80,3 +80,17 @@ def test_a_running_console_follows_a_thread_into_its_next_segment(console, first
     one_turn(second, "Third")
     eventually(lambda: prompts(console, first.id) == ["First", "Second", "Third"])
     assert console.sessions().total == 1
+
+
+def test_turns_past_the_point_that_a_segment_goes_on_from_are_taken_back(console, first):
+    after_first = first.path.stat().st_size
+    one_turn(one_turn(first, "Wrong"), "Worse")
+    second = one_turn(go_on(first, end_byte_offset=after_first), "Second")
+    after_second = second.path.stat().st_size
+    one_turn(second, "Wrong again")
+    _, _, rollout = second.path.stem.rpartition("_")
+    one_turn(go_on(second, thread_id=rollout, end_byte_offset=after_second), "Third")
+
+    turns = zip(prompts(console, first.id), console.claims(first.id).turns, strict=True)
+    assert [prompt for prompt, turn in turns if not turn.taken_back] == ["First", "Second", "Third"]
+    assert row_of(console, first.id).tokens_out == 180

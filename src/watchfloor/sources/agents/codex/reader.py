@@ -19,6 +19,7 @@ from watchfloor.model.clock import instant
 from watchfloor.model.events import Event, Facts, Flag, Kind
 from watchfloor.model.values import count, dig, mapping, string
 from watchfloor.sources.agents.codex import tools
+from watchfloor.sources.agents.codex.lineage import Lineage
 from watchfloor.sources.agents.codex.records import Payload, decode_all_fields, decode_bare_item, decode_line, text_of
 from watchfloor.sources.agents.codex.usage import Meter
 from watchfloor.sources.io.lines import Reader
@@ -59,10 +60,11 @@ class RolloutReader(Reader):
     """The form of the latest message, while its second copy has yet to come."""
     last_message_checksum: int = 0
     meter: Meter = field(default_factory=Meter)
+    lineage: Lineage = field(default_factory=Lineage)
 
     def for_next_segment(self) -> "RolloutReader":
-        """A reader for the rollout in which this thread goes on. Only the settings carry over."""
-        return RolloutReader(meter=Meter(speed=self.meter.speed))
+        """A reader for the rollout in which this thread goes on. Its speed and lineage carry over."""
+        return RolloutReader(meter=Meter(speed=self.meter.speed), lineage=self.lineage)
 
     def parse(self, line: bytes) -> list[Event]:
         record = decode_line(line)
@@ -120,6 +122,8 @@ class RolloutReader(Reader):
         # Where the copy is marked or absent, the figures do not depend on having the original.
         if self.first_own_position or points_to_original:
             event.flags = (Flag.EXACT,)
+        if taken_back := self.lineage.go_back_to(mapping(header.get("history_base"))):
+            return [event, Event("rewind", at, prompts_back=taken_back)]
         return [event]
 
     def _turn_context(self, context: Payload) -> list[Event]:

@@ -7,10 +7,10 @@ When the user goes back to an earlier turn, newer versions of Codex leave the ro
 from collections.abc import Iterator, Sequence
 from hashlib import blake2b
 from itertools import chain, groupby
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from watchfloor.sources.agents.codex.lineage import Place
 from watchfloor.sources.agents.codex.reader import RolloutReader
 from watchfloor.sources.base import Batch, Feed
 from watchfloor.sources.io import lines
@@ -19,13 +19,6 @@ _SEGMENT_SPAN = 1 << 40
 """A locator is a line's offset, plus this for each segment before the line's own."""
 _MARK = b"\xc1"
 """It starts the cursor of several segments. No MessagePack starts so, and hence no cursor of a single file."""
-
-
-class Place(NamedTuple):
-    """Where a line is."""
-
-    segment: int
-    offset: int
 
 
 def place_of(locator: int) -> Place:
@@ -71,11 +64,15 @@ def _from_the_start(earlier: Sequence[Feed], last_path: str, prefix: bytes) -> I
     restarted = True
     done = 0
     for number, segment in enumerate(earlier):
+        prompt_offsets = []
         for batch in lines.read_file(segment.path, reader, None, closed=True):
+            prompt_offsets += [event.locator for event in batch.events if event.kind == "prompt"]
             _move_to_segment(batch, number)
             yield replace(batch, cursor=None, restarted=restarted, done=done + (batch.done or segment.size))
             restarted = False
         done += segment.size
+        _, _, rollout = segment.key.rpartition("_")
+        reader.lineage.add_segment(rollout, prompt_offsets)
         reader = reader.for_next_segment()
     yield from _of_last_segment(lines.read_file(last_path, reader, None), earlier, prefix)
 
