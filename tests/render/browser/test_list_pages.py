@@ -168,3 +168,15 @@ def test_an_unknown_agent_is_an_error_on_a_page_a_route_and_a_command(serve, ope
 
     assert server.http.get("api/usage?agent=claude").status_code == 400
     assert run("sessions", "--agent", "claude").returncode == 2
+
+
+def test_a_session_found_under_a_lesser_branch_shows_that_it_has_others(serve, open_page, home):
+    agent = one_turn(one_turn(ClaudeWriter(home, clock=ticking())))
+    agent.branch = "hotfix"
+    one_turn(agent)
+    page = open_page(serve().ready().url + "sessions?branch=hotfix")
+    expect(page.locator("tbody .sub")).to_contain_text("shop · main and 1 more")
+    expect(page.get_by_title("Also on hotfix")).to_be_visible()
+
+    page.click("tbody a.title")
+    expect(page.locator("#heading .sub")).to_contain_text("shop · main, hotfix")
