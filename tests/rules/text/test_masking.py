@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import string
 from pathlib import Path
 
@@ -74,6 +75,16 @@ def test_a_clip_leaves_no_start_of_a_secret():
 @pytest.mark.parametrize("text", samples("no-secrets.txt"))
 def test_ordinary_text_is_not_masked(text):
     assert mask(text) == text
+
+
+def test_masking_only_takes_text_away():
+    """Pieces of the samples are joined at random, so that codes and cuts fall everywhere around the secrets."""
+    dice = random.Random(1)
+    texts = [wrap(with_secret(shape, 1)[0]) for shape in samples("secrets.txt") for wrap in WRAPPINGS.values()]
+    for _ in range(2000):
+        text = "".join(each[dice.randrange(20) : dice.randrange(120)] for each in dice.sample(texts, 3))
+        kept = [re.escape(piece) for piece in mask(text).split("[masked]")]
+        assert re.fullmatch(".+?".join(kept), text, re.DOTALL)
 
 
 def test_texts_are_masked_at_any_depth_and_by_their_keys():

@@ -13,9 +13,9 @@ _ENCODED = re.compile(
     r"""
       \\{1,8}+ (?: (?:u001[bB]|x1[bB]|033|e) \[ [0-9;]{0,40} [mK]  # A colour in JSON or in source code
                  | (?P<letter> [nrt/_] )                           # Also Markdown's API\_KEY
-                 | u00 (?P<code> [2-7][0-9a-fA-F] ) )              # Go writes & as \u0026
+                 | u (?P<code> [0-9a-fA-F]{4} ) )                  # Go writes & as \u0026
     | (?P<entity> & (?:quot|apos|amp|lt|gt|\#3[49]|\#x2[27]) ; )
-    | % (?P<percent> 3[ADad] )                                     # token%3Dabc, in an address inside an address
+    | % (?P<percent> 3[ADad] | 2[Ff] | 40 )                        # token%3Dabc, in an address inside an address
     | (?P<space> [\r\0\xa0] )                                      # NUL parts the variables in /proc/self/environ
     | [\u200b-\u200d\u2060\ufeff]                                  # Characters without width
     | """

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator
-from itertools import chain
 from typing import Any, TypeVar, cast
 
 from msgspec import Struct
@@ -11,6 +10,7 @@ from msgspec.structs import asdict, replace
 from watchfloor.rules.text.secrets import values
 from watchfloor.rules.text.secrets.legible import as_written, legible
 from watchfloor.rules.text.secrets.named import is_secret_argument, named_values
+from watchfloor.rules.text.secrets.nearby import nearby_secrets
 from watchfloor.rules.text.secrets.places import placed_secrets
 from watchfloor.rules.text.secrets.private_keys import private_keys
 from watchfloor.rules.text.secrets.spans import Span, merged
@@ -20,6 +20,7 @@ MASK = "[masked]"
 
 _Value = TypeVar("_Value")
 
+_FINDERS = (private_keys, issued_tokens, named_values, placed_secrets, nearby_secrets)
 _SHORTEST_TEXT = 8
 """No shorter text has room for a secret and for what marks it as one."""
 _PART = re.compile(r"[A-Za-z0-9]{8,}+")
@@ -95,8 +96,7 @@ class Masker:
     def _find_marked(self, text: str) -> list[Span]:
         if hash(text) in self._clean_texts:
             return []
-        spans = chain(private_keys(text), issued_tokens(text), named_values(text), placed_secrets(text))
-        return [span for span in spans if span.start < span.end]
+        return [span for find in _FINDERS for span in find(text) if span.start < span.end]
 
     def _find_known(self, text: str) -> Iterator[Span]:
         if not self._known_parts:

@@ -18,7 +18,7 @@ class Secrecy(IntEnum):
 
 
 TELLING_PART = (
-    r"key|token|secret|pass|pw|auth(?!or(?!iz))|cred|salt|seed|cookie|jwt|bearer|psk|pepper|mnemonic"
+    r"key|token|secret|pass|senha|pw|auth(?!or(?!iz))|cred|salt|seed|cookie|jwt|bearer|psk|pepper|mnemonic"
     r"|signature|sess(?:ion)?id|(?:sig|sid|pat|session)(?![a-z_-])"
 )
 """A pattern for what every name of a secret holds, in lower case. Text is searched for these, and not for names."""
@@ -26,7 +26,9 @@ TELLING_PART = (
 _LONGEST_NAME = 100
 _WORD = re.compile(r"[A-Z]++(?![a-z])|[A-Z]+(?=[A-Z][a-z])|[A-Z]?[a-z]++")
 # Some names have no break between their words, as PGPASSWORD and apikey have none.
-_SURE_WORD = re.compile(r".*(?:password|passwd|passphrase|passcode)|(?:db|ssh|require|store|key|root)pass|psk|mnemonic")
+_SURE_WORD = re.compile(
+    r".*(?:password|passwd|passphrase|passcode|passwort|senha)|(?:db|ssh|require|store|key|root)pass|psk|mnemonic"
+)
 _LIKELY_WORD = re.compile(
     r".*(?:secret|token|(?:api|access|secret|private|auth|master|license)key)|pass|pwd|pw|credential|masterauth"
 )

@@ -27,7 +27,8 @@ _WORD = (
     r"""(?P<quote> \\?["'] )?+ (?P<secret> (?(quote) (?:(?!(?P=quote))[^\n]){1,400}+ | [^\s"'`\\-][^\s"'`\\]*+ ) )"""
 )
 # The options before the one that matters, in the same command. It may go on over several lines.
-_OPTIONS = r"""(?: [ \t]{1,40}+ (?:\\\n[ \t]{0,40}+)? [^\s|;&]{1,120}+ ){0,16}? [ \t]{1,40}+ (?:\\\n[ \t]{0,40}+)?"""
+_OPTIONS = r"""(?: [ \t]{1,40}+ (?:\\\n[ \t]{0,40}+)? (?:"[^"\n]{0,300}+"|[^\s|;&]{1,120}+) ){0,16}?
+     [ \t]{1,40}+ (?:\\\n[ \t]{0,40}+)?"""
 
 _PLACES = (
     # postgres://app:hunter22@db/shop. People leave @, / and # in a password unescaped, so the last @ ends it.
@@ -61,11 +62,16 @@ _PLACES = (
         *("infura", "alchemy.com", "?code=", "&code="),
         must_look_random=True,
     ),
+    _place(
+        r"""/ (?: (?:web)?hooks? | token | reset-password ) / (?P<secret> [A-Za-z0-9]{20,}+ )""",
+        *("hook/", "hooks/", "/token/", "/reset-password/"),
+        must_look_random=True,
+    ),
     # Authorization: Basic abc, also as a key of JSON or as the arguments of a call.
     _place(
         r"""
         (?i: authorization \\{0,7}+["']?\]? [ ]{0,20}+ (?:[:,]|=>?) [ ]{0,20}+ \\{0,7}+["'`]?
-             (?: basic | bearer | token | bot | apikey | api-key | key | negotiate | ntlm | oauth | ssws ) [ ] )
+             (?: basic | bearer | token | bot | apikey | api-key | key | negotiate | ntlm | oauth | ssws ) [ ]{1,3} )
         (?P<secret> [\w.~+/=:|%-]{6,}+ )
         """,
         "authorization",
@@ -84,20 +90,40 @@ _PLACES = (
         """,
         *(" -u", "-user", "--auth"),
     ),
-    _place(rf"""curl {_OPTIONS} -[a-zA-Z]{{1,4}}u [ ] ["']? [\w.@-]{{1,100}}+ : {_WORD}""", "curl"),
+    _place(
+        rf"""(?:curl {_OPTIONS} -[a-zA-Z]{{1,4}}u | https?[ ]-a) [ ] ["']? [\w.@-]{{1,100}}+ : {_WORD}""",
+        "curl",
+        " -a ",
+    ),
     # To most programs -p is a port, a path or a package.
     _place(rf"""(?:mysql|mariadb) [\w-]{{0,10}}+ {_OPTIONS} -p (?!\d{{2,5}}:\d) {_WORD}""", "mysql", "mariadb"),
     _place(
         rf"""
-        (?: sshpass | (?:docker|podman|az|oc|cf|registry)[ ]login
-          | mongo(?:sh|dump|restore|import|export)?(?=[ ]-|[ ]mongodb) )
+        (?: sshpass | 7za?(?=[ ][axe][ ]) | twine[ ]upload | (?:docker|podman|az|oc|cf|registry)[ ]login
+          | mongo(?:sh|dump|restore|import|export)?(?=[ ]-|[ ]["']?mongodb) )
         {_OPTIONS} -p [ ]? (?!\d{{2,5}}[:\s]) {_WORD}
         """,
-        *("sshpass", " login ", "mongo"),
+        *("sshpass", "7z", "twine ", " login ", "mongo"),
     ),
     _place(rf"""(?:redis|valkey)-cli {_OPTIONS} (?:-a|AUTH|auth) [ ] {_WORD}""", "redis-cli", "valkey-cli"),
     _place(rf"""(?:sqlcmd|mosquitto_[ps]ub|unzip|\bzip) {_OPTIONS} -P [ ] {_WORD}""", "sqlcmd", "mosquitto", "zip "),
-    _place(rf"""ldap(?:search|add|modify|delete) {_OPTIONS} -w [ ] {_WORD}""", "ldap"),
+    _place(
+        rf"""(?:ldap(?:search|add|modify)|add-\w{{7,8}}-password) {_OPTIONS} -w [ ] {_WORD}""", "ldap", "security add-"
+    ),
+    _place(rf"""ssh-keygen {_OPTIONS} -[NP] [ ] {_WORD}""", "ssh-keygen"),
+    _place(rf"""openssl [ ] enc {_OPTIONS} -[kK] [ ] {_WORD}""", "openssl enc"),
+    _place(rf"""smbclient {_OPTIONS} -U [ ] [\w.\\/-]{{1,100}}+ % {_WORD}""", "smbclient"),
+    _place(r"""["']mysql\w{0,5}["'], [^\]]{0,300}? ["']-p (?P<secret> [^\s"'\\]++ )""", "mysql"),
+    # Some services take a key as the user's name: curl -u KEY: shop.test
+    _place(r"""[ ]-u[ ] ["']? (?P<secret> [\w-]{16,}+ ) :""", " -u ", must_look_random=True),
+    # What a browser's tool types into a field: {"selector": "#password", "text": "hunter22"}
+    _place(
+        rf"""
+        "(?:selector|element|field|label|locator)": [ ]? "[^\n]{{0,60}}? (?i:password) [^{{}}]{{0,200}}?
+        "(?:text|value)": [ ]? (?=") {_WORD}
+        """,
+        "password",
+    ),
     _place(rf"""htpasswd [ ] -[a-zA-Z]{{0,3}}b[a-zA-Z]{{0,3}} (?:[ ]\S{{1,100}}+){{1,2}} [ ] {_WORD}""", "htpasswd"),
     _place(rf"""-pass(?:in|out|word)? [ ] pass: {_WORD}""", " pass:"),
     # A password that is piped to the program that asks for it.
@@ -119,7 +145,7 @@ _PLACES = (
     _place(rf"""(?:auth=|BasicAuth) \( ["'] [^"'\n]{{1,100}}+ ["'] ,[ ]? (?=["']) {_WORD}""", "auth=(", "basicauth("),
 )
 _COOKIES = re.compile(
-    r"""(?: [Cc]ookie \\{0,7}+["']? : | [ ]-b | --cookie ) [ ] \\{0,7}+["']? (?P<all> [^\n"']++ )""", re.VERBOSE
+    r"""(?: [Cc]ookie \\{0,7}+["']? : | [ ]-b | --cookie ) [ ]? \\{0,7}+["']? (?P<all> [^\n"']++ )""", re.VERBOSE
 )
 _COOKIE_VALUE = re.compile(r"=(?P<secret>[^\s;\\]{8,}+)")
 

@@ -12,6 +12,8 @@ _SHORTEST_RANDOM_RUN = 12
 _MOST_SPEAKABLE = 0.6
 _JUDGED_CHARACTERS = 200
 _HEX = re.compile(r"[0-9a-f]*+|[0-9A-F]*+")
+_NUMBER = re.compile(r"\d+")
+_MOST_NUMBERS_IN_NAME = 2
 _DIGIT = re.compile(r"\d")
 _LETTER = re.compile(r"[A-Za-z]")
 
@@ -62,7 +64,7 @@ def has_random_run(value: str, shortest: int = _SHORTEST_RANDOM_RUN) -> bool:
 def _is_random(run: str) -> bool:
     if run.isdigit() or len(set(run)) < 4:
         return False
-    if _HEX.fullmatch(run):
+    if _HEX.fullmatch(run) or len(_NUMBER.findall(run)) > _MOST_NUMBERS_IN_NAME:
         return True
     speakable = sum(len(piece) for piece in _PIECE.findall(run) if _is_speakable(piece))
     return speakable < _MOST_SPEAKABLE * len(run)

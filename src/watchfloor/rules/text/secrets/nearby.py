@@ -1,0 +1,50 @@
+"""Random words near a word such as "password", for the layouts that `named` does not know: tables, forms and prose."""
+
+import re
+from collections.abc import Iterator
+
+from watchfloor.rules.text.secrets.spans import Span
+from watchfloor.rules.text.secrets.values import has_random_run
+
+_WORD = re.compile(r"[A-Za-z0-9][\w+/-]{19,}+={0,2}", re.ASCII)
+_LONGEST_SECRET = 200
+_HAS_EVERY_KIND = re.compile(r"(?=.*[a-z])(?=.*[A-Z])(?=.*\d)")
+"""Hashes, UUIDs and most ids have letters of one case only."""
+_ID_OR_PATH = re.compile(
+    r"[a-z]{2,12}_|[a-z]{4,12}-|[A-Z]{1,5}_k|sha\d{1,3}-|AAAA|.*(?:/[a-z_-]{3,}[/-]|[_-][a-z]{4,}[_-])"
+)
+"""toolu_01Ab…, GitHub's PR_kw…, a lock file's sha512-…, a public SSH key, or words joined into a path or a name."""
+_NAMED_AS_HARMLESS = re.compile(
+    r"(?:(?:[\W_]id|Id|ID|(?i:hash|sha\d{0,3}|digest|checksum|integrity|etag|nonce|cursor|base64))\W{1,5}|h1:|/)\Z"
+)
+_TELLING_WORD = re.compile(
+    r"passw|secret|credential|bearer|authorization|cookie|(?<![a-z])(?:pass|token|key|login|auth|jwt)(?![a-z])"
+    r"|contraseña|mot de passe|пароль|密码|密钥|パスワード|비밀번호"
+)
+_PUBLIC_KEY = re.compile(r"public.?key|certificate")
+_VARIABLE = re.compile(r"(?<!\w)[A-Z][A-Z\d_]{2,60}=[\"']?\Z")
+_BEFORE = 80
+_AFTER = 40
+
+
+def nearby_secrets(text: str) -> Iterator[Span]:
+    """Each such word. One that is all of a variable's value counts too, whatever the variable is called."""
+    for word in _WORD.finditer(text):
+        if _looks_like_a_key(word.group()) and _is_in_telling_company(text, word):
+            yield Span(*word.span())
+
+
+def _looks_like_a_key(word: str) -> bool:
+    if len(word) > _LONGEST_SECRET or not _HAS_EVERY_KIND.match(word) or _ID_OR_PATH.match(word):
+        return False
+    return has_random_run(word, shortest=16)
+
+
+def _is_in_telling_company(text: str, word: re.Match[str]) -> bool:
+    before = text[max(0, word.start() - _BEFORE) : word.start()]
+    around = f"{before} {text[word.end() : word.end() + _AFTER]}".lower()
+    if _NAMED_AS_HARMLESS.search(before) or _PUBLIC_KEY.search(around):
+        return False
+    if before.endswith(":") and text.startswith("@", word.end()):
+        return True  # app:…@db.test
+    return bool(_TELLING_WORD.search(around) or _VARIABLE.search(before))
