@@ -1,13 +1,17 @@
 """The reads that need a session's own records, and so know only this machine's sessions."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from watchfloor.index.query import damage, flags, search, timeline
+from watchfloor.index.query.delegations import link_subagents
 from watchfloor.index.query.outline import outline, revision
+from watchfloor.index.query.polls import name_polled_commands
 from watchfloor.index.write import search_table
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.live.scene import LiveScene
 from watchfloor.model.answers import Body, FlagList, Hits, Outline, Timeline
+from watchfloor.model.errors import Unavailable
 from watchfloor.model.evidence import Turn
 from watchfloor.model.filters import FlagFilter, SearchFilter, Window
 
@@ -21,8 +25,12 @@ class Transcripts:
 
     def fill(self, empty: Timeline, rid: int, window: Window) -> Timeline:
         """Put the session's row, and the timeline rows of `window`, into a timeline that has neither yet."""
-        timeline.fill(self._catalog, empty, rid, window, self._live.states)
+        shown = timeline.fill(self._catalog, empty, rid, window, self._live.states)
         empty.warnings = damage.session_warnings(self._catalog, rid)
+        # The rows have been read, and are worth showing even if the other records that these two need cannot be.
+        with suppress(Unavailable):
+            name_polled_commands(self._catalog, rid, shown)
+            link_subagents(self._catalog, rid, shown, self._live.states)
         return empty
 
     def event(self, rid: int, position: int) -> Body:

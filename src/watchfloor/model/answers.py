@@ -7,7 +7,7 @@ from msgspec import Struct
 from watchfloor.model.cards import Tally
 from watchfloor.model.events import RateLimit
 from watchfloor.model.evidence import Claim, Debt, Evidence, FlaggedClaim, Note, Origin, Turn
-from watchfloor.model.sessions import SessionRow
+from watchfloor.model.sessions import SessionRow, State
 
 
 class Availability(Struct):
@@ -250,6 +250,14 @@ class Badge(Struct):
     detail: str | None
 
 
+class Delegate(Struct):
+    """The subagent that a row started. It is a session of the same source."""
+
+    id: str
+    task: str
+    state: State
+
+
 class Row(Struct, omit_defaults=True):
     """One row of a timeline. `detail` is its text, shortened if `clipped`; a `Body` has all of it.
 
@@ -273,6 +281,9 @@ class Row(Struct, omit_defaults=True):
     claims: list[Claim] = []
     notes: list[Note] = []
     owed: bool = False
+    subagent: Delegate | None = None
+    polled: str | None = None
+    """For a look at a command that runs in the background, the start of that command."""
 
 
 class Timeline(Availability):

@@ -113,3 +113,18 @@ def test_a_file_that_is_rewritten_shorter_loses_its_rows_on_the_page(serve, open
     agent.path.write_bytes(first_turn)
     expect(page.locator(".row")).to_have_count(4)
     expect(page.locator("#earlier")).to_be_hidden()
+
+
+def test_a_call_links_to_its_subagent_as_soon_as_that_starts(serve, open_page, home):
+    agent = ClaudeWriter(home)
+    agent.prompt("Look into it")
+    agent.call("Agent", description="Survey the tests", prompt="Run the suite and list what fails")
+    page = open_session(serve, open_page, agent.id)
+    expect(page.locator("#stream")).not_to_have_text("connecting")
+
+    subagent = ClaudeWriter(home, parent=agent)
+    subagent.prompt("Run the suite and list what fails")
+    expect(page.locator("aside")).to_contain_text("Subagents (1)")
+    page.locator(".row").get_by_role("link", name="Survey the tests").click()
+    expect(page.locator(".prompt")).to_contain_text("Run the suite and list what fails")
+    expect(page.locator("#heading")).to_contain_text("subagent of")

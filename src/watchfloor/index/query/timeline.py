@@ -11,7 +11,7 @@ from watchfloor.index.query.held import LiveStates
 from watchfloor.index.query.notes import notes_by_row
 from watchfloor.index.query.records import SessionRecords, records_of
 from watchfloor.index.query.rewinds import TAKEN_BACK, TakenBack
-from watchfloor.index.query.timeline_rows import StoredRow, as_row
+from watchfloor.index.query.timeline_rows import ShownEvent, StoredRow, as_row
 from watchfloor.index.store.blobs import decode_summary
 from watchfloor.index.store.ids import MAX_POSITION, ids_from, position_of, position_of_sql, row_id, row_id_sql
 from watchfloor.index.store.links import shown_at
@@ -71,8 +71,8 @@ class _Additions(Struct):
     taken_back: TakenBack
 
 
-def fill(catalog: Catalog, timeline: Timeline, rid: int, window: Window, live: LiveStates) -> None:
-    """Put the session's row, and the timeline rows of `window`, into `timeline`.
+def fill(catalog: Catalog, timeline: Timeline, rid: int, window: Window, live: LiveStates) -> list[ShownEvent]:
+    """Put the session's row, and the timeline rows of `window`, into `timeline`. Gives those rows with their events.
 
     If the records cannot be read, `timeline.error` says why, and it gets no timeline rows.
     """
@@ -82,7 +82,7 @@ def fill(catalog: Catalog, timeline: Timeline, rid: int, window: Window, live: L
         timeline.row = sessions.one(catalog, connection, rid, live)
         page = _page(connection, rid, window)
         if not page:
-            return
+            return []
         first = page[0].position
         last = page[-1].position
         if _any_shown(connection, rid, window.show, 0, first - 1):
@@ -98,9 +98,12 @@ def fill(catalog: Catalog, timeline: Timeline, rid: int, window: Window, live: L
             taken_back=TakenBack(connection, rid, first),
         )
     try:
-        timeline.events += _rows(records, page, additions)
+        shown = _rows(records, page, additions)
     except Unavailable as error:
         timeline.error = str(error)
+        return []
+    timeline.events += [row for row, _ in shown]
+    return [ShownEvent(row, event) for row, event in shown if event]
 
 
 def bodies_of(catalog: Catalog, rid: int, positions: list[int], whole: bool = False) -> Iterator[Body]:
@@ -251,7 +254,7 @@ def _badges(connection: Connection, rid: int, first: int, last: int) -> dict[int
     return badges
 
 
-def _rows(records: SessionRecords, page: list[StoredRow], additions: _Additions) -> list[Row]:
+def _rows(records: SessionRecords, page: list[StoredRow], additions: _Additions) -> list[tuple[Row, Event | None]]:
     loaded = records.load([stored.locator for stored in page])
     is_transcript = not records.indexer.source.ledger
     rows = []
@@ -267,7 +270,7 @@ def _rows(records: SessionRecords, page: list[StoredRow], additions: _Additions)
         row.owed = stored.position in additions.owed
         if stored.position in additions.taken_back:
             row.flags.append(TAKEN_BACK)
-        rows.append(row)
+        rows.append((row, event))
     return rows
 
 

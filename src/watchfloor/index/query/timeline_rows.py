@@ -1,5 +1,7 @@
 """How one event is shown as a row of a timeline."""
 
+from typing import NamedTuple
+
 from msgspec import Struct
 
 from watchfloor.model.answers import Row
@@ -25,6 +27,13 @@ class StoredRow(Struct, gc=False):
     part: int
     status: str | None
     exit: int | None
+
+
+class ShownEvent(NamedTuple):
+    """A row, and the event that it shows."""
+
+    row: Row
+    event: Event
 
 
 def as_row(stored: StoredRow, event: Event | None, first_own_position: int) -> Row:

@@ -48,6 +48,8 @@ def digest(row: Row, turn_start: int | None) -> int:
 def short_detail(row: Row, folder: str | None = None) -> str:
     """A row's detail on one line. In the `folder` `/work/shop`, a call on `/work/shop/cart.py` reads `cart.py`."""
     detail = row.detail
+    if row.polled:
+        detail = f"{detail} ↻ {row.polled}"
     if row.tool and folder:
         detail = detail.replace(f"{folder}/", "")
     if row.kind == "thinking":

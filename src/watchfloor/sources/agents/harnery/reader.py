@@ -73,6 +73,8 @@ class EpochReader(Reader):
                 return [Event("question", at, text=f"Waiting: {kind.replace('_', ' ')}", key=kind, label="waiting")]
             case "wait.ended":
                 return [Event("answered", at, text=string(payload.get("outcome")))]
+            case "agent.delegated" | "agent.started":
+                return [_delegation(record, at)]
             case "progress.observed":
                 return [_progress_observed(record, at)]
             case "context.observed":
@@ -93,7 +95,7 @@ class EpochReader(Reader):
             model=record.attested("model"),
             parent=self.sessions.get(record.links.parent_generation_id or ""),
         )
-        return Event("opened", at, text=_dotted(facts.agent, facts.model), facts=facts)
+        return Event("opened", at, text=_dotted(facts.agent, facts.model), facts=facts, job=record.scope.generation_id)
 
 
 def _turn_completed(record: Envelope, at: float | None) -> list[Event]:
@@ -147,6 +149,14 @@ def _notice(record: Envelope, at: float | None) -> Event:
     words = [string(record.payload.get(name)) for name in _NOTICE_FIELDS]
     target = string(dig(record.payload, "target", "display"))
     return Event("notice", at, text=_dotted(*words, target), label=label)
+
+
+def _delegation(record: Envelope, at: float | None) -> Event:
+    """Its `job` is that of the event which opens the subagent's session, and so links the two."""
+    event = _notice(record, at)
+    event.action = "delegate"
+    event.job = string(record.payload.get("child_generation_id"))
+    return event
 
 
 def _status(record: Envelope) -> Status:
