@@ -75,6 +75,7 @@ _FUNCTIONS = (
     rows.deciding_words,
     rows.diff_lines,
     rows.digest,
+    rows.readable_input,
     rows.result_labels,
     rows.running_turn_start,
     rows.short_detail,

@@ -134,6 +134,23 @@ def diff_lines(diff: str) -> Iterator[Styled]:
         yield Styled(_DIFF_STYLES.get(line[:1], "same"), line)
 
 
+def readable_input(text: str) -> str:
+    """A call's arguments as `name: value`. In JSON, a subagent's prompt or a plan would be one line full of `\\n`."""
+    try:
+        arguments = msgspec.json.decode(text, type=dict[str, object])
+    except (msgspec.DecodeError, RecursionError):
+        return text  # It is a command or a script, or was too long to be kept whole.
+    return "\n".join(_argument(name, value) for name, value in arguments.items())
+
+
+def _argument(name: str, value: object) -> str:
+    if not isinstance(value, str):
+        return f"{name}: {msgspec.json.format(msgspec.json.encode(value).decode(), indent=2)}"
+    if "\n" in value:
+        return f"{name}:\n{value}"
+    return f"{name}: {value}"
+
+
 def adds_little(body: Body) -> bool:
     """Whether opening a row shows no more than its one line did, so that its raw record is all there is to see."""
     if body.input or body.diff or body.output:
