@@ -157,6 +157,8 @@ class WatchedSession:
         def fetch_on_change():
             while changed.wait() and not closed.is_set():
                 changed.clear()
+                for route in tab.other_routes:
+                    server.get(route)
                 self._note_words_in(server.get(tab.rows_route).decode())
 
         with server.listening(tab.stream_route, heard):

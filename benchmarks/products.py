@@ -22,6 +22,8 @@ class Tab(NamedTuple):
     change_event: str
     """The event on that stream after which the page fetches `rows_route`."""
     rows_route: str
+    other_routes: tuple[str, ...] = ()
+    """What else the page fetches at every change, before the rows."""
 
 
 class Watchfloor:
@@ -53,7 +55,7 @@ class Watchfloor:
         return f"/api/search?q={word}&limit=20"
 
     def tab(self, session):
-        return Tab("/part/stream", "cards", f"/part/rows?id={session}&limit=30")
+        return Tab("/part/stream", "cards", f"/part/rows?id={session}&limit=30", (f"/part/header?id={session}",))
 
 
 class Agentsview:

@@ -35,13 +35,15 @@ class _RowsQuery(_WindowQuery, kw_only=True, frozen=True):
     linked: Annotated[filters.Position | None, described("The position of the row that the page was opened at.")] = None
 
 
-class _SurroundingsQuery(reads.SourceParameters, kw_only=True, frozen=True):
+class _PartQuery(reads.SourceParameters, kw_only=True, frozen=True):
     id: reads.SessionId = ""
+
+
+class _HeaderQuery(_PartQuery, kw_only=True, frozen=True):
     unless: Annotated[str, described("The revision that the page shows. While it holds, nothing is sent.")] = ""
 
 
-class _EventQuery(reads.SourceParameters, kw_only=True, frozen=True):
-    id: reads.SessionId = ""
+class _EventQuery(_PartQuery, kw_only=True, frozen=True):
     position: Annotated[filters.Position, described("The row's position.")] = 0
     view: Annotated[str | None, described("Which part of the row to draw.")] = None
     q: _Words = ""
@@ -66,7 +68,8 @@ class SessionPages:
     def routes(self) -> list[Route]:
         return [
             Route("/session", self._session),
-            Route("/part/surroundings", self._surroundings),
+            Route("/part/header", self._header),
+            Route("/part/outline", self._outline),
             Route("/part/rows", self._rows),
             Route("/part/event", self._event),
         ]
@@ -150,14 +153,19 @@ class SessionPages:
         }
         return self._frame.page(request, "session", timeline=timeline, outline=None, pulse=None, remote=published)
 
-    def _surroundings(self, request: Request) -> Response:
-        query = parse(request.query_params, _SurroundingsQuery)
+    def _header(self, request: Request) -> Response:
+        query = parse(request.query_params, _HeaderQuery)
         pulse = self._pulse(query.id, query.source)
         if pulse.revision == query.unless:
             return Response(status_code=_NO_CONTENT)
-        timeline = self._console.timeline(query.id, 1, source=query.source)
+        session = self._console.timeline(query.id, 1, source=query.source).row
+        return render(request, "components/followed_header.html", session=session, pulse=pulse)
+
+    def _outline(self, request: Request) -> Response:
+        query = parse(request.query_params, _PartQuery)
         outline = self._console.outline(query.id, query.source)
-        return render(request, "components/surroundings.html", timeline=timeline, outline=outline, pulse=pulse)
+        timeline = self._console.timeline(query.id, 1, source=query.source)
+        return render(request, "components/followed_outline.html", timeline=timeline, outline=outline)
 
     def _rows(self, request: Request) -> Response:
         query = parse(request.query_params, _RowsQuery)

@@ -5,8 +5,8 @@ import { find, findAll, parseHtml } from "../../lib/dom.js";
 import { morph } from "../../lib/morph.js";
 import { markSeen } from "../../lib/storage.js";
 import { followCards } from "../../lib/stream.js";
+import { paced } from "./pacing.js";
 import { fetchPart, session } from "./parts.js";
-import { holdingPlace } from "./viewport.js";
 
 const ASK_EVERY_MS = 1000;
 // Where no agent is known to hold the session, it counts as live for so long after its records have grown.
@@ -14,6 +14,10 @@ const LIVE_AFTER_GROWTH_MS = 60_000;
 
 let grewAt = -Infinity;
 let isViewCurrent = true;
+let isOutlineCurrent = true;
+
+/** The strip and the facts. They are worked out from the whole session. */
+const refreshOutline = paced(async () => redraw(await fetchPart("outline")));
 
 /**
  * Keep the page current from now on. `refreshView` redraws what stands under the header, such as the rows. It gives
@@ -42,24 +46,28 @@ export function followSession(refreshView) {
 }
 
 async function catchUp(refreshView) {
-  const surroundings = await fetchPart("surroundings", { unless: session.revision });
-  if (surroundings) {
-    holdingPlace(() => showSurroundings(surroundings));
+  const header = await fetchPart("header", { unless: session.revision });
+  if (header) {
+    noteStanding(header.dataset);
+    redraw(header);
     isViewCurrent = false;
+    isOutlineCurrent = false;
   }
   if (!isViewCurrent) isViewCurrent = await refreshView();
+  if (!isOutlineCurrent) isOutlineCurrent = await refreshOutline();
 }
 
-/** Each child of `surroundings` is the new drawing of the element on the page that has its id. */
-function showSurroundings(surroundings) {
-  const { events, live, title } = surroundings.dataset;
-  if (Number(events) > Number(session.events)) grewAt = performance.now();
+function noteStanding(standing) {
+  if (Number(standing.events) > Number(session.events)) grewAt = performance.now();
   // An agent that has just left has written its last line, however recent that is.
-  if (session.live === "true" && live === "false") grewAt = -Infinity;
-  Object.assign(session, surroundings.dataset);
-  document.title = `${title} · watchfloor`;
+  if (session.live === "true" && standing.live === "false") grewAt = -Infinity;
+  Object.assign(session, standing);
+  document.title = `${standing.title} · watchfloor`;
+}
 
-  for (const drawn of findAll(":scope > [id]", surroundings)) morph(document.getElementById(drawn.id), drawn);
+/** Each child of `part` is the new drawing of the element on the page that has its id. */
+function redraw(part) {
+  for (const drawn of findAll(":scope > [id]", part)) morph(document.getElementById(drawn.id), drawn);
 }
 
 function onCardChange(listener) {

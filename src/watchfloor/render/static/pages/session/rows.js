@@ -2,15 +2,13 @@
 import { find, findAll } from "../../lib/dom.js";
 import { divideDays } from "./days.js";
 import { carryInsideOver } from "./insides.js";
+import { paced } from "./pacing.js";
 import { fetchPart, query } from "./parts.js";
 import { holdingPlace, isAtEnd, positionOf, rowAt, scrollToEnd, shownRows, showsLastRow } from "./viewport.js";
 
 const ROWS_IN_REFRESH = 500;
 // Nearly every change is in the last rows: a call gets its result, and a reply its claims.
 const RECENT_ROWS = 30;
-// Earlier rows change too, as when a failure is mended. They may be thousands, so after each sweep of them there is a
-// rest of so many times its length.
-const SWEEP_REST_FACTOR = 10;
 
 /** All rows are drawn as the first ones were: for the chosen tab, and with the linked row and its words marked. */
 const drawnAs = {
@@ -19,7 +17,8 @@ const drawnAs = {
   q: query.get("q") ?? "",
 };
 
-let nextSweepAt = 0;
+/** Earlier rows change too, as when a failure is mended, but they may be thousands. */
+const refreshAllRows = paced(() => refreshFrom(shownRows().map(positionOf).at(0) ?? 1));
 
 export function startRows() {
   divideDays(find(".rows"));
@@ -76,16 +75,12 @@ function updateRow(shown, drawn) {
 /** Show what is new. False if earlier rows were left for another call, true if all on the page are current. */
 export async function refreshRows() {
   const positions = shownRows().map(positionOf);
-  const startedAt = performance.now();
-
-  if (positions.length > RECENT_ROWS && startedAt < nextSweepAt) {
-    if (showsLastRow()) await refreshFrom(positions.at(-RECENT_ROWS));
-    return false;
+  if (positions.length <= RECENT_ROWS) {
+    await refreshFrom(positions.at(0) ?? 1);
+    return true;
   }
-  await refreshFrom(positions.at(0) ?? 1);
-  const endedAt = performance.now();
-  nextSweepAt = endedAt + (endedAt - startedAt) * SWEEP_REST_FACTOR;
-  return true;
+  if (showsLastRow()) await refreshFrom(positions.at(-RECENT_ROWS));
+  return refreshAllRows();
 }
 
 /** Fetch the rows on the page again from the position `first` on and, if they reach the end, the new ones too. */
