@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from support import FAILING, PASSING, one_turn, ticking
 
 from watchfloor.demo.ledgers import MilpaWriter
-from watchfloor.demo.transcripts import ClaudeWriter
+from watchfloor.demo.transcripts import ClaudeWriter, CodexWriter
 
 
 def open_session(serve, open_page, id, *options):
@@ -128,3 +128,13 @@ def test_a_call_links_to_its_subagent_as_soon_as_that_starts(serve, open_page, h
     page.locator(".row").get_by_role("link", name="Survey the tests").click()
     expect(page.locator(".prompt")).to_contain_text("Run the suite and list what fails")
     expect(page.locator("#heading")).to_contain_text("subagent of")
+
+
+def test_a_turn_that_is_taken_back_is_dimmed_while_the_page_is_open(serve, open_page, home):
+    agent = one_turn(one_turn(CodexWriter(home, clock=ticking())), "Paint it red")
+    page = open_session(serve, open_page, agent.id)
+    expect(page.locator("#stream")).to_have_text("up to date")
+
+    agent.line("event_msg", type="thread_rolled_back", num_turns=1)
+    agent.prompt("Paint it teal")
+    expect(page.locator(".prompt.taken-back .prose")).to_have_text(["Paint it red"])
