@@ -225,6 +225,7 @@ class FlagList(Struct):
     rows: list[FlaggedClaim]
     total: int
     next: int | None
+    warnings: list[str] = []
 
 
 class DebtList(Struct):
