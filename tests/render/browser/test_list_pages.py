@@ -179,4 +179,4 @@ def test_a_session_found_under_a_lesser_branch_shows_that_it_has_others(serve, o
     expect(page.get_by_title("Also on hotfix")).to_be_visible()
 
     page.click("tbody a.title")
-    expect(page.locator("#heading .sub")).to_contain_text("shop · main, hotfix")
+    expect(page.locator("#heading .sub")).to_contain_text("shop · main and 1 more · claude-sonnet-4-5")
