@@ -6,7 +6,7 @@ import pytest
 from support import FAILING, answers, append_bytes, fresh_answers, row_of, ticking
 from writers import GeminiWriter
 
-from watchfloor.demo.transcripts import ClaudeWriter, CodexWriter, append
+from watchfloor.demo.transcripts import ClaudeWriter, CodexWriter, append, stamp
 
 
 @pytest.fixture
@@ -238,3 +238,13 @@ def test_what_a_monitor_saw_is_in_its_row(console, claude):
     claude.prompt("<task-notification><summary>Monitor event</summary><event>disk full</event></task-notification>")
 
     assert output_of(console, claude) == "Monitor event\n\ndisk full"
+
+
+def test_a_queued_message_is_not_doubled_by_an_older_reply_that_is_written_after_it(console, claude):
+    queue(claude, "enqueue", content="and the tax")
+    queue(claude, "remove", timestamp=stamp(claude.clock() + 2))
+    claude.run("ls")
+    claude.line("attachment", attachment={"type": "queued_command", "prompt": "and the tax"})
+    claude.say("Done.")
+
+    assert prompts(console, claude) == [("Fix the cart", []), ("and the tax", ["queued"])]

@@ -12,8 +12,8 @@ from watchfloor.model.values import clip, one_line
 from watchfloor.rules.commands.runners import UserChecks
 from watchfloor.rules.notes.watch import Place, Watch
 from watchfloor.rules.session.calls import Call
-from watchfloor.rules.session.early_results import EarlyResults
 from watchfloor.rules.session.moments import Moment
+from watchfloor.rules.session.pairing import Pairing
 from watchfloor.rules.session.queue import Queue
 from watchfloor.rules.session.rewinds import Prompt, Prompts, forget_work
 from watchfloor.rules.session.rows import LateCall, Reply, Rewind, Rows, TurnRow
@@ -28,12 +28,8 @@ from watchfloor.rules.verdicts.statements import MAX_MESSAGE_CHARACTERS, stateme
 _GOAL_CHARACTERS = 1000
 _DOING_CHARACTERS = 2 * LINE_CHARACTERS
 """More than a line is kept of a reply, because tidying it for a card shortens it."""
-_MAX_OPEN_CALLS = 100
-_MAX_CLOSED_CALLS = 16
 _BOOKKEEPING = ("notice", "turn_end", "compaction", "rewind")
 """Kinds that the agent's program writes by itself, as Claude Code writes `turn_duration` after the last reply."""
-_AFTER_DELIVERY = ("usage", "thinking", "reply", "call", "interrupted", "error")
-"""Once one of these has come, no copy of a queued message will follow."""
 
 
 class OpenTurn(Struct, array_like=True):
@@ -59,34 +55,26 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
     clock: float = 0
     """The latest time seen. Real timestamps run backwards; this one does not."""
     turn: OpenTurn | None = None
-    open_calls: dict[str, Call] = {}
-    """The calls that await their results, by key, oldest first."""
-    closed_calls: list[str] = []
-    """The keys of the latest calls that have had their results, so that a repeated record is known as one."""
+    calls: Pairing = field(default_factory=Pairing)
     tracker: Tracker = field(default_factory=Tracker)
     copied: int = 0
     """The position of the last reply that is marked as a copy."""
     exact: bool = False
     """Inherited history is marked or absent, so the counts hold without the original."""
     notes: Watch = field(default_factory=Watch)
-    early_results: EarlyResults = field(default_factory=EarlyResults)
     prompts: Prompts = field(default_factory=Prompts)
     queue: Queue = field(default_factory=Queue)
-    left_open: dict[str, Call] = {}
-    """The calls without a result of the latest turn that left any."""
-    usage_key: str = ""
-    usage_start: int = 0
-    """The key of the latest reply's usage, and the position at which that first came."""
-    awaited_from: int = 0
-    """The model has gone on since the calls before this position. If one is still open, its result was lost."""
 
     def apply(self, event: Event, rows: Rows, checks: UserChecks = ()) -> None:
         """Take the next event, and add its rows to `rows`. `checks` are the user's own check commands."""
         # This runs for every event of every record, so what they all share is done in line.
         summary = self.summary
         kind = event.kind
-        if self.queue.delivered and kind in _AFTER_DELIVERY:
-            for prompt in self.queue.take_delivered(self.clock or None):
+        if kind == "queue":
+            self.queue.change(event)
+            return
+        if self.queue.delivered:
+            for prompt in self.queue.prompts_before(event):
                 self.apply(prompt, rows, checks)
         if event.locator >= 0:
             summary.locator = event.locator
@@ -99,9 +87,6 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
                 self.clock = event.at
         if kind == "facts":
             self._on_facts(event)
-            return
-        if kind == "queue":
-            self.queue.change(event)
             return
         self.position += 1
         if kind == "usage":
@@ -182,9 +167,7 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
         if Flag.ASIDE in event.flags:
             return
         summary.model = model
-        if event.key != self.usage_key:
-            self.usage_key = event.key
-            self.usage_start = self.position
+        self.calls.note_usage(event.key, self.position)
         if Flag.WHOLE_TURN not in event.flags:
             summary.context_used = tokens.fresh + tokens.cache_read + tokens.cache_write
 
@@ -252,14 +235,14 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
         note_opening(summary, event.text)
         if Flag.PROPOSES in event.flags:
             turn.proposes = True
-        self.awaited_from = self.usage_start
-        if not self.open_calls or not self._awaited_calls():
+        self.calls.note_model_acted()
+        if not self.calls.awaited():
             summary.doing = event.text[:_DOING_CHARACTERS]
             summary.doing_since = event.at
         # The turn is not put out yet, since a further reply may take this one's place as its closing message.
         if event.final:
             summary.phase = "finished"
-        elif event.final is None and not summary.marks_turns and not self.open_calls:
+        elif event.final is None and not summary.marks_turns and not self.calls.open:
             # Up to 2.0, Claude Code often writes `"stop_reason": null`. Such a reply is the last until more comes.
             summary.phase = "finished"
             summary.guessed = True
@@ -269,7 +252,7 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
     def _on_call(self, event: Event, rows: Rows, checks: UserChecks) -> None:
         summary = self.summary
         key = event.key or f"#{self.position}"
-        if key in self.open_calls or key in self.closed_calls:
+        if key in self.calls.open or key in self.calls.closed:
             return
         # Work after a final reply, as when a Stop hook sends the agent back, is a turn of its own.
         if self.turn and summary.phase == "finished" and not summary.guessed:
@@ -279,45 +262,35 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
         turn.closing = None
         turn.message = ""
         turn.proposes = False
-        self.awaited_from = self.usage_start
+        self.calls.note_model_acted()
         summary.tool_calls += 1
-        self.open_calls[key] = Call.from_event(event, self.position, self.clock)
-        if len(self.open_calls) > _MAX_OPEN_CALLS:
-            oldest = next(iter(self.open_calls))
-            del self.open_calls[oldest]
+        call = Call.from_event(event, self.position, self.clock)
+        self.calls.add_call(key, call)
         if event.todos is not None:
             self._update_todos(event)
         self.notes.call_made(key, event, summary.cwd or "")
         rows.show(self.position, event)
-        if early := self.early_results.by_key.pop(key, None):
-            self._close_call(self.open_calls.pop(key), early.event, rows, checks)
+        if early := self.calls.early.pop(key, None):
+            self.calls.close(key)
+            self._call_returned(call, early.event, rows, checks)
             rows.late_calls.append(LateCall(self.position, early.position))
 
     def _on_result(self, event: Event, rows: Rows, checks: UserChecks) -> None:
-        may_be_early = event.key not in self.open_calls and self._may_be_early(event)
+        may_be_early = not self.calls.knows(event.key) and not self.tracker.follows(event)
         # A background job may report after the closing message, which is judged by what was known when it was written.
         if self.turn and self.summary.phase == "finished" and (event.job or not may_be_early):
             self._end_turn("finished", rows)
-        # Claude Code may write the end of a turn, or an interruption, before the results of its last calls.
-        call = self.open_calls.pop(event.key, None) or self.left_open.pop(event.key, None)
+        call = self.calls.close(event.key)
         if call is not None:
-            self._close_call(call, event, rows, checks)
+            self._call_returned(call, event, rows, checks)
             rows.show(self.position, event, call.position)
         elif may_be_early:
-            self.early_results.keep(event, self.position)
+            self.calls.keep_early(event, self.position)
             rows.show(self.position, event)
         else:
             self._on_result_without_call(event, rows, checks)
 
-    def _may_be_early(self, result: Event) -> bool:
-        """Whether a result that answers no open call is neither late, nor a repeat, nor news of a run."""
-        if not result.key or result.key in self.closed_calls or result.key in self.left_open:
-            return False
-        return not self.tracker.follows(result)
-
-    def _close_call(self, call: Call, event: Event, rows: Rows, checks: UserChecks) -> None:
-        self.closed_calls.append(event.key)
-        del self.closed_calls[:-_MAX_CLOSED_CALLS]
+    def _call_returned(self, call: Call, event: Event, rows: Rows, checks: UserChecks) -> None:
         if self.turn:
             self.summary.doing = None
             self.summary.doing_since = event.at
@@ -331,24 +304,24 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
 
     def _on_result_without_call(self, event: Event, rows: Rows, checks: UserChecks) -> None:
         link = self.tracker.job_reported(event, self._context(rows, checks))
-        is_repeat = link is None and event.key in self.closed_calls
+        is_repeat = link is None and event.key in self.calls.closed
         if not is_repeat:
             rows.show(self.position, event, link)
 
     def _on_run(self, event: Event, rows: Rows, checks: UserChecks) -> None:
         # Codex writes `exec_command_end` as well as the call's own result. The rules need only one of the two, but
         # either may have output that was cut from the other.
-        if own_call := self.open_calls.get(event.key):
+        if own_call := self.calls.open.get(event.key):
             if event.text:
                 rows.show(self.position, event, own_call.position)
             return
         context = self._context(rows, checks)
         link = self.tracker.job_reported(event, context)
         if link is None:
-            if event.key in self.closed_calls:
+            if event.key in self.calls.closed:
                 return
             call = Call.from_event(event, self.position, self.clock)
-            link = self.tracker.whole_run_recorded(call, event, self.open_calls.values(), context)
+            link = self.tracker.whole_run_recorded(call, event, self.calls.open.values(), context)
             self.notes.call_made(event.key, event, self.summary.cwd or "")
             self.notes.call_returned(event, event.command, Place(self.position, link or self.position), rows)
         rows.show(self.position, event, link)
@@ -356,13 +329,10 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
     def _context(self, rows: Rows, checks: UserChecks) -> Context:
         return Context(self.position, self.summary.cwd or "", checks, rows.evidence, self.summary.branch or "")
 
-    def _awaited_calls(self) -> list[Call]:
-        return [call for call in self.open_calls.values() if call.position > self.awaited_from]
-
     def _describe_open_calls(self) -> None:
         """Say what the open turn is doing: its first call that waits for the user, or else its newest."""
         summary = self.summary
-        for call in self._awaited_calls():
+        for call in self.calls.awaited():
             summary.doing = call.label
             summary.doing_since = call.time or None
             if call.action == "question":
@@ -489,13 +459,10 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
             # A subagent's plan goes to its parent.
             if self.turn.proposes and phase == "finished" and not summary.parent:
                 summary.pending = Pending("question", "Approve the plan?")
-        for call in self.open_calls.values():
+        for call in self.calls.open.values():
             self.tracker.call_abandoned(call)
         self.turn = None
-        if self.open_calls:
-            self.left_open = self.open_calls
-        self.open_calls = {}
-        self.early_results.by_key.clear()
+        self.calls.end_turn()
         self.tracker.work.end_turn(self.position)
 
     def _judge_closing_message(self, turn: OpenTurn) -> list[JudgedClaim]:

@@ -10,6 +10,7 @@ from watchfloor.model.events import Event, Flag
 
 _MAX_MESSAGES = 16
 _KEPT_CHARACTERS = 1000
+_AFTER_DELIVERY = ("usage", "thinking", "reply", "call", "interrupted", "error")
 
 
 class Message(Struct, array_like=True):
@@ -25,6 +26,7 @@ class Queue(Struct, omit_defaults=True):
 
     waiting: list[Message] = []
     delivered: list[Message] = []
+    delivered_at: float | None = None
 
     def change(self, event: Event) -> None:
         """Take a `queue` event."""
@@ -34,6 +36,7 @@ class Queue(Struct, omit_defaults=True):
                 del self.waiting[:-_MAX_MESSAGES]
             case "deliver":
                 self.delivered = (self.delivered + self.waiting)[-_MAX_MESSAGES:]
+                self.delivered_at = event.at
                 self.waiting = []
             case "submit":
                 del self.waiting[:1]
@@ -45,8 +48,14 @@ class Queue(Struct, omit_defaults=True):
         self.waiting = [message for message in self.waiting if message.text not in text]
         self.delivered = [message for message in self.delivered if message.text not in text]
 
-    def take_delivered(self, at: float | None) -> list[Event]:
-        """The prompts that the model has been given, and that have no row yet."""
+    def prompts_before(self, event: Event) -> list[Event]:
+        """If the event shows that no copies will come, remove and return the delivered messages, as prompts."""
+        if event.kind not in _AFTER_DELIVERY:
+            return []
+        at = self.delivered_at
+        # The queue's lines are written at once, so they can stand before a reply that is older than they are.
+        if at and event.at and event.at <= at:
+            return []
         delivered = self.delivered
         self.delivered = []
         return [

@@ -124,7 +124,7 @@ class TranscriptReader(Reader):
     def _queue_change(self, record: Line) -> list[Event]:
         if record.operation != "enqueue":
             change = _QUEUE_CHANGES.get(string(record.operation))
-            return [Event("queue", label=change)] if change else []
+            return [Event("queue", instant(record.timestamp), label=change)] if change else []
         return [Event("queue", text=prompt.text, label="add") for prompt in _enqueued(record)]
 
     def _title(self, record: Line) -> list[Event]:
