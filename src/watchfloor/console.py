@@ -277,6 +277,7 @@ class Console:
         wanted = parse(given, filters.FlagFilter)
         self._updater.catch_up()
         self._history.check_agent(wanted.agent)
+        self._history.check_agent(wanted.agent)
         return self._transcripts.flags(wanted)
 
     @_healing

@@ -156,7 +156,7 @@ def test_a_command_warns_of_a_ledgers_lost_line_once(run, root, lossy_ledger, co
 
 def test_every_answer_warns_of_a_ledgers_lost_line(client, home, lossy_ledger):
     other = one_turn(ClaudeWriter(home))
-    routes = ["status", "snapshot", "sessions", "debt", "evidence", "usage", "search?q=cart", "scene"]
+    routes = ["status", "snapshot", "sessions", "debt", "evidence", "flags", "usage", "search?q=cart", "scene"]
     for route in [*routes, "timeline?session=a", "timeline?session=gone", "claims?session=a"]:
         (warning,) = client.get(f"/api/{route}").json()["warnings"]
         assert "Expected `int`, got `float`" in warning, route

@@ -166,7 +166,8 @@ def test_an_unknown_agent_is_an_error_on_a_page_a_route_and_a_command(serve, ope
     expect(page.locator("main")).to_contain_text("agent: expected one of claude-code")
     page.errors.clear()  # The browser logs the status 400.
 
-    assert server.http.get("api/usage?agent=claude").status_code == 400
+    for route in ("usage", "flags"):
+        assert server.http.get(f"api/{route}?agent=claude").status_code == 400
     assert run("sessions", "--agent", "claude").returncode == 2
 
 

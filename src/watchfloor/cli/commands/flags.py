@@ -6,7 +6,7 @@ import click
 
 from watchfloor import reads
 from watchfloor.cli.options import as_csv, as_json, options_of
-from watchfloor.cli.output import name_sources, print_csv, print_json, say
+from watchfloor.cli.output import name_sources, print_csv, print_json, say, warn_of
 from watchfloor.cli.places import with_console
 from watchfloor.cli.progress import update_index
 from watchfloor.cli.tables import print_flags
@@ -34,6 +34,7 @@ def flags(console: "Console", as_json: bool, as_csv: bool, **given: Any) -> None
         print_json(found)
     elif as_csv:
         print_csv(FlaggedClaim, found.rows)
+        warn_of(found.warnings)
     else:
         print_flags(found.rows)
         if found.next:

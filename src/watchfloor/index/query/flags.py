@@ -5,6 +5,7 @@ from sqlite3 import Connection
 
 from msgspec import Struct
 
+from watchfloor.index.query.damage import ledger_warnings
 from watchfloor.index.query.scope import Scope
 from watchfloor.index.query.sessions import title_of
 from watchfloor.index.query.timeline import turns_between
@@ -44,7 +45,12 @@ def flags(catalog: Catalog, given: FlagFilter) -> FlagList:
     found = _within_dates(found, given)
     found.sort(key=lambda flag: (flag.when or "", flag.session, flag.position), reverse=True)
     end = given.offset + given.limit
-    return FlagList(rows=found[given.offset : end], total=len(found), next=end if end < len(found) else None)
+    return FlagList(
+        rows=found[given.offset : end],
+        total=len(found),
+        next=end if end < len(found) else None,
+        warnings=ledger_warnings(catalog, given.source),
+    )
 
 
 def _flags_of(catalog: Catalog, connection: Connection, candidate: _Candidate) -> Iterator[FlaggedClaim]:
