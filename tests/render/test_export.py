@@ -182,3 +182,18 @@ def test_an_html_export_keeps_the_words_that_markdown_drops(console, home):
     page = exported(console, agent, "html")
     assert "the surplus cell" in page
     assert page.count("As it was written") == 1
+
+
+def test_an_export_has_the_report_of_a_job_that_is_no_longer_followed(console, home):
+    agent = ClaudeWriter(home)
+    agent.prompt("Survey each part")
+    calls = []
+    for number in range(20):
+        agent.call("Agent", description=f"Part {number}")
+        agent.result("Launched.", status="async_launched", agentId=f"a{number}")
+        calls.append(agent.call_id)
+    for number, call in enumerate(calls):
+        tags = f"<task-id>a{number}</task-id><tool-use-id>{call}</tool-use-id><status>completed</status>"
+        agent.prompt(f"<task-notification>{tags}<result>Report {number}.</result></task-notification>")
+    text = exported(console, agent, "markdown")
+    assert [text.count(f"Report {number}.") for number in range(20)] == [1] * 20

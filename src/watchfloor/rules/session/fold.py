@@ -304,7 +304,8 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
 
     def _on_result_without_call(self, event: Event, rows: Rows, checks: UserChecks) -> None:
         link = self.tracker.job_reported(event, self._context(rows, checks))
-        is_repeat = link is None and event.key in self.calls.closed
+        # News of a job is no repeat of its call's result, though so many jobs ran that this one is no longer followed.
+        is_repeat = link is None and not event.job and event.key in self.calls.closed
         if not is_repeat:
             rows.show(self.position, event, link)
 
