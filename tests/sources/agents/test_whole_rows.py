@@ -205,6 +205,17 @@ def test_a_message_typed_in_mid_turn_is_shown_once_with_or_without_a_copy(consol
     assert len(console.claims(claude.id).turns) == 1
 
 
+def test_a_message_that_still_waits_in_the_queue_has_a_row_until_it_is_withdrawn(console, claude):
+    queue(claude, "enqueue", content="and the tax")
+    assert prompts(console, claude) == [("Fix the cart", []), ("and the tax", ["queued"])]
+    assert "and the tax" in "".join(console.export(claude.id, "markdown"))
+    assert len(console.search("tax").hits) == 1
+
+    queue(claude, "popAll")
+    assert prompts(console, claude) == [("Fix the cart", [])]
+    assert console.search("tax").hits == []
+
+
 @pytest.mark.parametrize("operation", ["dequeue", "popAll"])
 def test_a_message_that_was_submitted_or_withdrawn_is_not_delivered_later(console, claude, operation):
     queue(claude, "enqueue", content="and the tax")

@@ -99,7 +99,10 @@ def fold_batch(
         update.has_tail = True
         update.fold.apply(event, update.rows, checks)
     for update in updates.values():
+        shown_before = len(update.rows.events)
         finish(update.fold, update.facts, update.rows)
+        # The row of a message that still waits in the queue is taken back as a tail's rows are.
+        update.has_tail |= len(update.rows.events) > shown_before
     return updates
 
 

@@ -110,6 +110,11 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
         """Say how things stand if nothing more comes. Call it last: no event may be applied afterwards."""
         summary = self.summary
         # What is put out here lies beyond the last event, so the next read takes it back.
+        for prompt in self.queue.prompts_left():
+            self.position += 1
+            rows.show(self.position, prompt, text=prompt.text)
+            summary.events += 1
+            summary.last_seq = self.position
         self.position += 1
         if summary.doing:
             summary.doing = _without_markdown(summary.doing)

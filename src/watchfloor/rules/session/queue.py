@@ -20,6 +20,9 @@ class Message(Struct, array_like=True):
     locator: int
     part: int
 
+    def as_prompt(self, at: float | None) -> Event:
+        return Event("prompt", at, self.text, flags=(Flag.QUEUED,), locator=self.locator, part=self.part)
+
 
 class Queue(Struct, omit_defaults=True):
     """Both lists are oldest first."""
@@ -58,7 +61,8 @@ class Queue(Struct, omit_defaults=True):
             return []
         delivered = self.delivered
         self.delivered = []
-        return [
-            Event("prompt", at, message.text, flags=(Flag.QUEUED,), locator=message.locator, part=message.part)
-            for message in delivered
-        ]
+        return [message.as_prompt(at) for message in delivered]
+
+    def prompts_left(self) -> list[Event]:
+        """The messages that have no row yet. If the record ends here, they would never get one."""
+        return [message.as_prompt(None) for message in (*self.delivered, *self.waiting)]
