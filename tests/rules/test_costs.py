@@ -8,10 +8,15 @@ from histories import block
 from watchfloor.config import Price
 from watchfloor.demo.transcripts import ClaudeWriter
 from watchfloor.model.clock import instant
-from watchfloor.rules.costs import SLOT, Spend, add_up, cost
+from watchfloor.rules.costs import SLOT, Spend, add_up
+from watchfloor.rules.prices import Prices
 
 MILLION = 1_000_000
 SOME_DAY = "2026-03-10T12:00:00Z"
+
+
+def cost(spend, own):
+    return Prices(own).cost(spend)
 
 
 def spend(model, *, at=SOME_DAY, tier=0, name=None, speed=None, **tokens):
@@ -93,7 +98,7 @@ def test_a_missing_cache_price_is_the_next_more_general_one():
 def test_tokens_without_a_price_are_counted_apart():
     spends = [spend("house", fresh=MILLION), spend("", out=5), spend("stranger", cache_read=7), spend("unused")]
 
-    sums = add_up(spends, "day", UTC, own={"house": Price(input=2, output=0)})
+    sums = add_up(spends, "day", UTC, Prices({"house": Price(input=2, output=0)}).cost)
 
     assert sums.total.cost == 2
     assert sums.total.unpriced_tokens == 12
@@ -115,7 +120,7 @@ def test_dates_come_in_order_and_names_with_the_most_tokens_first(by, keys):
         spend("zebra", name="shop", out=9),
         spend("", at=None, fresh=1),
     ]
-    assert [row.key for row in add_up(spends, by, UTC, own={}).rows] == keys
+    assert [row.key for row in add_up(spends, by, UTC, Prices({}).cost).rows] == keys
 
 
 @pytest.mark.parametrize(

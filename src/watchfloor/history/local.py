@@ -20,9 +20,9 @@ class LocalHistory:
     """A `History`. A session that has a card is listed in the state that the card gives it."""
 
     def __init__(self, catalog: Catalog, live: LiveScene, prices: Mapping[str, Price]) -> None:
+        catalog.prices.own = prices
         self._catalog = catalog
         self._live = live
-        self._prices = prices
 
     def sessions(self, wanted: SessionFilter) -> SessionList:
         self.check_agent(wanted.agent)
@@ -43,7 +43,7 @@ class LocalHistory:
         self.check_agent(wanted.agent)
         zone = wanted.zone()
         spends = [*usage.spends(self._catalog, wanted), *other_spends]
-        rows, total, unpriced_models = costs.add_up(spends, wanted.by, zone, self._prices)
+        rows, total, unpriced_models = costs.add_up(spends, wanted.by, zone, self._catalog.prices.cost)
         found = Usage(wanted.by, str(zone), rows, total, unpriced_models, usage.plans(self._catalog, wanted))
         return self._with_warnings(found, wanted)
 

@@ -406,8 +406,14 @@ class UsageRow(Struct):
     tokens_cache_read: int = 0
     tokens_cache_write: int = 0
     cost: float | None = None
-    """Estimated, in US dollars, of the priced tokens. None if none has a price."""
+    """Estimated, in US dollars, of the tokens that have a price or a recorded cost. None if none has."""
     unpriced_tokens: int = 0
+    cost_recorded: bool = False
+    """Some of `cost` is the agent's own figure, for a model that has no price."""
+    cost_lower_bound: bool = False
+    """Some tokens have neither a price nor a recorded cost, and `cost` leaves them out."""
+    cost_in_parent: bool = False
+    """Some tokens are a subagent's, whose cost is part of the figure that its parent recorded, and not of `cost`."""
 
 
 class PlanUse(Struct):

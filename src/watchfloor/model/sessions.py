@@ -166,6 +166,14 @@ class SessionRow(Struct, kw_only=True):
     """All that it worked on, the one with the most work first."""
     subagent: bool = False
     """An agent started it, and not the user. Its `parent` is null if the record does not say which."""
+    cost: float | None = None
+    """Estimated, in US dollars, without its subagents or inherited history. None if it is not known."""
+    cost_recorded: bool = False
+    """Some of `cost` is the agent's own figure, for a model that has no price."""
+    cost_lower_bound: bool = False
+    """Some tokens have neither a price nor a recorded cost, and `cost` leaves them out."""
+    cost_in_parent: bool = False
+    """Some tokens are a subagent's, whose cost is part of the figure that its parent recorded, and not of `cost`."""
 
     @property
     def open_debt(self) -> int:

@@ -4,8 +4,10 @@ import re
 
 import msgspec
 
+from watchfloor.model.answers import UsageRow
 from watchfloor.model.cards import Card
 from watchfloor.model.evidence import Claim
+from watchfloor.model.sessions import SessionRow
 from watchfloor.rules.text.controls import CONTROL
 
 _LEFT_UNESCAPED_BY_JSON = re.compile(r"[\x7f-\x9f]")
@@ -60,6 +62,31 @@ def dollars(cost: float | None) -> str:
     if 0 < cost < _HALF_A_CENT:
         return "<$0.01"
     return f"${cost:,.2f}"
+
+
+def cost_text(row: SessionRow | UsageRow) -> str:
+    """A row's cost with its marks: `$1.20`, `≥ $1.20` for a lower bound, `$1.20*` if the agent recorded it."""
+    if row.cost is None:
+        return "in parent" if row.cost_in_parent else "—"
+    text = dollars(row.cost)
+    if row.cost_lower_bound:
+        # "At least less than a cent" would say nothing.
+        text = f"≥ ${row.cost:,.2f}"
+    return f"{text}*" if row.cost_recorded else text
+
+
+def cost_note(row: SessionRow | UsageRow) -> str:
+    """What `cost_text` and its marks mean for this row, in sentences."""
+    notes = []
+    if row.cost_recorded:
+        notes.append("It uses the cost that the agent recorded, for a model that has no list price.")
+    elif row.cost is not None:
+        notes.append("Estimated from tokens and prices.")
+    if row.cost_lower_bound:
+        notes.append("It is a lower bound: some tokens have no price.")
+    if row.cost_in_parent:
+        notes.append("A subagent's cost is part of the figure that its parent recorded.")
+    return " ".join(notes) or "The cost is not known."
 
 
 def duration(seconds: float) -> str:

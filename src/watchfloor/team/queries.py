@@ -195,7 +195,7 @@ def spends(connection: Connection, viewpoint: Viewpoint, wanted: UsageFilter) ->
         GROUP BY name, slot, model, tier
     """
     return [
-        unmarked(Spend(name, slot, model, tier, None, *map(int, sums)), rows)
+        unmarked(Spend.of_sums(name, slot, model, tier, None, [*sums, 0]), rows)
         for name, slot, model, tier, rows, *sums in connection.execute(query, where.values)
     ]
 

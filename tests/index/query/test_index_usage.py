@@ -75,3 +75,36 @@ def test_every_grouping_has_the_same_total_and_lists_say_what_they_hide(console,
 def test_a_plan_shows_the_latest_rate_limits_that_its_agent_reported(console, home):
     one_turn(CodexWriter(home))
     assert console.usage().plans[0].limits[0].used_percent == 34
+
+
+def session_of(home, model, turns=1):
+    agent = ClaudeWriter(home)
+    agent.model = model
+    for _ in range(turns):
+        one_turn(agent)
+    return agent
+
+
+def test_a_rows_cost_follows_its_records_and_says_when_it_is_a_lower_bound(console, home):
+    agent = session_of(home, "claude-haiku-4-5")
+    (before,) = console.sessions().rows
+    one_turn(agent)
+    (after,) = console.sessions().rows
+    assert after.cost == pytest.approx(2 * before.cost)
+    assert not after.cost_lower_bound
+
+    agent.model = "house-model"
+    one_turn(agent)
+    (mixed,) = console.sessions().rows
+    assert (mixed.cost, mixed.cost_lower_bound) == (after.cost, True)
+
+
+def test_a_new_price_reaches_the_rows_of_an_index_that_is_already_built(open_console, home, tmp_path):
+    session_of(home, "claude-haiku-4-5")
+    listed = open_console(cache=tmp_path / "cache").sessions().rows[0].cost
+    config = Config(prices={"claude-haiku-4-5": Price(0, 1000)})
+    assert open_console(cache=tmp_path / "cache", config=config).sessions().rows[0].cost == pytest.approx(0.03)
+
+    (remembered,) = (tmp_path / "cache").glob("list-prices-*")
+    remembered.write_bytes(remembered.read_bytes()[:20] + b"\xff\n\n")
+    assert open_console(cache=tmp_path / "cache").sessions().rows[0].cost == listed

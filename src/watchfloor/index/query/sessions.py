@@ -7,6 +7,7 @@ from sqlite3 import Connection
 import msgspec
 from msgspec import Struct
 
+from watchfloor.index.query.costs import own_costs
 from watchfloor.index.query.held import LiveStates, debt_count_sql, debt_scope, is_held
 from watchfloor.index.query.scope import Scope
 from watchfloor.index.query.superseded import superseded
@@ -80,21 +81,25 @@ def sessions(catalog: Catalog, given: SessionFilter, live: LiveStates) -> Sessio
     everything = Scope(catalog, Filter()).unshadowed().add("s.listed")
     scope = _scope(catalog, given, live)
     with catalog.database.read() as connection:
-        order = _ORDERS[given.sort].format(debt=debt_count_sql(live))
-        if given.sort == "recent" and scope.one_ledger(connection):
-            order = "s.last_seq DESC"
-        # The page is chosen in the narrow table alone, so that only its own summaries are read.
-        query = f"""
-            {_SELECT_STORED}
-            WHERE rid IN (SELECT rid FROM sessions s WHERE {scope} ORDER BY {order}, s.id LIMIT ? OFFSET ?)
-            ORDER BY {order}, s.id
-        """
-        page = fetch_all(connection, _Stored, query, (*scope.values, given.limit, given.offset))
+        page = _page(connection, scope, given, live)
         rows = _rows(catalog, connection, page, live)
         total = _count(connection, scope)
         hidden = max(0, _count(connection, everything) - total)
     end = given.offset + len(rows)
     return SessionList(rows=rows, total=total, next=end if end < total else None, hidden=hidden)
+
+
+def _page(connection: Connection, scope: Scope, given: SessionFilter, live: LiveStates) -> list[_Stored]:
+    order = _ORDERS[given.sort].format(debt=debt_count_sql(live))
+    if given.sort == "recent" and scope.one_ledger(connection):
+        order = "s.last_seq DESC"
+    # The page is chosen in the narrow table alone, so that only its own summaries are read.
+    query = f"""
+        {_SELECT_STORED}
+        WHERE rid IN (SELECT rid FROM sessions s WHERE {scope} ORDER BY {order}, s.id LIMIT ? OFFSET ?)
+        ORDER BY {order}, s.id
+    """
+    return fetch_all(connection, _Stored, query, (*scope.values, given.limit, given.offset))
 
 
 def one(catalog: Catalog, connection: Connection, rid: int, live: LiveStates) -> SessionRow:
@@ -169,6 +174,11 @@ def _rows(catalog: Catalog, connection: Connection, page: Sequence[_Stored], liv
     if owing := [rid for rid, row in rows.items() if row.debt]:
         for item in superseded(catalog, connection, debt_scope(catalog, owing, live)).values():
             rows[item.rid].superseded_debt += 1
+    for rid, spent in own_costs(catalog, connection, rows).items():
+        rows[rid].cost = spent.cost
+        rows[rid].cost_recorded = spent.cost_recorded
+        rows[rid].cost_lower_bound = spent.cost_lower_bound
+        rows[rid].cost_in_parent = spent.cost_in_parent
     return list(rows.values())
 
 

@@ -2,6 +2,8 @@
 
 from sqlite3 import Connection
 
+from msgspec.structs import replace
+
 from watchfloor.index.query.scope import Scope
 from watchfloor.index.store.blobs import decode_summary
 from watchfloor.index.store.ids import MAX_POSITION, row_id_sql
@@ -39,17 +41,17 @@ def spends_of(catalog: Catalog, connection: Connection, rid: int) -> list[Spend]
 def _spends(connection: Connection, scope: Scope, name_sql: str) -> list[Spend]:
     # CROSS JOIN makes SQLite take the sessions first, and then read each one's replies as a range of ids.
     query = f"""
-        SELECT {name_sql} AS name, CAST(r.at / {SLOT} AS INTEGER) AS slot, r.model, {_TIER} AS tier, r.speed,
+        SELECT {name_sql} AS name, s.agent, CAST(r.at / {SLOT} AS INTEGER) AS slot, r.model, {_TIER} AS tier, r.speed,
             total(r.fresh), total(r.out), total(r.cache_read), total(r.cache_write), total(r.cache_write_hour),
             total(r.searches)
         FROM sessions s CROSS JOIN replies r ON r.id BETWEEN {_FIRST_OWN_ID} AND {_LAST_ID}
         WHERE r.model IS NOT NULL AND {scope}
-        GROUP BY name, slot, r.model, tier, r.speed
+        GROUP BY name, s.agent, slot, r.model, tier, r.speed
     """
     # `total` gives floats. `sum` would give integers, but fails where a garbled record makes it overflow.
     return [
-        Spend(name, slot, model, tier, speed, *map(int, counts))
-        for name, slot, model, tier, speed, *counts in connection.execute(query, scope.values)
+        replace(Spend.of_sums(name, slot, model, tier, speed, counts), agent=agent)
+        for name, agent, slot, model, tier, speed, *counts in connection.execute(query, scope.values)
     ]
 
 

@@ -2,21 +2,25 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from hashlib import blake2b
 from math import inf
 from pathlib import Path
 
+from watchfloor.config import Price
 from watchfloor.index.store.database import Database, IndexLost
+from watchfloor.index.store.list_prices import RememberedPrices
 from watchfloor.index.store.sql import fetch_value
 from watchfloor.index.write.catchup import Binding
 from watchfloor.index.write.feeds import forget
 from watchfloor.index.write.indexer import SourceIndexer
 from watchfloor.index.write.workers import Stopped, Workers
+from watchfloor.model.answers import UsageRow
 from watchfloor.model.clock import DAY
 from watchfloor.model.errors import UnknownValue
 from watchfloor.rules.commands.runners import UserChecks
+from watchfloor.rules.prices import Prices
 from watchfloor.sources.base import Source, full_version
 from watchfloor.sources.registry import BUILT_IN
 
@@ -30,10 +34,19 @@ _REFRESH_ATTEMPTS = 3
 class Catalog:
     """Every query of the index starts here, and sees only the rows of these sources."""
 
-    def __init__(self, sources: Sequence[Source], cache: Path | None, checks: UserChecks = ()) -> None:
+    def __init__(
+        self,
+        sources: Sequence[Source],
+        cache: Path | None,
+        checks: UserChecks = (),
+        prices: Mapping[str, Price] | None = None,
+    ) -> None:
         """Open the index in the folder `cache`, or in memory if that is None. No source is read yet."""
         self.database = Database(cache)
         self.workers = Workers()
+        self.prices = Prices(prices or {}, RememberedPrices(cache).list_price if cache else None)
+        self.costs: dict[int, tuple[object, UsageRow]] = {}
+        """By rid, the version of a session that was last priced, and its cost."""
         self.indexers: dict[int, SourceIndexer] = {}
         """By the number that the source's rows carry."""
         for source in sources:
