@@ -23,7 +23,7 @@ Position = Annotated[int, Meta(ge=0, le=10**8)]
 Sort = Literal["recent", "oldest", "tokens", "calls", "debt"]
 Grouping = Literal["day", "month", "project", "branch", "model", "agent", "machine"]
 FlagVerdict = Literal["stale", "contradicted", "unsupported"]
-Show = Literal["default", "conversation", "tools", "failures", "all"]
+Show = Literal["default", "conversation", "prompts", "tools", "failures", "all"]
 
 # The parameters that several reads share.
 SourceKind = Annotated[str | None, described("Only this kind of source, such as codex or milpa.", "KIND")]

@@ -30,6 +30,7 @@ _SHEETS = (
     # A session
     "session.css",
     "rows.css",
+    "outcome.css",
     "diff.css",
     "claims.css",
     "prose.css",

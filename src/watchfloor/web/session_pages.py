@@ -1,6 +1,6 @@
 """A session's page, and under /part/ the pieces that its scripts fetch."""
 
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 from starlette.requests import Request
 from starlette.responses import Response
@@ -13,12 +13,14 @@ from watchfloor.model.answers import Timeline
 from watchfloor.model.errors import BadInput, NotFound, Unavailable
 from watchfloor.model.parameters import described, parse
 from watchfloor.web.frame import Frame, render
+from watchfloor.web.session_views import View, Wanted, view_values
 
 _TIMELINE_ROWS = 100
 _LEAD_IN_ROWS = 20
 _NO_CONTENT = 204
 
 _Words = Annotated[str, described("The words that were searched for. They are marked in the linked row.")]
+_View = Annotated[View, described("The view under the session's header.")]
 
 
 class _WindowQuery(filters.Window, kw_only=True, frozen=True):
@@ -29,6 +31,16 @@ class _WindowQuery(filters.Window, kw_only=True, frozen=True):
 
 class _SessionQuery(_WindowQuery, kw_only=True, frozen=True):
     at: Annotated[filters.Position | None, described("The position of the row to open the page at.")] = None
+    view: Annotated[View | None, described("The view to open on.")] = None
+
+    def chosen_view(self) -> View:
+        """An address that names a row, or chooses among the rows, means the transcript."""
+        if self.view:
+            return self.view
+        places = (self.at, self.near, self.before, self.after, self.limit)
+        if self.q or self.show != "default" or any(place is not None for place in places):
+            return "transcript"
+        return "outcome"
 
 
 class _RowsQuery(_WindowQuery, kw_only=True, frozen=True):
@@ -39,7 +51,11 @@ class _PartQuery(reads.SourceParameters, kw_only=True, frozen=True):
     id: reads.SessionId = ""
 
 
-class _HeaderQuery(_PartQuery, kw_only=True, frozen=True):
+class _ViewQuery(_PartQuery, kw_only=True, frozen=True):
+    view: _View = "outcome"
+
+
+class _HeaderQuery(_ViewQuery, kw_only=True, frozen=True):
     unless: Annotated[str, described("The revision that the page shows. While it holds, nothing is sent.")] = ""
 
 
@@ -70,6 +86,7 @@ class SessionPages:
             Route("/session", self._session),
             Route("/part/header", self._header),
             Route("/part/outline", self._outline),
+            Route("/part/view", self._view),
             Route("/part/rows", self._rows),
             Route("/part/event", self._event),
         ]
@@ -78,15 +95,23 @@ class SessionPages:
         query = parse(request.query_params, _SessionQuery)
         # Taken first, so that a change which comes while the page is drawn is not taken for shown.
         pulse = self._pulse_if_here(query)
+        view = query.chosen_view()
         linked = self._linked_row(query)
-        timeline = self._timeline(query, near=linked or query.near)
-        if not timeline.found:
+        if view == "transcript":
+            timeline = self._timeline(query, near=linked or query.near)
+        else:
+            timeline = self._console.timeline(query.id, 1, source=query.source)
+        if timeline.row is None:
             return self._unwritten_session(request, timeline)
-        if timeline.row and timeline.row.machine:
+        if timeline.row.machine:
             return self._remote_session(request, timeline)
         outline = self._console.outline(query.id, query.source)
+        if view == "transcript":
+            values: dict[str, Any] = {"linked": linked, "words": query.q}
+        else:
+            values = view_values(self._console, view, Wanted(timeline.row))
         return self._frame.page(
-            request, "session", timeline=timeline, outline=outline, pulse=pulse, linked=linked, words=query.q
+            request, "session", view=view, timeline=timeline, outline=outline, pulse=pulse, **values
         )
 
     def _pulse(self, id: str, source: str | None) -> Pulse:
@@ -151,7 +176,9 @@ class SessionPages:
             "evidence": self._console.evidence(session=timeline.id).rows,
             "debt": self._console.debt(session=timeline.id).rows,
         }
-        return self._frame.page(request, "session", timeline=timeline, outline=None, pulse=None, remote=published)
+        return self._frame.page(
+            request, "session", view="outcome", timeline=timeline, outline=None, pulse=None, remote=published
+        )
 
     def _header(self, request: Request) -> Response:
         query = parse(request.query_params, _HeaderQuery)
@@ -159,13 +186,26 @@ class SessionPages:
         if pulse.revision == query.unless:
             return Response(status_code=_NO_CONTENT)
         session = self._console.timeline(query.id, 1, source=query.source).row
-        return render(request, "components/followed_header.html", session=session, pulse=pulse)
+        return render(request, "components/followed_header.html", view=query.view, session=session, pulse=pulse)
 
     def _outline(self, request: Request) -> Response:
-        query = parse(request.query_params, _PartQuery)
+        query = parse(request.query_params, _ViewQuery)
         outline = self._console.outline(query.id, query.source)
         timeline = self._console.timeline(query.id, 1, source=query.source)
-        return render(request, "components/followed_outline.html", timeline=timeline, outline=outline)
+        return render(request, "components/followed_outline.html", view=query.view, timeline=timeline, outline=outline)
+
+    def _view(self, request: Request) -> Response:
+        query = parse(request.query_params, _ViewQuery)
+        if query.view == "transcript":
+            raise BadInput("view: the transcript is fetched by its rows, from /part/rows")
+        outline = self._console.outline(query.id, query.source)
+        timeline = self._console.timeline(query.id, 1, source=query.source)
+        if timeline.row is None:
+            raise NotFound(f"No session has the id {query.id!r}.")
+        values = view_values(self._console, query.view, Wanted(timeline.row))
+        return render(
+            request, "components/followed_view.html", view=query.view, timeline=timeline, outline=outline, **values
+        )
 
     def _rows(self, request: Request) -> Response:
         query = parse(request.query_params, _RowsQuery)

@@ -10,7 +10,7 @@ from watchfloor.demo.transcripts import ClaudeWriter, CodexWriter
 
 
 def open_session(serve, open_page, id, *options):
-    return open_page(f"{serve(*options).ready().url}session?id={id}")
+    return open_page(f"{serve(*options).ready().url}session?id={id}&view=transcript")
 
 
 def test_the_header_the_facts_and_the_verdict_follow_the_work(serve, open_page, home):
@@ -67,7 +67,7 @@ def test_a_row_far_above_the_end_gets_its_news_and_the_reader_stays_on_it(serve,
 def test_an_old_session_is_not_live_until_its_records_grow(serve, open_page, writer, home):
     agent = one_turn(writer(home, clock=ticking()))
     server = serve().ready()
-    page = open_page(f"{server.url}session?id={agent.id}")
+    page = open_page(f"{server.url}session?id={agent.id}&view=transcript")
     expect(page.locator("#stream")).to_have_text("up to date")
 
     one_turn(agent, "And the tax", reply="The tax is right now.")
@@ -126,7 +126,7 @@ def test_a_call_links_to_its_subagent_as_soon_as_that_starts(serve, open_page, h
     subagent.prompt("Run the suite and list what fails")
     expect(page.locator("aside")).to_contain_text("Subagents (1)")
     page.locator(".row").get_by_role("link", name="Survey the tests").click()
-    expect(page.locator(".prompt")).to_contain_text("Run the suite and list what fails")
+    expect(page.locator(".asked")).to_contain_text("Run the suite and list what fails")
     expect(page.locator("#heading")).to_contain_text("subagent of")
 
 

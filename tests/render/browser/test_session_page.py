@@ -11,6 +11,7 @@ from watchfloor.demo.transcripts import ClaudeWriter, CodexWriter
 def test_from_the_overview_into_a_timeline_and_its_evidence(serve, open_page, claude):
     page = open_page(serve().ready().url + "overview")
     page.click("#sessions a.title")
+    page.click(".views >> text=Transcript")
     expect(page.locator("h1")).to_have_text("Fix the cart")
     expect(page.locator("pre .k")).to_have_text("return")
     expect(page.locator(".results .stat")).to_have_text("+1 -1")
@@ -36,7 +37,7 @@ def test_from_the_overview_into_a_timeline_and_its_evidence(serve, open_page, cl
 def test_a_long_session_opens_at_its_end_loads_the_rest_and_is_followed(serve, open_page, claude):
     for number in range(40):
         one_turn(claude, f"Turn {number}")
-    page = open_page(f"{serve().ready().url}session?id={claude.id}")
+    page = open_page(f"{serve().ready().url}session?id={claude.id}&view=transcript")
     rows = page.locator(".row")
     expect(rows).to_have_count(100)
     expect(rows.last).to_be_in_viewport()
@@ -88,7 +89,7 @@ def test_each_link_to_a_background_run_opens_the_end_of_its_output(serve, open_p
     page = open_page(url)
     output = page.locator(".linked .output")
     links = {
-        f"session?id={agent.id}": "text=See the evidence",
+        f"session?id={agent.id}&view=transcript": "text=See the evidence",
         "debt?kind=failing_check": "[data-debt] .item",
         "evidence": "td .item",
     }
@@ -104,7 +105,7 @@ def test_each_link_to_a_background_run_opens_the_end_of_its_output(serve, open_p
 def test_the_evidence_opens_at_the_line_that_decided_it(serve, open_page, home):
     noise = "a line of progress\n" * 200
     agent = one_turn(ClaudeWriter(home), output=f"{noise}{PASSING}\n{noise}")
-    page = open_page(f"{serve().ready().url}session?id={agent.id}")
+    page = open_page(f"{serve().ready().url}session?id={agent.id}&view=transcript")
     page.click("text=See the evidence")
     expect(page.locator(".linked .output mark")).to_have_text(PASSING)
     expect(page.locator(".linked .output mark")).to_be_in_viewport()
@@ -128,7 +129,7 @@ def test_a_long_output_can_be_closed_from_its_end(serve, open_page, home):
 
 def test_notes_and_a_partial_run_are_shown_and_are_not_amber(serve, open_page, home):
     agent = play(show_a_secret(ClaudeWriter(home, clock=ticking())), "edit narrow claim")
-    page = open_page(f"{serve().ready().url}session?id={agent.id}")
+    page = open_page(f"{serve().ready().url}session?id={agent.id}&view=transcript")
     expect(page.locator(".claims")).to_contain_text("partial run")
     expect(page.locator(".claims")).to_contain_text("tests/test_tax.py")
     expect(page.locator(".owing, .stale")).to_have_count(0)
@@ -139,7 +140,7 @@ def test_notes_and_a_partial_run_are_shown_and_are_not_amber(serve, open_page, h
 
 def test_an_item_of_debt_stands_once_beside_its_session(serve, open_page, home):
     agent = play(ClaudeWriter(home, clock=ticking()), "edit")
-    page = open_page(f"{serve().ready().url}session?id={agent.id}")
+    page = open_page(f"{serve().ready().url}session?id={agent.id}&view=transcript")
     aside = page.locator("aside")
     expect(aside.locator(".owing")).to_have_text("Unchecked edits")
     expect(aside.get_by_text("shop/cart.py")).to_have_count(1)
@@ -155,7 +156,7 @@ def test_a_row_says_why_its_check_failed_and_what_was_committed_each_once(serve,
     agent.run(f"go vet && git commit -am '{subject}' && go vet", f"[main 4f2a9c1] {subject}")
     url = serve().ready().url
 
-    page = open_page(f"{url}session?id={agent.id}")
+    page = open_page(f"{url}session?id={agent.id}&view=transcript")
     expect(page.locator(".accounts li")).to_contain_text([failing_test, subject])
     expect(page.locator(".row").last.get_by_text("lint passed")).to_have_count(1)
 

@@ -19,7 +19,7 @@ def long_session(serve, home):
     for number in range(79):
         one_turn(agent, f"Turn {number}.")
     one_turn(agent, "Turn 79.", FAILING, 1, "One fails.")
-    return f"{serve().ready().url}session?id={agent.id}"
+    return f"{serve().ready().url}session?id={agent.id}&view=transcript"
 
 
 def opened(page):
@@ -99,7 +99,7 @@ def test_each_of_the_readers_days_has_a_divider(serve, open_page, home):
     agent = one_turn(ClaudeWriter(home, clock=ticking()), "In the afternoon")
     agent.clock = ticking(LONG_AGO + 3 * HOUR)
     one_turn(agent, "In the evening")
-    url = f"{serve().ready().url}session?id={agent.id}"
+    url = f"{serve().ready().url}session?id={agent.id}&view=transcript"
     page = open_page(url, timezone_id="America/New_York", locale="en-US")
     expect(page.locator(".day")).to_have_text(["Tuesday, November 14, 2023"])
 

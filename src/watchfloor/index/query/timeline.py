@@ -45,6 +45,7 @@ _FAILED = f"""(
 _SHOWN: dict[Show, str] = {
     "default": "kind != 'unknown'",
     "conversation": "kind IN ('prompt', 'reply', 'question', 'answered', 'opened', 'ended', 'interrupted', 'error')",
+    "prompts": "kind = 'prompt'",
     "tools": "kind IN ('call', 'run')",
     "failures": _FAILED,
     "all": "TRUE",

@@ -8,15 +8,18 @@ import { session } from "./session/parts.js";
 import { keepPlace } from "./session/place.js";
 import { startCopyButton } from "./session/resume.js";
 import { refreshRows, startRows } from "./session/rows.js";
+import { refreshView } from "./session/view.js";
 
 markSeen(session.id, session.last);
 startCopyButton();
 
-// A session of another machine has no rows here.
+// A session of another machine has neither, and is not followed.
 if (find(".rows")) {
   startRows();
   startInsides();
   startPaging();
   await keepPlace();
   followSession(refreshRows);
+} else if (find("#view")) {
+  followSession(refreshView);
 }

@@ -17,7 +17,7 @@ let isViewCurrent = true;
 let isOutlineCurrent = true;
 
 /** The strip and the facts. They are worked out from the whole session. */
-const refreshOutline = paced(async () => redraw(await fetchPart("outline")));
+const refreshOutline = paced(async () => redraw(await fetchPart("outline", { view: session.view })));
 
 /**
  * Keep the page current from now on. `refreshView` redraws what stands under the header, such as the rows. It gives
@@ -46,7 +46,7 @@ export function followSession(refreshView) {
 }
 
 async function catchUp(refreshView) {
-  const header = await fetchPart("header", { unless: session.revision });
+  const header = await fetchPart("header", { view: session.view, unless: session.revision });
   if (header) {
     noteStanding(header.dataset);
     redraw(header);

@@ -7,7 +7,7 @@ const NO_CONTENT = 204;
 // A request that hangs, as when the laptop has slept, must fail so that it is tried again.
 const PATIENCE_MS = 15_000;
 
-/** The session's `id` and `source`, and how it stands: see `standing` in templates/components/session_header.html. */
+/** The session's `id`, `source` and open `view`, and how it stands: see `standing` in components/session_header.html. */
 export const session = find(".session").dataset;
 
 /** The parameters in the page's address. */
