@@ -38,6 +38,7 @@ from watchfloor.updater import Updater
 Folder = str | os.PathLike[str]
 Arguments = ParamSpec("Arguments")
 Answer = TypeVar("Answer")
+Wanted = TypeVar("Wanted", bound=filters.Filter)
 _ATTEMPTS = 3
 
 
@@ -92,7 +93,7 @@ class Console:
         cache: Where the index and the hook's heartbeats live. Without it the index is in memory.
         data: Where the archive lives.
         team: The URL of a PostgreSQL database, whose machines are then added to cards, lists and usage.
-        now: Fixes the clock for ages.
+        now: Fixes the clock for ages, and for dates such as `today`.
         config: The user's checks, prices, log, archive switch and further folders.
         variables: Where the agents' own variables, such as CODEX_HOME, are looked up.
     """
@@ -155,6 +156,10 @@ class Console:
 
         roster = Roster(url, on_change=self._live.rebuild)
         return CombinedHistory(local, TeamReader(roster, self._catalog)), roster
+
+    def _filter(self, given: Mapping[str, object], kind: type[Wanted]) -> Wanted:
+        """The checked filter, with its dates read by this console's clock."""
+        return parse(given, kind).as_of(self._live.clock())
 
     # Its life.
 
@@ -244,7 +249,7 @@ class Console:
 
         It also takes `state`, `debt`, `subagents`, `sort`, `limit` and `offset`.
         """
-        wanted = parse(given, filters.SessionFilter)
+        wanted = self._filter(given, filters.SessionFilter)
         self._updater.catch_up()
         return self._history.sessions(wanted)
 
@@ -254,7 +259,7 @@ class Console:
 
         It also takes `session`, `kind`, `outcome`, `limit` and `offset`.
         """
-        wanted = parse(given, filters.EvidenceFilter)
+        wanted = self._filter(given, filters.EvidenceFilter)
         self._updater.catch_up()
         return self._history.evidence(wanted)
 
@@ -264,7 +269,7 @@ class Console:
 
         It also takes `session`, `kind`, `superseded`, `limit` and `offset`.
         """
-        wanted = parse(given, filters.DebtFilter)
+        wanted = self._filter(given, filters.DebtFilter)
         self._updater.catch_up()
         return self._history.debt(wanted)
 
@@ -274,9 +279,8 @@ class Console:
 
         It also takes `session`, `verdict`, `limit` and `offset`.
         """
-        wanted = parse(given, filters.FlagFilter)
+        wanted = self._filter(given, filters.FlagFilter)
         self._updater.catch_up()
-        self._history.check_agent(wanted.agent)
         self._history.check_agent(wanted.agent)
         return self._transcripts.flags(wanted)
 
@@ -286,7 +290,7 @@ class Console:
 
         It also takes `by`, such as "month" or "model".
         """
-        wanted = parse(given, filters.UsageFilter)
+        wanted = self._filter(given, filters.UsageFilter)
         self._updater.catch_up()
         return self._history.usage(wanted)
 
@@ -354,7 +358,7 @@ class Console:
 
         It also takes `session`, `limit` and `offset`.
         """
-        wanted = parse(given, filters.SearchFilter)
+        wanted = self._filter(given, filters.SearchFilter)
         if wanted.session is None:
             self._updater.catch_up()
         else:

@@ -5,12 +5,14 @@ arguments of the console's methods. A test keeps the two alike.
 """
 
 from datetime import date, datetime, time, timedelta, tzinfo
-from typing import Annotated, Literal, TypedDict
+from typing import Annotated, Literal, Self, TypedDict
 from zoneinfo import ZoneInfo
 
 from msgspec import Meta
+from msgspec.structs import replace
 
 from watchfloor.model.clock import instant
+from watchfloor.model.dates import WAYS_TO_WRITE, Dates, spelt_out
 from watchfloor.model.errors import BadInput
 from watchfloor.model.evidence import Outcome
 from watchfloor.model.parameters import Parameters, described
@@ -40,8 +42,15 @@ class Filter(Parameters, kw_only=True, frozen=True):
     project: Annotated[str | None, described("Only this project.", "NAME")] = None
     branch: Annotated[str | None, described("Only sessions that worked on this branch.", "NAME")] = None
     machine: Annotated[str | None, described("Only this machine of the team, or `local`.", "NAME")] = None
-    since: Annotated[str | None, described("From this day (YYYY-MM-DD) or instant on.", "DATE")] = None
-    until: Annotated[str | None, described("Up to and with this day, or up to this instant.", "DATE")] = None
+    since: Annotated[
+        str | None,
+        described(
+            "From this day or instant on: YYYY-MM-DD, today, yesterday, a weekday, or a span such as 7d.", "DATE"
+        ),
+    ] = None
+    until: Annotated[
+        str | None, described("Up to and with this day, or up to this instant. It is written as `since` is.", "DATE")
+    ] = None
     tz: Annotated[str | None, described("The time zone in which days are cut. Default: this machine's.", "ZONE")] = None
 
     def zone(self) -> tzinfo:
@@ -54,6 +63,13 @@ class Filter(Parameters, kw_only=True, frozen=True):
             return ZoneInfo(self.tz)
         except (KeyError, ValueError, OSError):
             raise BadInput(f"tz: {self.tz!r} is not a time zone; use a name such as Europe/Paris") from None
+
+    def as_of(self, now: float) -> Self:
+        """The same filter, with a word such as `monday` or `7d` replaced by the date that it means at this time."""
+        if self.since is None and self.until is None:
+            return self
+        dates = spelt_out(Dates(self.since, self.until), now, self.zone())
+        return replace(self, since=dates.since, until=dates.until)
 
     def span(self) -> tuple[float | None, float | None]:
         """The first instant inside the dates, and the first after them. Raises BadInput for a wrong date."""
@@ -72,7 +88,7 @@ class Filter(Parameters, kw_only=True, frozen=True):
         except (ValueError, OverflowError):
             exact = instant(text)
         if exact is None:
-            raise BadInput(f"{name}: {text!r} is not a date; write it as YYYY-MM-DD")
+            raise BadInput(f"{name}: {text!r} is not a date; {WAYS_TO_WRITE}")
         return exact
 
 

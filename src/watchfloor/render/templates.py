@@ -19,6 +19,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from jinja2.ext import Extension
 from markupsafe import Markup
 
+from watchfloor.model.dates import is_day
 from watchfloor.model.evidence import EVIDENCE_KINDS
 from watchfloor.model.values import clip, one_line, plural
 from watchfloor.render import figures
@@ -55,6 +56,7 @@ _FILTERS = {
 }
 
 _FUNCTIONS = (
+    is_day,
     figures.dotted,
     figures.with_outcome,
     about.other_reasons,
