@@ -431,7 +431,7 @@ class Console:
         """Publish this machine to a team database, and give the number of sessions sent. A repeat doubles nothing.
 
         Raises a WatchfloorError if the database cannot be used. With `follow` it never returns: it publishes each
-        change, outlasts outages, and tells `report` of them.
+        change, outlasts outages, and tells `report` of them. `report` also hears if the database awaits a migration.
         """
         from watchfloor.team.publisher import Publisher
 
@@ -440,7 +440,7 @@ class Console:
             self.start()
             publisher.follow(self.ready, report)
         self._updater.catch_up()
-        return publisher.once()
+        return publisher.once(report)
 
     def archive(self) -> answers.Archived:
         """Keep compressed copies of the records that their agents will delete. Raises BadInput without `data`."""

@@ -16,6 +16,14 @@ CHANNEL = "watchfloor"
 """A machine that has changed its row sends its name here, with NOTIFY."""
 MIGRATIONS = sorted(Path(__file__).with_name("migrations").glob("*.sql"))
 """In order. One that has been released never changes."""
+FIRST_FORMAT = 1
+"""It has no table `work`, and no speed, searches or recorded cost in `usage`."""
+NOT_MIGRATED = (
+    "The team database is still in format 1, which holds no files, commits, pull requests, time or recorded cost."
+    " Push once as the role that owns its schema."
+)
+_ONLY_ADD = (2,)
+"""The migrations after which an earlier release works as it did."""
 _MIGRATION_LOCK = int.from_bytes(b"watchf")
 # Without these, a laptop that has changed networks would wait a quarter of an hour on its dead connection.
 _DEFAULTS = {"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval": 5, "tcp_user_timeout": 20_000}
@@ -72,23 +80,35 @@ def can_be_stored(*texts: str | None) -> bool:
 
 
 def schema_version(connection: Connection) -> int:
-    """0 for an empty database. Raises NewerSchema if this release does not know the schema."""
+    """The latest format that both the database and this release have, or 0 for an empty database.
+
+    Raises NewerSchema if a later release has made a change that shuts this one out.
+    """
     query = "SELECT 1 FROM pg_tables WHERE schemaname = 'watchfloor' AND tablename = 'migrations'"
     if not connection.execute(query).fetchone():
         return 0
-    ((found,),) = connection.execute("SELECT coalesce(max(version), 0) FROM watchfloor.migrations")
-    if found > len(MIGRATIONS):
+    # By way of JSON, since format 1 has no such column.
+    query = """
+        SELECT coalesce(max(version), 0), coalesce(max((to_jsonb(applied) ->> 'format')::integer), 0)
+        FROM watchfloor.migrations applied
+    """
+    ((needed, added),) = connection.execute(query)
+    if needed > len(MIGRATIONS):
         raise NewerSchema(
-            f"The team database has schema version {found}, and this watchfloor knows only up to {len(MIGRATIONS)}:"
+            f"The team database has schema version {needed}, and this watchfloor knows only up to {len(MIGRATIONS)}:"
             " upgrade watchfloor."
         )
-    return int(found)
+    return min(int(max(needed, added)), len(MIGRATIONS))
 
 
-def migrate(connection: Connection) -> None:
-    """Apply the migrations that are missing. Any number of machines may do this at the same moment."""
-    if schema_version(connection) == len(MIGRATIONS):
-        return
+def migrate(connection: Connection) -> int:
+    """Apply the migrations that are missing, and give the format. Any number of machines may do this at once.
+
+    Only the schema's owner can change it. For any other role it stays as it is.
+    """
+    found = schema_version(connection)
+    if found == len(MIGRATIONS) or (found and not _owns_schema(connection)):
+        return found
     with connection.transaction():
         connection.execute("SELECT pg_advisory_xact_lock(%s)", (_MIGRATION_LOCK,))
         applied = schema_version(connection)  # Another machine may have held the lock first.
@@ -96,7 +116,16 @@ def migrate(connection: Connection) -> None:
             _create_schema(connection)
         for number, path in enumerate(MIGRATIONS[applied:], start=applied + 1):
             connection.execute(path.read_bytes())
-            connection.execute("INSERT INTO migrations VALUES (%s)", (number,))
+            if number in _ONLY_ADD:
+                connection.execute("UPDATE migrations SET format = %s", (number,))
+            else:
+                connection.execute("INSERT INTO migrations (version) VALUES (%s)", (number,))
+    return len(MIGRATIONS)
+
+
+def _owns_schema(connection: Connection) -> bool:
+    query = "SELECT 1 FROM pg_class WHERE oid = 'migrations'::regclass AND pg_has_role(relowner, 'USAGE')"
+    return connection.execute(query).fetchone() is not None
 
 
 def _create_schema(connection: Connection) -> None:

@@ -16,8 +16,8 @@ from watchfloor.model.cards import Report
 from watchfloor.model.clock import MINUTE
 from watchfloor.model.errors import BadInput, Unavailable
 from watchfloor.team import writes
-from watchfloor.team.database import Address, Connection, psycopg
-from watchfloor.team.uploads import SessionUpload, card_uploads, session_upload
+from watchfloor.team.database import FIRST_FORMAT, NOT_MIGRATED, Address, Connection, psycopg
+from watchfloor.team.uploads import SessionUpload, Terms, card_uploads, session_upload
 
 _MACHINE_NAME = re.compile(r"\w[\w.@ -]{0,62}")
 _SESSIONS_AT_ONCE = 100
@@ -43,10 +43,10 @@ class Publisher:
         self._live = live
         self._audit = audit
 
-    def once(self) -> int:
-        """Send what has changed, and give the number of sessions among it."""
+    def once(self, report: Callable[[str], None]) -> int:
+        """Send what has changed, and give the number of sessions among it. `report` is told what cannot be sent."""
         try:
-            with self._connect() as sender:
+            with self._connect(report) as sender:
                 sent = sum(sender.send_sessions())
                 sender.send_cards()
                 sender.send_audit(self._audit())
@@ -62,7 +62,7 @@ class Publisher:
         while True:
             connected_at = None
             try:
-                with self._connect() as sender:
+                with self._connect(report) as sender:
                     connected_at = time.monotonic()
                     report(f"Connected. Publishing this machine as {self._machine}.")
                     _Schedule(sender, scene_changed, ready, self._audit).run()
@@ -75,17 +75,20 @@ class Publisher:
                 delay = min(_LONGEST_RETRY, delay * 2)
 
     @contextmanager
-    def _connect(self) -> Iterator["_Sender"]:
+    def _connect(self, report: Callable[[str], None]) -> Iterator["_Sender"]:
         with self._address.connect() as connection:
-            writes.register(connection, self._machine)
-            yield _Sender(connection, self._machine, self._catalog, self._live)
+            format = writes.register(connection, self._machine)
+            if format == FIRST_FORMAT:
+                report(NOT_MIGRATED)
+            yield _Sender(connection, self._machine, self._catalog, self._live, Terms(format=format))
 
 
 class _Sender:
     """Sends over one connection. It starts from what the database holds, which is the only record of what was sent."""
 
-    def __init__(self, connection: Connection, machine: str, catalog: Catalog, live: LiveScene) -> None:
+    def __init__(self, connection: Connection, machine: str, catalog: Catalog, live: LiveScene, terms: Terms) -> None:
         self._connection = connection
+        self._terms = terms
         self._machine = machine
         self._catalog = catalog
         self._live = live
@@ -113,11 +116,11 @@ class _Sender:
             uploads: dict[writes.SessionKey, SessionUpload] = {}
             for rid in rids:
                 if shared := shared_session(self._catalog, rid, states):
-                    upload = session_upload(shared)
+                    upload = session_upload(shared, self._terms)
                     uploads[upload.source, upload.session] = upload
             changed = [upload for key, upload in uploads.items() if self._digests.get(key) != upload.digest]
             if changed:
-                writes.send_sessions(self._connection, self._machine, changed)
+                writes.send_sessions(self._connection, self._machine, changed, self._terms.format)
             self._digests |= {key: upload.digest for key, upload in uploads.items()}
             self._last_seen |= {rid: current[rid] for rid in rids}
             yield len(changed)

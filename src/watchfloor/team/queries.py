@@ -3,6 +3,7 @@
 from typing import Any, Literal, TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from watchfloor.index.query.sharing import SessionStart
 from watchfloor.model.answers import Choices
@@ -13,9 +14,8 @@ from watchfloor.model.filters import DebtFilter, EvidenceFilter, Filter, Session
 from watchfloor.model.sessions import SessionRow
 from watchfloor.model.values import plural
 from watchfloor.rules.costs import SLOT, Spend
-from watchfloor.team.database import Connection, can_be_stored
+from watchfloor.team.database import FIRST_FORMAT, Connection, can_be_stored, schema_version
 from watchfloor.team.decoding import decode
-from watchfloor.team.surcharges import unmarked
 
 Row = TypeVar("Row", SessionRow, Evidence, Debt)
 _MAX_CHOICES = 500
@@ -30,14 +30,12 @@ _ORDERS: dict[Sort, str] = {
     "debt": "debt DESC, last_at DESC NULLS LAST",
 }
 _IS_DUPLICATE = "machine = ANY(%(duplicating)s) AND session = ANY(%(own_ids)s)"
-# It has no column of its own, since an earlier release would refuse a migrated database. Its rows lack the field.
 _IS_SUPERSEDED = "item ->> 'superseded_by' IS NOT NULL"
-# A session's other branches have no column either. The tallies name their projects, which an index can look up.
-_HAS_OTHER_BRANCH = """
-    (project = ANY(ARRAY(SELECT project FROM tallies WHERE branch = %(branch)s AND sessions = 0)) OR project IS NULL)
-    AND item -> 'branches' ? %(branch)s
+# The first release sends only the column.
+_ON_BRANCH = "(branch = %(branch)s OR item -> 'branches' ? %(branch)s)"
+_USAGE_IN_FIRST_FORMAT = """
+    (SELECT *, NULL::text AS speed, NULL::bigint AS searches, NULL::double precision AS recorded FROM usage) AS usage
 """
-_ON_BRANCH = f"(branch = %(branch)s OR ({_HAS_OTHER_BRANCH}))"
 _OF_SESSION_ON_BRANCH = f"""
     (session, machine, source) IN (SELECT session, machine, source FROM sessions WHERE {_ON_BRANCH})
 """
@@ -185,18 +183,25 @@ def _items(connection: Connection, viewpoint: Viewpoint, where: _Where, table: L
 
 
 def spends(connection: Connection, viewpoint: Viewpoint, wanted: UsageFilter) -> list[Spend]:
-    where = _Where(viewpoint, wanted, on_branch=_SPENT_ON_BRANCH)
     # Days, months and models are told apart later, from the slot and the model that every spend has.
-    name = wanted.by if wanted.by in ("project", "branch", "agent", "machine") else "NULL::text"
+    name = wanted.by if wanted.by in ("project", "branch", "agent", "machine", "session") else "NULL::text"
+    return named_spends(connection, _Where(viewpoint, wanted, on_branch=_SPENT_ON_BRANCH), name)
+
+
+def named_spends(connection: Connection, where: _Where, name_sql: str) -> list[Spend]:
+    """The sums of the matching rows of `usage`, apart for each value of `name_sql`."""
+    usage = _USAGE_IN_FIRST_FORMAT if schema_version(connection) == FIRST_FORMAT else "usage"
+    # A recorded cost of 0 says that a parent's figure covers the tokens, so it is not summed with the others.
     query = f"""
-        SELECT {name} AS name, floor(extract(epoch FROM at) / {SLOT})::bigint AS slot, model, tier, count(*),
-               sum(fresh), sum(out), sum(cache_read), sum(cache_write), sum(cache_write_hour)
-        FROM usage WHERE {where}
-        GROUP BY name, slot, model, tier
+        SELECT {name_sql} AS name, floor(extract(epoch FROM at) / {SLOT})::bigint AS slot, model, tier, speed,
+            agent, sum(recorded), sum(fresh), sum(out), sum(cache_read), sum(cache_write), sum(cache_write_hour),
+            coalesce(sum(searches), 0)
+        FROM {usage} WHERE {where}
+        GROUP BY name, slot, model, tier, speed, agent, recorded = 0
     """
     return [
-        unmarked(Spend.of_sums(name, slot, model, tier, None, [*sums, 0]), rows)
-        for name, slot, model, tier, rows, *sums in connection.execute(query, where.values)
+        replace(Spend.of_sums(name, slot, model, tier, speed, sums), agent=agent or "", recorded=recorded)
+        for name, slot, model, tier, speed, agent, recorded, *sums in connection.execute(query, where.values)
     ]
 
 

@@ -14,12 +14,18 @@ from watchfloor.model.evidence import Debt, Evidence
 from watchfloor.model.values import clip
 from watchfloor.rules.costs import SLOT, Spend
 from watchfloor.rules.text.secrets import masked
-from watchfloor.team.surcharges import marked
 
 MAX_TEXT = 300
 _LARGEST_BIGINT = 2**63 - 1
 Columns = dict[str, Any]
 """One row of a table, by the names of its columns."""
+
+
+class Terms(Struct, kw_only=True, frozen=True):
+    """What decides how much is sent."""
+
+    format: int
+    """That of the team database."""
 
 
 class SessionUpload(Struct, kw_only=True):
@@ -32,7 +38,7 @@ class SessionUpload(Struct, kw_only=True):
     tables: dict[str, list[Columns]]
 
 
-def session_upload(shared: SharedSession) -> SessionUpload:
+def session_upload(shared: SharedSession, terms: Terms) -> SessionUpload:
     item = _outgoing(shared.row)
     # Every table repeats these, so that each can be filtered without a join.
     common = {
@@ -47,9 +53,10 @@ def session_upload(shared: SharedSession) -> SessionUpload:
         "sessions": [session],
         "evidence": [common | _item_columns(each) for each in shared.evidence],
         "debt": [common | _item_columns(each) for each in shared.debt],
-        "usage": [common | _usage_columns(each) for spend in shared.spends for each in marked(spend)],
+        "usage": [common | _usage_columns(spend) for spend in shared.spends],
     }
-    digest = blake2b(msgspec.json.encode(tables), digest_size=12).hexdigest()
+    # With the terms in it, what an earlier format had no column for is sent once the database is migrated.
+    digest = blake2b(msgspec.json.encode([terms, tables]), digest_size=12).hexdigest()
     session["digest"] = digest
     return SessionUpload(source=item["source"], session=item["id"], digest=digest, tables=tables)
 

@@ -15,14 +15,18 @@ SessionKey = tuple[str, str]
 """A source's kind and a session's id."""
 
 
-def register(connection: Connection, machine: str) -> None:
-    """Make the schema and the machine's row if they are missing. Raises BadInput if the name is another role's."""
-    migrate(connection)
+def register(connection: Connection, machine: str) -> int:
+    """Make the schema and the machine's row if they are missing, and give the database's format.
+
+    Raises BadInput if the name is another role's.
+    """
+    format = migrate(connection)
     connection.execute("INSERT INTO machines (name) VALUES (%s) ON CONFLICT DO NOTHING", (machine,))
     # Row-level security lets an update of another role's row succeed, with no row changed.
     writable = connection.execute("UPDATE machines SET seen_at = seen_at WHERE name = %s", (machine,)).rowcount
     if not writable:
         raise BadInput(f"the machine name {machine!r} belongs to another database role")
+    return format
 
 
 def stored_digests(connection: Connection, machine: str) -> dict[SessionKey, str]:
@@ -51,12 +55,15 @@ def send_audit(connection: Connection, machine: str, summary: Tally) -> None:
     connection.execute("SELECT pg_notify(%s, %s)", (CHANNEL, machine))
 
 
-def send_sessions(connection: Connection, machine: str, uploads: Sequence[SessionUpload]) -> None:
+def send_sessions(connection: Connection, machine: str, uploads: Sequence[SessionUpload], format: int) -> None:
+    """Replace the rows of sessions whose uploads were made for this format."""
     with connection.transaction():
         # Two pushes under one name take turns.
         connection.execute("SELECT 1 FROM machines WHERE name = %s FOR NO KEY UPDATE", (machine,))
-        schema_version(connection)  # It raises if a later release has migrated since we connected.
-        for table in ("sessions", "evidence", "debt", "usage"):
+        if schema_version(connection) != format:
+            # As with a lost connection, a following machine then registers again and sends everything.
+            raise psycopg.OperationalError("it has been migrated since this push began")
+        for table in uploads[0].tables:
             _replace_rows(connection, machine, table, uploads)
         tally(connection, machine)
 

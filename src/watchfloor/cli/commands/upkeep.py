@@ -70,7 +70,7 @@ def push(console: "Console", to: str | None, machine: str | None, follow: bool, 
         with suppress(KeyboardInterrupt):
             console.push(url, machine, follow=True, report=warn)
         return
-    sent = console.push(url, machine)
+    sent = console.push(url, machine, report=warn)
     if as_json:
         print_json({"machine": machine, "sessions": sent})
     else:
