@@ -131,7 +131,7 @@ class Console:
 
         cache_folder = None if cache is None else _absolute(cache)
         hooks = Hooks(cache_folder) if cache_folder else None
-        self._catalog = Catalog(sources, cache_folder, self._config.user_checks())
+        self._catalog = Catalog(sources, cache_folder, self._config.user_checks(), self._config.prices)
         self._live = LiveScene(self._catalog, _processes or Processes(), hooks, clock)
         self._history, self._machines = self._alone_or_in_team(team)
         self._live.elsewhere = self._machines.cards
@@ -146,7 +146,7 @@ class Console:
         return self._config.admin.log or self._root_settings.log
 
     def _alone_or_in_team(self, url: str | None) -> tuple[History, Machines]:
-        local = LocalHistory(self._catalog, self._live, self._config.prices)
+        local = LocalHistory(self._catalog, self._live)
         if not url:
             return local, NoMachines()
         # These need psycopg, which is an extra.

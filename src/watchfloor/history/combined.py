@@ -45,6 +45,7 @@ _SESSION_ORDERS: dict[Sort, Callable[[SessionRow], Any]] = {
     "recent": lambda row: _newest_first(row.last_at),
     "oldest": lambda row: _oldest_first(row.last_at),
     "tokens": lambda row: -((row.tokens_in or 0) + (row.tokens_out or 0)),
+    "cost": lambda row: inf if row.cost is None else -row.cost,
     "calls": lambda row: -row.tool_calls,
     "debt": lambda row: (-row.debt, _newest_first(row.last_at)),
 }

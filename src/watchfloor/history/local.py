@@ -1,9 +1,8 @@
 """The history of this machine alone, from its index."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import TypeVar
 
-from watchfloor.config import Price
 from watchfloor.index.query import damage, evidence, lookup, sessions, usage
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.live.scene import LiveScene
@@ -19,8 +18,7 @@ Answer = TypeVar("Answer", SessionList, EvidenceList, DebtList, Usage)
 class LocalHistory:
     """A `History`. A session that has a card is listed in the state that the card gives it."""
 
-    def __init__(self, catalog: Catalog, live: LiveScene, prices: Mapping[str, Price]) -> None:
-        catalog.prices.own = prices
+    def __init__(self, catalog: Catalog, live: LiveScene) -> None:
         self._catalog = catalog
         self._live = live
 

@@ -22,7 +22,7 @@ MAX_ROWS = 5000
 MAX_HITS = 500
 Count = Annotated[int, Meta(ge=1, le=MAX_ROWS)]
 Position = Annotated[int, Meta(ge=0, le=10**8)]
-Sort = Literal["recent", "oldest", "tokens", "calls", "debt"]
+Sort = Literal["recent", "oldest", "tokens", "calls", "debt", "cost"]
 Grouping = Literal["day", "month", "project", "branch", "model", "agent", "machine"]
 FlagVerdict = Literal["stale", "contradicted", "unsupported"]
 Show = Literal["default", "conversation", "prompts", "tools", "failures", "all"]

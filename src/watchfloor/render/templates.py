@@ -42,6 +42,8 @@ def _markdown(text: str) -> Markup:
 _FILTERS = {
     "activity": figures.activity,
     "clip": clip,
+    "cost_note": figures.cost_note,
+    "cost_text": figures.cost_text,
     "dollars": figures.dollars,
     "duration": figures.duration,
     "in_words": figures.in_words,

@@ -34,7 +34,7 @@ class Prices:
     """Prices spends. Nothing that it gives is stored, so a new price in the config holds at once for all history."""
 
     def __init__(self, own: Mapping[str, Price], price_list: PriceList | None = None) -> None:
-        self.own = own
+        self._own = own
         self._price_list = price_list or list_price
         self._listed: dict[tuple[str, int | None, int], Price | None] = {}
 
@@ -46,12 +46,12 @@ class Prices:
         speed = spend.speed
         # A gateway's fast mode is a model of its own, claude-opus-4.6-fast. The user's price for that is the fast one.
         if _is_named_fast(spend.model):
-            speed = None if spend.model in self.own else "fast"
+            speed = None if spend.model in self._own else "fast"
         return _for_tokens(spend, price) * _speed_factor(spend.model, speed) + spend.searches * _SEARCH_FEE
 
     def _price(self, spend: Spend) -> Price | None:
-        if spend.model in self.own:
-            return self.own[spend.model]
+        if spend.model in self._own:
+            return self._own[spend.model]
         if not spend.model:
             return None
         day = None if spend.slot is None else spend.slot * SLOT // DAY

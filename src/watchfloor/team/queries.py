@@ -26,6 +26,7 @@ _ORDERS: dict[Sort, str] = {
     "recent": "last_at DESC NULLS LAST",
     "oldest": "last_at NULLS LAST",
     "tokens": "tokens DESC",
+    "cost": "(item ->> 'cost')::double precision DESC NULLS LAST",
     "calls": "tool_calls DESC",
     "debt": "debt DESC, last_at DESC NULLS LAST",
 }

@@ -85,6 +85,18 @@ def session_of(home, model, turns=1):
     return agent
 
 
+def test_rows_cost_what_usage_says_and_sort_with_the_unknown_last(console, home):
+    cheap = session_of(home, "claude-haiku-4-5", turns=2)
+    unknown = session_of(home, "house-model", turns=5)
+    dear = session_of(home, "claude-opus-4-5")
+
+    rows = console.sessions(sort="cost").rows
+    assert [row.id for row in rows] == [dear.id, cheap.id, unknown.id]
+    assert rows[0].cost + rows[1].cost == pytest.approx(console.usage().total.cost)
+    assert rows[2].cost is None
+    assert [row.id for row in console.sessions(sort="cost", limit=1, offset=1).rows] == [cheap.id]
+
+
 def test_a_rows_cost_follows_its_records_and_says_when_it_is_a_lower_bound(console, home):
     agent = session_of(home, "claude-haiku-4-5")
     (before,) = console.sessions().rows

@@ -81,7 +81,10 @@ def sessions(catalog: Catalog, given: SessionFilter, live: LiveStates) -> Sessio
     everything = Scope(catalog, Filter()).unshadowed().add("s.listed")
     scope = _scope(catalog, given, live)
     with catalog.database.read() as connection:
-        page = _page(connection, scope, given, live)
+        if given.sort == "cost":
+            page = _dearest_page(catalog, connection, scope, given)
+        else:
+            page = _page(connection, scope, given, live)
         rows = _rows(catalog, connection, page, live)
         total = _count(connection, scope)
         hidden = max(0, _count(connection, everything) - total)
@@ -100,6 +103,17 @@ def _page(connection: Connection, scope: Scope, given: SessionFilter, live: Live
         ORDER BY {order}, s.id
     """
     return fetch_all(connection, _Stored, query, (*scope.values, given.limit, given.offset))
+
+
+def _dearest_page(catalog: Catalog, connection: Connection, scope: Scope, given: SessionFilter) -> list[_Stored]:
+    """No column holds a cost, so the order is worked out here. Sessions whose cost is unknown come last."""
+    rids = [rid for (rid,) in connection.execute(f"SELECT rid FROM sessions s WHERE {scope} ORDER BY id", scope.values)]
+    dollars = {rid: row.cost for rid, row in own_costs(catalog, connection, rids).items() if row.cost is not None}
+    rids.sort(key=lambda rid: dollars.get(rid, -1), reverse=True)
+    chosen = rids[given.offset : given.offset + given.limit]
+    query = f"{_SELECT_STORED} WHERE rid IN ({number_list(chosen)})"
+    stored = {each.rid: each for each in fetch_all(connection, _Stored, query)}
+    return [stored[rid] for rid in chosen]
 
 
 def one(catalog: Catalog, connection: Connection, rid: int, live: LiveStates) -> SessionRow:
