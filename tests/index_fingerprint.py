@@ -40,6 +40,7 @@ UNSTABLE_COLUMNS = {
     "faults": {"feed", "reason"},  # A reason is often in msgspec's words.
     "sessions": {"source", "feed", "version", "search_revision"},
 }
+CHECKSUM_COLUMNS = {("edits", "added"), ("edits", "removed")}
 RID_COLUMNS = {"rid", "other_rid"}
 ROW_ID_COLUMNS = {("events", "id"), ("events", "call_id"), ("replies", "id"), ("turns", "id"), ("search", "doc")}
 
@@ -182,6 +183,8 @@ class _Contents:
             return self.connection.execute("SELECT count(*) FROM replies WHERE key = ?", (value,)).fetchone()
         if (table, column) == ("feeds", "cursor"):
             return _shape(value)
+        if (table, column) in CHECKSUM_COLUMNS:
+            return value.hex()
         if isinstance(value, bytes):
             return msgspec.msgpack.decode(value)
         return value

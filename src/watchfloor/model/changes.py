@@ -57,7 +57,8 @@ class ChangedFile(Struct, kw_only=True):
 class MadeCommit(Struct, kw_only=True):
     """A commit, and the timeline row of the command that made it."""
 
-    sha: str
+    sha: str | None
+    """As long as git printed it. Null if nothing did, as after `git commit -q`."""
     subject: str | None
     branch: str | None
     session: str

@@ -165,6 +165,8 @@ class Edit(Struct, frozen=True, gc=False):
     """The record says that the file is new."""
     deleted: bool = False
     """The file is removed."""
+    moved_to: str = ""
+    """The file's new path, if it is renamed."""
 
 
 class RateLimit(Struct, frozen=True):
@@ -245,7 +247,10 @@ class Event(Struct, gc=False):
     command: str = ""
     """With the action `shell`: the whole command line. Evidence is derived from it."""
     edits: tuple[Edit, ...] = ()
-    """On a `call` or `run`: the changes that it asks for. They count as made once the status is `ok`."""
+    """On a `call` or `run`: the changes that it asks for. They count as made once the status is `ok`.
+
+    On a `result`: what was really changed, if that is more than the call tells, as when a file is overwritten.
+    """
     todos: tuple[Todo, ...] | None = None
     """Changes to the agent's list. On a transcript's `call`, an empty tuple clears the list and None leaves it."""
     job: str = ""
@@ -284,6 +289,8 @@ class Event(Struct, gc=False):
     """
     prompts_back: int = 0
     """On a `rewind` without an anchor: how many of the latest prompts it takes back."""
+    pull_request: str = ""
+    """On a `result` or `silent`: the address of a pull request that the agent records as the session's own."""
 
 
 class Fault(Struct, frozen=True, array_like=True):

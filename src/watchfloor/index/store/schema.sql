@@ -84,6 +84,9 @@ CREATE TABLE sessions (
     cache_read  INTEGER NOT NULL DEFAULT 0,
     cache_write INTEGER NOT NULL DEFAULT 0,
 
+    active_seconds    REAL,                     -- The time that its agent was at work. NULL in a ledger.
+    inherited_seconds REAL NOT NULL DEFAULT 0,  -- The part of that which it has copied.
+
     debt          INTEGER NOT NULL DEFAULT 0,  -- How many items it owes if it is not held,
     held_debt     INTEGER NOT NULL DEFAULT 0,  -- how many if it is,
     recorded_debt INTEGER NOT NULL DEFAULT 0,  -- and how many of either a ledger stated itself.
@@ -120,7 +123,14 @@ CREATE TABLE summaries (
     own_goal TEXT,    -- A fork's first own prompt, which stands in for the summary's goal. NULL in other sessions.
     original TEXT,    -- The id of the session whose history it starts with, as far as their replies show.
     closure  BLOB,    -- The derived Closure, if it is not held. One that a ledger stated is in the summary.
-    exact    INTEGER  -- Inherited history is marked or absent, so the counts hold without the original.
+    exact    INTEGER, -- Inherited history is marked or absent, so the counts hold without the original.
+
+    -- What it produced together with its subagents; see write/production.py.
+    files_changed INTEGER NOT NULL DEFAULT 0,
+    lines_added   INTEGER NOT NULL DEFAULT 0,
+    lines_removed INTEGER NOT NULL DEFAULT 0,
+    commits       INTEGER NOT NULL DEFAULT 0,
+    pull_requests TEXT NOT NULL DEFAULT '[]'   -- Their addresses, as a JSON array.
 );
 
 -- What the rules remember of each session.
@@ -237,6 +247,58 @@ CREATE TABLE notes (
     text     TEXT
 );
 CREATE INDEX notes_by_position ON notes (rid, position);
+
+-- Each change to a path, with columns as in `evidence`. The change itself is read from the records when it is shown.
+CREATE TABLE edits (
+    rid      INTEGER,
+    position INTEGER,
+    link     INTEGER,
+    at       REAL,
+    step     INTEGER,  -- If a command made it, which step of the command line. NULL if a tool did.
+    path     TEXT,     -- With forward slashes, and from the root if the session's folder is known.
+    how      TEXT,     -- A `How` of rules/produced/edits.py.
+    added    BLOB,     -- Not MessagePack: a checksum of four bytes for each line that it adds,
+    removed  BLOB      -- and for each that it removes.
+);
+CREATE INDEX edits_by_position ON edits (rid, position);
+
+-- What the edits of a session and of its subagents come to in each file. Inherited history is left out.
+CREATE TABLE files (
+    rid     INTEGER,
+    path    TEXT,
+    name    TEXT,     -- The last part of the path.
+    changed INTEGER,  -- 0 if it ends as it began.
+    added   INTEGER,  -- This and the next count lines.
+    removed INTEGER,
+    last_at REAL,     -- When it was last edited.
+    PRIMARY KEY (rid, path)
+) WITHOUT ROWID;
+CREATE INDEX files_by_name ON files (name);
+
+-- The commits that each session made itself, with columns as in `evidence`.
+CREATE TABLE commits (
+    rid      INTEGER,
+    position INTEGER,
+    link     INTEGER,
+    at       REAL,
+    sha      TEXT,     -- NULL if nothing printed it.
+    subject  TEXT,
+    branch   TEXT
+);
+CREATE INDEX commits_by_position ON commits (rid, position);
+CREATE INDEX commits_by_sha ON commits (sha);
+
+-- The pull requests of each session itself, with columns as in `evidence`.
+CREATE TABLE pull_requests (
+    rid      INTEGER,
+    position INTEGER,
+    link     INTEGER,
+    at       REAL,
+    url      TEXT,
+    number   INTEGER
+);
+CREATE INDEX pull_requests_by_position ON pull_requests (rid, position);
+CREATE INDEX pull_requests_by_number ON pull_requests (number);
 
 -- Which rows of `events` have which words. It keeps neither their text nor their order, and so stays small.
 CREATE VIRTUAL TABLE search USING fts5 (text, content = '', detail = none, columnsize = 0, tokenize = 'ascii');

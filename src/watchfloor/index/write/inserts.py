@@ -4,13 +4,25 @@ from collections.abc import Sequence
 from itertools import chain
 from sqlite3 import Connection
 
+from msgspec.structs import astuple
+
 from watchfloor.index.store.blobs import encode
 from watchfloor.index.store.ids import row_id
 from watchfloor.index.store.links import shown_at
 from watchfloor.index.store.needs import encode_need, encode_run
 from watchfloor.model.evidence import FLAGGED
 from watchfloor.rules.commands.findings import CHECKS
-from watchfloor.rules.session.rows import ABSENT, DebtRow, EventRow, EvidenceRow, LateCall, NoteRow, Rewind, TurnRow
+from watchfloor.rules.session.rows import (
+    ABSENT,
+    DebtRow,
+    EventRow,
+    EvidenceRow,
+    LateCall,
+    NoteRow,
+    Rewind,
+    Rows,
+    TurnRow,
+)
 
 _ROWS_PER_STATEMENT = (64, 8, 1)
 """There are few sizes, so that each statement is prepared once and then found in sqlite3's cache."""
@@ -85,6 +97,11 @@ _DEBT = BulkInsert(
 )
 _PASSES = BulkInsert("passes", rid="?1", position="?", link="?", at="?", project="?", branch="?", run="?")
 _NOTES = BulkInsert("notes", rid="?1", position="?", link="?", kind="?", text="?")
+_EDITS = BulkInsert(
+    "edits", rid="?1", position="?", link="?", at="?", step="?", path="?", how="?", added="?", removed="?"
+)
+_COMMITS = BulkInsert("commits", rid="?1", position="?", link="?", at="?", sha="?", subject="?", branch="?")
+_PULL_REQUESTS = BulkInsert("pull_requests", rid="?1", position="?", link="?", at="?", url="?", number="?")
 
 
 def insert_events(connection: Connection, rid: int, rows: Sequence[EventRow]) -> None:
@@ -157,6 +174,14 @@ def insert_debt(connection: Connection, rid: int, rows: Sequence[DebtRow], if_he
 def insert_notes(connection: Connection, rid: int, rows: Sequence[NoteRow]) -> None:
     values = [(row.position, shown_at(connection, rid, row.link), row.kind, row.text) for row in rows]
     _NOTES.run(connection, values, shared=rid)
+
+
+def insert_produced(connection: Connection, rid: int, rows: Rows) -> None:
+    """The edits, commits and pull requests, whose fields are in the order of their tables' columns."""
+    for insert, produced in ((_EDITS, rows.edits), (_COMMITS, rows.commits), (_PULL_REQUESTS, rows.pull_requests)):
+        for row in produced:
+            row.link = shown_at(connection, rid, row.link)
+        insert.run(connection, [astuple(row) for row in produced], shared=rid)
 
 
 def _link(connection: Connection, rid: int, row: EvidenceRow | DebtRow) -> int:

@@ -10,6 +10,7 @@ from math import inf
 from sqlite3 import Connection
 from typing import NamedTuple
 
+import msgspec
 from msgspec import Struct
 from msgspec.structs import asdict
 
@@ -28,6 +29,9 @@ from watchfloor.index.store.ids import (
 )
 from watchfloor.index.store.sql import fetch_one, fetch_optional, fetch_value
 from watchfloor.index.write.belonging import branch_columns
+from watchfloor.rules.session.rows import TurnRow
+
+_decode_turn = msgspec.msgpack.Decoder(TurnRow).decode
 
 
 class SharedReply(NamedTuple):
@@ -257,6 +261,7 @@ def _recount(connection: Connection, rid: int, first_own_position: int) -> None:
             cache_write = :cache_write,
             first_own_position = :first_own_position,
             inherited_calls = :inherited_calls,
+            inherited_seconds = :inherited_seconds,
             tool_calls = :all_calls - :inherited_calls,
             started_at = :started_at,
             branch = :branch,
@@ -269,6 +274,7 @@ def _recount(connection: Connection, rid: int, first_own_position: int) -> None:
         **branch_columns(summary, first_own_position),
         "first_own_position": first_own_position,
         "inherited_calls": inherited_calls,
+        "inherited_seconds": _sum_seconds(connection, IdRange(row_id(rid, 0), own.first)),
         "all_calls": summary.tool_calls,
         "started_at": started_at,
         "rid": rid,
@@ -284,6 +290,11 @@ def _sum_replies(connection: Connection, ids: IdRange) -> _Sums:
         WHERE id BETWEEN ? AND ? AND model IS NOT NULL
     """
     return fetch_one(connection, _Sums, query, ids)
+
+
+def _sum_seconds(connection: Connection, ids: IdRange) -> float:
+    turns = connection.execute("SELECT turn FROM turns WHERE id BETWEEN ? AND ?", ids)
+    return sum(_decode_turn(turn).active_seconds for (turn,) in turns)
 
 
 def _count_calls(connection: Connection, ids: IdRange) -> int:

@@ -9,7 +9,7 @@ from msgspec import Struct
 from watchfloor.index.store.blobs import AnyFold, encode
 from watchfloor.index.store.ids import ids_after, ids_of
 from watchfloor.index.store.sql import columns, fetch_optional
-from watchfloor.index.write import assessment, belonging, inserts, ownership, replies
+from watchfloor.index.write import assessment, belonging, inserts, ownership, production, replies
 from watchfloor.index.write.folding import Update
 from watchfloor.rules.session.fold import Fold
 from watchfloor.rules.session.projects import project_home
@@ -18,7 +18,7 @@ from watchfloor.rules.session.summary import LINE_CHARACTERS, resting_state
 from watchfloor.rules.text.words import for_index
 
 _TABLES_BY_ROW_ID = ("events", "replies", "turns", "rewinds")
-_TABLES_BY_RID = ("evidence", "passes", "debt", "notes", "folds", "summaries", "sessions")
+_TABLES_BY_RID = ("evidence", "passes", "debt", "notes", *production.TABLES, "files", "folds", "summaries", "sessions")
 
 
 class Target(Struct):
@@ -36,6 +36,7 @@ class _StoredSession(Struct):
     first_own_position: int = 0
     settled_position: int = 0
     has_tail: bool = False
+    parent: str | None = None
 
 
 _STORED_SESSION = f"SELECT {columns(_StoredSession)} FROM sessions WHERE feed = ? AND id = ?"
@@ -49,15 +50,22 @@ def new_revision() -> int:
 def write(connection: Connection, target: Target, updates: Mapping[str, Update]) -> None:
     """Store the updates of one batch, in place of the provisional rows that the last batch left."""
     touched: set[int] = set()
+    outdated: dict[int, production.Outdated] = {}
     for id, update in updates.items():
-        touched |= _write_session(connection, target, id, update)
-    settle(connection, touched)
+        touched |= _write_session(connection, target, id, update, outdated)
+    _settle(connection, touched, outdated)
 
 
 def settle(connection: Connection, rids: set[int]) -> None:
-    """After these sessions have changed, work out what rests on several: who owns shared history, and debt."""
+    """After others were removed, work out again what these sessions share with them or had from them."""
+    _settle(connection, rids, {rid: production.everything() for rid in rids})
+
+
+def _settle(connection: Connection, rids: set[int], outdated: dict[int, production.Outdated]) -> None:
+    """Work out what rests on several sessions: who owns shared history, debt, and what they produced together."""
     recounted = ownership.settle(connection, rids)
     assessment.reassess(connection, rids | recounted)
+    production.recount(connection, outdated | {rid: production.everything() for rid in recounted})
 
 
 def remove(connection: Connection, rid: int) -> set[int]:
@@ -71,18 +79,31 @@ def remove(connection: Connection, rid: int) -> set[int]:
     return affected
 
 
-def _write_session(connection: Connection, target: Target, id: str, update: Update) -> set[int]:
-    """Gives the sessions that need to be settled."""
+def _write_session(
+    connection: Connection, target: Target, id: str, update: Update, outdated: dict[int, production.Outdated]
+) -> set[int]:
+    """Gives the sessions that need to be settled, and adds to `outdated`."""
     stored = fetch_optional(connection, _StoredSession, _STORED_SESSION, (target.feed, id))
     if not update.has_settled and not update.has_tail:
         # No event belongs to it. If it is stored, it came from a tail that has since changed.
-        return remove(connection, stored.rid) if stored else set()
+        affected = remove(connection, stored.rid) if stored else set()
+        outdated.update({rid: production.everything() for rid in affected})
+        return affected
 
     if stored is None:
         stored = _create(connection, target, id, update)
         touched = set()
+        # Its subagents' files may have been read before its own.
+        starts_over = production.has_subagents(connection, target.source, id)
     else:
         touched = _take_back(connection, stored)
+        starts_over = stored.has_tail and production.take_back(connection, stored.rid, stored.settled_position)
+        if stored.parent != update.fold.summary.parent:
+            outdated.update({rid: production.everything() for rid in assessment.parents_of(connection, stored.rid)})
+            starts_over = True
+    if starts_over:
+        outdated[stored.rid] = production.everything()
+    outdated.setdefault(stored.rid, production.Outdated()).note(update.rows)
     _add_rows(connection, target.source, stored, update)
     _update_session(connection, stored, target.source_kind, update)
     _store_fold(connection, stored.rid, update)
@@ -136,6 +157,7 @@ def _add_rows(connection: Connection, source: int, session: _StoredSession, upda
     inserts.insert_evidence(connection, session.rid, rows.evidence)
     inserts.insert_debt(connection, session.rid, rows.debt)
     inserts.insert_notes(connection, session.rid, rows.notes)
+    inserts.insert_produced(connection, session.rid, rows)
     project = belonging.set_project(connection, session.rid, update.fold.summary)
     inserts.insert_passes(connection, session.rid, rows.evidence, project)
 
@@ -176,6 +198,7 @@ def _update_session(connection: Connection, session: _StoredSession, source_kind
         **_summary_columns(fold, source_kind),
         **belonging.branch_columns(fold.summary, session.first_own_position),
         "last_copied_position": fold.copied if isinstance(fold, Fold) else 0,
+        "active_seconds": fold.active_seconds if isinstance(fold, Fold) else None,
         "settled_position": update.settled_position,
         "has_tail": update.has_tail,
         "version": new_revision(),

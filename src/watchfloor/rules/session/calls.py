@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from watchfloor.model.events import Action, Event, Flag
 from watchfloor.rules.commands.shell import MAX_COMMAND
+from watchfloor.rules.produced.edits import FileEdit, file_edits
 from watchfloor.rules.session.checks import Check
 from watchfloor.rules.session.edits import Change
 from watchfloor.rules.session.moments import Moment
@@ -29,17 +30,22 @@ class Call(Struct, array_like=True):
     escalated: bool
     cwd: str
     """The folder in which its command starts. Empty if the record does not say."""
+    files: list[FileEdit] = []
+    """The same edits as `changes`, as the index keeps them."""
 
     @classmethod
     def from_event(cls, event: Event, position: int, time: float) -> Self:
         label = event.label
         if event.text:
             label = f"{label}: {event.text[:_SUBJECT_CHARACTERS]}"
-        changes = [Change.from_edit(edit) for edit in event.edits] if event.edits else []
         # One character too many is kept, so that the parser can tell a line that is too long for it.
         command = event.command[: MAX_COMMAND + 1]
         escalated = Flag.ESCALATED in event.flags
-        return cls(position, time, event.action, label, event.key, command, changes, event.job, escalated, event.cwd)
+        call = cls(position, time, event.action, label, event.key, command, [], event.job, escalated, event.cwd)
+        if event.edits:
+            call.changes = [Change.from_edit(edit) for edit in event.edits]
+            call.files = file_edits(event.edits)
+        return call
 
     def moment(self) -> Moment:
         return Moment(self.time, self.position)

@@ -1,17 +1,20 @@
 """Noting what a call changed: the files of an edit, and the files and the stash that a command line touched."""
 
-from watchfloor.rules.commands.effects import StepEffect
+from watchfloor.rules.commands.effects import Effect, StepEffect
 from watchfloor.rules.commands.plans import Plan
 from watchfloor.rules.commands.scopes import Scope
+from watchfloor.rules.produced.edits import FileEdit, How
 from watchfloor.rules.session.calls import Call
 from watchfloor.rules.session.checks import Check
 from watchfloor.rules.session.edits import Change
 from watchfloor.rules.session.moments import StepMoment
-from watchfloor.rules.session.paths import is_source, is_test_file, path_from, project_path
+from watchfloor.rules.session.paths import is_source, is_temporary, is_test_file, path_from, project_path
+from watchfloor.rules.session.production import add_edit
 from watchfloor.rules.session.runs import Context, folder_of_step
 from watchfloor.rules.session.work import Work
 
 _NOTHING_TO_STASH = "No local changes to save"
+_KEPT_AS: dict[Effect, How] = {"write": "written", "change": "changed", "remove": "deleted", "restore": "restored"}
 
 
 def note_edits(call: Call, work: Work, context: Context) -> None:
@@ -19,6 +22,8 @@ def note_edits(call: Call, work: Work, context: Context) -> None:
     at = StepMoment(call.moment())
     for change in call.changes:
         _note_change(project_path(change.path, context.cwd), change, at, work, context)
+    for edit in call.files:
+        add_edit(edit, call, context)
 
 
 def note_effects(call: Call, line: Plan, failed_steps: set[int], output: str, work: Work, context: Context) -> None:
@@ -33,8 +38,12 @@ def note_effects(call: Call, line: Plan, failed_steps: set[int], output: str, wo
         if each.path:
             path = path_from(folder_of_step(call, line, each.step, context.cwd), each.path, context.cwd)
             _note_effect_on_file(each, path, at, work, context)
+            # Most of what commands write are logs, as in `pytest > /tmp/test.log`. A tool's file there may be removed.
+            if each.effect == "remove" or (each.effect in _KEPT_AS and not is_temporary(path)):
+                add_edit(FileEdit(path, _KEPT_AS[each.effect]), call, context, each.step)
         elif each.effect == "format":
             work.note_formatter(at)
+            add_edit(FileEdit("", "formatted"), call, context, each.step)
         elif each.effect == "may_commit":
             work.last_possible_commit = at.moment
         elif each.effect == "unstash":

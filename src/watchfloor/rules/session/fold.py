@@ -11,6 +11,7 @@ from watchfloor.model.sessions import Pending, Phase, Summary
 from watchfloor.model.values import clip, one_line
 from watchfloor.rules.commands.runners import UserChecks
 from watchfloor.rules.notes.watch import Place, Watch
+from watchfloor.rules.produced.edits import file_edits
 from watchfloor.rules.session.calls import Call
 from watchfloor.rules.session.moments import Moment
 from watchfloor.rules.session.pairing import Pairing
@@ -19,6 +20,7 @@ from watchfloor.rules.session.rewinds import Prompt, Prompts, forget_work
 from watchfloor.rules.session.rows import LateCall, Reply, Rewind, Rows, TurnRow
 from watchfloor.rules.session.runs import Context, evidence_row
 from watchfloor.rules.session.summary import LINE_CHARACTERS, current_task, learn, update_todos
+from watchfloor.rules.session.timing import SURELY_ACTIVE_SECONDS, active_part
 from watchfloor.rules.session.titles import note_opening, topic
 from watchfloor.rules.session.tracker import Tracker
 from watchfloor.rules.session.work import JudgedClaim
@@ -45,6 +47,8 @@ class OpenTurn(Struct, array_like=True):
     """That reply's text."""
     proposes: bool = False
     """It has put forward a plan, and made no call since."""
+    last_step_at: float = 0
+    active_seconds: float = 0
 
 
 class Fold(Struct, tag="transcript", omit_defaults=True):
@@ -64,6 +68,8 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
     notes: Watch = field(default_factory=Watch)
     prompts: Prompts = field(default_factory=Prompts)
     queue: Queue = field(default_factory=Queue)
+    active_seconds: float = 0
+    """Of the turns that have been put out."""
 
     def apply(self, event: Event, rows: Rows, checks: UserChecks = ()) -> None:
         """Take the next event, and add its rows to `rows`. `checks` are the user's own check commands."""
@@ -96,10 +102,18 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
             summary.last_at = self.clock
             if kind not in _BOOKKEEPING:
                 summary.active_at = self.clock
+                if turn := self.turn:
+                    gap = self.clock - turn.last_step_at
+                    turn.last_step_at = self.clock
+                    if gap > SURELY_ACTIVE_SECONDS or summary.phase != "working":
+                        gap = self._active_part(gap, event)
+                    turn.active_seconds += gap
 
         shown_before = len(rows.events)
         known_before = len(rows.evidence)
         self._on_step(event, rows, checks)
+        if event.pull_request:
+            self._on_pull_request(event, rows)
         if len(rows.evidence) > known_before:
             self.notes.evidence_came(rows.evidence[known_before:], rows)
         if len(rows.events) > shown_before:
@@ -150,6 +164,20 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
                 self._on_run(event, rows, checks)
             case _:
                 self._on_other(event, rows)
+
+    def _active_part(self, gap: float, event: Event) -> float:
+        """Of the time that has passed in the open turn since its last step."""
+        is_users_move = event.kind in ("prompt", "turn_start", "opened", "ended") and Flag.QUEUED not in event.flags
+        if is_users_move or self.summary.pending:
+            return 0
+        return active_part(gap, self.calls.open.values())
+
+    def _on_pull_request(self, event: Event, rows: Rows) -> None:
+        # Claude Code writes its link while the command that opened the pull request has yet to return.
+        link = self.position
+        if event.kind == "silent":
+            link = max((call.position for call in self.calls.open.values()), default=self.summary.last_seq)
+        self.tracker.production.add_pull_request(event.pull_request, link, self.clock or None, self._context(rows, ()))
 
     # Events without a row
 
@@ -320,6 +348,9 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
         if own_call := self.calls.open.get(event.key):
             if event.text:
                 rows.show(self.position, event, own_call.position)
+            # Only this record has the lines of a file that a patch deletes.
+            if event.edits:
+                own_call.files = file_edits(event.edits)
             return
         context = self._context(rows, checks)
         link = self.tracker.job_reported(event, context)
@@ -333,7 +364,7 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
         rows.show(self.position, event, link)
 
     def _context(self, rows: Rows, checks: UserChecks) -> Context:
-        return Context(self.position, self.summary.cwd or "", checks, rows.evidence, self.summary.branch or "")
+        return Context(self.position, self.summary.cwd or "", checks, rows, self.summary.branch or "")
 
     def _describe_open_calls(self) -> None:
         """Say what the open turn is doing: its first call that waits for the user, or else its newest."""
@@ -436,7 +467,7 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
         """Mark the session as working, and return the open turn, which this event starts if there is none."""
         summary = self.summary
         if self.turn is None:
-            self.turn = OpenTurn(self.position, event.at)
+            self.turn = OpenTurn(self.position, event.at, last_step_at=self.clock)
             summary.doing = None
             summary.doing_since = event.at
             summary.pending = None
@@ -486,7 +517,9 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
             ended_at=self.summary.last_at,
             outcome=outcome,
             claims=claims,
+            active_seconds=turn.active_seconds,
         )
+        self.active_seconds += turn.active_seconds
         rows.turns.append(row)
 
 

@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from watchfloor.model.events import Event, RecordedEvidence, Tokens
+from watchfloor.rules.produced.edits import How
 from watchfloor.rules.session.checks import Check
 from watchfloor.rules.session.needs import Need
 from watchfloor.rules.session.work import JudgedClaim
@@ -77,6 +78,44 @@ class NoteRow(Struct, gc=False):
     text: str
 
 
+class EditRow(Struct, gc=False):
+    """What one call, or one step of its command line, did to one path."""
+
+    position: int
+    """Where it became known."""
+    link: int
+    """The position of the call."""
+    at: float | None
+    step: int | None
+    """None if a tool made the edit."""
+    path: str
+    how: How
+    added: bytes
+    removed: bytes
+    """These two are as in `FileEdit`."""
+
+
+class CommitRow(Struct, gc=False):
+    """A commit that was made. `position` and `link` are as in an `EvidenceRow`."""
+
+    position: int
+    link: int
+    at: float | None
+    sha: str | None
+    subject: str
+    branch: str | None
+
+
+class PullRequestRow(Struct, gc=False):
+    """A pull request of the session's. `position` and `link` are as in an `EvidenceRow`."""
+
+    position: int
+    link: int
+    at: float | None
+    url: str
+    number: int
+
+
 class TurnRow(Struct):
     """A turn, with the claims of its closing message."""
 
@@ -91,6 +130,8 @@ class TurnRow(Struct):
     claims: list[JudgedClaim]
     taken_back: bool = False
     """It is set when the turn is read from the index, since a rewind comes after the turn was put out."""
+    active_seconds: float = 0
+    """How long the agent was at work in it."""
 
 
 class Rewind(Struct, gc=False):
@@ -118,6 +159,9 @@ class Rows(Struct):
     notes: list[NoteRow] = []
     late_calls: list[LateCall] = []
     rewinds: list[Rewind] = []
+    edits: list[EditRow] = []
+    commits: list[CommitRow] = []
+    pull_requests: list[PullRequestRow] = []
 
     def show(self, position: int, event: Event, link: int | None = None, text: str | None = None) -> None:
         """Give the event a timeline row. `link` joins a result to its call's position. Only a prompt has `text`."""

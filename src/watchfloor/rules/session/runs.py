@@ -18,7 +18,7 @@ from watchfloor.rules.session.calls import Call, Run
 from watchfloor.rules.session.checks import Check
 from watchfloor.rules.session.moments import StepMoment
 from watchfloor.rules.session.paths import is_temporary, path_from, project_path, project_scope
-from watchfloor.rules.session.rows import EvidenceRow
+from watchfloor.rules.session.rows import EvidenceRow, Rows
 from watchfloor.rules.session.work import Work
 
 _COMMAND_CHARACTERS = 200
@@ -35,7 +35,7 @@ class Context(Struct, gc=False):
     position: int
     cwd: str
     user_checks: UserChecks
-    evidence: list[EvidenceRow]
+    rows: Rows
     """The rows that the fold is putting out."""
     branch: str = ""
 
@@ -46,7 +46,7 @@ class Context(Struct, gc=False):
         return plan(command, own_checks(self.user_checks, self.cwd))
 
     def add_evidence(self, check: Check) -> None:
-        self.evidence.append(evidence_row(check, self.position))
+        self.rows.evidence.append(evidence_row(check, self.position))
 
 
 def evidence_row(check: Check, position: int) -> EvidenceRow:

@@ -12,10 +12,13 @@ from watchfloor.rules.commands.output import tidy
 from watchfloor.rules.commands.plans import Plan, plan
 from watchfloor.rules.commands.programs import MAY_CHECK
 from watchfloor.rules.commands.progress import failed_steps
+from watchfloor.rules.produced.edits import file_edits
+from watchfloor.rules.produced.pull_requests import opened_by_tool
 from watchfloor.rules.session.calls import Call, Run
 from watchfloor.rules.session.changes import note_edits, note_effects
 from watchfloor.rules.session.checks import Check
 from watchfloor.rules.session.moments import Moment
+from watchfloor.rules.session.production import Production
 from watchfloor.rules.session.runs import Context, note_checks
 from watchfloor.rules.session.work import Work
 
@@ -34,6 +37,7 @@ class Tracker(Struct, omit_defaults=True):
     work: Work = field(default_factory=Work)
     runs: list[Run] = []
     """Oldest first."""
+    production: Production = field(default_factory=Production)
 
     def count_running(self) -> int:
         return sum(run.running for run in self.runs)
@@ -48,6 +52,8 @@ class Tracker(Struct, omit_defaults=True):
     def call_returned(self, call: Call, result: Event, context: Context) -> None:
         """The call's own result has come."""
         if call.changes and result.status == "ok":
+            if result.kind == "result" and result.edits:
+                call.files = file_edits(result.edits)
             note_edits(call, self.work, context)
         if call.action == "poll":
             self._poll_returned(call, result, context)
@@ -56,7 +62,7 @@ class Tracker(Struct, omit_defaults=True):
         elif call.action == "delegate" and result.status != "stopped":
             self._delegation_returned(call, result, context)
         elif call.action == "other" and result.status != "stopped":
-            self._unknown_tool_returned(call)
+            self._unknown_tool_returned(call, result, context)
 
     def call_abandoned(self, call: Call) -> None:
         """The turn ended without the call's result, so what it did is not known."""
@@ -124,7 +130,10 @@ class Tracker(Struct, omit_defaults=True):
         if result.status == "running":
             self._follow(Run(call, names=[result.job], running=True), context)
 
-    def _unknown_tool_returned(self, call: Call) -> None:
+    def _unknown_tool_returned(self, call: Call, result: Event, context: Context) -> None:
+        if result.status == "ok":
+            for url in opened_by_tool(call.tool(), result.text):
+                self.production.add_pull_request(url, call.position, call.time or None, context)
         # Only its name can tell: `mcp__ci__run_tests` probably ran a check, and `mcp__wiki__search` only might have.
         if MAY_CHECK.search(call.tool()):
             self.work.note_hidden_check(call.moment())
@@ -144,6 +153,7 @@ class Tracker(Struct, omit_defaults=True):
         found = None
         if must_be_judged:
             found = note_checks(run, line, self.work, context, _recorded_commit(result))
+        self.production.command_printed(run, line, found or [], context, _recorded_commit(result))
         # `tail test.log; git commit` reads a log too, but a line that checks may have filled the log anew.
         if not any(each.kind in CHECKS and not each.announced for each in found or ()):
             self._log_was_read(call, result, context)
@@ -198,7 +208,9 @@ class Tracker(Struct, omit_defaults=True):
         return None
 
     def _read_again(self, run: Run, context: Context) -> None:
-        note_checks(run, context.plan(run.call.command), self.work, context)
+        line = context.plan(run.call.command)
+        found = note_checks(run, line, self.work, context)
+        self.production.command_printed(run, line, found, context, recorded_sha="")
         self._follow_or_forget(run, context)
 
     def _follow_or_forget(self, run: Run, context: Context) -> None:
@@ -271,4 +283,5 @@ def _take_from_script(script: Call, recorded: Call) -> int | None:
     recorded.cwd = recorded.cwd or script.cwd
     if recorded.changes:
         script.changes = []
+        script.files = []
     return link

@@ -21,7 +21,7 @@ from watchfloor.sources.io.lines import Reader
 # These are known, and add nothing. `summary` looks like a title, but may describe another file's session.
 _SKIPPED_TYPES = frozenset(
     "last-prompt mode permission-mode agent-name agent-color agent-setting tools-used atis-latch "
-    "summary cost-state call-started declined-call pr-link worktree-state".split()
+    "summary cost-state call-started declined-call worktree-state".split()
 )
 _SKIPPED_TYPE_PREFIXES = ("file-history-", "api-request")
 
@@ -96,6 +96,9 @@ class TranscriptReader(Reader):
                 return self._queue_change(record)
             case "ai-title" | "custom-title":
                 return self._title(record)
+            case "pr-link":
+                # It is written again on each resume, so its time is no sign of work.
+                return [Event("silent", pull_request=string(record.pr_url))]
             case _ if record.type.startswith(_SKIPPED_TYPE_PREFIXES):
                 return []
             case _:

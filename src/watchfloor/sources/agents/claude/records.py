@@ -81,6 +81,12 @@ class ToolDetails(Struct, gc=False, rename="camel"):
     """Left undecoded, since it is large and mostly repeats the result's text."""
     git_operation: object = None
     return_code_interpretation: object = None
+    # Of an edit.
+    type: object = None
+    file_path: object = None
+    replace_all: object = None
+    structured_patch: Raw = Raw()
+    """Left undecoded, since it mostly repeats the call."""
 
 
 class Progress(Struct, gc=False, rename="camel"):
@@ -128,6 +134,8 @@ class Line(Struct, gc=False, rename="camel"):
     attachment: object = None
     ai_title: str | None = None
     custom_title: str | None = None
+    # In `pr-link`.
+    pr_url: object = None
 
 
 class _TypeOnly(Struct):

@@ -197,7 +197,9 @@ def result(block: Block, tool_use_result: object, at: float | None) -> list[Even
         # The model saw only the start of a long output. The line keeps more of it.
         event.text = string(msgspec.json.decode(details.stdout)) + "\n[truncated]"
     if details.git_operation:
-        _note_commit(event, details.git_operation)
+        _note_git_operation(event, details.git_operation)
+    if details.type == "update" or details.replace_all:
+        _note_patch(event, details)
     if details.task:
         return [event, *_task_as_todo(details.task)]
     return [event]
@@ -282,10 +284,21 @@ def _note_poll(event: Event) -> None:
         event.exit = None
 
 
-def _note_commit(event: Event, git_operation: object) -> None:
+def _note_git_operation(event: Event, git_operation: object) -> None:
     # After `git commit -q`, which prints nothing, `gitOperation.commit.sha` is the only record of the hash.
     if sha := string(dig(git_operation, "commit", "sha")):
         event.commit = sha
+    # The other actions, such as `commented` and `edited`, may be about anybody's pull request.
+    if dig(git_operation, "pr", "action") == "created":
+        event.pull_request = string(dig(git_operation, "pr", "url"))
+
+
+def _note_patch(event: Event, details: ToolDetails) -> None:
+    """A call does not tell what a file held before it was overwritten, nor how often `replace_all` matched."""
+    hunks = mappings(msgspec.json.decode(details.structured_patch or b"[]"))
+    lines = [string(line) for hunk in hunks if isinstance(hunk.get("lines"), list) for line in hunk["lines"]]
+    if lines and (path := string(details.file_path)):
+        event.edits = (Edit(path, patch="\n".join(lines)),)
 
 
 def _task_as_todo(task: object) -> list[Event]:

@@ -10,6 +10,7 @@ Rollouts come in three layouts:
 With Claude Code's reader this is about half of the time that indexing takes, so the commonest types are tried first.
 """
 
+import re
 from typing import Any, Literal
 from zlib import crc32
 
@@ -40,6 +41,8 @@ _INJECTED_STARTS = (
     "<user_shell_command>",
 )
 _PROMPT_WITHOUT_TEXT = "[image]"
+# The app has the model say so on a line of its own: `::git-create-pr{cwd="/work/shop" url="https://…" isDraft=true}`.
+_OPENED_PULL_REQUEST = re.compile(r'^::git-create-pr\{.{0,2000}?\burl="(?P<url>[^"\n]{1,400})"', re.MULTILINE)
 
 _Form = Literal["item", "event", "completed"]
 """The kind of record that a message came in."""
@@ -252,7 +255,9 @@ class RolloutReader(Reader):
         reply = Event(kind, at, text, final=final)
         if "<proposed_plan>\n" in text:
             reply.flags = (Flag.PROPOSES,)
-        return [reply]
+        if "::git-create-pr{" not in text:
+            return [reply]
+        return [reply, *(Event("silent", pull_request=url) for url in _OPENED_PULL_REQUEST.findall(text))]
 
 
 def _typed_words(prompt: str) -> str:

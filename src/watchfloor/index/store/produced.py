@@ -1,0 +1,126 @@
+"""Reading what a session produced: with its subagents at any depth, and without the history that any of them copied."""
+
+from collections.abc import Collection
+from sqlite3 import Connection
+
+import msgspec
+from msgspec import Struct
+
+from watchfloor.index.store.sql import columns, fetch_all, number_list
+from watchfloor.model.changes import MadeCommit, OpenedPullRequest
+from watchfloor.model.clock import iso
+from watchfloor.rules.produced.commits import is_same_commit
+from watchfloor.rules.produced.edits import How
+
+SHORTEST_HASH = 7
+
+# UNION drops repeats, so records that name each other as parents do not make either query endless.
+_FAMILY = """
+    WITH RECURSIVE family (rid, id, source) AS (
+        SELECT rid, id, source FROM sessions WHERE rid = ?
+        UNION
+        SELECT child.rid, child.id, child.source
+        FROM family JOIN sessions child ON child.parent = family.id AND child.source = family.source
+    )
+    SELECT rid FROM family
+"""
+# The plus makes SQLite find a parent by its id, and not among all the sessions of the source.
+_WITH_ANCESTORS = """
+    WITH RECURSIVE line (rid, parent, source) AS (
+        SELECT rid, parent, source FROM sessions WHERE rid IN ({rids})
+        UNION
+        SELECT above.rid, above.parent, above.source
+        FROM line JOIN sessions above ON above.id = line.parent AND +above.source = line.source
+    )
+    SELECT rid FROM line
+"""
+_OWN = "JOIN sessions USING (rid) WHERE rid IN ({rids}) AND position >= first_own_position"
+_IN_ORDER = "ORDER BY at, id, position, made.rowid"
+
+
+class StoredEdit(Struct, gc=False):
+    """A row of `edits`."""
+
+    rid: int
+    position: int
+    link: int
+    at: float | None
+    step: int | None
+    path: str
+    how: How
+    added: bytes
+    removed: bytes
+
+    @property
+    def by_shell(self) -> bool:
+        """A command made it, so its lines are not known."""
+        return self.step is not None
+
+
+class StoredFile(Struct, gc=False):
+    """A row of `files`."""
+
+    path: str
+    changed: bool
+    added: int
+    removed: int
+    last_at: float | None
+
+
+def family(connection: Connection, rid: int) -> list[int]:
+    """The session and its subagents, and theirs."""
+    return [member for (member,) in connection.execute(_FAMILY, (rid,))]
+
+
+def with_ancestors_sql(rids: str) -> str:
+    """A query for the sessions that `rids` lists or selects, and for all above them that started them."""
+    return _WITH_ANCESTORS.format(rids=rids)
+
+
+def edits_of(connection: Connection, rids: Collection[int], paths: Collection[str] | None = None) -> list[StoredEdit]:
+    """The edits of a `family`, in order. With `paths`, those of these files, and each removal by a command."""
+    query = f"SELECT {columns(StoredEdit)} FROM edits made {_OWN.format(rids=number_list(rids))}"
+    if paths is None:
+        return fetch_all(connection, StoredEdit, f"{query} {_IN_ORDER}")
+    narrowed = "AND (path IN (SELECT value FROM json_each(?)) OR (how = 'deleted' AND step IS NOT NULL))"
+    return fetch_all(connection, StoredEdit, f"{query} {narrowed} {_IN_ORDER}", (json_list(paths),))
+
+
+def json_list(texts: Collection[str]) -> str:
+    """The value for a `json_each(?)`."""
+    return msgspec.json.encode(list(texts)).decode()
+
+
+def files_of(connection: Connection, rid: int) -> list[StoredFile]:
+    """Each file that the session or its subagents touched, by path."""
+    return fetch_all(connection, StoredFile, f"SELECT {columns(StoredFile)} FROM files WHERE rid = ?", (rid,))
+
+
+def commits_of(connection: Connection, rids: Collection[int]) -> list[MadeCommit]:
+    """The commits of a `family`, in order and each once."""
+    query = f"""
+        SELECT sha, subject, made.branch, id, link, at FROM commits made {_OWN.format(rids=number_list(rids))}
+        {_IN_ORDER}
+    """
+    commits = []
+    seen: dict[str, list[str]] = {}
+    for sha, subject, branch, session, link, at in connection.execute(query):
+        if sha:
+            alike = seen.setdefault(sha[:SHORTEST_HASH], [])
+            if any(is_same_commit(sha, other) for other in alike):
+                continue
+            alike.append(sha)
+        commit = MadeCommit(
+            sha=sha, subject=subject or None, branch=branch, session=session, position=link, when=iso(at)
+        )
+        commits.append(commit)
+    return commits
+
+
+def pull_requests_of(connection: Connection, rids: Collection[int]) -> list[OpenedPullRequest]:
+    """The pull requests of a `family`, in order and each once."""
+    query = f"SELECT url, id, link, at FROM pull_requests made {_OWN.format(rids=number_list(rids))} {_IN_ORDER}"
+    by_url: dict[str, OpenedPullRequest] = {}
+    for url, session, link, at in connection.execute(query):
+        by_url.setdefault(url, OpenedPullRequest(url=url, session=session, position=link, when=iso(at)))
+    return list(by_url.values())

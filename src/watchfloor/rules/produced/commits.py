@@ -1,0 +1,86 @@
+"""The commits that a command line made. A hash that it merely printed, as `git log` or `cat` may, is none."""
+
+import re
+
+from msgspec import Struct
+
+from watchfloor.model.values import one_line
+from watchfloor.rules.commands.commits import COMMIT_LINE
+from watchfloor.rules.commands.findings import Found
+from watchfloor.rules.commands.output import tidy
+from watchfloor.rules.commands.plans import Plan
+from watchfloor.rules.commands.quoting import git_subcommand
+
+_SUBJECT_CHARACTERS = 200
+_MAKE_SEVERAL = frozenset(["cherry-pick", "revert", "rebase", "merge"])
+"""Each prints a line as `git commit` does, the last two only with `--continue`."""
+# `main 4f2a9c1`, `main (root-commit) 4f2a9c1`, `detached HEAD 4f2a9c1`, `ok ✓ 4f2a9c1`
+_HASH_AT_END = re.compile(r"(?:^| )(?P<sha>[0-9a-f]{7,40})$")
+
+
+class Commit(Struct, gc=False):
+    """A commit as its command line shows it."""
+
+    sha: str | None
+    subject: str
+    branch: str | None = None
+    """None if git did not print it."""
+    detached: bool = False
+
+
+def commits_made(line: Plan, found: list[Found], output: str, recorded_sha: str) -> list[Commit]:
+    """The line's commits, in order. `found` are its checks, and `recorded_sha` is the agent's own word of one."""
+    attempts = [each for each in found if each.kind == "commit"]
+    made = _printed(line, attempts, output)
+    confirmed = [each for each in attempts if each.outcome == "passed"]
+    for attempt in confirmed:
+        if len(made) >= len(confirmed):
+            break
+        logged = _HASH_AT_END.search(attempt.detail)
+        if logged and not _has(made, logged["sha"]):
+            made.append(Commit(logged["sha"], attempt.subject))
+        elif not logged and all(each.subject != attempt.subject for each in made if each.sha):
+            made.append(Commit(None, attempt.subject))
+    if recorded_sha and not _has(made, recorded_sha):
+        _add_recorded(made, recorded_sha, attempts)
+    return made
+
+
+def is_same_commit(one: str, other: str) -> bool:
+    """Git shortens hashes to different lengths."""
+    return one.startswith(other) or other.startswith(one)
+
+
+def _has(made: list[Commit], sha: str) -> bool:
+    return any(each.sha and is_same_commit(each.sha, sha) for each in made)
+
+
+def _printed(line: Plan, attempts: list[Found], output: str) -> list[Commit]:
+    """The commits of git's own lines, such as `[main 4f2a9c1] Fix the cart`."""
+    makes_several = any(git_subcommand(step.part) in _MAKE_SEVERAL for step in line.steps)
+    if not attempts and not makes_several:
+        return []
+    printed = [_from_line(match) for match in COMMIT_LINE.finditer("\n" + tidy(output))]
+    is_loop = any(line.steps[attempt.step].part.repeated for attempt in attempts)
+    if makes_several or is_loop or len(printed) <= len(attempts):
+        return printed
+    # The others were printed by something else, such as the tests that a hook runs.
+    return [each for each in printed if any(attempt.detail.endswith(f" {each.sha}") for attempt in attempts)]
+
+
+def _from_line(match: re.Match[str]) -> Commit:
+    branch, *between, sha = match["commit"].split(" ")
+    subject = one_line(match["subject"], _SUBJECT_CHARACTERS)
+    # In any language, the words for a detached head have `HEAD` in them.
+    if "HEAD" in (branch, *between):
+        return Commit(sha, subject, detached=True)
+    return Commit(sha, subject, branch)
+
+
+def _add_recorded(made: list[Commit], sha: str, attempts: list[Found]) -> None:
+    for each in reversed(made):
+        if each.sha is None:
+            each.sha = sha
+            return
+    subject = attempts[-1].subject if attempts else ""
+    made.append(Commit(sha, subject))
