@@ -174,6 +174,16 @@ class SessionRow(Struct, kw_only=True):
     """Some tokens have neither a price nor a recorded cost, and `cost` leaves them out."""
     cost_in_parent: bool = False
     """Some tokens are a subagent's, whose cost is part of the figure that its parent recorded, and not of `cost`."""
+    active_seconds: int | None = None
+    """How long its agent was at work, without the waits for the user. None for a ledger, which does not say."""
+    files_changed: int = 0
+    """This and the next four count its subagents' work too. A file that ends as it began is left out."""
+    lines_added: int = 0
+    """Net: a line that it added and removed again is neither. What commands wrote is not counted."""
+    lines_removed: int = 0
+    commits: int = 0
+    pull_requests: list[str] = []
+    """Their addresses, in order."""
 
     @property
     def open_debt(self) -> int:

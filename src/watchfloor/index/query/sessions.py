@@ -42,7 +42,7 @@ _COPIED = tuple(
 _copied_values = attrgetter(*_COPIED)  # It is much quicker than `getattr` in a loop, and a list has many rows.
 
 _decode_closure = msgspec.msgpack.Decoder(Closure).decode
-_decode_branches = msgspec.json.Decoder(list[str]).decode
+_decode_strings = msgspec.json.Decoder(list[str]).decode
 
 
 class _Stored(Struct, gc=False):
@@ -71,6 +71,13 @@ class _Stored(Struct, gc=False):
     original: str | None
     closure: bytes | None
     exact: bool
+    active_seconds: float | None
+    inherited_seconds: float
+    files_changed: int
+    lines_added: int
+    lines_removed: int
+    commits: int
+    pull_requests: str
 
 
 _SELECT_STORED = f"SELECT {columns(_Stored)} FROM sessions s JOIN summaries USING (rid)"
@@ -196,6 +203,16 @@ def _rows(catalog: Catalog, connection: Connection, page: Sequence[_Stored], liv
     return list(rows.values())
 
 
+def _active_seconds(stored: _Stored) -> int | None:
+    if stored.active_seconds is None:
+        return None
+    seconds = stored.active_seconds - stored.inherited_seconds
+    if stored.started_at and stored.last_at:
+        # Only whole turns count as inherited, but a fork may begin in the middle of one.
+        seconds = min(seconds, stored.last_at - stored.started_at)
+    return max(0, round(seconds))
+
+
 def _row(catalog: Catalog, connection: Connection, stored: _Stored, live: LiveStates) -> SessionRow:
     summary = decode_summary(stored.summary)
     goal = summary.goal if stored.own_goal is None else stored.own_goal
@@ -218,7 +235,7 @@ def _row(catalog: Catalog, connection: Connection, stored: _Stored, live: LiveSt
         agent=stored.agent,
         project=stored.project,
         branch=stored.branch,
-        branches=_decode_branches(stored.branches),
+        branches=_decode_strings(stored.branches),
         title=title(summary, goal),
         goal=goal,
         state=state,
@@ -229,6 +246,12 @@ def _row(catalog: Catalog, connection: Connection, stored: _Stored, live: LiveSt
         debt=stored.held_debt if held else stored.debt,
         started_at=iso(stored.started_at),
         last_at=iso(stored.last_at),
+        active_seconds=_active_seconds(stored),
+        files_changed=stored.files_changed,
+        lines_added=stored.lines_added,
+        lines_removed=stored.lines_removed,
+        commits=stored.commits,
+        pull_requests=_decode_strings(stored.pull_requests),
         tokens_in=None,
         tokens_out=None,
         tokens_cache_read=None,
