@@ -3,10 +3,12 @@
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
+from linkify_it import LinkifyIt
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup
 
+from watchfloor.render.directives import directive_rule
 from watchfloor.render.figures import plain
 
 if TYPE_CHECKING:
@@ -86,7 +88,12 @@ def _confine_link(link: Token) -> None:
 @cache
 def _parser() -> MarkdownIt:
     # Unlike "commonmark", this preset escapes raw HTML and knows tables.
-    return MarkdownIt("js-default", {"breaks": True, "highlight": _highlight}).disable("image")
+    parser = MarkdownIt("js-default", {"breaks": True, "linkify": True, "highlight": _highlight}).disable("image")
+    # Only an address that starts with http or https is made a link. `cart.py` would pass for a site in Paraguay.
+    other_schemes = dict.fromkeys(("ftp:", "mailto:", "//"))
+    parser.linkify = LinkifyIt(other_schemes, {"fuzzy_link": False, "fuzzy_email": False})
+    parser.block.ruler.before("lheading", "directive", directive_rule, {"alt": ["paragraph"]})
+    return parser
 
 
 def _highlight(code: str, language: str, _attributes: str) -> str:
