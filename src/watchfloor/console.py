@@ -21,6 +21,7 @@ from watchfloor.live.scene import LiveScene
 from watchfloor.model import answers, filters
 from watchfloor.model.cards import Report, Scene
 from watchfloor.model.clock import instant
+from watchfloor.model.costs import SessionCost
 from watchfloor.model.errors import BadInput, NotFound, Unavailable, UnknownValue, WatchfloorError
 from watchfloor.model.parameters import parse
 from watchfloor.model.sessions import SessionRow
@@ -288,7 +289,7 @@ class Console:
     def usage(self, **given: Unpack[filters.UsageArguments]) -> answers.Usage:
         """Tokens and estimated cost, subagents included: by default for each day of all time.
 
-        It also takes `by`, such as "month" or "model".
+        It also takes `by`, such as "month" or "session", `stack` and `model`.
         """
         wanted = self._filter(given, filters.UsageFilter)
         self._updater.catch_up()
@@ -340,6 +341,11 @@ class Console:
     def outline(self, id: str, source: str | None = None) -> answers.Outline:
         """What stands around a session's timeline: its turns, its subagents, its debt and its notes."""
         return self._transcripts.outline(self._find(id, source))
+
+    @_healing
+    def cost(self, id: str, source: str | None = None) -> SessionCost:
+        """What a session and its subagents cost, by turn, model and subagent, and how its context grew."""
+        return self._transcripts.cost(self._find(id, source))
 
     @_healing
     def revision(self, id: str, source: str | None = None) -> str:

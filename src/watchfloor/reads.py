@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from watchfloor.model import answers, filters
 from watchfloor.model.cards import Scene
+from watchfloor.model.costs import SessionCost
 from watchfloor.model.evidence import Debt, Evidence, FlaggedClaim
 from watchfloor.model.parameters import Given, Parameters, described, parse
 from watchfloor.model.sessions import SessionRow
@@ -147,6 +148,13 @@ CLAIMS = Read(
     answer=answers.Claims,
     call=lambda console, given: console.claims(given.session, given.source),
 )
+COST = Read(
+    name="cost",
+    summary="A session's cost by turn, model and subagent, and the size of its context",
+    parameters=SessionParameters,
+    answer=SessionCost,
+    call=lambda console, given: console.cost(given.session, given.source),
+)
 EVIDENCE = Read(
     name="evidence",
     summary="What was really run: tests, builds, lints, commits and pushes",
@@ -217,6 +225,7 @@ READS: tuple[Read[Any, Any], ...] = (
     EVENT,
     OUTLINE,
     CLAIMS,
+    COST,
     EVIDENCE,
     DEBT,
     FLAGS,

@@ -41,7 +41,11 @@ class LocalHistory:
         self.check_agent(wanted.agent)
         zone = wanted.zone()
         spends = [*usage.spends(self._catalog, wanted), *other_spends]
-        rows, total, unpriced_models = costs.add_up(spends, wanted.by, zone, self._catalog.prices.cost)
+        if wanted.model is not None:
+            spends = [spend for spend in spends if (spend.model or costs.NO_NAME) == wanted.model]
+        rows, total, unpriced_models = costs.add_up(spends, wanted.by, zone, self._catalog.prices.cost, wanted.stack)
+        if wanted.by == "session":
+            usage.describe_sessions(self._catalog, wanted, rows)
         found = Usage(wanted.by, str(zone), rows, total, unpriced_models, usage.plans(self._catalog, wanted))
         return self._with_warnings(found, wanted)
 

@@ -7,10 +7,12 @@ from watchfloor.index.query import damage, flags, search, timeline
 from watchfloor.index.query.delegations import link_subagents
 from watchfloor.index.query.outline import outline, revision
 from watchfloor.index.query.polls import name_polled_commands
+from watchfloor.index.query.session_cost import session_cost
 from watchfloor.index.write import search_table
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.live.scene import LiveScene
 from watchfloor.model.answers import Body, FlagList, Hits, Outline, Timeline
+from watchfloor.model.costs import SessionCost
 from watchfloor.model.errors import Unavailable
 from watchfloor.model.evidence import Turn
 from watchfloor.model.filters import FlagFilter, SearchFilter, Window
@@ -39,6 +41,9 @@ class Transcripts:
 
     def outline(self, rid: int) -> Outline:
         return outline(self._catalog, rid, self._live.states)
+
+    def cost(self, rid: int) -> SessionCost:
+        return session_cost(self._catalog, rid)
 
     def revision(self, rid: int) -> str:
         return revision(self._catalog, rid, self._live.states)

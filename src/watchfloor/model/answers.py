@@ -414,6 +414,13 @@ class UsageRow(Struct):
     """Some tokens have neither a price nor a recorded cost, and `cost` leaves them out."""
     cost_in_parent: bool = False
     """Some tokens are a subagent's, whose cost is part of the figure that its parent recorded, and not of `cost`."""
+    parts: list["UsageRow"] = []
+    """The same sums by model or by agent, if they were asked for."""
+    agent: str | None = None
+    """This and the rest are given for a row that is a session. Another machine's has only its `agent`."""
+    source: str | None = None
+    title: str | None = None
+    parent: str | None = None
 
 
 class PlanUse(Struct):

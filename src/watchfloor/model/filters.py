@@ -23,7 +23,9 @@ MAX_HITS = 500
 Count = Annotated[int, Meta(ge=1, le=MAX_ROWS)]
 Position = Annotated[int, Meta(ge=0, le=10**8)]
 Sort = Literal["recent", "oldest", "tokens", "calls", "debt", "cost"]
-Grouping = Literal["day", "month", "project", "branch", "model", "agent", "machine"]
+Grouping = Literal["day", "month", "project", "branch", "model", "agent", "machine", "session"]
+Stack = Literal["model", "agent"]
+Measure = Literal["cost", "tokens"]
 FlagVerdict = Literal["stale", "contradicted", "unsupported"]
 Show = Literal["default", "conversation", "prompts", "tools", "failures", "all"]
 
@@ -184,10 +186,14 @@ class SearchArguments(FilterArguments, total=False):
 
 class UsageFilter(Filter, kw_only=True, frozen=True):
     by: Annotated[Grouping, described("What each row sums up.")] = "day"
+    stack: Annotated[Stack | None, described("Give each row its `parts`, one for each model or agent.")] = None
+    model: Annotated[str | None, described("Only this model, as the rows by model name it.", "NAME")] = None
 
 
 class UsageArguments(FilterArguments, total=False):
     by: Grouping | None
+    stack: Stack | None
+    model: str | None
 
 
 class Window(Parameters, kw_only=True, frozen=True):

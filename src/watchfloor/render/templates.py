@@ -23,7 +23,7 @@ from watchfloor.model.dates import is_day
 from watchfloor.model.evidence import EVIDENCE_KINDS
 from watchfloor.model.values import clip, one_line, plural
 from watchfloor.render import figures
-from watchfloor.render.views import about, cards, hits, links, lists, rows, strip, usage
+from watchfloor.render.views import about, cards, cost, hits, links, lists, rows, strip, usage
 from watchfloor.rules.notes.kinds import NOTE_KINDS
 from watchfloor.rules.verdicts.debt import DEBT_KINDS
 
@@ -67,6 +67,7 @@ _FUNCTIONS = (
     cards.context_use,
     cards.explanations,
     cards.parent_key,
+    cost.cost_view,
     links.session_url,
     lists.by_command,
     lists.debt_key,
@@ -85,10 +86,7 @@ _FUNCTIONS = (
     rows.short_detail,
     rows.short_name,
     strip.segments,
-    usage.amount,
-    usage.chart_over_time,
-    usage.is_over_time,
-    usage.shares,
+    usage.usage_view,
 )
 
 

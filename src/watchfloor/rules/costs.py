@@ -1,6 +1,6 @@
 """Sums of tokens and of their cost, by day, month or name."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime, tzinfo
 from typing import NamedTuple, Self
 
@@ -66,33 +66,58 @@ class Sums(NamedTuple):
     unpriced_models: list[str]
 
 
-def add_up(spends: Iterable[Spend], by: str, zone: tzinfo, pricing: Pricing) -> Sums:
-    """Sum and price the spends, grouped as `UsageFilter.by` says. Days are cut in `zone`."""
-    rows: dict[str, UsageRow] = {}
+class _Group(NamedTuple):
+    key: str
+    agent: str | None
+
+
+def add_up(spends: Iterable[Spend], by: str, zone: tzinfo, pricing: Pricing, stack: str | None = None) -> Sums:
+    """Sum and price the spends, grouped as `UsageFilter.by` and `stack` say. Days are cut in `zone`."""
+    rows: dict[_Group, UsageRow] = {}
+    parts: dict[tuple[_Group, str], UsageRow] = {}
     total = UsageRow("total")
     unpriced_models = set()
-    for spend in spends:
-        key = _row_key(spend, by, zone)
-        if key not in rows:
-            rows[key] = UsageRow(key)
-        dollars = pricing(spend)
-        _add(rows[key], spend, dollars)
+    for spend, dollars in _priced(spends, pricing):
+        # Two agents may each have a session of one id.
+        group = _Group(_row_key(spend, by, zone), spend.agent if by == "session" else None)
+        if group not in rows:
+            rows[group] = UsageRow(group.key, agent=group.agent)
+        _add(rows[group], spend, dollars)
         _add(total, spend, dollars)
+        if stack:
+            name = (spend.agent if stack == "agent" else spend.model) or NO_NAME
+            if (group, name) not in parts:
+                parts[group, name] = UsageRow(name)
+                rows[group].parts.append(parts[group, name])
+            _add(parts[group, name], spend, dollars)
         if dollars is None and spend.recorded is None and (spend.tokens_in or spend.out):
             unpriced_models.add(spend.model or NO_NAME)
 
     ordered = sorted(map(_finished, rows.values()), key=lambda row: row.key)
     if by not in BY_DATE:
-        ordered.sort(key=lambda row: (row.cost or 0, row.tokens_in + row.tokens_out), reverse=True)
+        ordered = _dearest_first(ordered)
     return Sums(ordered, _finished(total), sorted(unpriced_models))
 
 
 def total_of(key: str, spends: Iterable[Spend], pricing: Pricing) -> UsageRow:
     """All the spends in one row."""
     row = UsageRow(key)
-    for spend in spends:
-        _add(row, spend, pricing(spend))
+    for spend, dollars in _priced(spends, pricing):
+        _add(row, spend, dollars)
     return _finished(row)
+
+
+def _priced(spends: Iterable[Spend], pricing: Pricing) -> Iterator[tuple[Spend, float | None]]:
+    for spend in spends:
+        dollars = pricing(spend)
+        # A recorded figure may name a model that no reply does, as one that wrote the title. It needs no row if priced.
+        is_only_a_figure = spend.recorded is not None and not (spend.tokens_in or spend.out)
+        if dollars is None or not is_only_a_figure:
+            yield spend, dollars
+
+
+def _dearest_first(rows: Iterable[UsageRow]) -> list[UsageRow]:
+    return sorted(rows, key=lambda row: (-(row.cost or 0), -(row.tokens_in + row.tokens_out), row.key))
 
 
 def _row_key(spend: Spend, by: str, zone: tzinfo) -> str:
@@ -133,4 +158,6 @@ def _finished(row: UsageRow) -> UsageRow:
         row.cost_lower_bound = row.unpriced_tokens > 0
     if row.cost_recorded:
         row.cost_in_parent = False  # The parent's figure is in this very row.
+    if row.parts:
+        row.parts = _dearest_first(map(_finished, row.parts))
     return row

@@ -1,6 +1,6 @@
 """The Floor and the lists. Each checks its query against a read, asks the console, and hands that to a template."""
 
-from typing import Any
+from typing import Annotated, Any
 from urllib.parse import unquote
 
 from starlette.requests import Request
@@ -11,13 +11,17 @@ from watchfloor import reads
 from watchfloor.console import Console
 from watchfloor.model import filters
 from watchfloor.model.errors import BadInput
-from watchfloor.model.parameters import parse
+from watchfloor.model.parameters import Parameters, described, parse
 from watchfloor.reads import Read
 from watchfloor.web.frame import Frame
 from watchfloor.web.stream import Streams
 
 _LATEST_SESSIONS = 8
 _ZONE_COOKIE = "watchfloor_tz"
+
+
+class _UsageDrawing(Parameters, kw_only=True, frozen=True):
+    show: Annotated[filters.Measure, described("What the chart and the bars stand for.")] = "cost"
 
 
 class Pages:
@@ -64,7 +68,10 @@ class Pages:
         return self._list(request, reads.EVIDENCE, _query_with_zone(request))
 
     def _usage(self, request: Request) -> Response:
-        return self._list(request, reads.USAGE, _query_with_zone(request))
+        query = _query_with_zone(request)
+        drawing = parse({"show": query.pop("show", None)}, _UsageDrawing)
+        query["stack"] = query.get("stack") or "model"
+        return self._list(request, reads.USAGE, query, measure=drawing.show)
 
     def _search(self, request: Request) -> Response:
         return self._list(request, reads.SEARCH, _query_with_zone(request))

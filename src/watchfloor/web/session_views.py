@@ -12,7 +12,7 @@ from watchfloor.model.answers import Row
 from watchfloor.model.evidence import Turn
 from watchfloor.model.sessions import SessionRow
 
-View = Literal["outcome", "transcript"]
+View = Literal["outcome", "transcript", "cost"]
 
 _MAX_PROMPTS = 100
 _LATEST_ROWS = 6
@@ -73,6 +73,11 @@ def _is_own(row: Row) -> bool:
     return _NOT_ITS_OWN.isdisjoint(row.flags)
 
 
+def _cost(console: Console, wanted: Wanted) -> dict[str, Any]:
+    return {"cost": console.cost(wanted.session.id, wanted.session.source)}
+
+
 _VALUES: dict[View, Callable[[Console, Wanted], dict[str, Any]]] = {
     "outcome": _outcome,
+    "cost": _cost,
 }

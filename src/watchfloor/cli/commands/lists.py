@@ -9,13 +9,10 @@ from msgspec.structs import replace
 from watchfloor import reads
 from watchfloor.cli.options import as_csv, as_json, options_of
 from watchfloor.cli.output import (
-    Cells,
-    Column,
     local_time,
     name_sources,
     print_csv,
     print_json,
-    print_table,
     say,
     warn,
     warn_of,
@@ -23,13 +20,12 @@ from watchfloor.cli.output import (
 from watchfloor.cli.places import with_console
 from watchfloor.cli.progress import update_index
 from watchfloor.cli.tables import print_debt, print_evidence, print_sessions, say_superseded
-from watchfloor.model.answers import DebtList, EvidenceList, Hits, PlanUse, SessionList, Usage, UsageRow
-from watchfloor.model.clock import MINUTE
+from watchfloor.cli.usage_tables import print_usage
+from watchfloor.model.answers import DebtList, EvidenceList, Hits, SessionList, Usage, UsageRow
 from watchfloor.model.errors import NotFound
 from watchfloor.model.evidence import Debt, Evidence
 from watchfloor.model.sessions import SessionRow
 from watchfloor.model.values import one_line, plural
-from watchfloor.render.figures import dollars, duration
 
 if TYPE_CHECKING:
     from watchfloor.console import Console
@@ -135,7 +131,7 @@ def usage(console: "Console", as_json: bool, as_csv: bool, **given: Any) -> None
     elif as_csv:
         _print_as_csv(UsageRow, found)
     else:
-        _print_usage(found)
+        print_usage(found)
         name_sources(console.status())
 
 
@@ -185,28 +181,3 @@ def _print_hits(found: Hits) -> None:
         say(f"More: add --offset {found.next}")
     if not found.complete:
         say("There may be more: not every record could be read.")
-
-
-def _print_usage(found: Usage) -> None:
-    figures = [Column(title, right=True) for title in ("In", "Cache read", "Cache write", "Out", "Est. cost")]
-    cells = [_usage_cells(row) for row in found.rows]
-    if cells:
-        cells.append(_usage_cells(found.total))
-    print_table([Column(found.by.title()), *figures], cells, if_empty="No usage.")
-    if found.unpriced_models:
-        say(f"Unpriced, and not in the cost: {', '.join(found.unpriced_models)}")
-    for plan in found.plans:
-        _print_plan(plan)
-
-
-def _usage_cells(row: UsageRow) -> Cells:
-    cost = dollars(row.cost)
-    if row.cost is not None and row.unpriced_tokens:
-        cost += "+"
-    counts = (row.tokens_in, row.tokens_cache_read, row.tokens_cache_write, row.tokens_out)
-    return [row.key, *(f"{count:,}" for count in counts), cost]
-
-
-def _print_plan(plan: PlanUse) -> None:
-    windows = [f"{limit.used_percent:g}% of {duration(limit.window_minutes * MINUTE)}" for limit in plan.limits]
-    say(f"{plan.agent} plan, as of {local_time(plan.seen_at)}: {', '.join(windows)}")

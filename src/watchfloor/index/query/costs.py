@@ -3,8 +3,7 @@
 from collections.abc import Iterable
 from sqlite3 import Connection
 
-from watchfloor.index.query.spends import spends_by_session
-from watchfloor.index.store.sql import number_list
+from watchfloor.index.query.spends import families, spends_by_session
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.model.answers import UsageRow
 from watchfloor.rules.costs import total_of
@@ -12,17 +11,20 @@ from watchfloor.rules.costs import total_of
 
 def own_costs(catalog: Catalog, connection: Connection, rids: Iterable[int]) -> dict[int, UsageRow]:
     """By rid, each session's own tokens and cost. Only those that have changed since the last call are summed anew."""
-    query = f"SELECT rid, version FROM sessions WHERE rid IN ({number_list(rids)})"
-    versions = dict(connection.execute(query).fetchall())
-    costs = {}
-    for rid, version in versions.items():
-        kept_version, kept = catalog.costs.get(rid, (None, None))
-        if kept and kept_version == version:
-            costs[rid] = kept
+    wanted = list(rids)
+    costs: dict[int, UsageRow] = {}
+    changed = []
+    for family in families(connection, wanted):
+        priced, kept = catalog.costs.get(family.head.rid, (None, {}))
+        if priced == family:
+            costs |= kept
+        else:
+            changed.append(family)
 
-    if changed := versions.keys() - costs.keys():
-        spends = spends_by_session(connection, changed)
-        for rid in changed:
-            costs[rid] = total_of("", spends.get(rid, ()), catalog.prices.cost)
-            catalog.costs[rid] = (versions[rid], costs[rid])
-    return costs
+    spends = spends_by_session(connection, changed)
+    for family in changed:
+        members = (family.head, *family.subagents)
+        summed = {each.rid: total_of("", spends[each.rid], catalog.prices.cost) for each in members}
+        catalog.costs[family.head.rid] = (family, summed)
+        costs |= summed
+    return {rid: costs[rid] for rid in wanted}

@@ -1,29 +1,49 @@
-"""Token sums, fine enough to be cut into any zone's days and to be priced."""
+"""Each session's own spends."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from sqlite3 import Connection
+from typing import NamedTuple
 
-from watchfloor.index.store.ids import MAX_POSITION, row_id_sql
-from watchfloor.index.store.sql import number_list
-from watchfloor.rules.costs import LONG_PROMPTS, SLOT, Spend
+from msgspec import Struct
 
-_TIER = " + ".join(f"(r.fresh + r.cache_read + r.cache_write > {size})" for size in LONG_PROMPTS)
-"""How many of the sizes at which prices rise a reply's prompt exceeds."""
-_FIRST_OWN_ID = row_id_sql("s.rid", "s.first_own_position")
-_LAST_ID = row_id_sql("s.rid", MAX_POSITION)
+from watchfloor.index.query.reply_sums import EVERYTHING, Narrowing, Stretch, sum_replies
+from watchfloor.index.store.ids import IdRange, ids_from
+from watchfloor.index.store.sql import fetch_all, number_list
+from watchfloor.rules.costs import Spend
+
+_MEMBER_COLUMNS = "s.rid, s.version, s.first_own_position, s.branch"
 
 
-def spends_by_session(connection: Connection, rids: Iterable[int]) -> dict[int, list[Spend]]:
-    """By rid, the tokens of each session's own replies."""
-    query = f"""
-        SELECT s.rid, CAST(r.at / {SLOT} AS INTEGER) AS slot, r.model, {_TIER} AS tier, r.speed,
-            total(r.fresh), total(r.out), total(r.cache_read), total(r.cache_write), total(r.cache_write_hour),
-            total(r.searches)
-        FROM sessions s CROSS JOIN replies r ON r.id BETWEEN {_FIRST_OWN_ID} AND {_LAST_ID}
-        WHERE r.model IS NOT NULL AND s.rid IN ({number_list(rids)})
-        GROUP BY s.rid, slot, r.model, tier, r.speed
-    """
-    spends: dict[int, list[Spend]] = {}
-    for rid, slot, model, tier, speed, *counts in connection.execute(query):
-        spends.setdefault(rid, []).append(Spend.of_sums(None, slot, model, tier, speed, counts))
-    return spends
+class Member(Struct, gc=False):
+    """A session, with all that its spends depend on besides its replies."""
+
+    rid: int
+    version: int
+    first_own_position: int
+    branch: str | None
+
+    @property
+    def own_ids(self) -> IdRange:
+        return ids_from(self.rid, self.first_own_position)
+
+
+class Family(NamedTuple):
+    """Sessions whose spends are worked out together. It is equal to an earlier one only if they are the same."""
+
+    head: Member
+    subagents: Sequence[Member] = ()
+
+
+def families(connection: Connection, rids: Iterable[int]) -> list[Family]:
+    """The families of these sessions, each once."""
+    query = f"SELECT {_MEMBER_COLUMNS} FROM sessions s WHERE rid IN ({number_list(rids)})"
+    return [Family(head) for head in fetch_all(connection, Member, query)]
+
+
+def spends_by_session(
+    connection: Connection, wanted: Sequence[Family], narrowing: Narrowing = EVERYTHING
+) -> dict[int, list[Spend]]:
+    """By rid, the spends of each member of the families, named by their branches."""
+    stretches = [Stretch(family.head.own_ids, family.head.branch) for family in wanted]
+    summed = sum_replies(connection, stretches, narrowing)
+    return {family.head.rid: spends for family, spends in zip(wanted, summed, strict=True)}

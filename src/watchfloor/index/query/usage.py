@@ -1,58 +1,71 @@
-"""Token sums, fine enough to be cut into any zone's days and to be priced."""
+"""What the sessions that fit a filter spent, and how much of the user's plans is left."""
 
+from collections.abc import Iterable
 from sqlite3 import Connection
 
-from msgspec.structs import replace
+from msgspec import Struct
 
+from watchfloor.index.query.reply_sums import Narrowing
 from watchfloor.index.query.scope import Scope
+from watchfloor.index.query.sessions import title_of
+from watchfloor.index.query.spends import families, spends_by_session
 from watchfloor.index.store.blobs import decode_summary
-from watchfloor.index.store.ids import MAX_POSITION, row_id_sql
+from watchfloor.index.store.sql import columns, fetch_all
 from watchfloor.index.write.catalog import Catalog
-from watchfloor.model.answers import PlanUse
+from watchfloor.model.answers import PlanUse, UsageRow
 from watchfloor.model.clock import iso
 from watchfloor.model.filters import Filter, UsageFilter
-from watchfloor.rules.costs import LONG_PROMPTS, SLOT, Spend
+from watchfloor.rules.costs import Spend
 
-_NO_NAME = "NULL"
-_BRANCH = "coalesce(r.branch, s.branch)"
-"""Tokens count for the branch that they were spent on."""
-_NAMES = {"project": "s.project", "branch": _BRANCH, "agent": "s.agent", "machine": "'local'"}
-"""The SQL for `Spend.name`, by `UsageFilter.by`. Days, months and models need none: every spend has those."""
-_TIER = " + ".join(f"(r.fresh + r.cache_read + r.cache_write > {size})" for size in LONG_PROMPTS)
-"""How many of the sizes at which prices rise a reply's prompt exceeds."""
-_FIRST_OWN_ID = row_id_sql("s.rid", "s.first_own_position")
-_LAST_ID = row_id_sql("s.rid", MAX_POSITION)
+
+class _Spender(Struct, gc=False):
+    rid: int
+    id: str
+    source: int
+    agent: str
+    project: str | None
+    parent: str | None
 
 
 def spends(catalog: Catalog, given: UsageFilter) -> list[Spend]:
     """The tokens of the replies that fit the filter. A reply that several sessions hold counts once."""
-    scope = Scope(catalog, given).unshadowed().during(given, "r.at", "r.at")
-    if given.branch is not None:
-        scope.add(f"{_BRANCH} = ?", given.branch)
     with catalog.database.read() as connection:
-        return _spends(connection, scope, _NAMES.get(given.by, _NO_NAME))
+        spenders = _spenders(connection, Scope(catalog, given).unshadowed())
+        return _spends(connection, spenders, Narrowing(*given.span(), given.branch), given.by)
 
 
-def spends_of(catalog: Catalog, connection: Connection, rid: int) -> list[Spend]:
-    """The tokens of one session's own replies, named by their branches."""
-    return _spends(connection, Scope(catalog, Filter()).add("s.rid = ?", rid), _BRANCH)
+def spends_of(catalog: Catalog, connection: Connection, rid: int, during: Filter | None = None) -> list[Spend]:
+    """The tokens of one session's own replies, named by their branches. With `during`, only those of its dates."""
+    spenders = _spenders(connection, Scope(catalog, Filter()).add("s.rid = ?", rid))
+    return _spends(connection, spenders, Narrowing(*(during or Filter()).span()), "branch")
 
 
-def _spends(connection: Connection, scope: Scope, name_sql: str) -> list[Spend]:
-    # CROSS JOIN makes SQLite take the sessions first, and then read each one's replies as a range of ids.
-    query = f"""
-        SELECT {name_sql} AS name, s.agent, CAST(r.at / {SLOT} AS INTEGER) AS slot, r.model, {_TIER} AS tier, r.speed,
-            total(r.fresh), total(r.out), total(r.cache_read), total(r.cache_write), total(r.cache_write_hour),
-            total(r.searches)
-        FROM sessions s CROSS JOIN replies r ON r.id BETWEEN {_FIRST_OWN_ID} AND {_LAST_ID}
-        WHERE r.model IS NOT NULL AND {scope}
-        GROUP BY name, s.agent, slot, r.model, tier, r.speed
-    """
-    # `total` gives floats. `sum` would give integers, but fails where a garbled record makes it overflow.
-    return [
-        replace(Spend.of_sums(name, slot, model, tier, speed, counts), agent=agent)
-        for name, agent, slot, model, tier, speed, *counts in connection.execute(query, scope.values)
-    ]
+def _spenders(connection: Connection, scope: Scope) -> list[_Spender]:
+    return fetch_all(connection, _Spender, f"SELECT {columns(_Spender)} FROM sessions s WHERE {scope}", scope.values)
+
+
+def _spends(connection: Connection, spenders: list[_Spender], narrowing: Narrowing, by: str) -> list[Spend]:
+    by_rid = spends_by_session(connection, families(connection, [each.rid for each in spenders]), narrowing)
+    found = []
+    for spender in spenders:
+        # Days, months and models need no name, since every spend has those. Its name is its branch already.
+        names = {"project": spender.project, "agent": spender.agent, "machine": "local", "session": spender.id}
+        for spend in by_rid[spender.rid]:
+            spend.name = names.get(by, spend.name)
+            spend.agent = spender.agent
+            found.append(spend)
+    return found
+
+
+def describe_sessions(catalog: Catalog, given: Filter, rows: Iterable[UsageRow]) -> None:
+    """Fill in what names each of this machine's sessions, in rows that are by session."""
+    with catalog.database.read() as connection:
+        spenders = {(each.id, each.agent): each for each in _spenders(connection, Scope(catalog, given).unshadowed())}
+        for row in rows:
+            if spender := spenders.get((row.key, row.agent or "")):
+                row.title = title_of(connection, spender.rid)
+                row.source = catalog.indexers[spender.source].source.kind
+                row.parent = spender.parent
 
 
 def plans(catalog: Catalog, given: Filter) -> list[PlanUse]:

@@ -45,8 +45,8 @@ class Catalog:
         self.database = Database(cache)
         self.workers = Workers()
         self.prices = Prices(prices or {}, RememberedPrices(cache).list_price if cache else None)
-        self.costs: dict[int, tuple[object, UsageRow]] = {}
-        """By rid, the version of a session that was last priced, and its cost."""
+        self.costs: dict[int, tuple[object, dict[int, UsageRow]]] = {}
+        """For `query/costs.py`: by its head's rid, a family as it was last priced, and its members' costs."""
         self.indexers: dict[int, SourceIndexer] = {}
         """By the number that the source's rows carry."""
         for source in sources:

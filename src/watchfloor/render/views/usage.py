@@ -1,115 +1,114 @@
-"""The Usage page's charts and bars. Sizes are percentages, so that they fit any width without scaling their text."""
+"""The Usage page: its chart over time, the bars of its table, and where each leads."""
 
-from collections.abc import Sequence
-from datetime import date, timedelta
-from math import floor, log10
-from typing import Literal, NamedTuple
+from bisect import bisect_right
+from collections.abc import Callable, Mapping
+from operator import attrgetter
+from typing import NamedTuple
 
 from watchfloor.model.answers import Usage, UsageRow
-from watchfloor.render.figures import dollars, tokens
+from watchfloor.model.filters import Measure
+from watchfloor.render.views.charts import (
+    MAX_COLUMNS,
+    Bucket,
+    Chart,
+    Scale,
+    Segment,
+    Series,
+    Stacking,
+    column_chart,
+    scale,
+)
+from watchfloor.render.views.links import session_url
+from watchfloor.render.views.periods import Period, calendar, period_of
+from watchfloor.rules.costs import BY_DATE, NO_DATE, NO_NAME
 
-Measure = Literal["tokens", "cost"]
-
-_MAX_COLUMNS = 120
-# With fewer days than this, the columns keep their width and stand at the right.
-_MIN_SLOTS = 12
-_MARGIN_OF_SLOT = 0.1
-_COLUMN_OF_SLOT = 0.8
-_ROUND_NUMBERS = (1, 1.5, 2, 3, 4, 5, 6, 8, 10)
 _MAX_TABLE_ROWS = 1000
-_MIN_BAR_PERCENT = 0.3
+_MAX_SESSION_ROWS = 200
 
 
-class Column(NamedTuple):
-    """One day or month of a chart. `left`, `width` and `height` are percentages of the chart's."""
-
-    label: str
-    value: float
-    left: float
-    width: float
-    height: float
-
-
-class Chart(NamedTuple):
-    """Columns from the oldest to the newest, and the value that a column of full height stands for."""
-
-    columns: list[Column]
-    top: float
-
-
-class Share(NamedTuple):
-    """A row of the table, and the length of its bar as a percentage of the longest."""
+class Line(NamedTuple):
+    """A row of the table, with its bar and the address of its sessions."""
 
     row: UsageRow
-    percent: float
+    bar: list[Segment]
+    link: str | None
 
 
-def is_over_time(usage: Usage) -> bool:
-    """Whether the rows are days or months, and not projects, models or the like."""
-    return usage.by in ("day", "month")
+class UsageView(NamedTuple):
+    measure: Measure
+    """What is drawn. It is tokens, whatever was asked for, if no cost is known."""
+    chart: Chart | None
+    unit: str
+    """What one column of the chart stands for: a day, a week or more."""
+    undated: UsageRow | None
+    """What the total has and the chart cannot, since its records have no time."""
+    series: list[Series]
+    scale: Scale | None
+    """Of the table's bars."""
+    lines: list[Line]
 
 
-def amount(value: float, measure: Measure) -> str:
-    """A value of a chart, in the words for its measure."""
-    if measure == "cost":
-        return dollars(value)
-    return tokens(int(value))
+class _Links(NamedTuple):
+    """Addresses that list the sessions behind a figure. They keep the page's filters, so the sessions add up to it."""
+
+    link: Callable[..., str]
+    query: Mapping[str, str]
+    first_day: str = ""
+    last_day: str = ""
+
+    def of_period(self, period: Period) -> str:
+        # The page's own dates may cut the first and the last period short.
+        dates = {"since": period.first.isoformat(), "until": period.last.isoformat()}
+        if "since" in self.query and dates["since"] <= self.first_day:
+            del dates["since"]
+        if "until" in self.query and dates["until"] >= self.last_day:
+            del dates["until"]
+        return self.link("usage", by="session", **dates)
+
+    def of_row(self, by: str, row: UsageRow) -> str | None:
+        if by == "session":
+            return session_url(row.key, row.source, view="cost" if row.source else None)
+        if by in BY_DATE:
+            return None if row.key == NO_DATE else self.of_period(period_of(row.key))
+        if row.key == NO_NAME and by != "model":
+            return None  # No filter names the lack of a project or a branch.
+        return self.link("usage", by="session", **{by: row.key})
 
 
-def shares(usage: Usage) -> list[Share]:
-    """The rows of the table, with bars that compare their tokens in. Days and months come newest first."""
-    rows = usage.rows[::-1] if is_over_time(usage) else usage.rows
-    rows = rows[:_MAX_TABLE_ROWS]
-    most = max([1, *(row.tokens_in for row in rows)])
-    return [Share(row, max(_MIN_BAR_PERCENT, 100 * row.tokens_in / most)) for row in rows]
+def usage_view(usage: Usage, measure: Measure, link: Callable[..., str], query: Mapping[str, str]) -> UsageView:
+    """All that the page draws of a usage whose rows have `parts`. `link` and `query` are the page's own."""
+    if not usage.total.cost:
+        measure = "tokens"
+    stacking = Stacking(usage.rows, measure)
+    links = _Links(link, query)
+    chart = None
+    unit = usage.by
+    undated = None
+    rows = usage.rows
+    if usage.by in BY_DATE:
+        undated = next((row for row in rows if row.key == NO_DATE), None)
+        if dated := [row for row in rows if row.key != NO_DATE]:
+            first, last = period_of(dated[0].key).first, period_of(dated[-1].key).last
+            links = _Links(link, query, first.isoformat(), last.isoformat())
+            unit, periods = calendar(first, last, most=MAX_COLUMNS, by_month=usage.by == "month")
+            chart = column_chart(_buckets(dated, periods, links), stacking)
+        rows = rows[::-1]
+    else:
+        rows = sorted(rows, key=stacking.value, reverse=True)
+
+    rows = rows[: _MAX_SESSION_ROWS if usage.by == "session" else _MAX_TABLE_ROWS]
+    longest = max(map(stacking.value, rows), default=0)
+    axis = scale(longest, measure) if longest > 0 else None
+    lines = [Line(row, stacking.segments([row], axis.top) if axis else [], links.of_row(usage.by, row)) for row in rows]
+    return UsageView(measure, chart, unit, undated, stacking.series, axis, lines)
 
 
-def chart_over_time(rows: Sequence[UsageRow], measure: Measure) -> Chart | None:
-    """A chart of the latest days or months among the rows. None if it would be empty."""
-    # Usage whose records have no time is in a row whose key is a word, and has no place on a calendar.
-    values = {row.key: _measured(row, measure) for row in rows if row.key[0].isdigit()}
-    if not values:
-        return None
-    periods = _calendar(first=min(values), last=max(values))
-    highest = max(values.get(period, 0) for period in periods)
-    if highest <= 0:
-        return None
-
-    top = _round_up(highest)
-    slot = 100 / max(len(periods), _MIN_SLOTS)
-    first_slot = 100 - slot * len(periods)
-    columns = []
-    for index, period in enumerate(periods):
-        value = values.get(period, 0)
-        left = first_slot + slot * (index + _MARGIN_OF_SLOT)
-        height = 100 * max(0, value) / top
-        columns.append(Column(period, value, left=left, width=slot * _COLUMN_OF_SLOT, height=height))
-    return Chart(columns, top)
-
-
-def _measured(row: UsageRow, measure: Measure) -> float:
-    if measure == "cost":
-        return row.cost or 0
-    return row.tokens_in + row.tokens_out
-
-
-def _round_up(value: float) -> float:
-    """The round number at which a chart's scale ends: 1,500 for 1,234."""
-    magnitude: float = 10 ** floor(log10(value))
-    return next(number * magnitude for number in _ROUND_NUMBERS if number * magnitude >= value)
-
-
-def _calendar(first: str, last: str) -> list[str]:
-    """Every day or month from `first` to `last`, so that a gap shows as a gap. Of too many, the latest."""
-    periods = [last]
-    while periods[-1] > first and len(periods) < _MAX_COLUMNS:
-        periods.append(_period_before(periods[-1]))
-    return periods[::-1]
-
-
-def _period_before(period: str) -> str:
-    """The day before `2026-12-25`, or the month before `2026-12`."""
-    is_month = len(period) == len("2026-12")
-    first_day = date.fromisoformat(f"{period}-01" if is_month else period)
-    day_before = first_day - timedelta(days=1)
-    return day_before.isoformat()[: len(period)]
+def _buckets(rows: list[UsageRow], periods: list[Period], links: _Links) -> list[Bucket]:
+    members: list[list[UsageRow]] = [[] for _ in periods]
+    for row in rows:
+        index = bisect_right(periods, period_of(row.key).first, key=attrgetter("first")) - 1
+        members[index].append(row)
+    return [
+        Bucket(period.label, period.tick, inside, links.of_period(period))
+        for period, inside in zip(periods, members, strict=True)
+    ]

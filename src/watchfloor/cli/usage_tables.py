@@ -1,0 +1,56 @@
+"""Tokens and cost in the terminal."""
+
+from collections.abc import Sequence
+
+from watchfloor.cli.output import Cells, Column, local_time, print_table, say
+from watchfloor.model.answers import PlanUse, Usage, UsageRow
+from watchfloor.model.clock import MINUTE
+from watchfloor.model.values import one_line
+from watchfloor.render.figures import cost_text, duration
+
+FIGURE_COLUMNS = [Column(title, right=True) for title in ("In", "Cache read", "Cache write", "Out", "Est. cost")]
+_TITLE_CHARACTERS = 60
+
+
+def figure_cells(row: UsageRow) -> Cells:
+    """The cells under `FIGURE_COLUMNS`."""
+    counts = (row.tokens_in, row.tokens_cache_read, row.tokens_cache_write, row.tokens_out)
+    return [*(f"{count:,}" for count in counts), cost_text(row)]
+
+
+def print_usage(found: Usage) -> None:
+    """Each row is followed by its parts, if it has any."""
+    with_titles = found.by == "session"
+    columns = [Column(found.by.title())]
+    if with_titles:
+        columns.append(Column("Title", wide=True))
+
+    def cells_of(key: str, row: UsageRow) -> Cells:
+        titles = [one_line(row.title or "", _TITLE_CHARACTERS)] if with_titles else []
+        return [key, *titles, *figure_cells(row)]
+
+    cells = []
+    for row in found.rows:
+        cells.append(cells_of(row.key, row))
+        cells += [cells_of(f"· {part.key}", part) for part in row.parts]
+    if cells:
+        cells.append(cells_of(found.total.key, found.total))
+    print_table([*columns, *FIGURE_COLUMNS], cells, if_empty="No usage.")
+    explain_marks(found.total, found.unpriced_models)
+    for plan in found.plans:
+        _print_plan(plan)
+
+
+def explain_marks(total: UsageRow, unpriced_models: Sequence[str]) -> None:
+    """Say what the costs above leave out, and where they come from."""
+    if total.cost_recorded:
+        say("* With the cost that the agent recorded, for a model that has no list price.")
+    if total.cost_in_parent:
+        say("A subagent's cost is part of the figure that its parent recorded.")
+    if unpriced_models:
+        say(f"Unpriced, and not in the cost: {', '.join(unpriced_models)}")
+
+
+def _print_plan(plan: PlanUse) -> None:
+    windows = [f"{limit.used_percent:g}% of {duration(limit.window_minutes * MINUTE)}" for limit in plan.limits]
+    say(f"{plan.agent} plan, as of {local_time(plan.seen_at)}: {', '.join(windows)}")
