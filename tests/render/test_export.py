@@ -197,3 +197,30 @@ def test_an_export_has_the_report_of_a_job_that_is_no_longer_followed(console, h
         agent.prompt(f"<task-notification>{tags}<result>Report {number}.</result></task-notification>")
     text = exported(console, agent, "markdown")
     assert [text.count(f"Report {number}.") for number in range(20)] == [1] * 20
+
+
+@pytest.mark.parametrize("format", ["markdown", "html", "json"])
+def test_an_export_masks_a_secret_that_only_its_request_marks_as_one(console, home, format):
+    claude = ClaudeWriter(home)
+    claude.prompt("Set up the database")
+    printed = {
+        "printenv DB_PASSWORD": "swordfish",
+        "echo $DB_PASSWORD": "Quartztpbw985",
+        "gh auth token": "0f3a" * 10,
+        "cat .secrets/db_password": "Quartz!986",
+        "op read op://shop/db/password": "Quartztpbw987",
+    }
+    for command, output in printed.items():
+        claude.run(command, output)
+    claude.run("echo $TOKEN_FILE", "settings")
+    claude.call("mcp__db__connect", args=["--password", "Otterpcqn977"])
+    claude.result("Connected")
+    claude.call("mcp__browser__fill_form", fields=[{"name": "Password", "type": "textbox", "value": "Otterpuan680"}])
+    claude.result("Filled")
+    claude.say("What is the admin's password?")
+    claude.prompt("Quartzhntm602")
+
+    exported = "".join(console.export(claude.id, format))
+    secrets = [*printed.values(), "Otterpcqn977", "Otterpuan680", "Quartzhntm602"]
+    assert [secret for secret in secrets if secret in exported] == []
+    assert "settings" in exported

@@ -35,10 +35,15 @@ def without_secrets(chapters: Sequence[Chapter]) -> list[Chapter]:
     """It reads all the chapters once, since a prompt may hold a password that only a later command names as one."""
     masker = Masker()
     for chapter in chapters:
+        last_reply = ""
         for row, body in chapter.events():
             for text in (body.text, body.input, body.diff, body.output):
                 masker.learn(text)
             masker.learn_answer(row.detail, body.output)
+            if row.kind == "prompt":
+                masker.learn_answer(last_reply, body.text)
+            elif row.kind == "reply":
+                last_reply = body.text
     return [_masked(chapter, masker) for chapter in chapters]
 
 

@@ -8,6 +8,8 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from watchfloor.rules.text.secrets import values
+from watchfloor.rules.text.secrets.answers import secrets_in_answer
+from watchfloor.rules.text.secrets.columns import column_secrets
 from watchfloor.rules.text.secrets.legible import as_written, legible
 from watchfloor.rules.text.secrets.named import is_secret_argument, named_values
 from watchfloor.rules.text.secrets.nearby import nearby_secrets
@@ -20,7 +22,7 @@ MASK = "[masked]"
 
 _Value = TypeVar("_Value")
 
-_FINDERS = (private_keys, issued_tokens, named_values, placed_secrets, nearby_secrets)
+_FINDERS = (private_keys, issued_tokens, named_values, placed_secrets, column_secrets, nearby_secrets)
 _SHORTEST_TEXT = 8
 """No shorter text has room for a secret and for what marks it as one."""
 _PART = re.compile(r"[A-Za-z0-9]{8,}+")
@@ -29,11 +31,6 @@ _START_CHARACTERS = 6
 _CUT_PART = re.compile(rf"(?<![A-Za-z0-9])(?P<start>[A-Za-z0-9]{{{_START_CHARACTERS}}})[A-Za-z0-9]*+(?=…)")
 """A title or a row's line may end in the middle of a secret."""
 _MOST_REMEMBERED_PARTS = 100_000
-_ASKS_FOR_A_SECRET = re.compile(r"token|secret|passw|api.?key|_key\b|\.key\b|credential|openssl rand", re.IGNORECASE)
-_LONE_WORD = re.compile(r"^(?: *\d+[→\t])?\"?(?P<word>[\w.+/=-]{16,}+)\"?$", re.MULTILINE)
-_LONGEST_ANSWER = 2000
-_NO_SECRET_ALONE = re.compile(r"[0-9a-f]{40}$|.*(?:\.[a-z]{1,5}$|/[a-z_-]{3,}/)")
-"""A commit's hash, or a path."""
 
 
 class Masker:
@@ -45,6 +42,8 @@ class Masker:
     def __init__(self) -> None:
         self._known_parts: set[str] = set()
         self._known_starts: set[str] = set()
+        self._known_answers: set[str] = set()
+        """Masked where they are a whole text, even if they are words that must stay readable elsewhere."""
         self._clean_texts: set[int] = set()
         """The hashes of the texts in which `learn` found nothing, and which `mask` need not search again."""
 
@@ -59,14 +58,14 @@ class Masker:
 
     def learn_answer(self, request: str, output: str) -> None:
         """Remember what a command such as `echo $API_TOKEN` or `gh auth token` printed with no name beside it."""
-        if len(output) > _LONGEST_ANSWER or not _ASKS_FOR_A_SECRET.search(request):
-            return
-        for word in _LONE_WORD.findall(legible(output)):
-            if values.has_random_run(word) and not _NO_SECRET_ALONE.match(word):
-                self._remember(word)
+        for word in secrets_in_answer(request, legible(output)):
+            self._known_answers.add(word)
+            self._remember(word)
 
     def mask(self, text: str) -> str:
         """The text with `MASK` in place of each secret."""
+        if text.strip() in self._known_answers:
+            return MASK
         if len(text) < _SHORTEST_TEXT:
             return text
         readable = legible(text)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from watchfloor.rules.text.secrets import settings
+from watchfloor.rules.text.secrets import settings, values
 from watchfloor.rules.text.secrets.links import Link, kind_of, link_at
 from watchfloor.rules.text.secrets.names import TELLING_PART, Secrecy, secrecy
 from watchfloor.rules.text.secrets.settings import JUDGED_CHARACTERS, Setting
@@ -38,6 +38,7 @@ _BARE = re.compile(
 # In `input("Password: ")` and `"token=" + token`, the quote ends a text and opens none.
 _AFTER_A_TEXT = re.compile(r"\s|[),;+.\]}%](?:[;,]?[\s\"')]|$|\w{1,30}[(),;+.])")
 _PHRASE = re.compile(r"[a-z]{3,12}(?: [a-z]{3,12}){3,23}(?=\n|\Z)")
+_SHORT_PHRASE = re.compile(r"(?P<first>[a-z]{3,12})(?: [a-z\d]{3,12}){2}(?=\n|\Z)")
 _ENDS_LINE = re.compile(r"[ \t]{0,60}+(?:\n|\Z|(?<= )#)")
 
 
@@ -105,6 +106,11 @@ def _quoted_values(text: str, start: int) -> Iterator[Span]:
 
 def _secret_without_quotes(text: str, start: int, name: str, link: Link) -> Span | None:
     phrase = _PHRASE.match(text, start)
+    if not phrase and link is Link.TIGHT and name.isupper():
+        # The first word of `PGPASSWORD=hunter psql shop` is masked by itself, but an ordinary one would not be.
+        phrase = _SHORT_PHRASE.match(text, start)
+        if phrase and not values.is_ordinary_word(phrase["first"]):
+            phrase = None
     if phrase and settings.is_secret_phrase(Setting(name, link, phrase.group())):
         return Span(*phrase.span())
 

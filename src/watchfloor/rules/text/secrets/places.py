@@ -119,7 +119,7 @@ _PLACES = (
     # What a browser's tool types into a field: {"selector": "#password", "text": "hunter22"}
     _place(
         rf"""
-        "(?:selector|element|field|label|locator)": [ ]? "[^\n]{{0,60}}? (?i:password) [^{{}}]{{0,200}}?
+        "(?:selector|element|field|label|locator|name)": [ ]? "[^\n]{{0,60}}? (?i:password) [^{{}}]{{0,200}}?
         "(?:text|value)": [ ]? (?=") {_WORD}
         """,
         "password",
@@ -141,6 +141,12 @@ _PLACES = (
         r"""login [ ] \S{1,100}+ \s{1,20}+ password [ ] (?P<secret> \S++ ) (?=[ ]*+(?:\n|\Z|machine))""", "machine "
     ),
     _place(r""":(?:5432|6432|\*) : [\w*-]{1,63}+ : [\w*.-]{1,63}+ : (?P<secret> [^\s"']++ )""", "432:", ":*:"),
+    _place(r""";[ ]? (?i:pwd) = (?P<secret> [^\s;"']++ )""", "pwd="),  # Uid=sa;Pwd=hunter;
+    _place(rf"""secret [ ] set {_OPTIONS} (?:--body|-b) [ =] {_WORD}""", "secret set"),
+    _place(rf"""\.login\( [^,()\n]{{1,100}}+ ,[ ]? (?=["']) {_WORD}""", ".login("),  # smtp.login(user, "hunter22")
+    _place(rf"""(?:密码|пароль|パスワード) [:：=][ ]? (?=[!-~]) {_WORD}""", "密码", "пароль", "パスワード"),
+    # A list of arguments, perhaps with a line for each: ["--password", "hunter22"]
+    _place(rf"""--(?:password|passwd|token|api-key|secret)", \s{{0,60}}+ (?="[^-]) {_WORD}""", '",'),
     # auth=("app", "hunter22")
     _place(rf"""(?:auth=|BasicAuth) \( ["'] [^"'\n]{{1,100}}+ ["'] ,[ ]? (?=["']) {_WORD}""", "auth=(", "basicauth("),
 )

@@ -186,4 +186,5 @@ def _stands_out(setting: Setting) -> bool:
         return False
     if values.has_random_run(value):
         return True
-    return setting.secrecy is Secrecy.SURE and _CHOSEN.search(value) is not None and not values.is_code(value)
+    is_chosen_by_people = setting.secrecy is Secrecy.SURE or setting.name.endswith("_SECRET")
+    return is_chosen_by_people and _CHOSEN.search(value) is not None and not values.is_code(value)

@@ -30,6 +30,7 @@ _STAND_IN = re.compile(
       \$ (?: [A-Z_][A-Z\d_]*+ | [a-z_]++(?:[A-Z][a-z]++)*+ | \d ) (?![\w$@!\#%^*])       # $TOKEN
     | \{ [\w .()\[\]'":!]*+ (?:\}|$) | \#\{ | %[sv(] | %\w++% | :[a-z_]++$    # Templates and queries
     | < (?: [\w .'/-]++ (?:>|$) | [%?<] ) | \[ [\w :-]*+ \]                              # <your-token>, [masked]
+    | [~^>=<]{0,2} \d{1,4} \.\d{1,4} \.[\dx]{1,4} (?:-[a-z]{1,8}\.?\d{0,4})? $          # "jsonwebtoken": "^9.0.2"
     | \#[0-9a-f]{6}$                                                                     # The colour in --pass: #34d399
     | [\W_xX]*+$ | .{0,12} (?: \*{3} | \.{3} | ••• ) \w{0,4} \W*+$                       # ****, xxxx, sk-...
     | (?i: your[_ -] | \W*+ redacted | .{0,40}[_-]here\W*+$ )
@@ -50,7 +51,7 @@ _ORDINARY_WORDS = frozenset(
     undefined true false yes no on off await new async function lambda typeof return not the this that self none
     required missing empty unset set present absent hidden invalid incorrect wrong correct valid expired found ok
     enabled disabled default include omit inherit write read failed error value input data result name same unchanged
-    passed skipped completed pending
+    passed skipped completed pending flag argument parameter switch
     """.split()
 )
 
