@@ -61,8 +61,6 @@ class ChapterReader:
                 depth=depth,
                 warnings=warnings,
             )
-        if first_page.unreadable and not warnings:
-            heading.warnings.append(f"{plural(first_page.unreadable, 'line')} of the record could not be read.")
         if first_page.error:
             heading.warnings.append(f"The record could not be read: {first_page.error}")
             return Chapter(heading, lambda: iter(()))

@@ -1,6 +1,7 @@
 """What could not be read: the lines, the files that hold them, and the warning that a ledger's lost lines get."""
 
 import os
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter
 
@@ -17,6 +18,7 @@ from watchfloor.sources.base import Feed
 from watchfloor.sources.io.lines import line_numbers, zstd
 
 _LINES_NAMED_FOR_A_FILE = 10
+_SECONDS_TO_FINISH_A_LINE = 60
 
 
 class _Fault(Struct):
@@ -123,10 +125,36 @@ def ledger_warnings(catalog: Catalog, kind: str | None) -> list[str]:
 
 
 def session_warnings(catalog: Catalog, rid: int) -> list[str]:
-    """The warning of the ledger that a session is in, if any."""
+    """What is missing from a session's own record, or from the ledger that it is in."""
+    query = """
+        SELECT feeds.source, path,
+            unreadable + tail_unreadable - (SELECT total(repaired) FROM faults WHERE feed = feeds.id),
+            EXISTS (SELECT 1 FROM faults WHERE feed = feeds.id AND reason = ?)
+        FROM sessions JOIN feeds ON feeds.id = sessions.feed
+        WHERE rid = ?
+    """
     with catalog.database.read() as connection:
-        source = fetch_value(connection, "SELECT source FROM sessions WHERE rid = ?", (rid,))
-    return _warnings(indexer for id, indexer in catalog.indexers.items() if id == source)
+        found = connection.execute(query, (CUT_OFF, rid)).fetchone()
+    if found is None:
+        return []
+    source, path, lost, ends_in_mid_line = found
+    indexer = catalog.indexers[source]
+    if indexer.source.ledger or indexer.source.shadow:
+        return _warnings([indexer])
+
+    warnings = []
+    if lost > 0:
+        warnings.append(f"{plural(int(lost), 'line')} of the record could not be read, so a verdict may be wrong.")
+    if ends_in_mid_line and not _may_be_growing(path):
+        warnings.append("The record is cut off in the middle of a line, so its end is missing.")
+    return warnings
+
+
+def _may_be_growing(path: str) -> bool:
+    try:
+        return time.time() - os.path.getmtime(path) < _SECONDS_TO_FINISH_A_LINE
+    except OSError:
+        return False
 
 
 def _warnings(indexers: Iterable[SourceIndexer]) -> list[str]:
