@@ -21,7 +21,7 @@ from watchfloor.rules.session.rows import LateCall, Reply, Rewind, Rows, TurnRow
 from watchfloor.rules.session.runs import Context, evidence_row
 from watchfloor.rules.session.summary import LINE_CHARACTERS, current_task, learn, update_todos
 from watchfloor.rules.session.timing import SURELY_ACTIVE_SECONDS, active_part
-from watchfloor.rules.session.titles import note_opening, topic
+from watchfloor.rules.session.titles import note_opening, note_topic
 from watchfloor.rules.session.tracker import Tracker
 from watchfloor.rules.session.work import JudgedClaim
 from watchfloor.rules.verdicts.claims import judge_all
@@ -222,8 +222,7 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
         goal = clip(event.text, _GOAL_CHARACTERS)
         if not summary.goal:
             summary.goal = goal
-        if not summary.topic:
-            summary.topic = topic(event.text)
+        note_topic(summary, event.text)
         self.queue.note_prompt(event.text)
         self.tracker.user_said(event.text, now)
         rows.show(self.position, event, text=goal)

@@ -18,6 +18,7 @@ _PLAN_LEAD = re.compile(r"(?:please )?implement (?:the following|this) plan:", r
 # `Plan: ` in `# Plan: Round the totals`, or all of a heading that would fit any plan.
 _PLAN_LABEL = re.compile(r"(?:implementation )?(?:plan|context|summary|overview|goal)(?::\s*|$)", re.IGNORECASE)
 
+_LINK = re.compile(r"\[(?P<words>[^\[\]\n]{1,300})\]\([^()\s]{1,500}\)")  # [the issue](https://shop.test/7)
 _WORD = re.compile(r"[^\W\d_]+")
 _FILLER_WORDS = frozenset(
     "y yes yeah yep yup n no ok okay sure fine good great approved lgtm thanks thank you please hi hello hey "
@@ -37,6 +38,8 @@ def title(summary: Summary, goal: str) -> str:
         name = summary.title
     elif summary.topic:
         name = topic(goal) or summary.topic
+        if summary.topic.startswith(f"{name} "):
+            name = summary.topic
     else:
         name = summary.opening or goal
     return one_line(name, _TITLE_CHARACTERS)
@@ -48,13 +51,26 @@ def topic(prompt: str) -> str:
     if text.startswith(_ATTACHED_FILES):
         files, _, request = text.removeprefix(_ATTACHED_FILES).partition(_REQUEST_HEADING)
         text = request.strip() or files.strip()
-    text = text[:_READ_CHARACTERS]
+    text = _LINK.sub(r"\g<words>", text[:_READ_CHARACTERS])
     if lead := _PLAN_LEAD.match(text):
         text = _heading(text[lead.end() :])
     elif text.startswith(("# ", "## ")):
         text = _heading(text)
     line = one_line(text, _TITLE_CHARACTERS)
     return line if _says_something(line) else ""
+
+
+def note_topic(summary: Summary, prompt: str) -> None:
+    """Name the session by its first prompt that says something.
+
+    A bare command such as `/review` starts many sessions alike, so the next such prompt is added to it.
+    """
+    if not summary.topic:
+        summary.topic = topic(prompt)
+    elif summary.topic.startswith("/") and " " not in summary.topic:
+        more = topic(prompt)
+        if more and more != summary.topic:
+            summary.topic = one_line(f"{summary.topic} · {more}", _TITLE_CHARACTERS)
 
 
 def note_opening(summary: Summary, text: str) -> None:
