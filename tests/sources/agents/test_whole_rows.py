@@ -259,3 +259,8 @@ def test_a_queued_message_is_not_doubled_by_an_older_reply_that_is_written_after
     claude.say("Done.")
 
     assert prompts(console, claude) == [("Fix the cart", []), ("and the tax", ["queued"])]
+
+
+def test_the_two_streams_of_the_users_own_command_stay_apart(console, claude):
+    claude.prompt("<bash-stdout>total 0</bash-stdout><bash-stderr>warn</bash-stderr>")
+    assert "total 0\nwarn" in [row.detail for row in console.timeline(claude.id, show="all").events]

@@ -120,7 +120,8 @@ def _sender_and_summary(tag: re.Match[str]) -> str:
 
 
 def _command_output(text: str, at: float | None) -> list[Event]:
-    output = "".join(_tagged(text, name) for name in _OUTPUT_TAGS)
+    streams = [_tagged(text, name) for name in _OUTPUT_TAGS]
+    output = "\n".join(filter(None, streams))
     if not output.strip():
         return []
     return [Event("notice", at, output, label="output")]
