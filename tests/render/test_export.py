@@ -162,7 +162,7 @@ def test_an_export_counts_the_lines_that_could_not_be_read(console, home, format
     agent.prompt("Go")
     append_bytes(agent.path, b"damaged\n")
     agent.say("Done.")
-    assert "1 line of the record could not be read." in exported(console, agent, format)
+    assert "1 line of the record could not be read" in exported(console, agent, format)
 
 
 def test_an_export_has_more_runs_of_a_call_than_a_page_shows(console, home):

@@ -38,7 +38,7 @@ def title(summary: Summary, goal: str) -> str:
         name = summary.title
     elif summary.topic:
         name = topic(goal) or summary.topic
-        if summary.topic.startswith(f"{name} "):
+        if summary.topic.startswith(f"{name} · "):
             name = summary.topic
     else:
         name = summary.opening or goal
