@@ -394,6 +394,8 @@ class Hits(Struct):
     total: int = 0
     """The hits on all pages or, unless `total_exact`, a number that they do not exceed."""
     total_exact: bool = True
+    notice: str | None = None
+    """Why the hits may not be what was asked for."""
     warnings: list[str] = []
 
 

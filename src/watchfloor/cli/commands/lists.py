@@ -167,7 +167,12 @@ def _print_as_csv(row: type[Struct], found: SessionList | EvidenceList | DebtLis
 
 
 def _print_hits(found: Hits) -> None:
+    if found.notice:
+        say(found.notice)
+    first_loose = next((hit for hit in found.hits if not hit.phrase), None)
     for hit in found.hits:
+        if hit is first_loose:
+            say("With the words apart:")
         say(f"{hit.session} #{hit.seq} · {local_time(hit.when)} · {hit.kind} · {one_line(hit.title, 50)}")
         say(f"  {hit.snippet}")
     total = plural(found.total, "hit")

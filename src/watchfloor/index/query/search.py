@@ -19,6 +19,7 @@ from watchfloor.rules.text.words import Query
 
 _CONFIRM_SECONDS = 2.0
 """A quoted phrase of common words has many candidates. After this long the hits so far are given, with `next`."""
+_MARKS_NOTICE = "Only letters and digits are searched for, so marks such as ++ and != were left out."
 _RANKED_CANDIDATES = 4000
 """So many are searched for the phrase before any other hit is given. `is not a function` has 3,300 in a gigabyte."""
 _COUNTED_CANDIDATES = 200
@@ -49,9 +50,10 @@ def search(catalog: Catalog, words: str, given: SearchFilter) -> Hits:
     `offset`, `next` and `previous` count steps, not hits, so that a late page need not confirm all the earlier ones.
     """
     query = Query(words)
+    notice = _MARKS_NOTICE if query.loses_marks else None
     if not query.match:
         given.span()  # A wrong date is an error even when there is nothing to look for.
-        return Hits([])
+        return Hits([], notice=notice)
 
     candidates = Candidates(catalog, query, given)
     confirmer = Confirmer(catalog, query)
@@ -59,7 +61,7 @@ def search(catalog: Catalog, words: str, given: SearchFilter) -> Hits:
     earlier = list(islice(steps, given.offset))
     forwards = _walk(steps, confirmer, given.limit)
 
-    page = Hits(forwards.hits, warnings=ledger_warnings(catalog, given.source))
+    page = Hits(forwards.hits, notice=notice, warnings=ledger_warnings(catalog, given.source))
     if forwards.steps_before_more is not None:
         page.next = given.offset + forwards.steps_before_more
     if given.offset:

@@ -49,6 +49,8 @@ _ELLIPSIS = "…"
 """A title that is too long for a list ends in an ellipsis, often in mid-word, and may be pasted so."""
 _TERM = re.compile(r'"(?P<phrase>[^"]*)"|(?P<bare>\S+)')  # "empty cart", or src/cart.py
 
+_NAME_WITH_MARKS = re.compile(r"\w(?:\+\+|#)(?!\w)")
+
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 _ASCII_BYTES = bytes(range(128))
 _WITHOUT_STROKES = str.maketrans("łøđħı", "lodhi")
@@ -176,6 +178,8 @@ class Query:
         """The query in SQLite's full-text syntax. It is empty if no word was typed, and nothing can match then."""
         self.has_several_terms = len(terms) > 1
         """A text can then match without holding the whole query as a phrase."""
+        self.loses_marks = bool(typed.strip() and not terms) or _NAME_WITH_MARKS.search(typed) is not None
+        """Marks that mean something were typed, as in `!=` and `C++`. They are not searched for."""
         self.words = [word.text for term in terms for word in term.words]
         """As `normalise` spells them."""
 
