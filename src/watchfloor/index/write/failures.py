@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from watchfloor.model.errors import explain
 from watchfloor.sources.base import Feed
+from watchfloor.sources.io.lines import zstd
 
 _FIRST_DELAY_SECONDS = 5.0
 _LONGEST_DELAY_SECONDS = 600.0
@@ -30,6 +31,8 @@ class FailedFeeds:
         if earlier := self._by_key.get(feed.key):
             delay = min(2 * earlier.delay_seconds, _LONGEST_DELAY_SECONDS)
         reason = explain(error)
+        if isinstance(error, zstd.ZstdError):
+            reason = "the file is damaged, or is not compressed with Zstandard as its name says"
         if feed.path not in reason:
             reason = f"{feed.path}: {reason}"
         self._by_key[feed.key] = _Failure(feed.stamp, reason, delay, retry_at=time.monotonic() + delay)
