@@ -120,3 +120,30 @@ def test_a_new_price_reaches_the_rows_of_an_index_that_is_already_built(open_con
     (remembered,) = (tmp_path / "cache").glob("list-prices-*")
     remembered.write_bytes(remembered.read_bytes()[:20] + b"\xff\n\n")
     assert open_console(cache=tmp_path / "cache").sessions().rows[0].cost == listed
+
+
+def test_usage_by_session_names_each_and_agrees_with_its_row(console, home):
+    parent = session_of(home, "claude-opus-4-5")
+    helper = ClaudeWriter(home, parent=parent)
+    one_turn(helper, prompt="Look for the cart")
+
+    rows = console.usage(by="session").rows
+    assert [(row.key, row.title, row.parent, row.source) for row in rows] == [
+        (parent.id, "Fix the cart", None, "claude-code"),
+        (helper.id, "Look for the cart", parent.id, "claude-code"),
+    ]
+    assert {row.key: row.cost for row in rows} == {row.id: row.cost for row in console.sessions(subagents=True).rows}
+    assert [row.key for row in console.usage(by="session", model=helper.model).rows] == [helper.id]
+
+
+def test_a_stacked_row_is_the_sum_of_its_parts(console, home):
+    session_of(home, "claude-haiku-4-5")
+    session_of(home, "claude-opus-4-5")
+    one_turn(CodexWriter(home))
+
+    (by_model,) = console.usage(by="machine", stack="model").rows
+    assert len(by_model.parts) == 3
+    assert by_model.parts[0].key == "claude-opus-4-5"
+    assert sum(part.cost for part in by_model.parts) == pytest.approx(by_model.cost, abs=1e-5)
+    (by_agent,) = console.usage(by="machine", stack="agent").rows
+    assert [(part.key, part.tokens_out) for part in by_agent.parts] == [("claude-code", 60), ("codex", 30)]

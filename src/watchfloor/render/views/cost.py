@@ -10,8 +10,10 @@ from watchfloor.model.sessions import SessionRow
 from watchfloor.render.views.charts import MAX_COLUMNS, Bucket, Chart, Stacking, Tick, column_chart, scale
 from watchfloor.render.views.links import session_url
 
-_MAX_LISTED = 15
-"""Of turns and of subagents each. Of more, the dearest are listed."""
+_MAX_IN_ORDER = 15
+"""More turns than this are listed with the dearest first."""
+_MAX_LISTED = 300
+"""Of turns and of subagents each."""
 _MAX_COMPACTION_MARKS = 100
 
 
@@ -40,6 +42,7 @@ class CostView(NamedTuple):
     turns_in_column: int
     curve: Curve | None
     turns: list[TurnCost]
+    turns_in_order: bool
     subagents: list[SubagentCost]
 
 
@@ -51,12 +54,12 @@ def cost_view(cost: SessionCost, session: SessionRow) -> CostView:
     buckets = [_bucket(cost.turns[start : start + size], session) for start in range(0, len(cost.turns), size)]
 
     turns = cost.turns
-    if len(turns) > _MAX_LISTED:
+    if len(turns) > _MAX_IN_ORDER:
         turns = sorted(turns, key=lambda turn: stacking.value(turn.spent), reverse=True)[:_MAX_LISTED]
     subagents = sorted(cost.subagents, key=lambda each: stacking.value(each.spent), reverse=True)[:_MAX_LISTED]
     # One column would only repeat the total.
     chart = column_chart(buckets, stacking) if len(buckets) > 1 else None
-    return CostView(measure, chart, size, _curve(cost), turns, subagents)
+    return CostView(measure, chart, size, _curve(cost), turns, turns is cost.turns, subagents)
 
 
 def _bucket(turns: Sequence[TurnCost], session: SessionRow) -> Bucket:
