@@ -110,6 +110,7 @@ class SourceObserver:
                 observation.debt = row.held_debt
                 observation.debt_if_dead = row.debt
                 observation.summary = row.summary
+                observation.files = row.files
             if session in glimpsed:
                 observation.summary = glimpsed[session]
             if session in hooked:

@@ -11,6 +11,7 @@ from watchfloor.model.cards import Card, LiveState, Scene
 from watchfloor.model.clock import iso
 from watchfloor.rules.cards.agents import agent_statuses
 from watchfloor.rules.cards.arrangement import arrange
+from watchfloor.rules.cards.shared_files import note_shared_files
 from watchfloor.rules.cards.status import AgentStatus
 from watchfloor.sources.hooks import Hooks
 from watchfloor.system import Processes
@@ -62,6 +63,7 @@ class LiveScene:
         shown = [status for status in agent_statuses(observations, now) if status.shown]
         self.states = _live_states(shown)
         _count_debt_of_the_dead(shown)
+        note_shared_files(shown)
 
         team_cards, team_warnings = self.elsewhere()
         cards = arrange([status.card for status in shown], team_cards)

@@ -1,5 +1,6 @@
 """Signs of life, the cards made from them, and the audit that checks the cards."""
 
+from collections.abc import Sequence
 from typing import Annotated, Literal, NamedTuple
 
 from msgspec import Meta, Struct
@@ -114,6 +115,8 @@ class Observation(Struct, kw_only=True):
     """How many once none does. It differs only in mid-turn."""
     catching_up: bool = False
     """The index is far behind its records, so the summary may be of their end alone."""
+    files: Sequence[str] = ()
+    """The files that it or its subagents have edited, the latest first."""
 
 
 class LiveState(NamedTuple):
@@ -134,6 +137,15 @@ class Basis(Struct, frozen=True):
 
     kind: Literal["observed", "inferred", "unknown"]
     why: str
+
+
+class SharedFile(Struct, frozen=True):
+    """A file that other live agents of the same machine have edited too."""
+
+    path: str
+    """Relative to the agent's folder, if it lies inside."""
+    others: list[str]
+    """The names on their cards."""
 
 
 class Card(Struct, kw_only=True):
@@ -188,6 +200,8 @@ class Card(Struct, kw_only=True):
     urgency: int | None = None
     """None if it does not need the user. Else 0 for a permission or a question, 1 for a failed turn, 2 for a
     finished one."""
+    shared_files: list[SharedFile] = []
+    """The one that it edited last comes first."""
 
 
 class Scene(Struct):

@@ -10,6 +10,7 @@ from watchfloor.index.store.database import Database
 from watchfloor.model.sessions import Summary
 
 _MAX_SESSIONS = 5000
+_MAX_FILES = 500
 # A turn that is open is stored as `interrupted`, because the index does not know whether a process holds it.
 # Only then can a subagent have a card.
 _ACTIVE_SINCE = f"""
@@ -38,6 +39,8 @@ class StoredSession(Struct):
     debt: int
     held_debt: int
     summary: Summary
+    files: list[str]
+    """Those that it or its subagents edited last, the latest first."""
 
 
 class RecentSessions:
@@ -49,9 +52,9 @@ class RecentSessions:
     def __init__(self, database: Database, source_id: int) -> None:
         self._database = database
         self._source_id = source_id
-        self._decoded: dict[tuple[int, int], Summary] = {}
+        self._decoded: dict[tuple[int, int], StoredSession] = {}
         """By rid and version."""
-        self._used: dict[tuple[int, int], Summary] = {}
+        self._used: dict[tuple[int, int], StoredSession] = {}
         """Those of them that were given since the last `forget_unused`."""
 
     def active_since(self, since: float, *, with_stopped: bool) -> dict[str, StoredSession]:
@@ -73,12 +76,18 @@ class RecentSessions:
         sessions = {}
         with self._database.read() as connection:
             for session, rid, version, debt, held_debt in connection.execute(query, parameters).fetchall():
-                summary = self._decoded.get((rid, version))
-                if summary is None:
+                stored = self._decoded.get((rid, version))
+                if stored is None:
                     summary = _read_summary(connection, rid)
-                self._used[rid, version] = summary
-                sessions[session] = StoredSession(rid, debt, held_debt, summary)
+                    stored = StoredSession(rid, debt, held_debt, summary, _read_files(connection, rid))
+                self._used[rid, version] = stored
+                sessions[session] = stored
         return sessions
+
+
+def _read_files(connection: Connection, rid: int) -> list[str]:
+    query = f"SELECT path FROM files WHERE rid = ? ORDER BY last_at DESC, path LIMIT {_MAX_FILES}"
+    return [path for (path,) in connection.execute(query, (rid,))]
 
 
 def _read_summary(connection: Connection, rid: int) -> Summary:
