@@ -6,7 +6,7 @@ from watchfloor.cli.output import Coloured, Column, agent_at_machine, local_time
 from watchfloor.model.evidence import Debt, Evidence, FlaggedClaim
 from watchfloor.model.sessions import SessionRow
 from watchfloor.model.values import one_line, plural
-from watchfloor.render.figures import tokens
+from watchfloor.render.figures import cost_text, tokens
 from watchfloor.render.views.lists import by_command
 
 _SHORTEST_ID = 13
@@ -26,6 +26,8 @@ def print_sessions(rows: Sequence[SessionRow]) -> None:
         Column("State"),
         Column("Closure"),
         Column("Debt", right=True),
+        Column("Produced"),
+        Column("Cost", right=True),
         Column("Tokens", right=True),
         Column("Title", wide=True),
     ]
@@ -39,6 +41,8 @@ def print_sessions(rows: Sequence[SessionRow]) -> None:
             row.state,
             _verdict(row),
             _debt_count(row),
+            _produced(row),
+            cost_text(row),
             tokens_in_and_out(row),
             one_line(_title(row), _TEXT_LENGTH),
         )
@@ -50,6 +54,21 @@ def print_sessions(rows: Sequence[SessionRow]) -> None:
 def _title(row: SessionRow) -> str:
     """A continued session often has its original's title. The mark comes first, where no clipping reaches it."""
     return f"(continued) {row.title}" if row.continues else row.title
+
+
+def _produced(row: SessionRow) -> str | None:
+    """Such as `3 files, 2 commits, #12`."""
+    parts = []
+    if row.files_changed:
+        parts.append(plural(row.files_changed, "file"))
+    if row.commits:
+        parts.append(plural(row.commits, "commit"))
+    if len(row.pull_requests) > 1:
+        parts.append(plural(len(row.pull_requests), "PR"))
+    elif row.pull_requests:
+        _, _, number = row.pull_requests[0].rpartition("/")
+        parts.append(f"#{number}")
+    return ", ".join(parts) or None
 
 
 def print_evidence(rows: Sequence[Evidence]) -> None:
