@@ -381,6 +381,8 @@ class Hit(Struct):
     project: str | None
     phrase: bool = False
     """All the words stand together in the snippet, in the order in which they were typed."""
+    produced: Literal["file", "commit", "pr"] | None = None
+    """Set if this row edited the file, or made the commit or pull request, that was searched for."""
 
 
 class Hits(Struct):

@@ -5,12 +5,14 @@ from itertools import chain, count, groupby
 
 from msgspec import Struct
 
+from watchfloor.index.query.producers import Made, where_made
 from watchfloor.index.query.scope import Scope, find
 from watchfloor.index.store.ids import IdRange, ids_from, ids_of, position_of, rid_of, rid_of_sql
 from watchfloor.index.store.sql import columns, fetch_all, fetch_value, number_list
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.model.events import FOREIGN
 from watchfloor.model.filters import SearchFilter
+from watchfloor.model.lookups import kinds_of
 from watchfloor.rules.text.words import Query
 
 _COMMON_ROWS = 2000
@@ -36,11 +38,13 @@ class Candidate(Struct, frozen=True, gc=False):
     position: int
     events: tuple[StoredEvent, ...]
     """The latest first. A call and its result may both have the words, but they are one row."""
+    made: Made | None = None
+    """Set if the row produced the file, commit or pull request that is searched for. It then needs no events."""
 
     @property
     def is_title(self) -> bool:
         """Its position is then that of the row at which its session starts."""
-        return not self.events
+        return not self.events and not self.made
 
 
 class _Session(Struct, gc=False):
@@ -49,12 +53,14 @@ class _Session(Struct, gc=False):
 
 
 class Candidates:
-    """The titles, and then the rows of each session's own history: the newest session first, and in it the latest.
+    """The rows that produced what is searched for, the titles, and then the rows of each session's own history.
+
+    In each group the newest session comes first, and in it the latest row.
 
     They are looked up as far as they are asked for, and can be gone through several times.
     """
 
-    def __init__(self, catalog: Catalog, query: Query, given: SearchFilter) -> None:
+    def __init__(self, catalog: Catalog, words: str, query: Query, given: SearchFilter) -> None:
         self._catalog = catalog
         self._query = query
         self._since, self._until = given.span()
@@ -66,7 +72,10 @@ class Candidates:
                 self._scope.add("s.rid = ?", find(catalog, connection, given.session, given.source))
         self._known: list[Candidate] = []
         self._titled = self._sessions_with_words_in_title()
-        self._unknown = chain(self._in_titles(), self._in_rows())
+        self._producing = self._rows_that_produced(words)
+        taken = {(each.rid, each.position) for each in self._producing}
+        other_rows = (each for each in self._in_rows() if (each.rid, each.position) not in taken)
+        self._unknown = chain(self._producing, self._in_titles(), other_rows)
 
     def __iter__(self) -> Iterator[Candidate]:
         for index in count():
@@ -85,7 +94,20 @@ class Candidates:
         """
         with self._catalog.database.read() as connection:
             rows = int(fetch_value(connection, query, (self._query.match, *self._scope.values)))
-        return len(self._titled) + rows
+        return len(self._producing) + len(self._titled) + rows
+
+    def _rows_that_produced(self, words: str) -> list[Candidate]:
+        """One for each session that edited the file, or made the commit or the pull request, that the words name."""
+        with self._catalog.database.read() as connection:
+            found = [made for kind in kinds_of(words) for made in where_made(connection, kind, words)]
+            found.sort(key=lambda made: (made.link, made.name))
+            latest = {made.rid: made for made in found if not self._is_outside_dates(made.at)}
+            query = f"""
+                SELECT rid FROM sessions s WHERE s.rid IN ({number_list(latest)}) AND {self._scope}
+                ORDER BY last_at DESC, id
+            """
+            rids = [rid for (rid,) in connection.execute(query, self._scope.values)]
+        return [Candidate(rid, latest[rid].link, events=(), made=latest[rid]) for rid in rids]
 
     def _sessions_with_words_in_title(self) -> list[_Session]:
         words = sorted(set(self._query.words))

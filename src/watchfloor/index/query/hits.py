@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from watchfloor.index.query.candidates import Candidate, StoredEvent
+from watchfloor.index.query.producers import Made
 from watchfloor.index.query.records import Loaded, SessionRecords, records_of
 from watchfloor.index.query.sessions import title_of
 from watchfloor.index.store.records import Address
@@ -16,9 +17,11 @@ from watchfloor.model.answers import Hit
 from watchfloor.model.clock import iso
 from watchfloor.model.errors import Unavailable
 from watchfloor.model.events import Event
+from watchfloor.model.lookups import Kind
 from watchfloor.rules.text.words import Query, Snippet, searchable
 
 _HIT_KINDS = {"call": "tool", "run": "tool", "result": "output"}
+_DEEDS: dict[Kind, str] = {"file": "Edited", "commit": "Committed", "pr": "Pull request"}
 
 
 class _Session(Struct):
@@ -68,7 +71,7 @@ class Confirmer:
             return
         for candidate in candidates:
             in_likely_record = any(event.locator in likely for event in candidate.events)
-            self._looks_like_phrase[candidate] = candidate.is_title or in_likely_record
+            self._looks_like_phrase[candidate] = not candidate.events or in_likely_record
 
     def _read(self, candidates: Sequence[Candidate]) -> None:
         session = self._session(candidates[0].rid)
@@ -80,10 +83,23 @@ class Confirmer:
             self.complete = False
             return
         for candidate in candidates:
-            if candidate.is_title:
+            if candidate.made:
+                self._hits[candidate] = self._produced_hit(session, candidate.made)
+            elif candidate.is_title:
                 self._hits[candidate] = self._title_hit(session, candidate.position)
             else:
                 self._hits[candidate] = self._best_hit(session, candidate, loaded)
+
+    def _produced_hit(self, session: _Session, made: Made) -> Hit:
+        text = f"{_DEEDS[made.kind]} {made.name} {made.subject}".strip()
+        # A hash that is longer than the one which git printed is no word of the text, so that one is marked.
+        start = text.index(" " + made.name) + 1
+        marks = self._query.marks(text) or [(start, start + len(made.name))]
+        hit = _hit(
+            session, Snippet(text, marks, is_phrase=True), kind="tool", seq=made.link, position=made.link, at=made.at
+        )
+        hit.produced = made.kind
+        return hit
 
     def _title_hit(self, session: _Session, position: int) -> Hit | None:
         snippet = self._query.snippet(session.title)

@@ -14,6 +14,7 @@ _OWN = "JOIN sessions USING (rid) WHERE position >= first_own_position"
 class Made(NamedTuple):
     """Where a session itself, and not a subagent or the history that it copied, made the thing."""
 
+    kind: Kind
     rid: int
     link: int
     """The position of the timeline row."""
@@ -61,19 +62,19 @@ def _last_edits(connection: Connection, text: str) -> list[Made]:
     edits = []
     for rid, paths in _files(connection, text).items():
         for path in paths:
-            edits += [Made(*row) for row in connection.execute(query, (rid, path))]
+            edits += [Made("file", *row) for row in connection.execute(query, (rid, path))]
     return edits
 
 
 def _commits(connection: Connection, text: str) -> list[Made]:
     wanted = wanted_commit(text)
     query = f"SELECT rid, link, at, sha, subject FROM commits {_OWN} AND sha BETWEEN ?1 AND ?1 || 'g'"
-    alike = [Made(*row) for row in connection.execute(query, (wanted[:SHORTEST_HASH],))]
+    alike = [Made("commit", *row) for row in connection.execute(query, (wanted[:SHORTEST_HASH],))]
     return [made for made in alike if is_same_commit(made.name, wanted)]
 
 
 def _pull_requests(connection: Connection, text: str) -> list[Made]:
     wanted = wanted_pull_request(text)
     query = f"SELECT rid, link, at, url FROM pull_requests {_OWN} AND number = ?"
-    numbered = [Made(*row) for row in connection.execute(query, (wanted.number,))]
+    numbered = [Made("pr", *row) for row in connection.execute(query, (wanted.number,))]
     return [made for made in numbered if wanted.matches(made.name)]

@@ -4,6 +4,7 @@ The search table knows only which rows have which words, so it gives `candidates
 record. For a phrase to come first, the candidates are gone through twice: for those that hold it, and for the rest.
 """
 
+import re
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, islice
@@ -24,6 +25,8 @@ _RANKED_CANDIDATES = 4000
 """So many are searched for the phrase before any other hit is given. `is not a function` has 3,300 in a gigabyte."""
 _COUNTED_CANDIDATES = 200
 """Up to so many are all confirmed, so that the count is exact."""
+_HASH = re.compile(r"(?=.*[0-9])(?=.*[a-f])[0-9a-f]{7,39}", re.IGNORECASE)
+"""Without both a digit and a letter, it is likelier to be a number or a word."""
 
 _Wanted = Literal["phrase", "apart", "any"]
 
@@ -49,13 +52,13 @@ def search(catalog: Catalog, words: str, given: SearchFilter) -> Hits:
 
     `offset`, `next` and `previous` count steps, not hits, so that a late page need not confirm all the earlier ones.
     """
-    query = Query(words)
+    query = Query(_with_longer_hashes(words))
     notice = _MARKS_NOTICE if query.loses_marks else None
     if not query.match:
         given.span()  # A wrong date is an error even when there is nothing to look for.
         return Hits([], notice=notice)
 
-    candidates = Candidates(catalog, query, given)
+    candidates = Candidates(catalog, words, query, given)
     confirmer = Confirmer(catalog, query)
     steps = _steps(candidates, query)
     earlier = list(islice(steps, given.offset))
@@ -72,6 +75,12 @@ def search(catalog: Catalog, words: str, given: SearchFilter) -> Hits:
         page.total = len(page.hits)
     page.complete = confirmer.complete
     return page
+
+
+def _with_longer_hashes(words: str) -> str:
+    """The start of a hash finds the rows that have more of it."""
+    words = words.strip()
+    return f"{words}*" if _HASH.fullmatch(words) else words
 
 
 def _steps(candidates: Candidates, query: Query) -> Iterator[_Step]:
