@@ -15,6 +15,7 @@ from watchfloor.model.clock import instant
 from watchfloor.model.dates import WAYS_TO_WRITE, Dates, spelt_out
 from watchfloor.model.errors import BadInput
 from watchfloor.model.evidence import Outcome
+from watchfloor.model.lookups import Kind
 from watchfloor.model.parameters import Parameters, described
 from watchfloor.model.sessions import State
 
@@ -112,6 +113,16 @@ class SessionFilter(Filter, kw_only=True, frozen=True):
     sort: Annotated[Sort, described("The order of the rows.")] = "recent"
     limit: Limit = 50
     offset: Offset = 0
+    file: Annotated[
+        str | None, described("Only sessions that edited this file: its path or the end of that.", "PATH")
+    ] = None
+    commit: Annotated[str | None, described("Only the session that made this commit: 7 or more digits.", "HASH")] = None
+    pr: Annotated[str | None, described("Only sessions with this pull request: its URL or number.", "PR")] = None
+
+    def lookups(self) -> dict[Kind, str]:
+        """Those of `file`, `commit` and `pr` that are given."""
+        given: dict[Kind, str | None] = {"file": self.file, "commit": self.commit, "pr": self.pr}
+        return {kind: text for kind, text in given.items() if text is not None}
 
 
 class SessionArguments(FilterArguments, total=False):
@@ -119,6 +130,9 @@ class SessionArguments(FilterArguments, total=False):
     debt: bool | None
     subagents: bool | None
     sort: Sort | None
+    file: str | None
+    commit: str | None
+    pr: str | None
     limit: int | None
     offset: int | None
 

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from watchfloor.index.query.costs import own_costs
 from watchfloor.index.query.held import LiveStates, debt_count_sql, debt_scope, is_held
+from watchfloor.index.query.producers import producers
 from watchfloor.index.query.scope import Scope
 from watchfloor.index.query.superseded import superseded
 from watchfloor.index.store.blobs import decode_summary
@@ -88,6 +89,8 @@ def sessions(catalog: Catalog, given: SessionFilter, live: LiveStates) -> Sessio
     everything = Scope(catalog, Filter()).unshadowed().add("s.listed")
     scope = _scope(catalog, given, live)
     with catalog.database.read() as connection:
+        for kind, text in given.lookups().items():
+            scope.add(f"s.rid IN ({number_list(producers(connection, kind, text))})")
         if given.sort == "cost":
             page = _dearest_page(catalog, connection, scope, given)
         else:
