@@ -42,7 +42,7 @@ def test_with_nothing_to_read_the_page_says_where_it_looked(client, home):
 def test_the_card_of_an_agent_that_has_written_nothing_leads_to_a_page(client, home):
     agent = ClaudeWriter(home)
     agent.register("idle")
-    assert client.get("/session", params={"id": agent.id}).status_code == 200
+    assert client.get("/session", params={"id": agent.id, "view": "transcript"}).status_code == 200
 
 
 def test_an_absent_store_package_is_named_on_the_page(open_console):
@@ -126,7 +126,10 @@ def test_huge_records_give_bounded_answers(client, agent):
     timeline = client.get("/api/timeline", params={"session": agent.id})
     position = timeline.json()["events"][2]["position"]
     body = client.get("/api/event", params={"session": agent.id, "position": position})
-    assert len(timeline.content) < 10_000 and len(client.get("/session", params={"id": agent.id}).content) < 30_000
+    assert (
+        len(timeline.content) < 10_000
+        and len(client.get("/session", params={"id": agent.id, "view": "transcript"}).content) < 30_000
+    )
     assert body.json()["clipped"] and len(body.content) < 2_000_000
 
 
@@ -153,7 +156,7 @@ def test_a_call_of_the_open_turn_awaits_its_result_and_an_abandoned_one_has_none
     agent.interrupt()
     agent.prompt("Again")
     agent.start("sleep 2")
-    page = client.get("/session", params={"id": agent.id}).text
+    page = client.get("/session", params={"id": agent.id, "view": "transcript"}).text
     assert re.findall("no result(?: yet)?", page) == ["no result", "no result yet"]
 
 
