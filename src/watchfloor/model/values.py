@@ -13,6 +13,11 @@ def string(value: object) -> str:
     return value if isinstance(value, str) else ""
 
 
+def string_or_none(value: object) -> str | None:
+    """The value if it is text. It is for a field in which empty text and no text mean different things."""
+    return value if isinstance(value, str) else None
+
+
 def mapping(value: object) -> dict[str, Any]:
     """The value if it is a JSON object, and an empty one otherwise."""
     return value if isinstance(value, dict) else {}

@@ -22,7 +22,7 @@ def lines(edit: Edit) -> list[str]:
     new = _split(edit.new)
     diff = []
     next_old = next_new = 0
-    for in_old, in_new in _kept_lines(old, new):
+    for in_old, in_new in kept_lines(old, new):
         diff += _replacement(old[next_old:in_old], new[next_new:in_new])
         diff.append(f" {old[in_old]}")
         next_old = in_old + 1
@@ -39,7 +39,7 @@ def counts(edit: Edit) -> LineCounts:
         return LineCounts(added=edit.new.removesuffix("\n").count("\n") + 1, removed=0)
     old = _split(edit.old)
     new = _split(edit.new)
-    kept = len(_kept_lines(old, new))
+    kept = len(kept_lines(old, new))
     return LineCounts(added=len(new) - kept, removed=len(old) - kept)
 
 
@@ -53,7 +53,7 @@ def _replacement(removed: list[str], added: list[str]) -> list[str]:
     return [f"-{line}" for line in removed] + [f"+{line}" for line in added]
 
 
-def _kept_lines(old: list[str], new: list[str]) -> list[tuple[int, int]]:
+def kept_lines(old: list[str], new: list[str]) -> list[tuple[int, int]]:
     """For each line that stays, in order, its index in `old` and its index in `new`."""
     if len(old) + len(new) > _MAX_COMPARED_LINES:
         return []

@@ -1,0 +1,166 @@
+"""From a session's edits and commands, in order, to the net change of each file."""
+
+import posixpath
+from fnmatch import fnmatchcase
+from typing import Generic, TypeVar
+
+from msgspec import Struct
+
+from watchfloor.model.changes import FileStatus
+from watchfloor.model.revisions import Revision
+from watchfloor.rules.changes.history import FileHistory
+from watchfloor.rules.changes.patches import Section
+from watchfloor.rules.changes.reasons import Reason, foremost
+from watchfloor.rules.produced.edits import How, names_one_file
+from watchfloor.rules.session.paths import is_temporary
+
+Origin = TypeVar("Origin")
+"""Whatever the caller knows an edit by."""
+
+
+class NetChange(Struct, Generic[Origin]):
+    """How one file ended, against how it began."""
+
+    old_path: str | None
+    """None if it was added."""
+    new_path: str | None
+    """None if it was deleted."""
+    sections: list[Section]
+    reason: Reason | None
+    """Why it is not exact."""
+    origins: list[Origin]
+
+    @property
+    def path(self) -> str:
+        return self.new_path or self.old_path or ""
+
+    @property
+    def status(self) -> FileStatus:
+        if self.old_path is None:
+            return "added"
+        if self.new_path is None:
+            return "deleted"
+        return "modified" if self.old_path == self.new_path else "renamed"
+
+
+class _Followed(Struct, Generic[Origin]):
+    history: FileHistory
+    origins: list[Origin] = []
+    edited: bool = False
+    """A tool has edited it, and not only commands."""
+    filled_by_command: bool = False
+    """A command's output was the first that is known of it, so it may be new."""
+
+
+class Composer(Generic[Origin]):
+    """Give it each edit in the order in which they were made. A file must have one spelling of its path throughout."""
+
+    def __init__(self) -> None:
+        self._files: dict[str, _Followed[Origin]] = {}
+        """By their latest paths."""
+        self._displaced: list[_Followed[Origin]] = []
+        """Files that are gone, and whose paths others were renamed to."""
+
+    def revise(self, revision: Revision, origin: Origin) -> None:
+        """Take an edit that a tool made."""
+        file = self._follow(revision.path, origin, existed=not revision.added)
+        file.edited = True
+        file.history.revise(revision)
+        if revision.moved_to and revision.moved_to != revision.path:
+            self._move(revision.path, revision.moved_to)
+
+    def miss(self, path: str, how: How, origin: Origin) -> None:
+        """Take an edit of which no more is known than the index keeps, because its record is gone."""
+        file = self._follow(path, origin, existed=how != "added")
+        file.edited = True
+        file.history.doubt(Reason.UNREADABLE)
+        if how in ("deleted", "moved"):
+            file.history.delete()
+
+    def take_back(self, path: str) -> None:
+        """The file's latest edit lies in a turn that the user rewound, which may or may not have undone it."""
+        if (file := self._files.get(path)) and file.history.exists:
+            file.history.touch(Reason.REWOUND)
+
+    def run(self, place: str, how: How, origin: Origin) -> None:
+        """Take what a shell command did to a file, or to all in a folder or that match a pattern."""
+        if how == "formatted":
+            return
+        files = self._within(place)
+        if not files and is_file_of_its_own(place, how):
+            files = [self._follow(place, origin, existed=True)]
+            self._files[place].filled_by_command = how == "written"
+        for file in files:
+            # Git leaves alone the files that it does not know.
+            if how == "restored" and not file.history.existed:
+                continue
+            if not file.history.exists and how in ("deleted", "changed"):
+                continue
+            _note_origin(file, origin)
+            if how == "deleted":
+                file.history.delete()
+            else:
+                file.history.touch(Reason.RESTORED if how == "restored" else Reason.COMMAND)
+
+    def net_changes(self) -> list[NetChange[Origin]]:
+        """A file that ends as it began is left out."""
+        ends = [("", file) for file in self._displaced] + list(self._files.items())
+        return [change for path, file in ends if (change := _net_change(path, file))]
+
+    def _follow(self, path: str, origin: Origin, *, existed: bool) -> _Followed[Origin]:
+        if path not in self._files:
+            self._files[path] = _Followed(FileHistory(path, existed=existed))
+        file = self._files[path]
+        _note_origin(file, origin)
+        return file
+
+    def _move(self, path: str, target: str) -> None:
+        if displaced := self._files.get(target):
+            if displaced.history.exists:
+                displaced.history.delete()
+            self._displaced.append(displaced)
+        self._files[target] = self._files.pop(path)
+
+    def _within(self, place: str) -> list[_Followed[Origin]]:
+        if place in self._files:
+            return [self._files[place]]
+        if place.count("*") == 1:
+            return [file for path, file in self._files.items() if _matches(path, place)]
+        folder = f"{place}/"
+        return [file for path, file in self._files.items() if path.startswith(folder)]
+
+
+def _matches(path: str, pattern: str) -> bool:
+    """As in a shell, where `src/*.py` does not reach into `src/shop/`, though `src/*` takes that folder along."""
+    depth = pattern.count("/") + 1
+    return fnmatchcase("/".join(path.split("/")[:depth]), pattern)
+
+
+def is_file_of_its_own(place: str, how: How) -> bool:
+    """Whether a command's mention is enough to list it. `rm -r build` and `git checkout main` name no file."""
+    if how == "restored" or not names_one_file(place):
+        return False
+    if how != "deleted":
+        return True
+    return "." in posixpath.basename(place).lstrip(".") and not is_temporary(place)
+
+
+def _note_origin(file: _Followed[Origin], origin: Origin) -> None:
+    if file.origins[-1:] != [origin]:
+        file.origins.append(origin)
+
+
+def _net_change(path: str, file: _Followed[Origin]) -> NetChange[Origin] | None:
+    history = file.history
+    # A probe that was written, tried and removed leaves nothing behind.
+    if not history.exists and (file.filled_by_command or not history.existed):
+        return None
+    sections, reasons = history.outcome()
+    if not file.edited:
+        reasons.add(Reason.ONLY_COMMANDS)
+    old_path = history.first_path if history.existed else None
+    new_path = path if history.exists else None
+    # A file that is as it was first seen may have been changed in between, and changed back.
+    if old_path == new_path and not sections and reasons <= {Reason.CHANGED_BETWEEN}:
+        return None
+    return NetChange(old_path, new_path, sections, foremost(reasons), file.origins)
