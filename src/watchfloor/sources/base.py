@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from watchfloor.model.cards import Heartbeat
 from watchfloor.model.events import Event, Facts, Fault
+from watchfloor.model.revisions import Revision
 from watchfloor.model.sessions import Summary
 from watchfloor.system import Processes
 
@@ -120,6 +121,8 @@ class Source:
     """Instances pickle, so a worker process can read them."""
     in_files: ClassVar[bool] = False
     """`place` gives a file of lines and a byte offset in it, so a record's line can be named."""
+    rewinds_files: ClassVar[bool] = False
+    """When the user takes turns back, the agent may undo their edits too."""
     retention_days: ClassVar[int | None] = None
     """The age at which the agent deletes its records. Only a `FileSource` that sets it is archived."""
     package: str | None = None
@@ -176,6 +179,13 @@ class Source:
     def reread(self, record: bytes) -> list[Event]:
         """The events of one raw record, each with the same `part` that `read` gave it."""
         raise NotImplementedError
+
+    def revisions(self, record: bytes, key: str) -> list[Revision]:
+        """What the raw record of a successful result tells of the edits that the call with this key made.
+
+        It is asked only when a session's changes are shown. If it gives none, the call's `edits` are taken.
+        """
+        return []
 
     def place(self, feed: Feed, locator: int) -> tuple[str, int]:
         """The file and the position in it at which a person would find a record."""

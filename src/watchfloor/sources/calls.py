@@ -31,6 +31,7 @@ _MAX_ARGUMENT_LENGTH = 200
 _MAX_JOINED_LENGTH = 400
 
 _PATCH_FILE_HEADER = re.compile(r"\n\*\*\* (Add|Update|Delete) File: (.+)")
+_PATCH_MOVE = "\n*** Move to: "
 _PATCH_END = "*** End Patch"
 
 
@@ -71,9 +72,15 @@ def patch_edits(patch: str) -> tuple[Edit, ...]:
     before_end, _, _ = patch.rpartition(_PATCH_END)
     # Splitting gives what comes before the first file, and then each file's verb, path and changes.
     _, *pieces = _PATCH_FILE_HEADER.split(before_end or patch)
-    return tuple(
-        Edit(path.strip(), patch=body.strip("\n"), added=verb == "Add", deleted=verb == "Delete")
-        for verb, path, body in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=True)
+    return tuple(map(_patch_edit, pieces[::3], pieces[1::3], pieces[2::3]))
+
+
+def _patch_edit(verb: str, path: str, body: str) -> Edit:
+    moved_to = ""
+    if body.startswith(_PATCH_MOVE):
+        moved_to, _, body = body.removeprefix(_PATCH_MOVE).partition("\n")
+    return Edit(
+        path.strip(), patch=body.strip("\n"), added=verb == "Add", deleted=verb == "Delete", moved_to=moved_to.strip()
     )
 
 

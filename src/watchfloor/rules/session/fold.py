@@ -343,9 +343,9 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
 
     def _on_run(self, event: Event, rows: Rows, checks: UserChecks) -> None:
         # Codex writes `exec_command_end` as well as the call's own result. The rules need only one of the two, but
-        # either may have output that was cut from the other.
+        # either may have output that was cut from the other. Only `patch_apply_end` has a patch's line numbers.
         if own_call := self.calls.open.get(event.key):
-            if event.text:
+            if event.text or event.edits:
                 rows.show(self.position, event, own_call.position)
             # Only this record has the lines of a file that a patch deletes.
             if event.edits:

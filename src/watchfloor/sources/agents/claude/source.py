@@ -9,9 +9,11 @@ from typing import ClassVar
 from watchfloor.model.cards import Activity, Heartbeat
 from watchfloor.model.clock import from_millis
 from watchfloor.model.events import Facts
+from watchfloor.model.revisions import Revision
 from watchfloor.model.sessions import Summary
 from watchfloor.model.values import count, string
 from watchfloor.sources.agents.claude.reader import RowReader, TranscriptReader
+from watchfloor.sources.agents.claude.revisions import revisions
 from watchfloor.sources.base import Feed, Look, Places, Source
 from watchfloor.sources.io.files import FileSource
 from watchfloor.sources.io.lines import Reader, json_object, small_file
@@ -42,6 +44,7 @@ class ClaudeCode(FileSource):
     variable = "CLAUDE_CONFIG_DIR"
     subfolders = ("projects",)
     reader = RowReader
+    rewinds_files = True
     retention_days: ClassVar[int | None] = 30
 
     def __init__(self, base: Path, archive: Path | None = None) -> None:
@@ -84,6 +87,9 @@ class ClaudeCode(FileSource):
 
     def watched(self) -> list[Path]:
         return [*super().watched(), self.base / _REGISTRY]
+
+    def revisions(self, record: bytes, key: str) -> list[Revision]:
+        return revisions(record)
 
     def heartbeats(self, look: Look) -> list[Heartbeat]:
         """The registry decides where it can. For the other sessions, a process in their folder is looked for."""

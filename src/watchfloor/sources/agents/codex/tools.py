@@ -243,4 +243,6 @@ def _recorded_edit(path: str, change: dict[str, Any]) -> Edit:
     content = string(change.get("content"))
     if change.get("type") == "delete":
         return Edit(path, old=content, deleted=True)
-    return Edit(path, new=content, patch=string(change.get("unified_diff")), added=change.get("type") == "add")
+    if change.get("type") == "add":
+        return Edit(path, new=content, added=True)
+    return Edit(path, new=content, patch=string(change.get("unified_diff")), moved_to=string(change.get("move_path")))

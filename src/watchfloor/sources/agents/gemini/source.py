@@ -10,11 +10,13 @@ from msgspec.structs import replace
 
 from watchfloor.model.cards import Heartbeat
 from watchfloor.model.events import Event, Facts
+from watchfloor.model.revisions import Revision
 from watchfloor.model.sessions import Summary
 from watchfloor.model.values import mapping
 from watchfloor.sources.agents.gemini.chat import read_chat
 from watchfloor.sources.agents.gemini.reader import MessageReader
 from watchfloor.sources.agents.gemini.records import messages_at, offset_of
+from watchfloor.sources.agents.gemini.revisions import revisions
 from watchfloor.sources.base import Batch, Feed, Look, Places, Source
 from watchfloor.sources.io.files import FileSource
 from watchfloor.sources.io.lines import json_object, open_records, small_file, zstd
@@ -41,6 +43,7 @@ class GeminiCli(FileSource):
     folder = ".gemini"
     subfolders = ("tmp",)
     reader = MessageReader
+    rewinds_files = True
     retention_days = 30
 
     def __init__(self, base: Path, archive: Path | None = None) -> None:
@@ -95,6 +98,9 @@ class GeminiCli(FileSource):
     def records(self, feed: Feed, locators: Sequence[int]) -> Iterator[tuple[int, bytes]]:
         with open_records(feed.path) as file:
             yield from messages_at(file, feed.path, locators)
+
+    def revisions(self, record: bytes, key: str) -> list[Revision]:
+        return revisions(record, key)
 
     def place(self, feed: Feed, locator: int) -> tuple[str, int]:
         return feed.path, offset_of(locator)

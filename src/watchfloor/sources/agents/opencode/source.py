@@ -7,9 +7,11 @@ from pathlib import Path
 from watchfloor.model.cards import Heartbeat
 from watchfloor.model.clock import from_millis
 from watchfloor.model.events import Event
+from watchfloor.model.revisions import Revision
 from watchfloor.model.sessions import Summary
 from watchfloor.sources.agents.opencode.database import Database, connect
 from watchfloor.sources.agents.opencode.reader import RowReader
+from watchfloor.sources.agents.opencode.revisions import revisions
 from watchfloor.sources.agents.opencode.session import read_session, row_at
 from watchfloor.sources.base import Batch, Feed, Look, Places, Source
 from watchfloor.sources.io import lines
@@ -124,6 +126,9 @@ class OpenCode(Source):
 
     def reread(self, record: bytes) -> list[Event]:
         return lines.reread(RowReader(), record)
+
+    def revisions(self, record: bytes, key: str) -> list[Revision]:
+        return revisions(record)
 
     def place(self, feed: Feed, locator: int) -> tuple[str, int]:
         table, rowid = row_at(locator)
