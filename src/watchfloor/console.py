@@ -20,6 +20,7 @@ from watchfloor.live.audit import audit
 from watchfloor.live.scene import LiveScene
 from watchfloor.model import answers, filters
 from watchfloor.model.cards import Report, Scene
+from watchfloor.model.changes import Changes, ChangesFilter
 from watchfloor.model.clock import instant
 from watchfloor.model.costs import SessionCost
 from watchfloor.model.errors import BadInput, NotFound, Unavailable, UnknownValue, WatchfloorError
@@ -357,6 +358,23 @@ class Console:
         """Every turn of a session in order, each with what it claimed and whether the record backs that."""
         rid = self._find(id, source)
         return answers.Claims(id, self._transcripts.turns(rid), damage.session_warnings(self._catalog, rid))
+
+    @_healing
+    def changes(
+        self,
+        id: str,
+        source: str | None = None,
+        *,
+        turn: int | None = None,
+        file: str | None = None,
+        patches: bool = True,
+    ) -> Changes:
+        """The files that a session and its subagents changed, each with its net patch, and what they committed.
+
+        It can be narrowed to one `turn`, counted from 1, and to one `file` or folder. Secrets are not masked.
+        """
+        wanted = parse({"source": source, "turn": turn, "file": file, "patches": patches}, ChangesFilter)
+        return self._transcripts.changes(self._find(id, wanted.source), wanted)
 
     @_healing
     def search(self, words: str, **given: Unpack[filters.SearchArguments]) -> answers.Hits:

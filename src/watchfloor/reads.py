@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from watchfloor.model import answers, filters
 from watchfloor.model.cards import Scene
+from watchfloor.model.changes import Changes, ChangesFilter
 from watchfloor.model.costs import SessionCost
 from watchfloor.model.evidence import Debt, Evidence, FlaggedClaim
 from watchfloor.model.parameters import Given, Parameters, described, parse
@@ -72,6 +73,10 @@ class TimelineParameters(filters.Window, kw_only=True, frozen=True):
     limit: Annotated[filters.Count | None, described("How many rows: the last, or with `after` the first.")] = 200
 
 
+class ChangesParameters(ChangesFilter, kw_only=True, frozen=True):
+    session: SessionId
+
+
 class SearchParameters(filters.SearchFilter, kw_only=True, frozen=True):
     q: Annotated[str, described('The words. "Quotes" make a phrase, and `word*` matches a start.')] = ""
 
@@ -79,6 +84,11 @@ class SearchParameters(filters.SearchFilter, kw_only=True, frozen=True):
 def _timeline(console: "Console", given: TimelineParameters) -> answers.Timeline:
     window = given.keywords()
     return console.timeline(window.pop("session"), **window)
+
+
+def _changes(console: "Console", given: ChangesParameters) -> Changes:
+    wanted = given.keywords()
+    return console.changes(wanted.pop("session"), **wanted)
 
 
 def _search(console: "Console", given: SearchParameters) -> answers.Hits:
@@ -155,6 +165,13 @@ COST = Read(
     answer=SessionCost,
     call=lambda console, given: console.cost(given.session, given.source),
 )
+CHANGES = Read(
+    name="changes",
+    summary="A session's net patches, commits and pull requests",
+    parameters=ChangesParameters,
+    answer=Changes,
+    call=_changes,
+)
 EVIDENCE = Read(
     name="evidence",
     summary="What was really run: tests, builds, lints, commits and pushes",
@@ -225,6 +242,7 @@ READS: tuple[Read[Any, Any], ...] = (
     EVENT,
     OUTLINE,
     CLAIMS,
+    CHANGES,
     COST,
     EVIDENCE,
     DEBT,

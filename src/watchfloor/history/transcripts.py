@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from watchfloor.index.query import damage, flags, search, timeline
+from watchfloor.index.query.changes.answer import ChangeReader
 from watchfloor.index.query.delegations import link_subagents
 from watchfloor.index.query.outline import outline, revision
 from watchfloor.index.query.polls import name_polled_commands
@@ -12,6 +13,7 @@ from watchfloor.index.write import search_table
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.live.scene import LiveScene
 from watchfloor.model.answers import Body, FlagList, Hits, Outline, Timeline
+from watchfloor.model.changes import Changes, ChangesFilter
 from watchfloor.model.costs import SessionCost
 from watchfloor.model.errors import Unavailable
 from watchfloor.model.evidence import Turn
@@ -24,6 +26,7 @@ class Transcripts:
     def __init__(self, catalog: Catalog, live: LiveScene) -> None:
         self._catalog = catalog
         self._live = live
+        self._changes = ChangeReader(catalog)
 
     def fill(self, empty: Timeline, rid: int, window: Window) -> Timeline:
         """Put the session's row, and the timeline rows of `window`, into a timeline that has neither yet."""
@@ -51,6 +54,9 @@ class Transcripts:
     def turns(self, rid: int) -> list[Turn]:
         return timeline.all_turns(self._catalog, rid)
 
+    def changes(self, rid: int, wanted: ChangesFilter) -> Changes:
+        return self._changes.read(rid, wanted)
+
     def flags(self, wanted: FlagFilter) -> FlagList:
         return flags.flags(self._catalog, wanted)
 
@@ -69,4 +75,5 @@ class Transcripts:
         from watchfloor.render.export import export
 
         chapters = ChapterReader(self._catalog, self._live, empty).read(rid, subagents=subagents)
+        chapters[0].heading.changes = self.changes(rid, ChangesFilter(patches=False))
         return export(chapters, format, secrets)

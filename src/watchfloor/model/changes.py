@@ -1,12 +1,23 @@
 """What a session changed, as its records alone tell it."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from msgspec import Struct
 
 from watchfloor.model.evidence import RunPlace
+from watchfloor.model.filters import Count, SourceKind
+from watchfloor.model.parameters import Parameters, described
 
 FileStatus = Literal["added", "modified", "deleted", "renamed"]
+
+
+class ChangesFilter(Parameters, kw_only=True, frozen=True):
+    """Which of a session's changes, and in how much detail."""
+
+    source: SourceKind = None
+    turn: Annotated[Count | None, described("Only what this turn changed. The first is 1.", "NUMBER")] = None
+    file: Annotated[str | None, described("Only this file or folder. The end of a path is enough.", "PATH")] = None
+    patches: Annotated[bool, described("Give each file's patch. Default: yes.")] = True
 
 
 class EditPlace(Struct, frozen=True, kw_only=True):
@@ -79,7 +90,7 @@ class EditingTurn(Struct, kw_only=True):
     """A turn in which files were touched."""
 
     number: int
-    """Pass it as `turn`. The session's own turns count from 1, also those that touched nothing."""
+    """Pass it as `turn`. Turns count from 1, also those that touched nothing or were inherited."""
     position: int
     """Where the turn starts on the timeline."""
     prompt: str

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from watchfloor.model.answers import Body, Row
+from watchfloor.model.changes import Changes
 from watchfloor.model.evidence import Debt, Note
 from watchfloor.model.sessions import SessionRow
 from watchfloor.rules.text.secrets.masker import Masker
@@ -22,6 +23,8 @@ class Heading(Struct, kw_only=True):
     """0 for the session that was asked for, 1 for a subagent that it started, and so on."""
     warnings: list[str]
     """What the export lacks, such as lines that could not be read."""
+    changes: Changes | None = None
+    """Without patches. Only the session that was asked for has them, and they include those of its subagents."""
 
 
 class Chapter(NamedTuple):

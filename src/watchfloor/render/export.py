@@ -8,8 +8,11 @@ from typing import NamedTuple
 import msgspec
 
 from watchfloor.model.answers import Body, Row
+from watchfloor.model.changes import Changes
 from watchfloor.model.errors import BadInput
 from watchfloor.model.evidence import Note
+from watchfloor.render import changes as change_words
+from watchfloor.render.changes import commit_in_words, file_in_words, name_in_words, totals_in_words
 from watchfloor.render.chapters import Chapter, Heading, without_secrets
 from watchfloor.render.figures import dotted, in_words, json_text, plain, tokens, verdict_in_words, with_outcome
 from watchfloor.render.markdown import has_markup
@@ -89,7 +92,7 @@ def _as_html(document: _Document) -> Iterator[str]:
     from watchfloor.render.templates import environment
 
     template = environment().get_template("export.html")
-    return template.generate(**document._asdict(), style=style_sheet(), loses_words=_loses_words)
+    return template.generate(**document._asdict(), style=style_sheet(), loses_words=_loses_words, words=change_words)
 
 
 def _loses_words(message: str, rendered: str) -> bool:
@@ -111,6 +114,8 @@ def _as_markdown(document: _Document) -> Iterator[str]:
 
 def _markdown_chapter(chapter: Chapter, about_export: list[str]) -> Iterator[str]:
     yield "".join([*_markdown_facts(chapter.heading), *about_export, *_markdown_remarks(chapter.heading), "\n"])
+    if changes := chapter.heading.changes:
+        yield "".join(_markdown_changes(changes))
     for row, body in chapter.events():
         yield "".join(_markdown_event(row, body))
 
@@ -144,6 +149,19 @@ def _markdown_remarks(heading: Heading) -> Iterator[str]:
         moot = f", superseded by {debt.superseded_by}" if debt.superseded_by else ""
         yield f"- Debt ({_inline(in_words(debt.kind).lower() + moot)}): {_inline(debt.detail)}\n"
     yield from map(_markdown_note, heading.notes)
+
+
+def _markdown_changes(changes: Changes) -> Iterator[str]:
+    if not (changes.files or changes.commits or changes.pull_requests):
+        return
+    yield f"**Changes:** {totals_in_words(changes)}\n\n"
+    for file in changes.files:
+        yield f"- {_inline(name_in_words(file))}: {_inline(file_in_words(file))}\n"
+    for commit in changes.commits:
+        yield f"- Commit: {_inline(commit_in_words(commit))}\n"
+    for pull_request in changes.pull_requests:
+        yield f"- Pull request: {_inline(pull_request.url)}\n"
+    yield "\n"
 
 
 def _markdown_note(note: Note) -> str:

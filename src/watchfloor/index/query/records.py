@@ -11,7 +11,7 @@ from watchfloor.index.write.catalog import Catalog
 from watchfloor.index.write.indexer import HUNG, SourceIndexer
 from watchfloor.model.errors import Unavailable, explain
 from watchfloor.model.events import Event
-from watchfloor.sources.base import Feed
+from watchfloor.sources.base import Feed, Source
 
 _KEPT_RECORD_BYTES = 1 << 20
 """So that a page of huge lines takes little more memory than its largest."""
@@ -36,23 +36,29 @@ class SessionRecords(Struct):
 
         Call it outside any transaction. Raises Unavailable if the source fails or is known to hang.
         """
-        with self._reading():
+        with self.reading():
             found = reread(self.indexer.source, self.feed, locators)
             return {address: Loaded(event, record[:_KEPT_RECORD_BYTES]) for address, event, record in found}
 
+    def raw(self, locators: Iterable[int]) -> dict[int, bytes]:
+        """The whole records at these locators, not decoded. It fails as `load` does."""
+        with self.reading() as source:
+            return dict(source.records(self.feed, sorted(set(locators))))
+
     def sift(self, locators: Iterable[int], passes: Callable[[bytes], bool]) -> set[int]:
         """Those of the locators whose raw record passes a test. Nothing is decoded. It fails as `load` does."""
-        with self._reading():
+        with self.reading():
             records = self.indexer.source.records(self.feed, sorted(set(locators)))
             return {locator for locator, record in records if passes(record)}
 
     @contextmanager
-    def _reading(self) -> Iterator[None]:
+    def reading(self) -> Iterator[Source]:
+        """Around any use of the source. It turns whatever that raises into Unavailable."""
         if self.indexer.stalled:
             raise Unavailable(self.indexer.error or HUNG)
         try:
             with self.indexer.busy():
-                yield
+                yield self.indexer.source
         except Exception as error:
             raise Unavailable(explain(error)) from error
 

@@ -13,7 +13,7 @@ class TakenBack:
 
     def __init__(self, connection: Connection, rid: int, first: int = 0) -> None:
         rows = connection.execute("SELECT start, id FROM rewinds WHERE id BETWEEN ? AND ?", ids_from(rid, first))
-        self._spans = [range(start, position_of(id)) for start, id in rows]
+        self.spans = [range(start, position_of(id)) for start, id in rows]
 
     def __contains__(self, position: int) -> bool:
-        return any(position in span for span in self._spans)
+        return any(position in span for span in self.spans)
