@@ -68,7 +68,10 @@ def _last_edits(connection: Connection, text: str) -> list[Made]:
 
 def _commits(connection: Connection, text: str) -> list[Made]:
     wanted = wanted_commit(text)
-    query = f"SELECT rid, link, at, sha, subject FROM commits {_OWN} AND sha BETWEEN ?1 AND ?1 || 'g'"
+    query = f"""
+        SELECT rid, link, at, sha, subject FROM commits
+        {_OWN} AND link >= first_own_position AND sha BETWEEN ?1 AND ?1 || 'g'
+    """
     alike = [Made("commit", *row) for row in connection.execute(query, (wanted[:SHORTEST_HASH],))]
     return [made for made in alike if is_same_commit(made.name, wanted)]
 

@@ -66,6 +66,11 @@ class StoredFile(Struct, gc=False):
     last_at: float | None
 
 
+class _Unnamed(Struct):
+    position: int
+    commit: MadeCommit
+
+
 def family(connection: Connection, rid: int) -> list[int]:
     """The session and its subagents, and theirs."""
     return [member for (member,) in connection.execute(_FAMILY, (rid,))]
@@ -97,22 +102,38 @@ def files_of(connection: Connection, rid: int) -> list[StoredFile]:
 
 def commits_of(connection: Connection, rids: Collection[int]) -> list[MadeCommit]:
     """The commits of a `family`, in order and each once."""
+    commits = []
+    seen: dict[str, list[str]] = {}
+    for commit in _with_late_hashes(connection, rids):
+        if commit.sha:
+            alike = seen.setdefault(commit.sha[:SHORTEST_HASH], [])
+            if any(is_same_commit(commit.sha, other) for other in alike):
+                continue
+            alike.append(commit.sha)
+        commits.append(commit)
+    return commits
+
+
+def _with_late_hashes(connection: Connection, rids: Collection[int]) -> list[MadeCommit]:
+    """A hash that was seen only later has a row of its own, with the same link and subject as its commit's."""
     query = f"""
-        SELECT sha, subject, made.branch, id, link, at FROM commits made {_OWN.format(rids=number_list(rids))}
+        SELECT sha, subject, made.branch, id, position, link, at
+        FROM commits made {_OWN.format(rids=number_list(rids))} AND link >= first_own_position
         {_IN_ORDER}
     """
     commits = []
-    seen: dict[str, list[str]] = {}
-    for sha, subject, branch, session, link, at in connection.execute(query):
-        if sha:
-            alike = seen.setdefault(sha[:SHORTEST_HASH], [])
-            if any(is_same_commit(sha, other) for other in alike):
-                continue
-            alike.append(sha)
+    unnamed: dict[tuple[str, int, str], _Unnamed] = {}
+    for sha, subject, branch, session, position, link, at in connection.execute(query):
+        key = (session, link, subject)
+        if sha and key in unnamed and unnamed[key].position < position:
+            unnamed.pop(key).commit.sha = sha
+            continue
         commit = MadeCommit(
             sha=sha, subject=subject or None, branch=branch, session=session, position=link, when=iso(at)
         )
         commits.append(commit)
+        if sha is None:
+            unnamed[key] = _Unnamed(position, commit)
     return commits
 
 

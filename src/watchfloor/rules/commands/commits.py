@@ -27,7 +27,7 @@ _SHORT_STATUS = re.compile(r"-\w{0,3}s\w{0,3}|--short|--porcelain.*")
 
 def judge_commit(check: Found, line: Plan, piece: Piece, output: str) -> None:
     step = line.steps[check.step]
-    check.subject = _subject_of(step.part)
+    check.subject = subject_of(step.part)
     if made := _own_commit_line(check, line, piece, output):
         result = Result("passed", made["commit"])
         check.subject = one_line(made["subject"], _MAX_SUBJECT_CHARACTERS) or check.subject
@@ -37,7 +37,8 @@ def judge_commit(check: Found, line: Plan, piece: Piece, output: str) -> None:
     check.detail = result.detail
 
 
-def _subject_of(part: Part) -> str:
+def subject_of(part: Part) -> str:
+    """The first line of the message that a `git commit` is given. Empty if its words do not tell."""
     message = part.input
     for option, value in zip(part.words, [*part.words[1:], ""], strict=True):
         if _MESSAGE_OPTION.fullmatch(option):
@@ -95,7 +96,14 @@ def _logged_hash(check: Found, line: Plan, output: str) -> str:
     later = line.steps[check.step + 1 :]
     if not check.subject or not any(git_subcommand(step.part) in ("log", "show") for step in later):
         return ""
-    subject = re.escape(check.subject[:_COMPARED_CHARACTERS])
+    return hash_in_log(check.subject[:_COMPARED_CHARACTERS], output)
+
+
+def hash_in_log(start_of_subject: str, output: str) -> str:
+    """The hash of the first entry with such a subject in the output of `git log`, which starts with a newline."""
+    if start_of_subject not in output:
+        return ""
+    subject = re.escape(start_of_subject)
     on_one_line = rf"\n(?:\* )?([0-9a-f]{{7,40}}) (?:\(.{{1,200}}?\) )?{subject}"
     in_full = rf"\ncommit ([0-9a-f]{{7}}).*+(?:\n\w.*+){{1,4}}\n\n {{4}}{subject}"
     entry = re.search(on_one_line, output) or re.search(in_full, output)

@@ -25,7 +25,7 @@ _MAX_FILES = 200
 _NO_PATH = [""]
 _REMOVERS = ("rm", "unlink", "trash", "Remove-Item", "del")
 _COMMITTING_SUBCOMMANDS = ("merge", "revert", "cherry-pick", "am")
-_COMMITTING_COMMANDS = ("gh pr create ", "gh pr merge ", "gh repo create ", "jj ", "gt ")
+_COMMITTING_COMMANDS = ("gh pr create ", "gh pr new ", "gh pr merge ", "gh repo create ", "jj ", "gt ")
 _IN_PLACE_OPTION = re.compile(r"-[0nEprsl]{0,4}i|--in-place")  # sed -i.bak, sed -Ei, perl -0pi
 _SCRIPT_OPTION = re.compile(r"-[0nEprsli]{0,5}[ef]|--expression")  # The next word is a script and no file.
 _INTERPRETERS = frozenset("python node bun deno tsx ts-node ruby php perl bash sh zsh pwsh".split())
@@ -81,6 +81,8 @@ def _effect_of_program(part: Part, program: Program) -> tuple[Effect | None, lis
         return "change", _files_of_stream_editor(arguments)
     if name in ("gh", "jj", "gt") and f"{' '.join(part.words[:3])} ".startswith(_COMMITTING_COMMANDS):
         return "may_commit", _NO_PATH
+    if name == "gh" and arguments[2:4] == ["pr", "create"]:  # gh -R example/shop pr create
+        return "may_commit", _NO_PATH
     if name.startswith(("python", "node")) and (edited := _file_edited_by_code(part.input or " ".join(arguments))):
         return "change", edited
     if program.role in ("unknown", "task") or name in _INTERPRETERS:
@@ -108,7 +110,7 @@ def _effect_of_git(words: list[str]) -> tuple[Effect | None, list[str]]:
             return "restore", _operands(arguments)
         case ["reset", "--hard", *_]:
             return "restore", ["."]
-        case ["rebase", "--continue", *_]:
+        case ["rebase", *options] if not {"--continue", "--exec", "-x"}.isdisjoint(options):
             return "may_commit", _NO_PATH
         case [subcommand, *_] if subcommand in _COMMITTING_SUBCOMMANDS:
             return "may_commit", _NO_PATH

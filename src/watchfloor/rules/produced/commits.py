@@ -5,7 +5,7 @@ import re
 from msgspec import Struct
 
 from watchfloor.model.values import one_line
-from watchfloor.rules.commands.commits import COMMIT_LINE
+from watchfloor.rules.commands.commits import COMMIT_LINE, subject_of
 from watchfloor.rules.commands.findings import Found
 from watchfloor.rules.commands.output import tidy
 from watchfloor.rules.commands.plans import Plan
@@ -16,6 +16,10 @@ _MAKE_SEVERAL = frozenset(["cherry-pick", "revert", "rebase", "merge"])
 """Each prints a line as `git commit` does, the last two only with `--continue`."""
 # `main 4f2a9c1`, `main (root-commit) 4f2a9c1`, `detached HEAD 4f2a9c1`, `ok ✓ 4f2a9c1`
 _HASH_AT_END = re.compile(r"(?:^| )(?P<sha>[0-9a-f]{7,40})$")
+# `   1c0ffee..4f2a9c1  cart -> cart`, but not a fetch's `cart -> origin/cart`.
+_PUSHED = re.compile(
+    r"^[ +]{0,3}[0-9a-f]{7,40}\.{2,3}(?P<sha>[0-9a-f]{7,40}) +(?P<branch>\S+) +-> (?!origin/|upstream/)", re.MULTILINE
+)
 
 
 class Commit(Struct, gc=False):
@@ -32,6 +36,7 @@ def commits_made(line: Plan, found: list[Found], output: str, recorded_sha: str)
     """The line's commits, in order. `found` are its checks, and `recorded_sha` is the agent's own word of one."""
     attempts = [each for each in found if each.kind == "commit"]
     made = _printed(line, attempts, output)
+    _mend_cut_subjects(made, [subject_of(line.steps[attempt.step].part) for attempt in attempts])
     confirmed = [each for each in attempts if each.outcome == "passed"]
     for attempt in confirmed:
         if len(made) >= len(confirmed):
@@ -46,9 +51,24 @@ def commits_made(line: Plan, found: list[Found], output: str, recorded_sha: str)
     return made
 
 
+def pushed_hash(branch: str | None, output: str) -> str:
+    """The commit at which the output of `git push` says that the branch now ends, if it says so."""
+    for pushed in _PUSHED.finditer(output):
+        if pushed["branch"] in (branch, "HEAD"):
+            return pushed["sha"]
+    return ""
+
+
 def is_same_commit(one: str, other: str) -> bool:
     """Git shortens hashes to different lengths."""
     return one.startswith(other) or other.startswith(one)
+
+
+def _mend_cut_subjects(made: list[Commit], given: list[str]) -> None:
+    """A long output may be cut off in the middle of git's line."""
+    for commit in made:
+        if commit.subject not in given:
+            commit.subject = next((each for each in given if each.startswith(commit.subject)), commit.subject)
 
 
 def _has(made: list[Commit], sha: str) -> bool:

@@ -18,7 +18,7 @@ from watchfloor.rules.session.calls import Call, Run
 from watchfloor.rules.session.changes import note_edits, note_effects
 from watchfloor.rules.session.checks import Check
 from watchfloor.rules.session.moments import Moment
-from watchfloor.rules.session.production import Production
+from watchfloor.rules.session.production import Production, may_produce
 from watchfloor.rules.session.runs import Context, note_checks
 from watchfloor.rules.session.work import Work
 
@@ -57,8 +57,11 @@ class Tracker(Struct, omit_defaults=True):
             note_edits(call, self.work, context)
         if call.action == "poll":
             self._poll_returned(call, result, context)
+            self._poll_may_have_produced(call, result, context)
         elif call.action == "shell":
             self._shell_returned(call, result, context)
+            if self.production.unnamed:
+                self.production.look_for_hashes(call.command, result.text, context)
         elif call.action == "delegate" and result.status != "stopped":
             self._delegation_returned(call, result, context)
         elif call.action == "other" and result.status != "stopped":
@@ -187,6 +190,15 @@ class Tracker(Struct, omit_defaults=True):
             run.running = False
             run.exit = result.exit
         self._read_again(run, context)
+
+    def _poll_may_have_produced(self, call: Call, result: Event, context: Context) -> None:
+        """A line such as `tail b1.output && git commit` is taken for a poll, but does more."""
+        if not may_produce(call.command):
+            return
+        line = context.plan(call.command)
+        run = _start_run(call, result, line)
+        found = outcomes(line, run.output, run.exit, ended=not run.running)
+        self.production.command_printed(run, line, found, context, _recorded_commit(result))
 
     def _run_reported_by(self, event: Event) -> Run | None:
         for run in self.runs:
