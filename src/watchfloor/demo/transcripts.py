@@ -109,6 +109,8 @@ class ClaudeWriter(Transcript):
             self.path = project / f"{self.id}.jsonl"
         self.entry = home / ".claude" / "sessions" / f"{uuid.uuid4().int % 10**9}.json"
         """Its file in the registry. Claude Code names it by the pid, but here many writers share one process."""
+        self.files: dict[str, str] = {}
+        """The text of files, by their paths in its folder. An edit of one of these is recorded with the file before."""
         self._last_uuid: str | None = None
 
     def line(self, kind: str, **fields: object) -> None:
@@ -175,7 +177,22 @@ class ClaudeWriter(Transcript):
     def edit(self, path: str, old: str = "old", new: str = "new") -> None:
         """The agent edits a file, whose path is relative to its folder."""
         self.call("Edit", file_path=f"{self.cwd}/{path}", old_string=old, new_string=new)
-        self.result("The file has been updated.")
+        details = {}
+        if (before := self.files.get(path)) is not None:
+            details = {"filePath": f"{self.cwd}/{path}", "oldString": old, "newString": new, "originalFile": before}
+            self.files[path] = before.replace(old, new, 1)
+        self.result("The file has been updated.", failed=False, **details)
+
+    def create(self, path: str, text: str) -> None:
+        """The agent writes a new file, whose path is relative to its folder."""
+        self.call("Write", file_path=f"{self.cwd}/{path}", content=text)
+        self.result("File created successfully.", type="create", filePath=f"{self.cwd}/{path}", content=text)
+        self.files[path] = text
+
+    def open_pull_request(self, url: str) -> None:
+        """The agent opens the pull request that has this address."""
+        self.run("gh pr create --fill", url)
+        append(self.path, {"type": "pr-link", "sessionId": self.id, "prUrl": url, "timestamp": stamp(self.clock())})
 
     def todos(self, items: dict[str, str]) -> None:
         """The agent replaces its plan. `items` has the status of each step, by its text."""
