@@ -12,6 +12,6 @@ def test_a_remote_session_has_its_header_and_debt_and_no_rows(serve, open_page, 
 
     page = open_page(f"{serve('--team', url).ready().url}session?id={agent.id}")
     expect(page.locator("h1")).to_have_text("Fix the cart")
-    expect(page.locator(".shown")).to_contain_text("The transcript never leaves its machine.")
+    expect(page.locator(".shown")).to_contain_text("The transcript never leaves its machine")
     expect(page.locator(".owes .owing")).to_have_text("Failing check")
     expect(page.locator(".row, #stream")).to_have_count(0)

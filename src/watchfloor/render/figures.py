@@ -97,6 +97,14 @@ def duration(seconds: float) -> str:
     return f"{max(0, seconds):.0f} s"
 
 
+def work_time(seconds: float) -> str:
+    """To the minute, and never in days, since 30 hours of work are more than a day's: `45 min`, `30 h 5 min`."""
+    if seconds < 60:
+        return "<1 min"
+    hours, minutes = divmod(round(seconds / 60), 60)
+    return " ".join(f"{count} {unit}" for count, unit in ((hours, "h"), (minutes, "min")) if count)
+
+
 def utc_minute(instant: str) -> str:
     """`2026-12-25T11:51:07Z` as `2026-12-25 11:51`."""
     return instant[: len("2026-12-25T11:51")].replace("T", " ")

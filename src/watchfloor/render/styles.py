@@ -32,6 +32,7 @@ _SHEETS = (
     "rows.css",
     "outcome.css",
     "diff.css",
+    "changes.css",
     "claims.css",
     "prose.css",
     "code.css",

@@ -23,7 +23,7 @@ from watchfloor.model.dates import is_day
 from watchfloor.model.evidence import EVIDENCE_KINDS
 from watchfloor.model.values import clip, one_line, plural
 from watchfloor.render import figures
-from watchfloor.render.views import about, cards, cost, hits, links, lists, rows, strip, usage
+from watchfloor.render.views import about, cards, changes, cost, hits, links, lists, rows, strip, usage
 from watchfloor.rules.notes.kinds import NOTE_KINDS
 from watchfloor.rules.verdicts.debt import DEBT_KINDS
 
@@ -55,6 +55,7 @@ _FILTERS = {
     "tokens": figures.tokens,
     "utc_clock": figures.utc_clock,
     "utc_minute": figures.utc_minute,
+    "work_time": figures.work_time,
 }
 
 _FUNCTIONS = (
@@ -63,10 +64,18 @@ _FUNCTIONS = (
     figures.with_outcome,
     about.other_reasons,
     about.owed_positions,
+    about.time_in_all,
     cards.basis_kind,
     cards.context_use,
     cards.explanations,
     cards.parent_key,
+    changes.file_anchor,
+    changes.file_digest,
+    changes.has_produced,
+    changes.is_about,
+    changes.short_diffs,
+    changes.shown_patch,
+    changes.weakened_tests,
     cost.cost_view,
     links.session_url,
     lists.by_command,

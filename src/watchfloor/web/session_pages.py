@@ -21,6 +21,7 @@ _NO_CONTENT = 204
 
 _Words = Annotated[str, described("The words that were searched for. They are marked in the linked row.")]
 _View = Annotated[View, described("The view under the session's header.")]
+_Turn = Annotated[filters.Count | None, described("The number of the turn to which the changes are narrowed.")]
 
 
 class _WindowQuery(filters.Window, kw_only=True, frozen=True):
@@ -32,6 +33,7 @@ class _WindowQuery(filters.Window, kw_only=True, frozen=True):
 class _SessionQuery(_WindowQuery, kw_only=True, frozen=True):
     at: Annotated[filters.Position | None, described("The position of the row to open the page at.")] = None
     view: Annotated[View | None, described("The view to open on.")] = None
+    turn: _Turn = None
 
     def chosen_view(self) -> View:
         """An address that names a row, or chooses among the rows, means the transcript."""
@@ -40,7 +42,7 @@ class _SessionQuery(_WindowQuery, kw_only=True, frozen=True):
         places = (self.at, self.near, self.before, self.after, self.limit)
         if self.q or self.show != "default" or any(place is not None for place in places):
             return "transcript"
-        return "outcome"
+        return "changes" if self.turn else "outcome"
 
 
 class _RowsQuery(_WindowQuery, kw_only=True, frozen=True):
@@ -53,6 +55,12 @@ class _PartQuery(reads.SourceParameters, kw_only=True, frozen=True):
 
 class _ViewQuery(_PartQuery, kw_only=True, frozen=True):
     view: _View = "outcome"
+    turn: _Turn = None
+
+
+class _FileQuery(_PartQuery, kw_only=True, frozen=True):
+    path: Annotated[str, described("The file's path, as the session's changes give it.")] = ""
+    turn: _Turn = None
 
 
 class _HeaderQuery(_ViewQuery, kw_only=True, frozen=True):
@@ -87,6 +95,7 @@ class SessionPages:
             Route("/part/header", self._header),
             Route("/part/outline", self._outline),
             Route("/part/view", self._view),
+            Route("/part/file", self._file),
             Route("/part/rows", self._rows),
             Route("/part/event", self._event),
         ]
@@ -98,9 +107,9 @@ class SessionPages:
         view = query.chosen_view()
         linked = self._linked_row(query)
         if view == "transcript":
-            timeline = self._timeline(query, near=linked or query.near)
+            timeline = self._without_frames_warnings(self._timeline(query, near=linked or query.near))
         else:
-            timeline = self._console.timeline(query.id, 1, source=query.source)
+            timeline = self._heading(query.id, query.source)
         if timeline.row is None:
             return self._unwritten_session(request, timeline)
         if timeline.row.machine:
@@ -109,7 +118,7 @@ class SessionPages:
         if view == "transcript":
             values: dict[str, Any] = {"linked": linked, "words": query.q}
         else:
-            values = view_values(self._console, view, Wanted(timeline.row))
+            values = view_values(self._console, view, Wanted(timeline.row, is_first_drawing=True))
         return self._frame.page(
             request, "session", view=view, timeline=timeline, outline=outline, pulse=pulse, **values
         )
@@ -134,6 +143,17 @@ class SessionPages:
             return self._console.event(query.id, query.at, query.source).shown_at
         except (NotFound, Unavailable):
             return query.at  # The page opens near it, or says itself what is wrong.
+
+    def _heading(self, id: str, source: str | None) -> Timeline:
+        """A timeline for all that it says of the session, and not for its rows."""
+        return self._without_frames_warnings(self._console.timeline(id, 1, source=source))
+
+    def _without_frames_warnings(self, timeline: Timeline) -> Timeline:
+        """Every page's frame tells of a ledger's lost lines already, in the same words."""
+        if timeline.warnings:
+            in_frame = self._console.status().warnings
+            timeline.warnings = [warning for warning in timeline.warnings if warning not in in_frame]
+        return timeline
 
     def _timeline(self, query: _WindowQuery, near: int | None) -> Timeline:
         """The rows around the position `near` or, without one, those of the query's own window."""
@@ -185,13 +205,13 @@ class SessionPages:
         pulse = self._pulse(query.id, query.source)
         if pulse.revision == query.unless:
             return Response(status_code=_NO_CONTENT)
-        session = self._console.timeline(query.id, 1, source=query.source).row
-        return render(request, "components/followed_header.html", view=query.view, session=session, pulse=pulse)
+        timeline = self._heading(query.id, query.source)
+        return render(request, "components/followed_header.html", view=query.view, timeline=timeline, pulse=pulse)
 
     def _outline(self, request: Request) -> Response:
         query = parse(request.query_params, _ViewQuery)
         outline = self._console.outline(query.id, query.source)
-        timeline = self._console.timeline(query.id, 1, source=query.source)
+        timeline = self._heading(query.id, query.source)
         return render(request, "components/followed_outline.html", view=query.view, timeline=timeline, outline=outline)
 
     def _view(self, request: Request) -> Response:
@@ -199,13 +219,22 @@ class SessionPages:
         if query.view == "transcript":
             raise BadInput("view: the transcript is fetched by its rows, from /part/rows")
         outline = self._console.outline(query.id, query.source)
-        timeline = self._console.timeline(query.id, 1, source=query.source)
+        timeline = self._heading(query.id, query.source)
         if timeline.row is None:
             raise NotFound(f"No session has the id {query.id!r}.")
-        values = view_values(self._console, query.view, Wanted(timeline.row))
+        values = view_values(self._console, query.view, Wanted(timeline.row, query.turn))
         return render(
             request, "components/followed_view.html", view=query.view, timeline=timeline, outline=outline, **values
         )
+
+    def _file(self, request: Request) -> Response:
+        query = parse(request.query_params, _FileQuery)
+        changes = self._console.changes(query.id, query.source, turn=query.turn, file=query.path)
+        # The end of a path would do for `file`, so that `README.md` may bring `docs/README.md` too.
+        for file in changes.files:
+            if file.path == query.path:
+                return render(request, "components/changed_file.html", file=file, changes=changes)
+        raise NotFound(f"the session has no change to {query.path!r}")
 
     def _rows(self, request: Request) -> Response:
         query = parse(request.query_params, _RowsQuery)

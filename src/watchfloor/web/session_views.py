@@ -9,10 +9,11 @@ from typing import Any, Literal, NamedTuple
 
 from watchfloor.console import Console
 from watchfloor.model.answers import Row
+from watchfloor.model.changes import Changes
 from watchfloor.model.evidence import Turn
 from watchfloor.model.sessions import SessionRow
 
-View = Literal["outcome", "transcript", "cost"]
+View = Literal["outcome", "transcript", "changes", "cost"]
 
 _MAX_PROMPTS = 100
 _LATEST_ROWS = 6
@@ -24,6 +25,9 @@ class Wanted(NamedTuple):
     """What a view is asked to show."""
 
     session: SessionRow
+    turn: int | None = None
+    is_first_drawing: bool = False
+    """The page waits for it. So it leaves out the changes, for which the record of every edit has to be read."""
 
 
 def view_values(console: Console, view: View, wanted: Wanted) -> dict[str, Any]:
@@ -48,6 +52,8 @@ def _outcome(console: Console, wanted: Wanted) -> dict[str, Any]:
         evidence = console.evidence(session=session.id, source=session.source, limit=_LATEST_EVIDENCE).rows
 
     return {
+        "changes": _changes_or_none(console, wanted, patches=False),
+        "spent": console.cost(session.id, session.source).total,
         "prompts": own_prompts,
         "has_all_prompts": prompts.earlier is None or any("inherited" in row.flags for row in prompts.events),
         "closing": closing,
@@ -73,11 +79,22 @@ def _is_own(row: Row) -> bool:
     return _NOT_ITS_OWN.isdisjoint(row.flags)
 
 
+def _changes(console: Console, wanted: Wanted) -> dict[str, Any]:
+    return {"changes": _changes_or_none(console, wanted, patches=True)}
+
+
+def _changes_or_none(console: Console, wanted: Wanted, *, patches: bool) -> Changes | None:
+    if wanted.is_first_drawing:
+        return None
+    return console.changes(wanted.session.id, wanted.session.source, turn=wanted.turn, patches=patches)
+
+
 def _cost(console: Console, wanted: Wanted) -> dict[str, Any]:
     return {"cost": console.cost(wanted.session.id, wanted.session.source)}
 
 
 _VALUES: dict[View, Callable[[Console, Wanted], dict[str, Any]]] = {
     "outcome": _outcome,
+    "changes": _changes,
     "cost": _cost,
 }

@@ -34,7 +34,8 @@ def test_hostile_records_run_nothing_and_fetch_nothing(serve, open_page, home, r
     requested = []
     page.on("request", lambda request: requested.append(request.url))
 
-    for path in (FLOOR, "overview", "search?q=script", "usage?by=project", f"session?id={agent.id}&at=5"):
+    session = f"session?id={agent.id}"
+    for path in (FLOOR, "overview", "search?q=script", "usage?by=project", session, f"{session}&at=5"):
         page.goto(server.url + path)
         assert page.locator("main :is(script, style, img, a[href^=javascript])").count() == 0, path
 
@@ -50,9 +51,10 @@ def test_every_page_is_accessible_and_fits(serve, open_page, tmp_path, scheme, w
         team.step(second)
     server = serve("--home", team.home, "--root", team.root, "--log", "var/app.log").ready("search_ready")
     sessions = [
-        f"session?id={row['id']}&at=3"
+        f"session?id={row['id']}&{view}"
         for row in server.get("sessions")["rows"]
         if row["title"].startswith(A_TRANSCRIPT_AND_A_LEDGER)
+        for view in ("view=outcome", "at=3", "view=changes")
     ]
     page = open_page(server.url, color_scheme=scheme, viewport={"width": width, "height": 800})
 
@@ -61,5 +63,6 @@ def test_every_page_is_accessible_and_fits(serve, open_page, tmp_path, scheme, w
         if path == FLOOR:
             page.click("#audit")
             page.wait_for_selector("#result p")
+        expect(page.locator("[data-to-come]")).to_have_count(0)
         assert serious_violations(page) == {}, path
         assert page.evaluate("document.documentElement.scrollWidth") <= width, path

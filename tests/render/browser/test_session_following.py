@@ -138,3 +138,20 @@ def test_a_turn_that_is_taken_back_is_dimmed_while_the_page_is_open(serve, open_
     agent.line("event_msg", type="thread_rolled_back", num_turns=1)
     agent.prompt("Paint it teal")
     expect(page.locator(".prompt.taken-back .prose")).to_have_text(["Paint it red"])
+
+
+def test_a_reader_far_above_the_end_is_told_of_new_rows(serve, open_page, home):
+    agent = ClaudeWriter(home, clock=ticking())
+    for number in range(12):
+        one_turn(agent, f"Turn {number}")
+    page = open_session(serve, open_page, agent.id)
+    expect(page.locator("#stream")).to_have_text("up to date")
+    page.locator(".row").first.scroll_into_view_if_needed()
+    news = page.get_by_role("link", name="New rows")
+    expect(news).to_be_hidden()
+
+    agent.prompt("One more thing")
+    expect(news).to_be_in_viewport()
+    news.click()
+    expect(page.locator(".prompt", has_text="One more thing")).to_be_in_viewport()
+    expect(news).to_be_hidden()

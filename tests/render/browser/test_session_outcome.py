@@ -93,3 +93,15 @@ def test_a_ledgers_session_shows_its_goal_its_evidence_and_its_lost_lines_once(s
     expect(page.locator(".views a")).to_have_text(["Outcome", "Transcript"])
     (warning,) = server.get("timeline", session="nightly")["warnings"]
     expect(page.locator(".notice", has_text=warning)).to_have_count(1)
+
+
+def test_a_line_that_cannot_be_read_is_told_of_beside_the_verdict(serve, open_page, home):
+    agent = one_turn(ClaudeWriter(home, clock=ticking()))
+    page = open_outcome(serve, open_page, agent.id)
+    expect(page.locator("#stream")).to_have_text("up to date")
+    expect(page.locator(".notice")).to_have_count(0)
+
+    append_bytes(agent.path, b"not JSON\n")
+    one_turn(agent, "And the tax")
+    expect(page.locator("#heading")).to_contain_text("incomplete record")
+    expect(page.locator(".owes .notice")).to_contain_text("1 line")

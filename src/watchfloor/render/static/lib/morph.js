@@ -3,6 +3,8 @@
 /** Make the node `shown` like `wanted`, keeping the nodes that both have. It takes `wanted` apart. */
 export function morph(shown, wanted) {
   const isSameElement = shown.nodeType === Node.ELEMENT_NODE && shown.nodeName === wanted.nodeName;
+  // An element with a digest may hold what was fetched for it, which stays for as long as the digest does.
+  if (isSameElement && shown.dataset.digest && shown.dataset.digest === wanted.dataset.digest) return;
   if (isSameElement) {
     morphAttributes(shown, wanted);
     morphChildren(shown, wanted);
@@ -12,8 +14,9 @@ export function morph(shown, wanted) {
 }
 
 function morphAttributes(shown, wanted) {
+  // The server says only whether details are open at first. From then on that is the reader's doing.
+  wanted.removeAttribute("open");
   for (const name of shown.getAttributeNames()) {
-    // `open` is the reader's doing, and the server never sends it.
     if (name !== "open" && !wanted.hasAttribute(name)) shown.removeAttribute(name);
   }
   for (const { name, value } of wanted.attributes) {

@@ -3,12 +3,13 @@ import { find } from "../lib/dom.js";
 import { markSeen } from "../lib/storage.js";
 import { followSession } from "./session/follow.js";
 import { startInsides } from "./session/insides.js";
+import { startNews, tellingNews } from "./session/news.js";
 import { startPaging } from "./session/paging.js";
 import { session } from "./session/parts.js";
 import { keepPlace } from "./session/place.js";
 import { startCopyButton } from "./session/resume.js";
 import { refreshRows, startRows } from "./session/rows.js";
-import { refreshView } from "./session/view.js";
+import { refreshView, startView } from "./session/view.js";
 
 markSeen(session.id, session.last);
 startCopyButton();
@@ -18,8 +19,10 @@ if (find(".rows")) {
   startRows();
   startInsides();
   startPaging();
+  startNews();
   await keepPlace();
-  followSession(refreshRows);
+  followSession(tellingNews(refreshRows));
 } else if (find("#view")) {
+  await startView();
   followSession(refreshView);
 }

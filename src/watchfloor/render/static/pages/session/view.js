@@ -1,10 +1,46 @@
-// Redrawing a view other than the transcript, such as the outcome. The server draws it whole.
-import { find } from "../../lib/dom.js";
+// A view other than the transcript, such as the outcome. The server draws it whole.
+import { find, findAll } from "../../lib/dom.js";
 import { morph } from "../../lib/morph.js";
+import { fillOpenFiles, startFiles } from "./files.js";
 import { paced } from "./pacing.js";
-import { fetchPart, session } from "./parts.js";
+import { failureNotice, fetchPart, query, session } from "./parts.js";
 
 /** Show what is new. False if that was left for another call. */
-export const refreshView = paced(async () => {
-  morph(find("#view"), await fetchPart("view", { view: session.view }));
-});
+export const refreshView = paced(redrawView);
+
+/** Fetch what the page came without, and go to where the reader was or asked to be. */
+export async function startView() {
+  startFiles();
+  const placeholder = find("[data-to-come]");
+  if (!placeholder) return;
+
+  // The browser would look for the reader's place before the part that holds it has come.
+  history.scrollRestoration = "manual";
+  await redrawView().catch((error) => placeholder.replaceWith(failureNotice(error)));
+  await goToPlace();
+  for (const name of ["click", "beforeunload"]) window.addEventListener(name, savePlace, { capture: true });
+}
+
+async function redrawView() {
+  morph(find("#view"), await fetchPart("view", { view: session.view, turn: query.get("turn") ?? "" }));
+  await fillOpenFiles();
+}
+
+async function goToPlace() {
+  const saved = history.state?.view;
+  const linked = document.getElementById(location.hash.slice(1));
+  if (saved) {
+    for (const file of findAll(".file")) file.open = saved.open.includes(file.id);
+    await fillOpenFiles();
+    window.scrollTo(0, saved.scrollY);
+  } else if (linked) {
+    if (linked.matches(".file")) linked.open = true;
+    await fillOpenFiles();
+    linked.scrollIntoView();
+  }
+}
+
+function savePlace() {
+  const open = findAll(".file[open]").map((file) => file.id);
+  history.replaceState({ view: { open, scrollY: window.scrollY } }, "");
+}
