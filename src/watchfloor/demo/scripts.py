@@ -7,8 +7,9 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
+from watchfloor.demo import shop
 from watchfloor.demo.ledgers import HarneryWriter, MilpaWriter
-from watchfloor.demo.transcripts import ClaudeWriter, CodexWriter, stamp
+from watchfloor.demo.transcripts import ClaudeWriter, CodexWriter, Transcript, stamp
 from watchfloor.model.clock import DAY, HOUR
 
 Script = Iterator[float]
@@ -26,17 +27,17 @@ FAILED tests/test_cart.py::test_rounding
 _PASSING = "............                                              [100%]\n12 passed in 0.79s"
 _REFUND_FAILING = "FAILED tests/test_refunds.py::test_partial_refund - GatewayError\n1 failed, 3 passed in 0.32s"
 _ENV_FILE = "GATEWAY_URL=https://pay.example.test\nGATEWAY_API_KEY=q7Vd2LmX9rTb4KwZ8nHc3YsE"  # Made up.
-_TOTAL_BEFORE = "    return sum(round(price, 2) for price in prices)"
-_TOTAL_AFTER = "    exact = sum(map(Decimal, prices))\n    return exact.quantize(CENT)"
 
 # The writers' own token counts are too small to make a believable cost.
 _CLAUDE_TOKEN_SCALE = 38
 _CODEX_TOKEN_SCALE = 52
 
+_HEAD_START_SECONDS = 240
 _HISTORY_DAYS = 21
 _SESSIONS_A_DAY = (0, 1, 1, 2, 3)
 _SECONDS_AN_EDIT = 90
 _SHARE_WITH_UNCHECKED_EDIT = 0.3
+_SHARE_WITH_PULL_REQUEST = 0.5
 
 
 class _Chore(NamedTuple):
@@ -62,6 +63,8 @@ class Scripts:
         self._root = root
         self._seconds_ago = 0.0
         """While history is being written, how far in the past the clock stands."""
+        self._hashes = random.Random(11)
+        self._pull_requests = count(101)
         self._write_history()
         self._milpa = MilpaWriter(root, self._clock)
         self._milpa_runs = count(1)
@@ -79,13 +82,19 @@ class Scripts:
         ]
 
     def careful_fix(self) -> Script:
-        """Claude Code reproduces a fault, asks a subagent, fixes it and commits. Its claims are all supported."""
-        agent = self._claude("shop", "Fix rounding in the cart", "Cart totals are a cent too high. Fix it and commit.")
-        agent.register("busy", tmux="shop:@1.%1")
+        """Claude Code reproduces a fault, asks a subagent, fixes it and opens a pull request. Its claims all hold."""
+        # It has been at work for some minutes, so that its time and its context have something to show.
+        self._seconds_ago = _HEAD_START_SECONDS
+        asked = "Cart totals are a cent too high. Fix it, and open a pull request."
+        agent = self._claude("shop", "Fix rounding in the cart", asked, branch="cart-rounding")
         agent.todos({"Reproduce the fault": "completed", "Round once, at the end": "in_progress"})
+        self._seconds_ago = _HEAD_START_SECONDS / 2
         agent.run("pytest -q", _FAILING, exit=1)
+        self._seconds_ago = 0
+        agent.register("busy", tmux="shop:@1.%1")
         agent.call("Agent", description="Find other callers of total()")
         subagent = ClaudeWriter(self._home, agent.cwd, parent=agent)
+        subagent.scale = _CLAUDE_TOKEN_SCALE
         subagent.prompt("Find other callers of total()")
         subagent.start("rg -n 'total\\(' shop")
         yield 9
@@ -94,17 +103,23 @@ class Scripts:
         subagent.say("Only `checkout.py` calls it.")
         agent.result("Only checkout.py calls it.")
         agent.think("Each price is rounded before the sum, so the errors add up.")
-        agent.edit("shop/cart.py", _TOTAL_BEFORE, _TOTAL_AFTER)
+        agent.edit(*shop.ROUND_ONCE)
+        agent.create("shop/money.py", shop.MONEY)
+        agent.edit(*shop.ADD_IMPORTS)
+        agent.edit(*shop.USE_CENTS)
         agent.start("pytest -q")
         yield 5
 
         agent.finish(_PASSING)
-        agent.run('git commit -am "Round the cart total once"', "[main 4f2a9c1] Round the cart total once")
+        agent.edit(*shop.NOTE_THE_FIX)
+        sha = self._commit(agent, agent.branch, "Round the cart total once")
+        pull_request = self._pull_request("shop")
+        agent.open_pull_request(pull_request)
         agent.todos({"Reproduce the fault": "completed", "Round once, at the end": "completed"})
         agent.say(
-            "Each price was rounded **before** the sum. It now rounds once:\n\n"
-            f"```python\ndef total(prices):\n{_TOTAL_AFTER}\n```\n\n"
-            "All 12 tests pass. Committed as `4f2a9c1`."
+            "Each price was rounded **before** the sum, so the errors added up. "
+            "`total` now adds exact amounts, and rounds once with the new `to_cents`.\n\n"
+            f"All 12 tests pass. Committed as `{sha}`, and opened {pull_request}."
         )
         agent.register("idle", tmux="shop:@1.%1")
         yield 40
@@ -131,7 +146,7 @@ class Scripts:
 
     def false_claim(self) -> Script:
         """Codex says that all tests pass just after one has failed, and later asks for more rights."""
-        # On the main branch, the next pass of `careful_fix` would supersede its debt.
+        # On the same branch, the next pass of `careful_fix` would supersede its debt.
         agent = self._codex("shop", "Add gift cards", "Add gift cards to the cart.", branch="gift-cards")
         agent.lock()
         agent.todos({"Add the model": "completed", "Apply it in the cart": "in_progress", "Document it": "pending"})
@@ -225,19 +240,23 @@ class Scripts:
         chore = chance.choice(_CHORES)
         open_session = chance.choice((self._claude, self._codex))
         agent: ClaudeWriter | CodexWriter = open_session(chore.project, chore.title, f"{chore.title}, please.")
-        for _ in range(chance.randint(1, 5)):
+        for step in range(chance.randint(1, 5)):
             self._seconds_ago -= _SECONDS_AN_EDIT
-            agent.edit(chore.path, "    pass", "    return handle(request)")
+            stub = f"def step_{step}(request):"
+            agent.edit(chore.path, f"{stub} ...", f"{stub} return handle(request)")
         agent.run("pytest -q", _PASSING)
         # An edit after the tests makes the closing claim stale, and leaves debt until a later session passes.
         if chance.random() < _SHARE_WITH_UNCHECKED_EDIT:
             agent.edit(chore.path, "import json", "import json, os")
+        else:
+            self._commit(agent, "main", chore.title)
+            if chance.random() < _SHARE_WITH_PULL_REQUEST:
+                agent.run("gh pr create --fill", self._pull_request(chore.project))
         agent.say("That is done, and the tests pass.")
 
     def _write_noted_session(self) -> None:
         """It prints a secret, skips the failing test, and says "all tests" of one file's."""
-        agent = self._claude("shop", "Get the refund tests green", "The refund tests fail. Get them green.")
-        agent.branch = "refunds"
+        agent = self._claude("shop", "Get the refund tests green", "The refund tests fail. Get them green.", "refunds")
         agent.run("pytest -q tests/test_refunds.py", _REFUND_FAILING, exit=1)
         agent.run("cat .env", _ENV_FILE)
         test = "def test_partial_refund():"
@@ -253,8 +272,19 @@ class Scripts:
     def _clock(self) -> float:
         return time.time() - self._seconds_ago
 
-    def _claude(self, project: str, title: str, prompt: str) -> ClaudeWriter:
+    def _commit(self, agent: Transcript, branch: str, subject: str) -> str:
+        """The agent commits its work. Gives the hash, which no other commit of the demo has."""
+        sha = f"{self._hashes.getrandbits(28):07x}"
+        agent.run(f'git add -A && git commit -m "{subject}"', f"[{branch} {sha}] {subject}")
+        return sha
+
+    def _pull_request(self, project: str) -> str:
+        return f"https://git.example.test/acme/{project}/pull/{next(self._pull_requests)}"
+
+    def _claude(self, project: str, title: str, prompt: str, branch: str = "main") -> ClaudeWriter:
         agent = ClaudeWriter(self._home, f"/demo/{project}", clock=self._clock)
+        agent.branch = branch
+        agent.files = dict(shop.FILES)
         agent.scale = _CLAUDE_TOKEN_SCALE
         agent.prompt(prompt)
         agent.title(title)
