@@ -14,14 +14,13 @@ from watchfloor.model.filters import DebtFilter, EvidenceFilter, Filter, Session
 from watchfloor.model.sessions import SessionRow
 from watchfloor.model.values import plural
 from watchfloor.rules.costs import SLOT, Spend
-from watchfloor.team.database import FIRST_FORMAT, Connection, can_be_stored, schema_version
+from watchfloor.team.database import FIRST_FORMAT, Connection, schema_version
 from watchfloor.team.decoding import decode
+from watchfloor.team.where import IS_DUPLICATE, ON_BRANCH, SPENT_ON_BRANCH, Viewpoint, Where
 
 Row = TypeVar("Row", SessionRow, Evidence, Debt)
 _MAX_CHOICES = 500
 _MAX_NAMED_IDS = 5
-_EQUAL_TO_A_COLUMN = ("source", "agent", "project", "machine", "session", "kind", "outcome")
-"""The filters that simply compare the column of their name."""
 _ORDERS: dict[Sort, str] = {
     "recent": "last_at DESC NULLS LAST",
     "oldest": "last_at NULLS LAST",
@@ -30,30 +29,13 @@ _ORDERS: dict[Sort, str] = {
     "calls": "tool_calls DESC",
     "debt": "debt DESC, last_at DESC NULLS LAST",
 }
-_IS_DUPLICATE = "machine = ANY(%(duplicating)s) AND session = ANY(%(own_ids)s)"
 _IS_SUPERSEDED = "item ->> 'superseded_by' IS NOT NULL"
-# The first release sends only the column.
-_ON_BRANCH = "(branch = %(branch)s OR item -> 'branches' ? %(branch)s)"
 _USAGE_IN_FIRST_FORMAT = """
     (SELECT *, NULL::text AS speed, NULL::bigint AS searches, NULL::double precision AS recorded FROM usage) AS usage
 """
-_OF_SESSION_ON_BRANCH = f"""
-    (session, machine, source) IN (SELECT session, machine, source FROM sessions WHERE {_ON_BRANCH})
-"""
-_SPENT_ON_BRANCH = "branch = %(branch)s"
 # A session is not "running" for ever because its machine was switched off in mid-turn.
 _STATE = "CASE WHEN machine = ANY(%(living)s) THEN state ELSE resting END"
 _SESSION_ROW = f"(item || jsonb_build_object('machine', machine, 'state', {_STATE}))::text"
-
-
-class Viewpoint(Struct):
-    """What a query needs to know about the machine that asks, and about the team as that one sees it."""
-
-    living: list[str]
-    """The machines that have reported lately."""
-    duplicating: list[str]
-    """The machines that publish sessions which are also read here."""
-    own_ids: list[str]
 
 
 class Page(Struct):
@@ -67,58 +49,8 @@ class Page(Struct):
     """Of debt, as in a `DebtList`."""
 
 
-class _Where:
-    """A filter as a WHERE clause, and the values of its placeholders.
-
-    A row matches the dates if the time from its column `first` to its column `last` overlaps them.
-    `on_branch` is the clause by which it matches a branch.
-    """
-
-    def __init__(
-        self,
-        viewpoint: Viewpoint,
-        wanted: Filter,
-        first: str = "at",
-        last: str = "at",
-        on_branch: str = _OF_SESSION_ON_BRANCH,
-    ) -> None:
-        since, until = wanted.span()
-        self.values: dict[str, Any] = wanted.keywords() | {
-            "since": since,
-            "until": until,
-            "living": viewpoint.living,
-            "duplicating": viewpoint.duplicating,
-            "own_ids": viewpoint.own_ids,
-        }
-        # The tallies count a million sessions in a few rows, but know neither their dates nor all their branches.
-        self.fits_tallies = since is None and until is None and wanted.branch is None
-        self.has_duplicates = bool(viewpoint.duplicating)
-        self._clauses = ["true"]
-        for name in _EQUAL_TO_A_COLUMN:
-            value = self.values.get(name)
-            if value is not None:
-                self.add(f"{name} = %({name})s" if can_be_stored(value) else "false")
-        if wanted.branch is not None:
-            self.add(on_branch if can_be_stored(wanted.branch) else "false")
-        if since is not None:
-            self.add(f"{last} >= to_timestamp(%(since)s)")
-        if until is not None:
-            self.add(f"{first} < to_timestamp(%(until)s)")
-
-    def add(self, clause: str) -> None:
-        self._clauses.append(clause)
-
-    def with_duplicates(self) -> str:
-        return " AND ".join(self._clauses)
-
-    def __str__(self) -> str:
-        if self.has_duplicates:
-            return f"{self.with_duplicates()} AND NOT ({_IS_DUPLICATE})"
-        return self.with_duplicates()
-
-
 def sessions(connection: Connection, viewpoint: Viewpoint, wanted: SessionFilter) -> Page:
-    where = _Where(viewpoint, wanted, first="started_at", last="last_at", on_branch=_ON_BRANCH)
+    where = Where(viewpoint, wanted, first="started_at", last="last_at", on_branch=ON_BRANCH)
     if not wanted.subagents:
         where.add("NOT subagent")
     if wanted.debt is not None:
@@ -128,7 +60,7 @@ def sessions(connection: Connection, viewpoint: Viewpoint, wanted: SessionFilter
         where.add(f"(state = %(state)s OR state <> resting) AND {_STATE} = %(state)s")
     page = Page(
         total=_count_sessions(connection, where),
-        unfiltered=_count_sessions(connection, _Where(viewpoint, Filter())),
+        unfiltered=_count_sessions(connection, Where(viewpoint, Filter())),
     )
     if page.total:  # Else the search for the first rows would run through the whole table.
         query = f"""
@@ -140,23 +72,23 @@ def sessions(connection: Connection, viewpoint: Viewpoint, wanted: SessionFilter
     return page
 
 
-def _count_sessions(connection: Connection, where: _Where) -> int:
+def _count_sessions(connection: Connection, where: Where) -> int:
     matching = where.with_duplicates()
     if where.fits_tallies:
         count = _number(connection, f"SELECT coalesce(sum(sessions), 0) FROM tallies WHERE {matching}", where)
     else:
         count = _number(connection, f"SELECT count(*) FROM sessions WHERE {matching}", where)
     if where.has_duplicates:
-        count -= _number(connection, f"SELECT count(*) FROM sessions WHERE {matching} AND {_IS_DUPLICATE}", where)
+        count -= _number(connection, f"SELECT count(*) FROM sessions WHERE {matching} AND {IS_DUPLICATE}", where)
     return count
 
 
 def evidence(connection: Connection, viewpoint: Viewpoint, wanted: EvidenceFilter) -> Page:
-    return _items(connection, viewpoint, _Where(viewpoint, wanted), "evidence")
+    return _items(connection, viewpoint, Where(viewpoint, wanted), "evidence")
 
 
 def debt(connection: Connection, viewpoint: Viewpoint, wanted: DebtFilter) -> Page:
-    where = _Where(viewpoint, wanted)
+    where = Where(viewpoint, wanted)
     superseded = _number(connection, f"SELECT count(*) FROM debt WHERE {where} AND {_IS_SUPERSEDED}", where)
     if wanted.superseded is not None:
         where.add(f"({_IS_SUPERSEDED}) = %(superseded)s")
@@ -165,8 +97,8 @@ def debt(connection: Connection, viewpoint: Viewpoint, wanted: DebtFilter) -> Pa
     return page
 
 
-def _items(connection: Connection, viewpoint: Viewpoint, where: _Where, table: Literal["evidence", "debt"]) -> Page:
-    everything = _Where(viewpoint, Filter())
+def _items(connection: Connection, viewpoint: Viewpoint, where: Where, table: Literal["evidence", "debt"]) -> Page:
+    everything = Where(viewpoint, Filter())
     query = f"""
         SELECT (item || jsonb_build_object('machine', machine))::text FROM {table} WHERE {where}
         ORDER BY at DESC NULLS LAST, session, position DESC, kind, machine
@@ -186,10 +118,10 @@ def _items(connection: Connection, viewpoint: Viewpoint, where: _Where, table: L
 def spends(connection: Connection, viewpoint: Viewpoint, wanted: UsageFilter) -> list[Spend]:
     # Days, months and models are told apart later, from the slot and the model that every spend has.
     name = wanted.by if wanted.by in ("project", "branch", "agent", "machine", "session") else "NULL::text"
-    return named_spends(connection, _Where(viewpoint, wanted, on_branch=_SPENT_ON_BRANCH), name)
+    return named_spends(connection, Where(viewpoint, wanted, on_branch=SPENT_ON_BRANCH), name)
 
 
-def named_spends(connection: Connection, where: _Where, name_sql: str) -> list[Spend]:
+def named_spends(connection: Connection, where: Where, name_sql: str) -> list[Spend]:
     """The sums of the matching rows of `usage`, apart for each value of `name_sql`."""
     usage = _USAGE_IN_FIRST_FORMAT if schema_version(connection) == FIRST_FORMAT else "usage"
     # A recorded cost of 0 says that a parent's figure covers the tokens, so it is not summed with the others.
@@ -209,7 +141,7 @@ def named_spends(connection: Connection, where: _Where, name_sql: str) -> list[S
 def choices(connection: Connection, project: str | None) -> Choices:
     """With `project`, only its branches."""
 
-    def values_of(column: str, where: _Where) -> list[str]:
+    def values_of(column: str, where: Where) -> list[str]:
         query = f"""
             SELECT DISTINCT {column} FROM tallies
             WHERE {column} IS NOT NULL AND {where.with_duplicates()} LIMIT {_MAX_CHOICES}
@@ -217,11 +149,11 @@ def choices(connection: Connection, project: str | None) -> Choices:
         return [value for (value,) in connection.execute(query, where.values)]
 
     anyone = Viewpoint([], [], [])
-    everything = _Where(anyone, Filter())
+    everything = Where(anyone, Filter())
     return Choices(
         agents=values_of("agent", everything),
         projects=values_of("project", everything),
-        branches=values_of("branch", _Where(anyone, Filter(project=project))),
+        branches=values_of("branch", Where(anyone, Filter(project=project))),
     )
 
 
@@ -265,7 +197,7 @@ def machines_holding(connection: Connection, starts: list[SessionStart]) -> list
     return [machine for (machine,) in connection.execute(query, (ids, times))]
 
 
-def _number(connection: Connection, query: str, where: _Where) -> int:
+def _number(connection: Connection, query: str, where: Where) -> int:
     ((number,),) = connection.execute(query, where.values)
     return int(number)
 

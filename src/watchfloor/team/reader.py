@@ -11,8 +11,9 @@ from watchfloor.model.filters import DebtFilter, EvidenceFilter, Filter, Session
 from watchfloor.rules.costs import Spend
 from watchfloor.team import queries
 from watchfloor.team.database import Connection, can_be_stored
-from watchfloor.team.queries import Page, Viewpoint
+from watchfloor.team.queries import Page
 from watchfloor.team.roster import Roster
+from watchfloor.team.where import Viewpoint
 
 Answer = TypeVar("Answer")
 _SAMPLES = 100
