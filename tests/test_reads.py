@@ -34,6 +34,7 @@ def test_a_read_has_a_method_and_its_command_takes_all_its_parameters(read):
         (filters.DebtFilter, filters.DebtArguments, set()),
         (filters.SearchFilter, filters.SearchArguments, set()),
         (filters.UsageFilter, filters.UsageArguments, set()),
+        (filters.DigestFilter, filters.DigestArguments, set()),
         (filters.Window, filters.WindowArguments, {"limit"}),
     ],
 )

@@ -45,7 +45,8 @@ class Admin(Struct, forbid_unknown_fields=True):
 class Config(Struct, forbid_unknown_fields=True):
     """The settings in `watchfloor.toml`, with a field for each key. docs/reference.md explains them.
 
-    A `Console` uses `checks`, `prices`, `admin`, `archive` and `folders`. The rest are defaults for the commands.
+    A `Console` uses `checks`, `prices`, `admin`, `archive`, `folders` and `push_paths`. The rest are defaults for
+    the commands.
     """
 
     format: Literal[1] = 1
@@ -65,6 +66,7 @@ class Config(Struct, forbid_unknown_fields=True):
     checks: dict[str, dict[Literal["tests", "build", "lint", "types"], str | list[str]]] = {}
     prices: dict[str, Price] = {}
     folders: dict[str, str | list[str]] = {}
+    push_paths: bool = True
 
     def user_checks(self) -> tuple[UserCheck, ...]:
         """Every command in `checks`, with `~` expanded in its folder and single spaces between its words."""

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, ParamSpec, Self, TypeVar, Unpack, cast
 
 from watchfloor.config import Config, RootSettings, as_list, load_root_settings
+from watchfloor.history import digests
 from watchfloor.history.base import History
 from watchfloor.history.local import LocalHistory
 from watchfloor.history.overview import Overview
@@ -23,6 +24,7 @@ from watchfloor.model.cards import Report, Scene
 from watchfloor.model.changes import Changes, ChangesFilter
 from watchfloor.model.clock import instant
 from watchfloor.model.costs import SessionCost
+from watchfloor.model.digest import Digest
 from watchfloor.model.errors import BadInput, NotFound, Unavailable, UnknownValue, WatchfloorError
 from watchfloor.model.parameters import parse
 from watchfloor.model.sessions import SessionRow
@@ -297,6 +299,16 @@ class Console:
         return self._history.usage(wanted)
 
     @_healing
+    def digest(self, **given: Unpack[filters.DigestArguments]) -> Digest:
+        """What got done, by project and branch: by default in the 7 days up to the latest with any work.
+
+        It also takes `days`, which counts only without `since`.
+        """
+        wanted = self._filter(given, filters.DigestFilter)
+        self._updater.catch_up()
+        return digests.digest(self._history, wanted, self._live.clock(), self._catalog.prices.cost)
+
+    @_healing
     def choices(self, project: str | None = None) -> answers.Choices:
         """The agents, projects, branches and machines that the filters can name. With `project`, only its branches."""
         wanted = parse({"project": project}, filters.Filter)
@@ -459,7 +471,7 @@ class Console:
         """
         from watchfloor.team.publisher import Publisher
 
-        publisher = Publisher(url, machine, self._catalog, self._live, self.audit)
+        publisher = Publisher(url, machine, self._catalog, self._live, self.audit, self._config.push_paths)
         if follow:
             self.start()
             publisher.follow(self.ready, report)

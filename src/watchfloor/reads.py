@@ -14,6 +14,7 @@ from watchfloor.model import answers, filters
 from watchfloor.model.cards import Scene
 from watchfloor.model.changes import Changes, ChangesFilter
 from watchfloor.model.costs import SessionCost
+from watchfloor.model.digest import Digest
 from watchfloor.model.evidence import Debt, Evidence, FlaggedClaim
 from watchfloor.model.parameters import Given, Parameters, described, parse
 from watchfloor.model.sessions import SessionRow
@@ -211,6 +212,13 @@ USAGE = Read(
     call=lambda console, given: console.usage(**given.keywords()),
     row=answers.UsageRow,
 )
+DIGEST = Read(
+    name="digest",
+    summary="What got done in a period, by project and branch",
+    parameters=filters.DigestFilter,
+    answer=Digest,
+    call=lambda console, given: console.digest(**given.keywords()),
+)
 CHOICES = Read(
     name="choices",
     summary="The values that filters can take",
@@ -249,6 +257,7 @@ READS: tuple[Read[Any, Any], ...] = (
     FLAGS,
     SEARCH,
     USAGE,
+    DIGEST,
     CHOICES,
     UNREADABLE,
     SCENE,

@@ -71,7 +71,7 @@ def test_the_first_release_goes_on_pushing_and_viewing(open_console, url, home, 
     agent = one_turn(ClaudeWriter(far))
     open_console().push(url, "owner")
     open_console(home=far).push(laptop, "laptop")
-    sql(url, f"{A_ROW} FROM sessions WHERE machine = 'laptop'")
+    assert open_console(team=url).sessions(file="cart.py").total == 1
 
     one_turn(agent)
     assert first_release("push", "--home", far, "--to", laptop, "--machine", "laptop")["sessions"] == 1
@@ -86,7 +86,9 @@ def test_a_viewer_reads_format_1_as_it_is(open_console, url, role):
     console = open_console(team=viewer)
     found = console.sessions(sort="tokens")
     assert (found.total, found.error, console.usage().total.tokens_in) == (1, None, 3300)
-    assert not is_migrated(url)
+    assert [project.total.sessions for project in console.digest(since="2000-01-01").projects] == [1]
+    by_file = console.sessions(file="cart.py")
+    assert (by_file.total, by_file.error, is_migrated(url)) == (0, NOT_MIGRATED, False)
 
 
 def test_a_machine_that_may_not_migrate_pushes_what_fits_and_the_rest_later(open_console, url, far, role):
@@ -98,7 +100,7 @@ def test_a_machine_that_may_not_migrate_pushes_what_fits_and_the_rest_later(open
 
     open_console().push(url, "owner")
     assert [machine.push(laptop, "laptop", report=said.append) for _ in range(2)] == [1, 0]
-    assert said == [NOT_MIGRATED]
+    assert (said, open_console(team=url).sessions(file="cart.py").total) == ([NOT_MIGRATED], 1)
 
 
 def test_the_new_table_confines_the_roles_as_the_old_ones_do(open_console, url, far, role):

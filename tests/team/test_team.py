@@ -102,7 +102,10 @@ def test_no_body_or_secret_leaves_and_odd_text_does(open_console, url, far):
     agent.path.write_bytes(agent.path.read_bytes().replace(b"LONE", rb"\ud800"))
     open_console(home=far).push(url, "box")
     stored = str(
-        [sql(url, f"SELECT t::text FROM {table} t") for table in ("machines", "sessions", "evidence", "debt", "usage")]
+        [
+            sql(url, f"SELECT t::text FROM {table} t")
+            for table in ("machines", "sessions", "evidence", "debt", "usage", "work")
+        ]
     )
     assert not any(text in stored for text in ("private", "a1B2", "hunter22"))
     assert open_console(team=url).sessions().rows[0].goal == "Use [masked] on \ufffd \ufffd"

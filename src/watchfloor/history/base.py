@@ -3,8 +3,9 @@
 from typing import Protocol
 
 from watchfloor.model.answers import Choices, DebtList, EvidenceList, SessionList, Usage
-from watchfloor.model.filters import DebtFilter, EvidenceFilter, SessionFilter, UsageFilter
+from watchfloor.model.filters import DebtFilter, EvidenceFilter, Filter, SessionFilter, UsageFilter
 from watchfloor.model.sessions import SessionRow
+from watchfloor.rules.digest.shares import Worked
 
 
 class History(Protocol):
@@ -20,6 +21,9 @@ class History(Protocol):
     def debt(self, wanted: DebtFilter) -> DebtList: ...
 
     def usage(self, wanted: UsageFilter) -> Usage: ...
+
+    def worked(self, period: Filter) -> list[Worked]:
+        """What each session and subagent did in the period, on any branch. Those that started them come too."""
 
     def choices(self, project: str | None) -> Choices:
         """With `project`, the branches are only that project's."""

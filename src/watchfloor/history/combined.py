@@ -13,6 +13,7 @@ from watchfloor.model.errors import Ambiguous, BadInput, NotFound, Unavailable, 
 from watchfloor.model.evidence import Debt, Evidence
 from watchfloor.model.filters import DebtFilter, EvidenceFilter, Filter, ItemFilter, SessionFilter, Sort, UsageFilter
 from watchfloor.model.sessions import SessionRow
+from watchfloor.rules.digest.shares import Worked
 from watchfloor.sources.registry import BUILT_IN
 from watchfloor.team.queries import Page
 from watchfloor.team.reader import TeamReader
@@ -81,6 +82,9 @@ class CombinedHistory:
         usage = self._ask_local(lambda each: self._local.usage(each, other_spends), wanted)
         usage.error = self._team.error
         return usage
+
+    def worked(self, period: Filter) -> list[Worked]:
+        return [*self._ask_local(self._local.worked, period), *self._team.worked(period)]
 
     def choices(self, project: str | None) -> Choices:
         own = self._local.choices(project)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TypeVar
 
-from watchfloor.index.query import damage, evidence, lookup, sessions, usage
+from watchfloor.index.query import damage, digest, evidence, lookup, sessions, usage
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.live.scene import LiveScene
 from watchfloor.model.answers import Choices, DebtList, EvidenceList, SessionList, Usage
@@ -11,6 +11,7 @@ from watchfloor.model.filters import DebtFilter, EvidenceFilter, Filter, Session
 from watchfloor.model.sessions import SessionRow
 from watchfloor.rules import costs
 from watchfloor.rules.costs import Spend
+from watchfloor.rules.digest.shares import Worked
 
 Answer = TypeVar("Answer", SessionList, EvidenceList, DebtList, Usage)
 
@@ -48,6 +49,10 @@ class LocalHistory:
             usage.describe_sessions(self._catalog, wanted, rows)
         found = Usage(wanted.by, str(zone), rows, total, unpriced_models, usage.plans(self._catalog, wanted))
         return self._with_warnings(found, wanted)
+
+    def worked(self, period: Filter) -> list[Worked]:
+        self.check_agent(period.agent)
+        return digest.worked(self._catalog, period)
 
     def choices(self, project: str | None) -> Choices:
         return sessions.choices(self._catalog, project)

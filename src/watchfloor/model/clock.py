@@ -11,8 +11,8 @@ DAY = 86400
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _SECOND = timedelta(seconds=1)
 # Two days short of the calendar's ends, the years 1 and 9999, so that every time can be shown in every zone.
-_EARLIEST = -62135424000.0
-_LATEST = 253402128000.0
+EARLIEST = -62135424000.0
+LATEST = 253402128000.0
 # Looked up once, since nearly every line of every record has a time.
 _parse = datetime.fromisoformat
 
@@ -26,12 +26,12 @@ def instant(text: object) -> float | None:
     if moment.tzinfo is None:
         moment = moment.replace(tzinfo=UTC)
     at = moment.timestamp()
-    return at if _EARLIEST < at < _LATEST else None
+    return at if EARLIEST < at < LATEST else None
 
 
 def from_millis(value: object) -> float | None:
     """The time that a count of milliseconds since the epoch names, or None for anything else."""
-    if isinstance(value, int | float) and 0 < value < _LATEST * 1000:
+    if isinstance(value, int | float) and 0 < value < LATEST * 1000:
         return value / 1000
     return None
 

@@ -4,7 +4,7 @@ import re
 from datetime import UTC, date, datetime, timedelta, tzinfo
 from typing import NamedTuple
 
-from watchfloor.model.clock import DAY, HOUR
+from watchfloor.model.clock import DAY, EARLIEST, HOUR, LATEST
 
 WAYS_TO_WRITE = "write it as YYYY-MM-DD, today, yesterday, a weekday, or a span such as 12h, 7d or 2w"
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
@@ -24,7 +24,7 @@ class Dates(NamedTuple):
 def spelt_out(dates: Dates, now: float, zone: tzinfo) -> Dates:
     """The dates with each word replaced by the day or the instant that it means now. Other text stays as it is."""
     moment = _EPOCH + timedelta(seconds=now)
-    today = moment.astimezone(zone).date()
+    today = day_at(now, zone)
     since = _spelt_out(dates.since, moment, today)
     until = _spelt_out(dates.until, moment, today)
     # Said on a Wednesday, "from monday until friday" does not mean the Friday before.
@@ -32,6 +32,12 @@ def spelt_out(dates: Dates, now: float, zone: tzinfo) -> Dates:
     if ends_on_a_weekday and since and until and until < since[: len(until)]:
         until = str(date.fromisoformat(until) + timedelta(weeks=1))
     return Dates(since, until)
+
+
+def day_at(at: float, zone: tzinfo) -> date:
+    """The day on which an instant falls in a zone. Near an end of the calendar, it is one that every zone has."""
+    at = min(max(at, EARLIEST), LATEST)
+    return (_EPOCH + timedelta(seconds=at)).astimezone(zone).date()
 
 
 def is_day(text: str) -> bool:

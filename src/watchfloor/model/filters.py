@@ -21,6 +21,7 @@ from watchfloor.model.sessions import State
 
 MAX_ROWS = 5000
 MAX_HITS = 500
+MAX_DAYS = 3660
 Count = Annotated[int, Meta(ge=1, le=MAX_ROWS)]
 Position = Annotated[int, Meta(ge=0, le=10**8)]
 Sort = Literal["recent", "oldest", "tokens", "calls", "debt", "cost"]
@@ -208,6 +209,16 @@ class UsageArguments(FilterArguments, total=False):
     by: Grouping | None
     stack: Stack | None
     model: str | None
+
+
+class DigestFilter(Filter, kw_only=True, frozen=True):
+    days: Annotated[
+        int, Meta(ge=1, le=MAX_DAYS), described("Without `since`: how many days, up to the latest with any work.")
+    ] = 7
+
+
+class DigestArguments(FilterArguments, total=False):
+    days: int | None
 
 
 class Window(Parameters, kw_only=True, frozen=True):

@@ -34,7 +34,9 @@ _STEADY_CONNECTION = 5.0
 class Publisher:
     """Publishes one machine. Raises BadInput for a wrong URL or name, before it connects."""
 
-    def __init__(self, url: str, machine: str, catalog: Catalog, live: LiveScene, audit: Callable[[], Report]) -> None:
+    def __init__(
+        self, url: str, machine: str, catalog: Catalog, live: LiveScene, audit: Callable[[], Report], paths: bool
+    ) -> None:
         if not _MACHINE_NAME.fullmatch(machine) or machine == "local":
             raise BadInput(f"machine: {machine!r} must be up to 63 letters, digits, dots or dashes, and not 'local'")
         self._address = Address(url)
@@ -42,6 +44,7 @@ class Publisher:
         self._catalog = catalog
         self._live = live
         self._audit = audit
+        self._paths = paths
 
     def once(self, report: Callable[[str], None]) -> int:
         """Send what has changed, and give the number of sessions among it. `report` is told what cannot be sent."""
@@ -80,7 +83,9 @@ class Publisher:
             format = writes.register(connection, self._machine)
             if format == FIRST_FORMAT:
                 report(NOT_MIGRATED)
-            yield _Sender(connection, self._machine, self._catalog, self._live, Terms(format=format))
+            elif not self._paths:
+                writes.withdraw_files(connection, self._machine)
+            yield _Sender(connection, self._machine, self._catalog, self._live, Terms(format=format, paths=self._paths))
 
 
 class _Sender:
@@ -101,7 +106,7 @@ class _Sender:
         return [indexer.changes for indexer in self._catalog.of_kind(None)], self._live.version
 
     def send_cards(self) -> None:
-        writes.send_cards(self._connection, self._machine, card_uploads(self._live.scene.cards))
+        writes.send_cards(self._connection, self._machine, card_uploads(self._live.scene.cards, self._terms))
 
     def send_audit(self, report: Report) -> None:
         writes.send_audit(self._connection, self._machine, report.summary)

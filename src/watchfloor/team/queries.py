@@ -14,8 +14,9 @@ from watchfloor.model.filters import DebtFilter, EvidenceFilter, Filter, Session
 from watchfloor.model.sessions import SessionRow
 from watchfloor.model.values import plural
 from watchfloor.rules.costs import SLOT, Spend
-from watchfloor.team.database import FIRST_FORMAT, Connection, schema_version
+from watchfloor.team.database import FIRST_FORMAT, NOT_MIGRATED, Connection, schema_version
 from watchfloor.team.decoding import decode
+from watchfloor.team.lookups import narrow_to_producers
 from watchfloor.team.where import IS_DUPLICATE, ON_BRANCH, SPENT_ON_BRANCH, Viewpoint, Where
 
 Row = TypeVar("Row", SessionRow, Evidence, Debt)
@@ -58,10 +59,13 @@ def sessions(connection: Connection, viewpoint: Viewpoint, wanted: SessionFilter
     if wanted.state:
         # The first part follows from the second, but only the first can be looked up in an index.
         where.add(f"(state = %(state)s OR state <> resting) AND {_STATE} = %(state)s")
-    page = Page(
-        total=_count_sessions(connection, where),
-        unfiltered=_count_sessions(connection, Where(viewpoint, Filter())),
-    )
+    lookups = wanted.lookups()
+    unfiltered = _count_sessions(connection, Where(viewpoint, Filter()))
+    if lookups and schema_version(connection) == FIRST_FORMAT:
+        return Page(unfiltered=unfiltered, error=NOT_MIGRATED)
+    for kind, text in lookups.items():
+        narrow_to_producers(connection, where, kind, text)
+    page = Page(total=_count_sessions(connection, where), unfiltered=unfiltered)
     if page.total:  # Else the search for the first rows would run through the whole table.
         query = f"""
             SELECT {_SESSION_ROW} FROM sessions WHERE {where}

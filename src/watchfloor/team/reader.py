@@ -9,7 +9,8 @@ from watchfloor.model.answers import Choices
 from watchfloor.model.errors import UnknownValue
 from watchfloor.model.filters import DebtFilter, EvidenceFilter, Filter, SessionFilter, UsageFilter
 from watchfloor.rules.costs import Spend
-from watchfloor.team import queries
+from watchfloor.rules.digest.shares import Worked
+from watchfloor.team import digest, queries
 from watchfloor.team.database import Connection, can_be_stored
 from watchfloor.team.queries import Page
 from watchfloor.team.roster import Roster
@@ -42,6 +43,9 @@ class TeamReader:
 
     def spends(self, wanted: UsageFilter) -> list[Spend]:
         return self._filtered(queries.spends, wanted, otherwise=[])
+
+    def worked(self, period: Filter) -> list[Worked]:
+        return self._filtered(digest.worked, period, otherwise=[])
 
     def choices(self, project: str | None) -> Choices:
         found = self._link.ask(lambda connection: queries.choices(connection, project), otherwise=Choices([], [], []))

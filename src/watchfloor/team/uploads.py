@@ -1,6 +1,8 @@
 """All that leaves the machine about one session or card: clipped, masked, and fit for PostgreSQL's text."""
 
+from collections.abc import Iterator
 from hashlib import blake2b
+from posixpath import basename
 from typing import Any
 
 import msgspec
@@ -11,9 +13,12 @@ from watchfloor.index.query.sharing import SharedSession
 from watchfloor.model.cards import Card
 from watchfloor.model.clock import iso
 from watchfloor.model.evidence import Debt, Evidence
+from watchfloor.model.lookups import SHORTEST_HASH
 from watchfloor.model.values import clip
 from watchfloor.rules.costs import SLOT, Spend
 from watchfloor.rules.text.secrets import masked
+from watchfloor.team.database import FIRST_FORMAT
+from watchfloor.team.paths import card_without_paths, session_without_paths
 
 MAX_TEXT = 300
 _LARGEST_BIGINT = 2**63 - 1
@@ -26,6 +31,17 @@ class Terms(Struct, kw_only=True, frozen=True):
 
     format: int
     """That of the team database."""
+    paths: bool
+    """The paths of edited files may leave the machine."""
+
+
+class _File(Struct):
+    path: str
+
+
+class _Time(Struct):
+    branch: str | None
+    seconds: float
 
 
 class SessionUpload(Struct, kw_only=True):
@@ -39,6 +55,8 @@ class SessionUpload(Struct, kw_only=True):
 
 
 def session_upload(shared: SharedSession, terms: Terms) -> SessionUpload:
+    if not terms.paths:
+        shared = session_without_paths(shared)
     item = _outgoing(shared.row)
     # Every table repeats these, so that each can be filtered without a join.
     common = {
@@ -55,6 +73,8 @@ def session_upload(shared: SharedSession, terms: Terms) -> SessionUpload:
         "debt": [common | _item_columns(each) for each in shared.debt],
         "usage": [common | _usage_columns(spend) for spend in shared.spends],
     }
+    if terms.format > FIRST_FORMAT:
+        tables["work"] = [common | columns for columns in _work_rows(shared)]
     # With the terms in it, what an earlier format had no column for is sent once the database is migrated.
     digest = blake2b(msgspec.json.encode([terms, tables]), digest_size=12).hexdigest()
     session["digest"] = digest
@@ -92,9 +112,35 @@ def _usage_columns(spend: Spend) -> Columns:
     return _outgoing(spend) | {"at": at, "branch": _safe(spend.name)}
 
 
-def card_uploads(shown: list[Card]) -> list[dict[str, Any]]:
+def _work_rows(shared: SharedSession) -> Iterator[Columns]:
+    """Each `key` is taken from what was masked."""
+    for file in shared.files:
+        # A long path loses its start, since it is looked up by its end.
+        item = _outgoing(_File(masked(file.path)[-MAX_TEXT:]))
+        yield _work_columns("file", iso(file.last_at), item, key=basename(item["path"]))
+    for commit in shared.commits:
+        item = _outgoing(commit)
+        yield _work_columns("commit", commit.when, item, key=item["sha"] and item["sha"][:SHORTEST_HASH])
+    for pull_request in shared.pull_requests:
+        item = _outgoing(pull_request)
+        yield _work_columns("pull_request", pull_request.when, item, key=basename(item["url"]))
+    for stint in shared.stints:
+        yield _work_columns("time", iso(stint.at), _outgoing(_Time(stint.branch, round(stint.seconds, 3))))
+
+
+def _work_columns(kind: str, at: str | None, item: dict[str, Any], key: str | None = None) -> Columns:
+    columns = {"kind": kind, "at": at, "key": key, "position": item.get("position", 0), "item": item}
+    if "branch" in item:
+        columns["branch"] = item["branch"]
+    return columns
+
+
+def card_uploads(shown: list[Card], terms: Terms) -> list[dict[str, Any]]:
     """This machine's own cards. A scene has other machines' too, and those publish them themselves."""
-    return [_outgoing(_without_reply(card)) for card in shown if not card.machine]
+    own = [_without_reply(card) for card in shown if not card.machine]
+    if not terms.paths:
+        own = [card_without_paths(card) for card in own]
+    return [_outgoing(card) for card in own]
 
 
 def _without_reply(card: Card) -> Card:

@@ -29,6 +29,11 @@ def register(connection: Connection, machine: str) -> int:
     return format
 
 
+def withdraw_files(connection: Connection, machine: str) -> None:
+    """Delete the paths that the machine has sent, also for sessions whose records are gone and are not sent again."""
+    connection.execute("DELETE FROM work WHERE machine = %s AND kind = 'file'", (machine,))
+
+
 def stored_digests(connection: Connection, machine: str) -> dict[SessionKey, str]:
     rows = connection.execute("SELECT source, session, digest FROM sessions WHERE machine = %s", (machine,))
     return {(source, session): digest for source, session, digest in rows}

@@ -4,16 +4,19 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from watchfloor.index.query import evidence, sessions, usage
+from watchfloor.index.query import digest, evidence, sessions, usage
 from watchfloor.index.query.held import LiveStates, is_owed_sql
 from watchfloor.index.query.scope import Scope
 from watchfloor.index.query.superseded import Superseded, superseded
+from watchfloor.index.store import produced
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.model.cards import LiveState
+from watchfloor.model.changes import MadeCommit, OpenedPullRequest
 from watchfloor.model.evidence import Debt, Evidence
 from watchfloor.model.filters import Filter
 from watchfloor.model.sessions import SessionRow, State
 from watchfloor.rules.costs import Spend
+from watchfloor.rules.digest.stints import Stint
 
 
 class SessionStart(NamedTuple):
@@ -39,6 +42,11 @@ class SharedSession(Struct, kw_only=True):
     evidence: list[Evidence]
     debt: list[Debt]
     spends: list[Spend]
+    stints: list[Stint]
+    files: list[produced.StoredFile]
+    """This and the next two are with its subagents'."""
+    commits: list[MadeCommit]
+    pull_requests: list[OpenedPullRequest]
 
 
 def session_starts(catalog: Catalog) -> list[SessionStart]:
@@ -67,10 +75,15 @@ def shared_session(catalog: Catalog, rid: int, live: LiveStates) -> SharedSessio
         if stored is None:
             return None
         (resting_state,) = stored
+        family = produced.family(connection, rid)
         return SharedSession(
             row=sessions.one(catalog, connection, rid, live),
             resting_state=resting_state,
             evidence=evidence.evidence_of(catalog, connection, rid, live),
             debt=evidence.debt_of(catalog, connection, rid, live),
             spends=usage.spends_of(catalog, connection, rid),
+            stints=digest.stints_of(connection, rid),
+            files=produced.files_of(connection, rid),
+            commits=produced.commits_of(connection, family),
+            pull_requests=produced.pull_requests_of(connection, family),
         )
