@@ -53,7 +53,7 @@ def test_each_field_is_found_when_it_alone_differs(console, ledger, name, value,
 
 
 def test_a_card_that_was_right_when_drawn_is_behind(console, ledger, agent):
-    agent.prompt("Go")
+    agent.prompt("Fix the cart")
     captured = capture(console)
     agent.say("Done.")
     ledger.write("a", "session.ended", outcome="succeeded")
