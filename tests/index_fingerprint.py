@@ -18,6 +18,7 @@ import tempfile
 import uuid
 from contextlib import closing
 from hashlib import sha256
+from itertools import count
 from pathlib import Path
 from unittest import mock
 
@@ -48,7 +49,9 @@ ROW_ID_COLUMNS = {("events", "id"), ("events", "call_id"), ("replies", "id"), ("
 def write_samples(folder):
     """Write sessions of every source. The folder is both the home and the app root."""
     chance = random.Random(0)
-    with mock.patch("uuid.uuid4", lambda: uuid.UUID(int=chance.getrandbits(128), version=4)):
+    same_uuids = mock.patch("uuid.uuid4", lambda: uuid.UUID(int=chance.getrandbits(128), version=4))
+    same_serials = mock.patch("writers._serial", count(1))
+    with same_uuids, same_serials:
         clock = ticking()
         for kind in sorted(WRITERS):
             _write_transcripts(kind, folder, clock)
