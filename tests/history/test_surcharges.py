@@ -1,6 +1,7 @@
 """What a reply costs beyond its tokens at the list price, here and as seen from another machine."""
 
 import pytest
+from histories import block
 from support import row_of
 
 from watchfloor.demo.transcripts import ClaudeWriter, CodexWriter
@@ -72,3 +73,15 @@ def test_codexs_service_tier_holds_until_it_is_changed(view, home):
             agent.say("Done.")
     one_reply = (100 * 2.5 + 1000 * 0.25 + 10 * 15) / 1_000_000
     assert costs(view()) == {"gpt-5.4": pytest.approx(one_reply * (1 + 2 * 2 + 1 + 0.5))}
+
+
+@pytest.mark.parametrize("read_between", [True, False])
+def test_a_reply_that_went_on_after_an_advisor_is_no_point_of_the_context(console, home, read_between):
+    agent = ClaudeWriter(home, clock=clock)
+    agent.prompt("Plan the migration")
+    block(agent, "msg_before_the_advisor", out=1, input_tokens=900)
+    block(agent, "msg_with_the_advisor", out=1, input_tokens=1000)
+    if read_between:
+        console.usage()
+    block(agent, "msg_with_the_advisor", out=50, input_tokens=2000, iterations=[ADVICE])
+    assert [point.tokens for point in console.cost(agent.id).context] == [900]

@@ -93,7 +93,7 @@ class Flag(StrEnum):
     USER_COMMAND = "opaque"
     """On a notice: the user ran a command, which may have been a check."""
     WHOLE_TURN = "turn"
-    """On usage: it sums up a turn, so it says nothing of the context's size."""
+    """On usage: it sums up a turn or several requests, so it says nothing of the context's size."""
     ASIDE = "aside"
     """On usage: it was spent beside the conversation, as by an advisor, so it sets neither model nor context."""
     COPIED = "copied"
@@ -132,6 +132,23 @@ class Tokens(Struct, frozen=True, gc=False):
     """The web searches that the model's maker ran for the reply, each of which has a fee."""
     speed: Speed | None = None
     """None for the standard one."""
+    dollars: float | None = None
+    """What the agent recorded as the reply's cost. It is used if the model has no price."""
+
+
+class ModelCost(Struct, frozen=True, array_like=True):
+    """What an agent recorded for one model. `tokens` is the sum of all four counts, or 0 if it is not known."""
+
+    dollars: float
+    tokens: int
+
+
+class RunningCost(Struct, frozen=True, array_like=True):
+    """An agent's own total for a session so far, with its subagents and with any session that it was forked from."""
+
+    counted_since: float | None
+    """When the count began, in seconds since the epoch. Totals that went on from each other have the same."""
+    models: dict[str, ModelCost]
 
 
 class Todo(Struct, array_like=True):
@@ -291,6 +308,8 @@ class Event(Struct, gc=False):
     """On a `rewind` without an anchor: how many of the latest prompts it takes back."""
     pull_request: str = ""
     """On a `result` or `silent`: the address of a pull request that the agent records as the session's own."""
+    running_cost: RunningCost | None = None
+    """On `facts`: the agent's own total."""
 
 
 class Fault(Struct, frozen=True, array_like=True):

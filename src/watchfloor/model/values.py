@@ -6,6 +6,7 @@ import msgspec
 
 # Far above any real count, and far enough below 2**63 that sums stay in SQLite's integers.
 _MAX_COUNT = 2**40
+_MOST_DOLLARS = 1e9
 
 
 def string(value: object) -> str:
@@ -40,6 +41,13 @@ def count(value: object) -> int:
         return count(msgspec.convert(value, int, strict=False))  # Gateways may write 10 as "10" or 10.0.
     except msgspec.ValidationError:
         return 0
+
+
+def recorded_dollars(value: object) -> float | None:
+    """The value if it is a believable cost. 0 is none: agents write it for a model whose price they do not know."""
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return None
+    return float(value) if 0 < value < _MOST_DOLLARS else None
 
 
 def exit_code(value: object) -> int | None:

@@ -23,7 +23,7 @@ _REQUESTS = """
     FROM replies
     WHERE id BETWEEN ? AND ? AND model IS NOT NULL
     GROUP BY coalesce(key, id)
-    HAVING tokens > 0
+    HAVING tokens > 0 AND min(is_context)
     ORDER BY first_id
 """
 

@@ -51,7 +51,8 @@ _SUMS = f"""
             json_extract(value, '$[1]'), json_extract(value, '$[2]'), json_extract(value, '$[3]')
         FROM json_each(:stretches)
     )
-    SELECT number, coalesce(r.branch, stretch.branch) AS spent_on, CAST(r.at / {SLOT} AS INTEGER) AS slot, r.model,
+    SELECT number, total(r.recorded), r.recorded IS NOT NULL AS is_recorded,
+        coalesce(r.branch, stretch.branch) AS spent_on, CAST(r.at / {SLOT} AS INTEGER) AS slot, r.model,
         {_TIER} AS tier, r.speed,
         total(r.fresh), total(r.out), total(r.cache_read), total(r.cache_write), total(r.cache_write_hour),
         total(r.searches)
@@ -60,7 +61,7 @@ _SUMS = f"""
         AND (:since IS NULL OR r.at >= :since) AND (:until IS NULL OR r.at < :until)
         AND coalesce(r.at, 0) >= stretch.since AND coalesce(r.at, 0) < stretch.until
         AND (:branch IS NULL OR spent_on = :branch)
-    GROUP BY number, slot, spent_on, r.model, tier, r.speed
+    GROUP BY number, slot, spent_on, r.model, tier, r.speed, is_recorded
 """
 
 
@@ -70,7 +71,9 @@ def sum_replies(
     """The spends of each stretch, named by their branches."""
     found: list[list[Spend]] = [[] for _ in stretches]
     values = {"stretches": msgspec.json.encode(stretches).decode(), **narrowing._asdict()}
-    for number, branch, slot, model, tier, speed, *counts in connection.execute(_SUMS, values):
+    for number, dollars, is_recorded, branch, slot, model, tier, speed, *counts in connection.execute(_SUMS, values):
         spend = Spend.of_sums(branch, slot, model, tier, speed, counts)
+        if is_recorded:
+            spend.recorded = dollars
         found[number].append(spend)
     return found

@@ -41,7 +41,8 @@ def session_cost(catalog: Catalog, rid: int) -> SessionCost:
 
         of_subagents = {each.rid: spends[each.rid] for each in descendants}
         turns = _turn_costs(connection, rid, first_own_position, of_subagents, pricing)
-        turn_costs_known = not (sums.total.cost_recorded or sums.total.cost_in_parent)
+        has_running_total = any(family.runs for family in related)
+        turn_costs_known = not (has_running_total and (sums.total.cost_recorded or sums.total.cost_in_parent))
         if not turn_costs_known:
             for turn in turns:
                 _forget_cost(turn.spent)

@@ -167,9 +167,20 @@ CREATE TABLE replies (
     cache_write      INTEGER,
     cache_write_hour INTEGER,  -- The part of cache_write that is kept for an hour, which costs more.
     searches         INTEGER,  -- Web searches, which have a fee each.
-    speed            TEXT      -- NULL for the standard one.
+    speed            TEXT,     -- NULL for the standard one.
+    recorded         REAL,     -- Its cost in US dollars, if the agent recorded that.
+    is_context       INTEGER   -- Its input is the size of the conversation at one request.
 );
 CREATE INDEX replies_by_key ON replies (key) WHERE key IS NOT NULL;
+
+-- An agent's own totals of cost; see rules/running_costs.py.
+CREATE TABLE running_costs (
+    rid      INTEGER,
+    position INTEGER,  -- Of the last event before it,
+    at       REAL,     -- and that event's time.
+    total    BLOB,     -- A RunningCost.
+    PRIMARY KEY (rid, position)
+) WITHOUT ROWID;
 
 -- Pairs of sessions that hold the same replies. Each pair is listed in both directions.
 CREATE TABLE overlaps (

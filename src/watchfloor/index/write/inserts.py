@@ -21,6 +21,7 @@ from watchfloor.rules.session.rows import (
     NoteRow,
     Rewind,
     Rows,
+    RunningCostRow,
     TurnRow,
 )
 
@@ -122,6 +123,13 @@ def insert_turns(connection: Connection, rid: int, rows: Sequence[TurnRow]) -> N
 
 def _may_flag(turn: TurnRow) -> bool:
     return any(claim.verdict in FLAGGED or claim.ground is not None for claim in turn.claims)
+
+
+def insert_running_costs(connection: Connection, rid: int, rows: Sequence[RunningCostRow]) -> None:
+    """Of two totals with nothing between them, the later holds."""
+    for row in rows:
+        values = (rid, row.position, row.at, encode(row.total))
+        connection.execute("INSERT OR REPLACE INTO running_costs VALUES (?, ?, ?, ?)", values)
 
 
 def insert_rewinds(connection: Connection, rid: int, rows: Sequence[Rewind]) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from hashlib import blake2b
 from sqlite3 import Connection
+from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -35,6 +36,8 @@ class _ReplyRow(Struct, gc=False):
     cache_write_hour: int
     searches: int
     speed: Speed | None
+    recorded: float | None
+    is_context: int
 
 
 _INSERT = BulkInsert("replies", **dict.fromkeys(_ReplyRow.__struct_fields__, "?"))
@@ -73,6 +76,7 @@ def _one_for_each_key(replies: Sequence[Reply]) -> list[Reply]:
         first = firsts.setdefault(reply.key or reply.position, reply)
         if first.tokens and reply.tokens and reply.tokens.out > first.tokens.out:
             first.tokens = reply.tokens
+            first.is_context = first.is_context and reply.is_context
     return list(firsts.values())
 
 
@@ -89,7 +93,9 @@ def _as_rows(replies: Sequence[Reply], source: int, rid: int) -> list[_ReplyRow]
             key = int.from_bytes(hashed.digest(), signed=True)
         model = reply.model if reply.tokens else None
         tokens = astuple(reply.tokens or _NO_TOKENS)
-        rows.append(_ReplyRow(start_id + reply.position, key, reply.at, model, reply.branch, *tokens))
+        # sqlite3 binds a number faster than a bool.
+        values: tuple[Any, ...] = (*tokens, int(reply.is_context))
+        rows.append(_ReplyRow(start_id + reply.position, key, reply.at, model, reply.branch, *values))
     return rows
 
 
@@ -143,7 +149,15 @@ def _growth(row: _ReplyRow, earlier: Sequence[_ReplyRow]) -> _ReplyRow:
         cache_write_hour=row.cache_write_hour - sum(each.cache_write_hour for each in earlier),
         speed=row.speed,
         searches=row.searches - sum(each.searches for each in earlier),
+        recorded=_recorded_growth(row, earlier),
+        is_context=row.is_context,
     )
+
+
+def _recorded_growth(row: _ReplyRow, earlier: Sequence[_ReplyRow]) -> float | None:
+    if row.recorded is None:
+        return None
+    return row.recorded - sum(each.recorded or 0 for each in earlier)
 
 
 def _correct_speed(connection: Connection, row: _ReplyRow, earlier: Sequence[_ReplyRow]) -> None:

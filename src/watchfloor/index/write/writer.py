@@ -18,7 +18,18 @@ from watchfloor.rules.session.summary import LINE_CHARACTERS, resting_state
 from watchfloor.rules.text.words import for_index
 
 _TABLES_BY_ROW_ID = ("events", "replies", "turns", "rewinds")
-_TABLES_BY_RID = ("evidence", "passes", "debt", "notes", *production.TABLES, "files", "folds", "summaries", "sessions")
+_TABLES_BY_RID = (
+    "evidence",
+    "passes",
+    "debt",
+    "notes",
+    "running_costs",
+    *production.TABLES,
+    "files",
+    "folds",
+    "summaries",
+    "sessions",
+)
 
 
 class Target(Struct):
@@ -131,6 +142,7 @@ def _take_back(connection: Connection, session: _StoredSession) -> set[int]:
         return set()
 
     connection.execute("DELETE FROM events WHERE id BETWEEN ? AND ?", provisional)
+    connection.execute("DELETE FROM running_costs WHERE rid = ? AND position > ?", (rid, settled))
     connection.execute("DELETE FROM rewinds WHERE id BETWEEN ? AND ?", provisional)
     # A result that came before its call stays when the call is taken back.
     connection.execute("UPDATE events SET call_id = NULL WHERE call_id BETWEEN ? AND ?", provisional)
@@ -153,6 +165,7 @@ def _add_rows(connection: Connection, source: int, session: _StoredSession, upda
     inserts.insert_events(connection, session.rid, rows.events)
     inserts.join_late_calls(connection, session.rid, rows.late_calls)
     inserts.insert_turns(connection, session.rid, rows.turns)
+    inserts.insert_running_costs(connection, session.rid, rows.running_costs)
     inserts.insert_rewinds(connection, session.rid, rows.rewinds)
     inserts.insert_evidence(connection, session.rid, rows.evidence)
     inserts.insert_debt(connection, session.rid, rows.debt)

@@ -17,7 +17,7 @@ from watchfloor.rules.session.moments import Moment
 from watchfloor.rules.session.pairing import Pairing
 from watchfloor.rules.session.queue import Queue
 from watchfloor.rules.session.rewinds import Prompt, Prompts, forget_work
-from watchfloor.rules.session.rows import LateCall, Reply, Rewind, Rows, TurnRow
+from watchfloor.rules.session.rows import LateCall, Reply, Rewind, Rows, RunningCostRow, TurnRow
 from watchfloor.rules.session.runs import Context, evidence_row
 from watchfloor.rules.session.summary import LINE_CHARACTERS, current_task, learn, update_todos
 from watchfloor.rules.session.timing import SURELY_ACTIVE_SECONDS, active_part
@@ -92,7 +92,7 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
             if event.at > self.clock:
                 self.clock = event.at
         if kind == "facts":
-            self._on_facts(event)
+            self._on_facts(event, rows)
             return
         self.position += 1
         if kind == "usage":
@@ -181,7 +181,9 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
 
     # Events without a row
 
-    def _on_facts(self, event: Event) -> None:
+    def _on_facts(self, event: Event, rows: Rows) -> None:
+        if event.running_cost:
+            rows.running_costs.append(RunningCostRow(self.position, self.clock or None, event.running_cost))
         if not event.flags:
             return
         # Both `Flag.EXACT` and `Flag.COPIED` show that the record tells its own history from the inherited.
@@ -196,12 +198,13 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
         summary = self.summary
         model = event.label or summary.model
         at = event.at or self.clock or None
-        rows.replies.append(Reply(self.position, event.key, at, model or "", tokens, summary.branch))
+        is_context = Flag.ASIDE not in event.flags and Flag.WHOLE_TURN not in event.flags
+        rows.replies.append(Reply(self.position, event.key, at, model or "", tokens, summary.branch, is_context))
         if Flag.ASIDE in event.flags:
             return
         summary.model = model
         self.calls.note_usage(event.key, self.position)
-        if Flag.WHOLE_TURN not in event.flags:
+        if is_context:
             summary.context_used = tokens.fresh + tokens.cache_read + tokens.cache_write
 
     def _update_todos(self, event: Event) -> None:

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from watchfloor.model.events import Event, RecordedEvidence, Tokens
+from watchfloor.model.events import Event, RecordedEvidence, RunningCost, Tokens
 from watchfloor.rules.produced.edits import How
 from watchfloor.rules.session.checks import Check
 from watchfloor.rules.session.needs import Need
@@ -29,6 +29,16 @@ class Reply(Struct, gc=False):
     model: str
     tokens: Tokens | None
     branch: str | None = None
+    is_context: bool = True
+    """Its input is the size of the conversation at one request."""
+
+
+class RunningCostRow(Struct, gc=False):
+    """An agent's own total. It has the position and the time of the last event before it."""
+
+    position: int
+    at: float | None
+    total: RunningCost
 
 
 class DebtRow(Struct, gc=False):
@@ -153,6 +163,7 @@ class Rows(Struct):
 
     events: list[EventRow] = []
     replies: list[Reply] = []
+    running_costs: list[RunningCostRow] = []
     evidence: list[EvidenceRow] = []
     debt: list[DebtRow] = []
     turns: list[TurnRow] = []

@@ -15,13 +15,13 @@ from watchfloor.sources.agents.claude import tools
 from watchfloor.sources.agents.claude.prompts import local_command, planning_session, text_beside_results, user_text
 from watchfloor.sources.agents.claude.records import Line, Message, Progress, Usage, decode_line, type_of
 from watchfloor.sources.agents.claude.replays import SeenLines
-from watchfloor.sources.agents.claude.usage import names_other_requests, other_requests, tokens_of
+from watchfloor.sources.agents.claude.usage import names_other_requests, other_requests, running_cost, tokens_of
 from watchfloor.sources.io.lines import Reader
 
 # These are known, and add nothing. `summary` looks like a title, but may describe another file's session.
 _SKIPPED_TYPES = frozenset(
     "last-prompt mode permission-mode agent-name agent-color agent-setting tools-used atis-latch "
-    "summary cost-state call-started declined-call worktree-state".split()
+    "summary call-started declined-call worktree-state".split()
 )
 _SKIPPED_TYPE_PREFIXES = ("file-history-", "api-request")
 
@@ -94,6 +94,8 @@ class TranscriptReader(Reader):
                 events = _attachment(record, at)
             case "queue-operation":
                 return self._queue_change(record)
+            case "cost-state":
+                return [] if self.subagent else running_cost(line)
             case "ai-title" | "custom-title":
                 return self._title(record)
             case "pr-link":
@@ -233,7 +235,11 @@ class TranscriptReader(Reader):
             self.counted_output = output
             events.append(Event("usage", at, key=key, label=model, tokens=tokens_of(usage)))
         if names_other_requests(usage.iterations):
-            events += other_requests(usage, key, model, at)
+            others = other_requests(usage, key, model, at)
+            if events and others:
+                # The reply went on after the other request, so its input holds the conversation more than once.
+                events[0].flags = (Flag.WHOLE_TURN,)
+            events += others
         return events
 
     def _key_for_short_id(self, record: Line, reply_id: str) -> str:

@@ -1,17 +1,20 @@
-"""What a reply of Claude's spent: its own tokens, and those of the further requests that the API made for it."""
+"""What Claude Code spent: a reply's tokens, the further requests that the API made for it, and the session's total."""
 
 import re
 
+import msgspec
 from msgspec import ValidationError
 
-from watchfloor.model.events import Event, Flag, Tokens
-from watchfloor.model.values import count, mapping, string
+from watchfloor.model.clock import from_millis
+from watchfloor.model.events import Event, Flag, ModelCost, RunningCost, Tokens
+from watchfloor.model.values import count, dig, mapping, recorded_dollars, string
 from watchfloor.sources.agents.claude.records import Usage, decode_iterations
 
 # A reply's own counts sum up only the iterations of the type `message`.
 _BILLED_APART = ("advisor_message", "compaction")
 names_other_requests = re.compile("|".join(_BILLED_APART).encode()).search
 """A quick test of the undecoded `iterations`, which nearly always just repeat the reply's own counts."""
+_COUNTS_IN_TOTAL = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
 
 
 def tokens_of(usage: Usage) -> Tokens:
@@ -42,3 +45,24 @@ def other_requests(usage: Usage, key: str, model: str, at: float | None) -> list
             tokens = tokens_of(iteration)
             events.append(Event("usage", at, key=f"{key}:{number}", label=label, tokens=tokens, flags=(Flag.ASIDE,)))
     return events
+
+
+def running_cost(line: bytes) -> list[Event]:
+    """The total in a `cost-state` line, which Claude Code writes as it exits."""
+    state = mapping(msgspec.json.decode(line))
+    models = {}
+    for model, used in mapping(state.get("modelUsage")).items():
+        if dollars := recorded_dollars(dig(used, "costUSD")):
+            models[model] = ModelCost(dollars, tokens=sum(count(used.get(name)) for name in _COUNTS_IN_TOTAL))
+    if state.get("hasUnknownModelCost"):
+        models = _without_guesses(models)
+    return [Event("facts", running_cost=RunningCost(from_millis(state.get("startTime")), models))]
+
+
+def _without_guesses(models: dict[str, ModelCost]) -> dict[str, ModelCost]:
+    """Claude Code gives a model that it does not know another's price, and does not say which model that was.
+
+    Where another maker's model is among them, as behind a gateway, it is taken to be that one.
+    """
+    claudes = {name: cost for name, cost in models.items() if "claude" in name.lower()}
+    return claudes if len(claudes) < len(models) else {}

@@ -6,7 +6,7 @@ import msgspec
 
 from watchfloor.model.clock import from_millis
 from watchfloor.model.events import Event, Tokens
-from watchfloor.model.values import count, dig, mapping, string
+from watchfloor.model.values import count, dig, mapping, recorded_dollars, string
 from watchfloor.sources.agents.opencode import tools
 from watchfloor.sources.io.lines import Reader
 
@@ -58,7 +58,7 @@ def _message(message: dict[str, Any]) -> list[Event]:
     events = [Event("facts", input=message)]
 
     # A step that is open, or was aborted, gives 0 for every count.
-    tokens = _tokens(mapping(message.get("tokens")))
+    tokens = _tokens(mapping(message.get("tokens")), message.get("cost"))
     if tokens != _NO_TOKENS:
         events.append(Event("usage", at, label=string(message.get("modelID")), tokens=tokens))
 
@@ -69,12 +69,13 @@ def _message(message: dict[str, Any]) -> list[Event]:
     return events
 
 
-def _tokens(used: dict[str, Any]) -> Tokens:
+def _tokens(used: dict[str, Any], cost: object) -> Tokens:
     return Tokens(
         fresh=count(used.get("input")),
         out=count(used.get("output")) + count(used.get("reasoning")),
         cache_read=count(dig(used, "cache", "read")),
         cache_write=count(dig(used, "cache", "write")),
+        dollars=recorded_dollars(cost),
     )
 
 
