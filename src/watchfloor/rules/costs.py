@@ -5,6 +5,7 @@ from datetime import datetime, tzinfo
 from typing import NamedTuple, Self
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from watchfloor.model.answers import UsageRow
 from watchfloor.model.events import Speed
@@ -18,6 +19,7 @@ NO_NAME = "(none)"
 NO_DATE = "(no date)"
 BY_DATE = ("day", "month")
 _COST_DECIMALS = 6
+_EXACT_DECIMALS = 9
 
 
 class Spend(Struct, gc=False):
@@ -99,12 +101,17 @@ def add_up(spends: Iterable[Spend], by: str, zone: tzinfo, pricing: Pricing, sta
     return Sums(ordered, _finished(total), sorted(unpriced_models))
 
 
-def total_of(key: str, spends: Iterable[Spend], pricing: Pricing) -> UsageRow:
-    """All the spends in one row."""
-    row = UsageRow(key)
+def total_of(key: str, spends: Iterable[Spend], pricing: Pricing, start: UsageRow | None = None) -> UsageRow:
+    """All the spends in one row, on top of any `subtotal` that is given as `start`."""
+    return _finished(subtotal(start or UsageRow(key), spends, pricing))
+
+
+def subtotal(start: UsageRow, spends: Iterable[Spend], pricing: Pricing) -> UsageRow:
+    """A copy of `start` with the spends added. It is not rounded, so that more can be added to it."""
+    row = replace(start)
     for spend, dollars in _priced(spends, pricing):
         _add(row, spend, dollars)
-    return _finished(row)
+    return row
 
 
 def _priced(spends: Iterable[Spend], pricing: Pricing) -> Iterator[tuple[Spend, float | None]]:
@@ -154,7 +161,8 @@ def _add(row: UsageRow, spend: Spend, dollars: float | None) -> None:
 
 def _finished(row: UsageRow) -> UsageRow:
     if row.cost is not None:
-        row.cost = round(row.cost, _COST_DECIMALS)
+        # Sums in another order differ in their last bits, which must not decide which way a half is rounded.
+        row.cost = round(round(row.cost, _EXACT_DECIMALS), _COST_DECIMALS)
         row.cost_lower_bound = row.unpriced_tokens > 0
     if row.cost_recorded:
         row.cost_in_parent = False  # The parent's figure is in this very row.

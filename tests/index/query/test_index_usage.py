@@ -147,3 +147,18 @@ def test_a_stacked_row_is_the_sum_of_its_parts(console, home):
     assert sum(part.cost for part in by_model.parts) == pytest.approx(by_model.cost, abs=1e-5)
     (by_agent,) = console.usage(by="machine", stack="agent").rows
     assert [(part.key, part.tokens_out) for part in by_agent.parts] == [("claude-code", 60), ("codex", 30)]
+
+
+def test_a_remembered_cost_is_dropped_when_earlier_replies_change(open_console, home):
+    console = open_console()
+    agent = session_of(home, "claude-opus-4-6")
+
+    def assert_as_if_read_once():
+        assert console.sessions().rows[0].cost == open_console().sessions().rows[0].cost
+
+    block(agent, "msg_whose_speed_comes_last", out=1, input_tokens=50_000)
+    assert_as_if_read_once()
+    block(agent, "msg_whose_speed_comes_last", out=9, input_tokens=50_000, speed="fast")
+    assert_as_if_read_once()
+    agent.path.write_text(agent.path.read_text().replace("claude-opus-4-6", "claude-haiku-4-5"))
+    assert_as_if_read_once()

@@ -70,6 +70,8 @@ def sum_replies(
 ) -> list[list[Spend]]:
     """The spends of each stretch, named by their branches."""
     found: list[list[Spend]] = [[] for _ in stretches]
+    if not stretches:
+        return found
     values = {"stretches": msgspec.json.encode(stretches).decode(), **narrowing._asdict()}
     for number, dollars, is_recorded, branch, slot, model, tier, speed, *counts in connection.execute(_SUMS, values):
         spend = Spend.of_sums(branch, slot, model, tier, speed, counts)

@@ -13,7 +13,7 @@ from watchfloor.index.store.sql import fetch_all, number_list
 from watchfloor.rules.costs import SLOT, Spend
 from watchfloor.rules.running_costs import Cover, cover
 
-_MEMBER_COLUMNS = "s.rid, s.version, s.first_own_position, s.branch"
+_MEMBER_COLUMNS = "s.rid, s.version, s.first_own_position, s.settled_position, s.replies_revision, s.branch"
 
 
 class Member(Struct, gc=False):
@@ -22,6 +22,8 @@ class Member(Struct, gc=False):
     rid: int
     version: int
     first_own_position: int
+    settled_position: int
+    replies_revision: int
     branch: str | None
 
     @property

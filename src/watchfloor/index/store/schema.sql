@@ -100,6 +100,9 @@ CREATE TABLE sessions (
     settled_position INTEGER NOT NULL DEFAULT 0,  -- Rows past it are provisional, such as a turn that is still open.
     has_tail         INTEGER NOT NULL DEFAULT 0,  -- Some of those rows came from the feed's tail.
 
+    -- A random number that changes if a settled reply does. While it stays, earlier sums of them hold.
+    replies_revision INTEGER NOT NULL DEFAULT (random()),
+
     -- How far its words are in `search`.
     last_row_position INTEGER NOT NULL DEFAULT 0,  -- Of its last row in `events`.
     searched_position INTEGER NOT NULL DEFAULT 0,

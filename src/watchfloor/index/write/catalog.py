@@ -7,6 +7,7 @@ from contextlib import suppress
 from hashlib import blake2b
 from math import inf
 from pathlib import Path
+from typing import Any
 
 from watchfloor.config import Price
 from watchfloor.index.store.database import Database, IndexLost
@@ -16,7 +17,6 @@ from watchfloor.index.write.catchup import Binding
 from watchfloor.index.write.feeds import forget
 from watchfloor.index.write.indexer import SourceIndexer
 from watchfloor.index.write.workers import Stopped, Workers
-from watchfloor.model.answers import UsageRow
 from watchfloor.model.clock import DAY
 from watchfloor.model.errors import UnknownValue
 from watchfloor.rules.commands.runners import UserChecks
@@ -45,8 +45,8 @@ class Catalog:
         self.database = Database(cache)
         self.workers = Workers()
         self.prices = Prices(prices or {}, RememberedPrices(cache).list_price if cache else None)
-        self.costs: dict[int, tuple[object, dict[int, UsageRow]]] = {}
-        """For `query/costs.py`: by its head's rid, a family as it was last priced, and its members' costs."""
+        self.costs: dict[int, Any] = {}
+        """By rid, the sums that `query/costs.py` remembers."""
         self.indexers: dict[int, SourceIndexer] = {}
         """By the number that the source's rows carry."""
         for source in sources:

@@ -164,6 +164,8 @@ def _correct_speed(connection: Connection, row: _ReplyRow, earlier: Sequence[_Re
     """Only a reply's last line may name its speed, which holds for all of its tokens."""
     ids = [(row.speed, each.id) for each in earlier if each.speed != row.speed]
     connection.executemany("UPDATE replies SET speed = ? WHERE id = ?", ids)
+    if ids:
+        connection.execute("UPDATE sessions SET replies_revision = random() WHERE rid = ?", (rid_of(row.id),))
 
 
 def _first_id_in_each_session(rows: Sequence[_ReplyRow]) -> list[int]:
