@@ -1,5 +1,7 @@
 """The terminal's tables of sessions, evidence and debt, which the lists and the snapshot share."""
 
+import shutil
+import sys
 from collections.abc import Iterable, Sequence
 
 from watchfloor.cli.output import Coloured, Column, agent_at_machine, local_time, print_table, say
@@ -15,40 +17,28 @@ _LONGEST_ID = 64
 _WHOLE_ID = 24
 """An id up to this length is probably a name, such as `deploy-2026-01-31`, and is shown whole."""
 _TEXT_LENGTH = 80
+_ROOMY_COLUMNS = 170
 
 
 def print_sessions(rows: Sequence[SessionRow]) -> None:
-    columns = [
-        Column("Id"),
-        Column("Last active"),
-        Column("Agent"),
-        Column("Project"),
-        Column("State"),
-        Column("Closure"),
-        Column("Debt", right=True),
-        Column("Produced"),
-        Column("Cost", right=True),
-        Column("Tokens", right=True),
-        Column("Title", wide=True),
-    ]
+    """A narrow terminal gets no tokens and only initials for what was produced, so that the title keeps its room."""
+    narrow = sys.stdout.isatty() and shutil.get_terminal_size().columns < _ROOMY_COLUMNS
     short = _short_ids(row.id for row in rows)
-    cells = [
-        (
-            short[row.id],
-            local_time(row.last_at),
-            agent_at_machine(row.agent, row.machine),
-            row.project,
-            row.state,
-            _verdict(row),
-            _debt_count(row),
-            _produced(row),
-            cost_text(row),
-            tokens_in_and_out(row),
-            one_line(_title(row), _TEXT_LENGTH),
-        )
-        for row in rows
-    ]
-    print_table(columns, cells, if_empty="No sessions.")
+    columns: dict[Column, Sequence[object]] = {
+        Column("Id"): [short[row.id] for row in rows],
+        Column("Last active"): [local_time(row.last_at) for row in rows],
+        Column("Agent"): [agent_at_machine(row.agent, row.machine) for row in rows],
+        Column("Project"): [row.project for row in rows],
+        Column("State"): [row.state for row in rows],
+        Column("Closure"): [_verdict(row) for row in rows],
+        Column("Debt", right=True): [_debt_count(row) for row in rows],
+        Column("Produced"): [_produced(row, narrow) for row in rows],
+        Column("Cost", right=True): [cost_text(row) for row in rows],
+    }
+    if not narrow:
+        columns[Column("Tokens", right=True)] = [tokens_in_and_out(row) for row in rows]
+    columns[Column("Title", wide=True)] = [one_line(_title(row), _TEXT_LENGTH) for row in rows]
+    print_table(list(columns), list(zip(*columns.values(), strict=True)), if_empty="No sessions.")
 
 
 def _title(row: SessionRow) -> str:
@@ -56,19 +46,18 @@ def _title(row: SessionRow) -> str:
     return f"(continued) {row.title}" if row.continues else row.title
 
 
-def _produced(row: SessionRow) -> str | None:
-    """Such as `3 files, 2 commits, #12`."""
+def _produced(row: SessionRow, narrow: bool) -> str:
+    """Such as `3 files, 2 commits, #12`, or `3f 2c #12`."""
     parts = []
-    if row.files_changed:
-        parts.append(plural(row.files_changed, "file"))
-    if row.commits:
-        parts.append(plural(row.commits, "commit"))
+    for count, noun, initial in ((row.files_changed, "file", "f"), (row.commits, "commit", "c")):
+        if count:
+            parts.append(f"{count}{initial}" if narrow else plural(count, noun))
     if len(row.pull_requests) > 1:
         parts.append(plural(len(row.pull_requests), "PR"))
     elif row.pull_requests:
         _, _, number = row.pull_requests[0].rpartition("/")
         parts.append(f"#{number}")
-    return ", ".join(parts) or None
+    return " ".join(parts) if narrow else ", ".join(parts)
 
 
 def print_evidence(rows: Sequence[Evidence]) -> None:
