@@ -81,13 +81,11 @@ def with_ancestors_sql(rids: str) -> str:
     return _WITH_ANCESTORS.format(rids=rids)
 
 
-def edits_of(connection: Connection, rids: Collection[int], paths: Collection[str] | None = None) -> list[StoredEdit]:
-    """The edits of a `family`, in order. With `paths`, those of these files, and each removal by a command."""
-    query = f"SELECT {columns(StoredEdit)} FROM edits made {_OWN.format(rids=number_list(rids))}"
-    if paths is None:
-        return fetch_all(connection, StoredEdit, f"{query} {_IN_ORDER}")
-    narrowed = "AND (path IN (SELECT value FROM json_each(?)) OR (how = 'deleted' AND step IS NOT NULL))"
-    return fetch_all(connection, StoredEdit, f"{query} {narrowed} {_IN_ORDER}", (json_list(paths),))
+def edits_of(connection: Connection, rids: Collection[int], since: int = 0) -> list[StoredEdit]:
+    """The edits of a `family`, in order. `since` is the first position, and is for one session alone."""
+    own = _OWN.format(rids=number_list(rids))
+    query = f"SELECT {columns(StoredEdit)} FROM edits made {own} AND position >= ? {_IN_ORDER}"
+    return fetch_all(connection, StoredEdit, query, (since,))
 
 
 def json_list(texts: Collection[str]) -> str:
@@ -97,7 +95,9 @@ def json_list(texts: Collection[str]) -> str:
 
 def files_of(connection: Connection, rid: int) -> list[StoredFile]:
     """Each file that the session or its subagents touched, by path."""
-    return fetch_all(connection, StoredFile, f"SELECT {columns(StoredFile)} FROM files WHERE rid = ?", (rid,))
+    return fetch_all(
+        connection, StoredFile, f"SELECT {columns(StoredFile)} FROM files WHERE rid = ? ORDER BY path", (rid,)
+    )
 
 
 def commits_of(connection: Connection, rids: Collection[int]) -> list[MadeCommit]:

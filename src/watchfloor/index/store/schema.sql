@@ -132,6 +132,7 @@ CREATE TABLE summaries (
     files_changed INTEGER NOT NULL DEFAULT 0,
     lines_added   INTEGER NOT NULL DEFAULT 0,
     lines_removed INTEGER NOT NULL DEFAULT 0,
+    last_edit_at  REAL NOT NULL DEFAULT 0,     -- Of the edits that those three count.
     commits       INTEGER NOT NULL DEFAULT 0,
     pull_requests TEXT NOT NULL DEFAULT '[]'   -- Their addresses, as a JSON array.
 );
@@ -285,8 +286,9 @@ CREATE TABLE files (
     added   INTEGER,  -- This and the next count lines.
     removed INTEGER,
     last_at REAL,     -- When it was last edited.
-    PRIMARY KEY (rid, path)
-) WITHOUT ROWID;
+    net     BLOB,     -- The NetFile, from which the next edit goes on.
+    UNIQUE (rid, path)
+);
 CREATE INDEX files_by_name ON files (name);
 
 -- The commits that each session made itself, with columns as in `evidence`.

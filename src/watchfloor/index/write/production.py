@@ -2,42 +2,48 @@
 
 from sqlite3 import Connection
 
+import msgspec
 from msgspec import Struct
 
 from watchfloor.index.store import produced
-from watchfloor.index.store.sql import exists, number_list
+from watchfloor.index.store.blobs import encode
+from watchfloor.index.store.produced import StoredEdit
+from watchfloor.index.store.sql import exists, fetch_value, number_list
 from watchfloor.index.write.inserts import BulkInsert
-from watchfloor.rules.produced.net import net_files
+from watchfloor.rules.produced.net import NetFile, apply_edits, lies_within
 from watchfloor.rules.session.rows import Rows
 
 TABLES = ("edits", "commits", "pull_requests")
 
-_FILES = BulkInsert("files", rid="?1", path="?", name="?", changed="?", added="?", removed="?", last_at="?")
+_FILES = BulkInsert("files", rid="?1", path="?", name="?", changed="?", added="?", removed="?", last_at="?", net="?")
+_WITH_PATHS = "WHERE rid = ? AND path IN (SELECT value FROM json_each(?))"
+_decode_file = msgspec.msgpack.Decoder(NetFile).decode
 
 
 class Outdated(Struct):
     """What has to be worked out again for one session."""
 
-    paths: set[str] = set()
-    all_paths: bool = False
+    new_edits_from: int | None = None
+    """The position of the first edit that has not been counted yet."""
+    all_edits: bool = False
     git: bool = False
     """Its commits and pull requests."""
 
     def note(self, rows: Rows) -> None:
         """These rows were added."""
-        self.paths.update([edit.path for edit in rows.edits])
-        # `rm -r` may concern any file.
-        self.all_paths |= any(edit.how == "deleted" and edit.step is not None for edit in rows.edits)
+        if rows.edits:
+            self.new_edits_from = rows.edits[0].position
         self.git |= bool(rows.commits or rows.pull_requests)
 
-    def join(self, other: "Outdated") -> None:
-        self.paths |= other.paths
-        self.all_paths |= other.all_paths
-        self.git |= other.git
+
+class _Totals(Struct):
+    files: int
+    added: int
+    removed: int
 
 
 def everything() -> Outdated:
-    return Outdated(all_paths=True, git=True)
+    return Outdated(all_edits=True, git=True)
 
 
 def take_back(connection: Connection, rid: int, after: int) -> bool:
@@ -54,43 +60,97 @@ def has_subagents(connection: Connection, source: int, id: str) -> bool:
 
 def recount(connection: Connection, outdated: dict[int, Outdated]) -> None:
     """Work out again what is outdated in these sessions, and in all above them that started them."""
-    concerned: dict[int, Outdated] = {}
+    causes: dict[int, dict[int, Outdated]] = {}
     for rid, what in outdated.items():
-        if what.paths or what.all_paths or what.git:
+        if what != Outdated():
             for (each,) in connection.execute(produced.with_ancestors_sql("?"), (rid,)).fetchall():
-                concerned.setdefault(each, Outdated()).join(what)
-    for rid, what in concerned.items():
+                causes.setdefault(each, {})[rid] = what
+    for rid, changed in causes.items():
         family = produced.family(connection, rid)
-        if what.paths or what.all_paths:
-            _recount_files(connection, rid, family, None if what.all_paths else what.paths)
-        if what.git:
+        _recount_files(connection, rid, family, changed)
+        if any(what.git for what in changed.values()):
             _recount_git(connection, rid, family)
-    if concerned:
-        connection.execute(f"UPDATE sessions SET version = random() WHERE rid IN ({number_list(concerned)})")
+    if causes:
+        connection.execute(f"UPDATE sessions SET version = random() WHERE rid IN ({number_list(causes)})")
 
 
-def _recount_files(connection: Connection, rid: int, family: list[int], paths: set[str] | None) -> None:
-    files = net_files(produced.edits_of(connection, family, paths))
-    if paths is None:
+def _recount_files(connection: Connection, rid: int, family: list[int], changed: dict[int, Outdated]) -> None:
+    """`changed` are those of the family in which something is outdated."""
+    edits = _edits_to_append(connection, rid, family, changed)
+    if edits is None:
         connection.execute("DELETE FROM files WHERE rid = ?", (rid,))
-    else:
-        files = {path: file for path, file in files.items() if path in paths}
-        query = "DELETE FROM files WHERE rid = ? AND path IN (SELECT value FROM json_each(?))"
-        connection.execute(query, (rid, produced.json_list(paths)))
+        query = """
+            UPDATE summaries SET files_changed = 0, lines_added = 0, lines_removed = 0, last_edit_at = 0 WHERE rid = ?
+        """
+        connection.execute(query, (rid,))
+        edits = produced.edits_of(connection, family)
+    if edits:
+        _append(connection, rid, edits)
+
+
+def _edits_to_append(
+    connection: Connection, rid: int, family: list[int], changed: dict[int, Outdated]
+) -> list[StoredEdit] | None:
+    """The new edits, if they follow all that have been counted. None if the counting has to start again."""
+    if any(what.all_edits for what in changed.values()):
+        return None
+    edits: list[StoredEdit] = []
+    for member, what in changed.items():
+        if what.new_edits_from is None:
+            continue
+        if edits:
+            return None  # Two sessions have new edits, which may come by turns.
+        edits = produced.edits_of(connection, [member], since=what.new_edits_from)
+    if not edits:
+        return edits
+    counted_until = fetch_value(connection, "SELECT last_edit_at FROM summaries WHERE rid = ?", (rid,))
+    first_at = edits[0].at or 0
+    # Edits of one time are in the order of their sessions' ids, and only then of their positions.
+    if first_at > counted_until or (first_at == counted_until and len(family) == 1):
+        return edits
+    return None
+
+
+def _append(connection: Connection, rid: int, edits: list[StoredEdit]) -> None:
+    values = (rid, produced.json_list(_paths_concerned(connection, rid, edits)))
+    stored = connection.execute(f"SELECT path, net FROM files {_WITH_PATHS}", values)
+    files = {path: _decode_file(net) for path, net in stored}
+    before = _totals(files)
+    apply_edits(files, edits)
+    after = _totals(files)
 
     rows = []
     for path, file in files.items():
         _, _, name = path.rpartition("/")
-        rows.append((path, name, file.is_changed(), file.added.total(), file.removed.total(), file.last_at))
+        rows.append((path, name, file.is_changed(), file.added.total, file.removed.total, file.last_at, encode(file)))
+    connection.execute(f"DELETE FROM files {_WITH_PATHS}", values)
     _FILES.run(connection, rows, shared=rid)
     query = """
         UPDATE summaries
-        SET (files_changed, lines_added, lines_removed) = (
-            SELECT total(changed), total(added), total(removed) FROM files WHERE rid = ?1
-        )
-        WHERE rid = ?1
+        SET files_changed = files_changed + ?, lines_added = lines_added + ?, lines_removed = lines_removed + ?,
+            last_edit_at = ?
+        WHERE rid = ?
     """
-    connection.execute(query, (rid,))
+    differences = (after.files - before.files, after.added - before.added, after.removed - before.removed)
+    connection.execute(query, (*differences, edits[-1].at or 0, rid))
+
+
+def _paths_concerned(connection: Connection, rid: int, edits: list[StoredEdit]) -> set[str]:
+    """Those that the edits name, and the known files in each folder that they remove."""
+    paths = {edit.path for edit in edits}
+    if places := {edit.path for edit in edits if edit.by_shell and edit.how == "deleted"}:
+        for (path,) in connection.execute("SELECT path FROM files WHERE rid = ?", (rid,)):
+            if any(lies_within(path, place) for place in places):
+                paths.add(path)
+    return paths
+
+
+def _totals(files: dict[str, NetFile]) -> _Totals:
+    return _Totals(
+        files=sum(file.is_changed() for file in files.values()),
+        added=sum(file.added.total for file in files.values()),
+        removed=sum(file.removed.total for file in files.values()),
+    )
 
 
 def _recount_git(connection: Connection, rid: int, family: list[int]) -> None:

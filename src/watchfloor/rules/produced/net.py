@@ -6,7 +6,6 @@ and go in another.
 """
 
 from array import array
-from collections import Counter
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from typing import Protocol
@@ -15,6 +14,9 @@ from msgspec import Struct, field
 
 from watchfloor.rules.produced.edits import How, names_one_file
 from watchfloor.rules.session.paths import is_temporary
+
+_MAX_KNOWN_LINES = 5000
+"""Further lines are counted, but no later edit cancels them. So what is kept of a file is bounded."""
 
 
 class KeptEdit(Protocol):
@@ -30,13 +32,44 @@ class KeptEdit(Protocol):
     def by_shell(self) -> bool: ...
 
 
-class NetFile(Struct):
-    """One file after the edits so far."""
+class Lines(Struct, array_like=True):
+    """The lines that a file has gained, or those that it has lost."""
+
+    total: int = 0
+    known: dict[int, int] = {}
+    """How many of them have each checksum."""
+
+    def add(self, checksums: list[int]) -> None:
+        known = self.known
+        self.total += len(checksums)
+        for line in checksums[: _MAX_KNOWN_LINES - len(known)]:
+            known[line] = known.get(line, 0) + 1
+
+    def cancel(self, checksums: bytes) -> list[int]:
+        """Strike these lines, and give those that were not there."""
+        known = self.known
+        lines = array("I", checksums).tolist()
+        if not known:
+            return lines
+        rest = []
+        for line in lines:
+            if line not in known:
+                rest.append(line)
+            elif known[line] == 1:
+                del known[line]
+            else:
+                known[line] -= 1
+        self.total -= len(lines) - len(rest)
+        return rest
+
+
+class NetFile(Struct, array_like=True):
+    """One file after the edits so far. It can be stored, and go on from there."""
 
     is_new: bool
     """The first edit made it, for all that is known."""
-    added: Counter[int] = field(default_factory=Counter)
-    removed: Counter[int] = field(default_factory=Counter)
+    added: Lines = field(default_factory=Lines)
+    removed: Lines = field(default_factory=Lines)
     deleted: bool = False
     moved_away: bool = False
     changed_unseen: bool = False
@@ -49,34 +82,35 @@ class NetFile(Struct):
             return False
         if self.deleted:
             return not self.is_new
-        return self.is_new or self.changed_unseen or bool(self.added or self.removed)
+        return self.is_new or self.changed_unseen or bool(self.added.total or self.removed.total)
 
     def take(self, edit: KeptEdit) -> None:
         """Apply the next edit of this file."""
+        # A build may bring back a file that the agent keeps deleting.
+        if self.deleted and edit.how == "deleted":
+            return
         self.last_at = edit.at
         self.moved_away = edit.how == "moved"
         self.deleted = edit.how == "deleted"
+        if edit.how == "renamed" or (edit.by_shell and not self.deleted):
+            self.changed_unseen = True
         if edit.by_shell and not self.deleted:
-            self.changed_unseen = True
             return
-        if edit.how == "renamed":
-            self.changed_unseen = True
         # Such an edit need not list the lines that go with the old content.
         if edit.how in ("added", "written", "deleted") and not edit.removed:
-            self.added.clear()
-        added = _cancel(edit.added, self.removed)
-        removed = _cancel(edit.removed, self.added)
-        self.added.update(added)
+            self.added = Lines()
+        added = self.removed.cancel(edit.added)
+        removed = self.added.cancel(edit.removed)
+        self.added.add(added)
         # A line that a formatter has rewritten is not found again, but a new file has no old lines to lose.
-        if not self.is_new:
-            self.removed.update(removed)
+        if not self.is_new or (self.changed_unseen and not self.deleted):
+            self.removed.add(removed)
         if self.deleted:
-            self.added.clear()
+            self.added = Lines()
 
 
-def net_files(edits: Iterable[KeptEdit]) -> dict[str, NetFile]:
-    """Each file that the edits touch, by path. They must be in the order in which they were made."""
-    files: dict[str, NetFile] = {}
+def apply_edits(files: dict[str, NetFile], edits: Iterable[KeptEdit]) -> None:
+    """Change `files`, which are by path, as the edits did. Those must be in the order in which they were made."""
     for edit in edits:
         if edit.how in ("restored", "formatted"):
             continue
@@ -84,7 +118,6 @@ def net_files(edits: Iterable[KeptEdit]) -> dict[str, NetFile]:
             if path not in files:
                 files[path] = NetFile(is_new=edit.how in ("added", "written"))
             files[path].take(edit)
-    return files
 
 
 def _paths_touched(edit: KeptEdit, known: dict[str, NetFile]) -> list[str]:
@@ -92,7 +125,7 @@ def _paths_touched(edit: KeptEdit, known: dict[str, NetFile]) -> list[str]:
         return [edit.path]
     if edit.how != "deleted":
         return [edit.path] if names_one_file(edit.path) else []
-    within = [path for path in known if _lies_within(path, edit.path)]
+    within = [path for path in known if lies_within(path, edit.path)]
     # Only an extension tells `rm old.py` from `rm -r build`.
     _, _, name = edit.path.rpartition("/")
     if not within and "." in name.lstrip(".") and names_one_file(edit.path) and not is_temporary(edit.path):
@@ -100,23 +133,8 @@ def _paths_touched(edit: KeptEdit, known: dict[str, NetFile]) -> list[str]:
     return within
 
 
-def _lies_within(path: str, place: str) -> bool:
+def lies_within(path: str, place: str) -> bool:
+    """Whether `rm -r place` removes the file."""
     if place.count("*") == 1:
         return fnmatchcase(path, place) or fnmatchcase(path, f"{place}/*")
     return path.startswith(f"{place}/")
-
-
-def _cancel(checksums: bytes, opposite: Counter[int]) -> list[int]:
-    """Strike these lines from `opposite`, and give those that it did not have."""
-    lines = array("I", checksums).tolist()
-    if not opposite:
-        return lines
-    rest = []
-    for line in lines:
-        if line not in opposite:
-            rest.append(line)
-        elif opposite[line] == 1:
-            del opposite[line]
-        else:
-            opposite[line] -= 1
-    return rest
