@@ -53,6 +53,8 @@ class ChangedFile(Struct, kw_only=True):
     """For `git apply`. Empty if no line is known, and null if patches were not asked for."""
     reason: str | None = None
     """One sentence that says why it is not exact."""
+    formatter_ran: bool = False
+    """A formatter ran after it was last recorded whole, so its layout may differ from what the edits made."""
     old_path: str | None = None
     """Where a renamed file was."""
     outside: bool = False

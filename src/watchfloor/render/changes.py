@@ -29,6 +29,7 @@ def file_in_words(file: ChangedFile) -> str:
         file.status,
         f"+{file.added:,} -{file.removed:,}",
         check and f"{check} after its last edit",
+        "a formatter ran later" if file.formatter_ran else None,
         file.reason and f"Not exact. {file.reason}",
     )
 

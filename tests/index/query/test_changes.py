@@ -116,6 +116,26 @@ def test_indentation_that_nothing_tells_is_not_called_exact(home, files_of):
     assert (file.added, file.removed, file.reason) == (1, 1, Reason.INDENTATION.value)
 
 
+def test_context_whose_indentation_nothing_tells_is_left_out(home, files_of):
+    editor = ForgetfulClaudeEditor(home, {"main.c": GO + "int rate;\n\nvoid tax() {\n\tround();\n}\n"})
+    editor.replace("main.c", "int rate;", "long rate;")
+
+    assert_applies(editor, files_of(editor))
+
+
+def test_a_rewind_casts_doubt_only_where_the_agent_may_undo_its_edits(claude, codex, files_of):
+    claude.agent.say("Done.")
+    claude.agent.line("user", message={"role": "user", "content": "Try this"}, parentUuid="same")
+    for editor in (claude, codex):
+        editor.replace("cart.py", "= 9\n", "= 90\n")
+        editor.agent.say("Done.")
+    claude.agent.line("user", message={"role": "user", "content": "No, try that"}, parentUuid="same")
+    codex.agent.line("event_msg", type="thread_rolled_back", num_turns=1)
+
+    assert [file.reason for file in files_of(claude)] == [Reason.REWOUND.value]
+    assert_applies(codex, files_of(codex))
+
+
 def test_opencodes_diff_gets_back_the_indentation_that_its_lines_share(home, files_of):
     editor = OpenCodeEditor(home, {"cart.py": "class Cart:\n" + CART.replace("line", "    line")})
     editor.replace("cart.py", "    line_15 = 15", "    line_15 = 150")
@@ -251,6 +271,16 @@ def test_a_command_that_proves_to_have_changed_nothing_leaves_the_patch_exact(cl
     claude.replace("cart.py", "= 8\n", "= 80\n")
 
     assert_applies(claude, files_of(claude))
+
+
+def test_a_formatter_is_noted_until_the_whole_file_is_seen_again(claude, files_of):
+    claude.replace("cart.py", "= 9\n", "= 90\n")
+    claude.replace("tax.py", "= 9\n", "= 90\n")
+    claude.write("notes.md", "Rounded.\n")
+    claude.agent.run("ruff format .")
+    claude.replace("tax.py", "= 8\n", "= 80\n")
+
+    assert [file.path for file in files_of(claude) if file.formatter_ran] == ["cart.py"]
 
 
 def test_a_file_says_which_check_passed_after_its_last_edit(claude, console):

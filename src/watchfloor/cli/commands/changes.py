@@ -57,7 +57,7 @@ def _print_summary(found: Changes) -> None:
             f"+{file.added}",
             f"-{file.removed}",
             Coloured(check_in_words(file), "" if file.check else "yellow"),
-            "exact" if file.exact else "not exact",
+            _exactness(file),
         )
         for file in found.files
     ]
@@ -73,6 +73,12 @@ def _print_summary(found: Changes) -> None:
         say(f"Pull request: {pull_request.url}")
 
 
+def _exactness(file: ChangedFile) -> str:
+    if not file.exact:
+        return "not exact"
+    return "exact, but a formatter ran later" if file.formatter_ran else "exact"
+
+
 def _files_of_patch(files: list[ChangedFile], *, only_exact: bool, named: bool) -> list[ChangedFile]:
     """It says on standard error what it leaves out, and what is not exact."""
     kept = []
@@ -86,6 +92,8 @@ def _files_of_patch(files: list[ChangedFile], *, only_exact: bool, named: bool) 
             kept.append(file)
             if file.reason:
                 warn(f"Not exact: {file.path}. {file.reason}")
+    if formatted := sum(file.formatter_ran for file in kept):
+        warn(f"A formatter ran after the edits of {plural(formatted, 'file')}. The patch lacks whatever it changed.")
     if not kept:
         warn("The patch is empty.")
     return kept

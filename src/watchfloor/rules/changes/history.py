@@ -23,6 +23,8 @@ class FileHistory:
         self.first_path = path
         self.existed = existed
         self.exists = existed
+        self.formatter_ran = False
+        """One has run since the whole file was last seen."""
         self._stretches: list[Stretch] = [] if existed else [WholeFile("", "")]
         self._reasons: set[Reason] = set()
         self._unconfirmed: set[Reason] = set()
@@ -114,6 +116,7 @@ class FileHistory:
         start = self._known_from_the_start()
         self._stretches = [WholeFile(start.first if start else "", text)]
         self._unconfirmed.clear()
+        self.formatter_ran = False
         if Reason.SHIFTED in self._reasons:
             self._reasons.remove(Reason.SHIFTED)
             self.doubt(Reason.CHANGED_BETWEEN)
@@ -162,6 +165,8 @@ class FileHistory:
         by_number = whole.patched(file.now, hunks, self.first_path)
         if by_number is not None:
             file.now = by_number
+            if indents.needs_a_guess(hunks, indents.Style.of(self.first_path, split_lines(by_number))):
+                self.doubt(Reason.INDENTATION)
             return True
         # The lines have moved, and may still be found.
         if not revision.replacements:

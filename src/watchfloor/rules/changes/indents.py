@@ -111,6 +111,12 @@ def with_tabs(revision: Revision) -> list[Hunk]:
     return hunks
 
 
+def needs_a_guess(hunks: Iterable[Hunk], style: Style) -> bool:
+    """Whether the hunks add a line whose indentation neither they nor the file's style tell."""
+    added = (line.text for hunk in hunks for line in hunk.lines if line.mark == "+")
+    return any(isinstance(style.settle(text), Guessed) for text in added)
+
+
 def hides_a_change(revision: Revision) -> bool:
     """To turn a line's tabs into spaces is no change in hunks that show tabs as spaces."""
     old, new = _spellings(revision)

@@ -12,6 +12,7 @@ from watchfloor.rules.changes.history import FileHistory
 from watchfloor.rules.changes.patches import Section
 from watchfloor.rules.changes.reasons import Reason, foremost
 from watchfloor.rules.produced.edits import How, names_one_file
+from watchfloor.rules.session.languages import language_of
 from watchfloor.rules.session.paths import is_temporary
 
 Origin = TypeVar("Origin")
@@ -29,6 +30,7 @@ class NetChange(Struct, Generic[Origin]):
     reason: Reason | None
     """Why it is not exact."""
     origins: list[Origin]
+    formatter_ran: bool
 
     @property
     def path(self) -> str:
@@ -85,6 +87,7 @@ class Composer(Generic[Origin]):
     def run(self, place: str, how: How, origin: Origin) -> None:
         """Take what a shell command did to a file, or to all in a folder or that match a pattern."""
         if how == "formatted":
+            self._format()
             return
         files = self._within(place)
         if not files and is_file_of_its_own(place, how):
@@ -113,6 +116,11 @@ class Composer(Generic[Origin]):
         file = self._files[path]
         _note_origin(file, origin)
         return file
+
+    def _format(self) -> None:
+        for path, file in self._files.items():
+            if file.history.exists and language_of(path):
+                file.history.formatter_ran = True
 
     def _move(self, path: str, target: str) -> None:
         if displaced := self._files.get(target):
@@ -163,4 +171,4 @@ def _net_change(path: str, file: _Followed[Origin]) -> NetChange[Origin] | None:
     # A file that is as it was first seen may have been changed in between, and changed back.
     if old_path == new_path and not sections and reasons <= {Reason.CHANGED_BETWEEN}:
         return None
-    return NetChange(old_path, new_path, sections, foremost(reasons), file.origins)
+    return NetChange(old_path, new_path, sections, foremost(reasons), file.origins, history.formatter_ran)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from watchfloor.model.revisions import Hunk, HunkLine, Replacement
 from watchfloor.rules.changes import patches
 from watchfloor.rules.changes.hunks import split_lines
-from watchfloor.rules.changes.indents import Shown, Style, agree
+from watchfloor.rules.changes.indents import Guessed, Shown, Style, agree
 from watchfloor.rules.changes.matching import compare
 
 _UNKNOWN_LINE = "\0\n"
@@ -63,10 +63,10 @@ class PartialFile:
 
     def section(self) -> patches.Section:
         style = Style.of(self._path, filter(None, [*self._first, *self.known_lines()]))
-        hunks = []
+        hunks: list[Hunk] = []
         for start, old, new in self._known_runs():
             lines = _compare_run([style.settle(line) for line in old], [style.settle(line) for line in new])
-            hunks += patches.group(lines, start)
+            hunks += map(_without_guessed_context, patches.group(lines, start))
         return patches.Section(hunks)
 
     def _known_runs(self) -> Iterator[tuple[int, list[str], list[str]]]:
@@ -122,6 +122,15 @@ class PartialFile:
                 self._first[line] = text
             else:
                 self._lines[index] = text
+
+
+def _without_guessed_context(hunk: Hunk) -> Hunk:
+    """Context with the wrong indentation would keep the hunk from applying. Git needs only one line, after it."""
+    changed = [index for index, line in enumerate(hunk.lines) if line.mark != " "]
+    guessed = [index for index, line in enumerate(hunk.lines) if isinstance(line.text, Guessed)]
+    first = max((index + 1 for index in guessed if index < changed[0]), default=0)
+    end = min((index for index in guessed if index > changed[-1] + 1), default=len(hunk.lines))
+    return Hunk(hunk.start + first, hunk.lines[first:end])
 
 
 def _compare_run(old: list[str], new: list[str]) -> list[HunkLine]:

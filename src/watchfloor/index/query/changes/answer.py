@@ -144,6 +144,7 @@ class _FileShower(Struct):
             exact=change.reason is None,
             patch=patches.write(old_path, new_path, change.sections) if self.with_patch else None,
             reason=change.reason.value if change.reason else None,
+            formatter_ran=change.formatter_ran,
             old_path=old_path if change.status == "renamed" else None,
             outside=is_outside(path),
             edits=list(dict.fromkeys(map(self._place, change.origins))),
