@@ -13,7 +13,7 @@ from watchfloor.demo.ledgers import MilpaWriter
 from watchfloor.demo.transcripts import ClaudeWriter, CodexWriter
 from watchfloor.web import stream
 
-PAGES = ["", "overview", "sessions", "debt", "flags", "evidence", "usage", "search?q=cart", "sources"]
+PAGES = ["", "digest", "overview", "sessions", "debt", "flags", "evidence", "usage", "search?q=cart", "sources"]
 
 
 def test_mounted_under_a_prefix_every_link_stays_inside_and_works(console, home, root):

@@ -36,6 +36,8 @@ _SHEETS = (
     "claims.css",
     "prose.css",
     "code.css",
+    # The digest
+    "digest.css",
     # Usage
     "usage.css",
 )

@@ -23,7 +23,20 @@ from watchfloor.model.dates import is_day
 from watchfloor.model.evidence import EVIDENCE_KINDS
 from watchfloor.model.values import clip, one_line, plural
 from watchfloor.render import figures
-from watchfloor.render.views import about, cards, changes, cost, hits, links, lists, rows, strip, usage
+from watchfloor.render.views import (
+    about,
+    cards,
+    changes,
+    cost,
+    digest,
+    headlines,
+    hits,
+    links,
+    lists,
+    rows,
+    strip,
+    usage,
+)
 from watchfloor.rules.notes.kinds import NOTE_KINDS
 from watchfloor.rules.verdicts.debt import DEBT_KINDS
 
@@ -77,6 +90,19 @@ _FUNCTIONS = (
     changes.shown_patch,
     changes.weakened_tests,
     cost.cost_view,
+    digest.about_cost,
+    digest.branch_count,
+    digest.effort,
+    digest.joint_total,
+    digest.neighbours,
+    digest.period_in_words,
+    digest.pull_request_label,
+    digest.tellings,
+    digest.web_address,
+    digest.yields,
+    headlines.best_points,
+    headlines.commits_in_order,
+    headlines.topics_in_order,
     links.session_url,
     lists.by_command,
     lists.debt_key,

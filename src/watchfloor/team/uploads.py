@@ -74,7 +74,7 @@ def session_upload(shared: SharedSession, terms: Terms) -> SessionUpload:
         "usage": [common | _usage_columns(spend) for spend in shared.spends],
     }
     if terms.format > FIRST_FORMAT:
-        tables["work"] = [common | columns for columns in _work_rows(shared)]
+        tables["work"] = [common | row | {"position": number} for number, row in enumerate(_work_rows(shared))]
     # With the terms in it, what an earlier format had no column for is sent once the database is migrated.
     digest = blake2b(msgspec.json.encode([terms, tables]), digest_size=12).hexdigest()
     session["digest"] = digest
@@ -129,7 +129,7 @@ def _work_rows(shared: SharedSession) -> Iterator[Columns]:
 
 
 def _work_columns(kind: str, at: str | None, item: dict[str, Any], key: str | None = None) -> Columns:
-    columns = {"kind": kind, "at": at, "key": key, "position": item.get("position", 0), "item": item}
+    columns = {"kind": kind, "at": at, "key": key, "item": item}
     if "branch" in item:
         columns["branch"] = item["branch"]
     return columns

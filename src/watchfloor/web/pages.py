@@ -10,13 +10,14 @@ from starlette.routing import Route
 from watchfloor import reads
 from watchfloor.console import Console
 from watchfloor.model import filters
+from watchfloor.model.digest import Digest
 from watchfloor.model.errors import BadInput
 from watchfloor.model.parameters import Parameters, described, parse
 from watchfloor.reads import Read
-from watchfloor.web.frame import Frame
+from watchfloor.render.digest import as_markdown
+from watchfloor.web.frame import Frame, render
 from watchfloor.web.stream import Streams
 
-_LATEST_SESSIONS = 8
 _ZONE_COOKIE = "watchfloor_tz"
 
 
@@ -35,6 +36,7 @@ class Pages:
     def routes(self) -> list[Route]:
         return [
             Route("/", self._floor),
+            Route("/digest", self._digest),
             Route("/overview", self._overview),
             Route("/sessions", self._sessions),
             Route("/debt", self._debt),
@@ -43,6 +45,7 @@ class Pages:
             Route("/usage", self._usage),
             Route("/search", self._search),
             Route("/sources", self._sources),
+            Route("/part/latest-day", self._latest_day_part),
             Route("/part/stream", self._streams.html),
         ]
 
@@ -51,8 +54,21 @@ class Pages:
 
     def _floor(self, request: Request) -> Response:
         scene = self._console.scene()
-        latest = self._console.sessions(limit=_LATEST_SESSIONS)
+        latest = None if scene.cards else self._latest_day(request)
         return self._frame.page(request, "floor", scene=scene, drawn=self._streams.draw(scene), latest=latest)
+
+    def _latest_day_part(self, request: Request) -> Response:
+        return render(request, "components/latest_day.html", latest=self._latest_day(request))
+
+    def _latest_day(self, request: Request) -> Digest:
+        return self._console.digest(days=1, tz=_browser_zone(request))
+
+    def _digest(self, request: Request) -> Response:
+        query = _query_with_zone(request)
+        found = reads.DIGEST.ask(self._console, query)
+        choices = self._console.choices(query.get("project"))
+        markdown = as_markdown(found)
+        return self._frame.page(request, "digest", warning=found.error, found=found, markdown=markdown, choices=choices)
 
     def _overview(self, request: Request) -> Response:
         snapshot = reads.SNAPSHOT.ask(self._console, request.query_params)
@@ -96,11 +112,15 @@ class Pages:
 def _query_with_zone(request: Request) -> dict[str, str]:
     """The query, with days cut in the browser's zone unless it names another."""
     query = dict(request.query_params)
-    browser_zone = unquote(request.cookies.get(_ZONE_COOKIE, ""))
-    if query.get("tz") or not browser_zone:
-        return query
+    if not query.get("tz") and (browser_zone := _browser_zone(request)):
+        query["tz"] = browser_zone
+    return query
+
+
+def _browser_zone(request: Request) -> str | None:
+    zone = unquote(request.cookies.get(_ZONE_COOKIE, "")) or None
     try:
-        filters.Filter(tz=browser_zone).zone()
+        filters.Filter(tz=zone).zone()
     except BadInput:  # A browser may report "Etc/Unknown". The user did not type that, so it is no error.
-        return query
-    return query | {"tz": browser_zone}
+        return None
+    return zone

@@ -11,7 +11,7 @@ from watchfloor.demo.team import Team
 from watchfloor.demo.transcripts import ClaudeWriter
 
 FLOOR = ""
-LISTS = ("overview", "sessions", "debt", "flags", "evidence", "usage", "search?q=cart", "sources")
+LISTS = ("digest", "overview", "sessions", "debt", "flags", "evidence", "usage", "search?q=cart", "sources")
 A_TRANSCRIPT_AND_A_LEDGER = ("Fix rounding", "Add a weekly")
 
 
@@ -35,7 +35,7 @@ def test_hostile_records_run_nothing_and_fetch_nothing(serve, open_page, home, r
     page.on("request", lambda request: requested.append(request.url))
 
     session = f"session?id={agent.id}"
-    for path in (FLOOR, "overview", "search?q=script", "usage?by=project", session, f"{session}&at=5"):
+    for path in (FLOOR, "digest", "overview", "search?q=script", "usage?by=project", session, f"{session}&at=5"):
         page.goto(server.url + path)
         assert page.locator("main :is(script, style, img, a[href^=javascript])").count() == 0, path
 

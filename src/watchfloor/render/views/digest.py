@@ -7,12 +7,11 @@ from datetime import date
 from typing import NamedTuple
 
 from watchfloor.model.answers import UsageRow
-from watchfloor.model.clock import HOUR, MINUTE
 from watchfloor.model.dates import Dates
 from watchfloor.model.digest import BranchDigest, Digest, ProjectDigest, Totals
 from watchfloor.model.evidence import Debt
 from watchfloor.model.values import plural
-from watchfloor.render.figures import cost_note, cost_text, in_words
+from watchfloor.render.figures import cost_note, cost_text, in_words, work_time
 from watchfloor.rules.digest.shares import weight
 
 MAX_BRANCHES = 12
@@ -70,14 +69,6 @@ def neighbours(digest: Digest) -> dict[str, Dates]:
         for label, shift in (("← Earlier", -days), ("Later →", days))
         if days > 0 and first + shift > 1 and last + shift < date.max.toordinal()
     }
-
-
-def work_time(seconds: float) -> str:
-    """To the minute, and never in days, since 30 hours of work are more than a day's: `45 min`, `30 h 5 min`."""
-    if seconds < MINUTE:
-        return "<1 min"
-    hours, minutes = divmod(round(seconds / MINUTE), HOUR // MINUTE)
-    return " ".join(f"{count} {unit}" for count, unit in ((hours, "h"), (minutes, "min")) if count)
 
 
 def effort(total: Totals) -> list[str]:

@@ -72,13 +72,15 @@ def distinct_commits(branch: BranchDigest) -> list[MadeCommit]:
 
 
 def topics_in_order(branch: BranchDigest) -> list[Topic]:
-    """All of them, those with a heading for a title first."""
-    return sorted(branch.topics, key=lambda topic: not _is_heading(topic.title))
+    """All of them: those with a heading for a title first, and those that repeat a title last."""
+    distinct = {id(topic) for topic in distinct_topics([branch])}
+    return sorted(branch.topics, key=lambda topic: (id(topic) not in distinct, not _is_heading(topic.title)))
 
 
 def commits_in_order(branch: BranchDigest) -> list[MadeCommit]:
-    """All of them, chores last."""
-    return sorted(branch.commits, key=lambda commit: not _is_deed(commit.subject or ""))
+    """All of them: chores after the others, and those that were amended last."""
+    distinct = {id(commit) for commit in distinct_commits(branch)}
+    return sorted(branch.commits, key=lambda commit: (id(commit) not in distinct, not _is_deed(commit.subject or "")))
 
 
 def _is_heading(title: str) -> bool:

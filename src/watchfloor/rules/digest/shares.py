@@ -47,7 +47,8 @@ class Worked(Struct, kw_only=True):
     def branch_at(self, at: float | None) -> str | None:
         """The branch that it was on at that time."""
         named = [stint for stint in self.stints if stint.branch not in (None, _DETACHED)]
-        earlier = [stint for stint in named if at is None or stint.at <= at]
+        # The times of debt and commits are whole seconds.
+        earlier = [stint for stint in named if at is None or int(stint.at) <= at]
         if earlier:
             return earlier[-1].branch
         candidates = [*(stint.branch for stint in named), *self.branches]

@@ -2,6 +2,7 @@
 import { find, findAll, make, parseHtml } from "../../lib/dom.js";
 import { morph } from "../../lib/morph.js";
 import { showTimes } from "../../lib/time.js";
+import { showLatestDay } from "./latest.js";
 
 // Parents come from records, and damaged ones may form a circle.
 const MAX_FAMILY_DEPTH = 16;
@@ -67,7 +68,7 @@ function arrange() {
       family.remove();
     }
   }
-  find("#latest").hidden = cardsByKey.size > 0;
+  showLatestDay(cardsByKey.size === 0);
 }
 
 /** A subagent goes under its parent. Any other new card goes to the end, so that nothing on screen moves. */
