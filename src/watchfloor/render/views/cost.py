@@ -42,6 +42,8 @@ class CostView(NamedTuple):
     turns_in_column: int
     curve: Curve | None
     turns: list[TurnCost]
+    turns_total: int
+    """How many spent anything. `turns` may have only the dearest of them."""
     turns_in_order: bool
     subagents: list[SubagentCost]
 
@@ -49,17 +51,20 @@ class CostView(NamedTuple):
 def cost_view(cost: SessionCost, session: SessionRow) -> CostView:
     """All that `components/cost.html` draws."""
     measure: Measure = "cost" if cost.turn_costs_known and cost.total.cost else "tokens"
-    stacking = Stacking([turn.spent for turn in cost.turns], measure)
-    size = max(1, ceil(len(cost.turns) / MAX_COLUMNS))
-    buckets = [_bucket(cost.turns[start : start + size], session) for start in range(0, len(cost.turns), size)]
+    # A command such as /exit is a turn that asks nothing of the model.
+    turns = [turn for turn in cost.turns if turn.spent.parts]
+    turns_total = len(turns)
+    stacking = Stacking([turn.spent for turn in turns], measure)
+    size = max(1, ceil(turns_total / MAX_COLUMNS))
+    buckets = [_bucket(turns[start : start + size], session) for start in range(0, turns_total, size)]
 
-    turns = cost.turns
-    if len(turns) > _MAX_IN_ORDER:
+    in_order = turns_total <= _MAX_IN_ORDER
+    if not in_order:
         turns = sorted(turns, key=lambda turn: stacking.value(turn.spent), reverse=True)[:_MAX_LISTED]
     subagents = sorted(cost.subagents, key=lambda each: stacking.value(each.spent), reverse=True)[:_MAX_LISTED]
     # One column would only repeat the total.
     chart = column_chart(buckets, stacking) if len(buckets) > 1 else None
-    return CostView(measure, chart, size, _curve(cost), turns, turns is cost.turns, subagents)
+    return CostView(measure, chart, size, _curve(cost), turns, turns_total, in_order, subagents)
 
 
 def _bucket(turns: Sequence[TurnCost], session: SessionRow) -> Bucket:
