@@ -10,6 +10,7 @@ from writers import OpenCodeWriter
 from watchfloor import Config
 from watchfloor.config import Price
 from watchfloor.demo.transcripts import ClaudeWriter
+from watchfloor.index.query.sharing import session_versions
 from watchfloor.model.clock import DAY
 
 MODEL = "claude-unlisted-9"
@@ -165,6 +166,31 @@ def test_the_total_covers_the_subagents_that_came_before_it(console, start):
     turn(late)
     assert not row_of(console, late.id).cost_in_parent
     assert console.cost(agent.id).total.cost_lower_bound
+
+
+def test_a_team_sees_a_total_cover_the_subagent_that_was_sent_before_it(view, start):
+    agent = start()
+    agent.prompt("Go")
+    turn(start(parent=agent))
+    agent.say("Done.")
+    assert view().usage().total.cost is None
+    leave(agent, 5, replies=2)
+
+    total = view().usage(by="session").total
+    assert (total.cost, total.cost_recorded, total.unpriced_tokens) == (5, True, 0)
+    assert [row.cost for row in view().sessions(subagents=True, sort="cost").rows] == [5, None]
+
+
+def test_a_total_marks_the_subagents_as_changed_for_a_publisher_that_follows(console, start):
+    agent = start()
+    agent.prompt("Go")
+    turn(start(parent=agent))
+    console.index()
+    before = session_versions(console._catalog, {})
+    leave(agent, 5, replies=1)
+    console.index()
+    after = session_versions(console._catalog, {})
+    assert [after[rid] != before[rid] for rid in before] == [True, True]
 
 
 def test_a_model_that_only_a_subagent_used_is_paid_for_by_the_parent(console, start):

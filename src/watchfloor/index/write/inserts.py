@@ -130,6 +130,14 @@ def insert_running_costs(connection: Connection, rid: int, rows: Sequence[Runnin
     for row in rows:
         values = (rid, row.position, row.at, encode(row.total))
         connection.execute("INSERT OR REPLACE INTO running_costs VALUES (?, ?, ?, ?)", values)
+    if rows:
+        # The total bears on the cost of the session's subagents and forks, which a team must then be sent again.
+        query = """
+            UPDATE sessions SET version = random()
+            WHERE (parent, source) = (SELECT id, source FROM sessions WHERE rid = :rid)
+                OR rid IN (SELECT other_rid FROM overlaps WHERE rid = :rid)
+        """
+        connection.execute(query, {"rid": rid})
 
 
 def insert_rewinds(connection: Connection, rid: int, rows: Sequence[Rewind]) -> None:
