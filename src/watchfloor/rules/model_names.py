@@ -1,6 +1,7 @@
 """From the name by which a cloud or a gateway calls a model to the name in its maker's price list."""
 
 import re
+from functools import lru_cache
 
 # Bedrock: us.anthropic.claude-…, openai.gpt-…. Others: databricks-claude-…, anthropic--claude-…, azure:gpt-….
 _BEFORE_THE_FAMILY = re.compile(r".*?[-._:](?=claude-|gpt-|gemini-)")
@@ -29,6 +30,7 @@ def without_route(model: str) -> str:
     return name.strip().lower()
 
 
+@lru_cache(maxsize=256)
 def makers_name(model: str) -> str:
     """The name without what says where and how the model runs, in the order of words that its maker uses."""
     name = without_route(model)

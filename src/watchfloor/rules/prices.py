@@ -49,6 +49,11 @@ class Prices:
             speed = None if spend.model in self._own else "fast"
         return _for_tokens(spend, price) * _speed_factor(spend.model, speed) + spend.searches * _SEARCH_FEE
 
+    def is_listed(self, model: str, at: float | None) -> bool:
+        """Whether the model has a list price, under this name and under any other that a cloud or gateway gives it."""
+        day = None if at is None else int(at // DAY)
+        return self._price_list(makers_name(model), day, 0) is not None
+
     def _price(self, spend: Spend) -> Price | None:
         if spend.model in self._own:
             return self._own[spend.model]

@@ -35,7 +35,7 @@ def own_costs(catalog: Catalog, connection: Connection, rids: Iterable[int]) -> 
     wanted = list(rids)
     known: list[_Kept] = []
     changed = []
-    for family in families(connection, wanted):
+    for family in families(connection, wanted, catalog.prices):
         kept = catalog.costs.get(family.head.rid)
         if kept and kept.family == family:
             known.append(kept)

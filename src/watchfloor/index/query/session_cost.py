@@ -35,7 +35,7 @@ def session_cost(catalog: Catalog, rid: int) -> SessionCost:
         id, first_own_position, summary = connection.execute(query, (rid,)).fetchone()
         descendants = descendants_of(connection, rid)
         rids = [rid, *(each.rid for each in descendants)]
-        related = families(connection, rids)
+        related = families(connection, rids, catalog.prices)
         spends = spends_by_session(connection, related)
         sums = add_up((spend for each in rids for spend in spends[each]), "model", UTC, pricing)
 

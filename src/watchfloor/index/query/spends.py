@@ -11,6 +11,7 @@ from watchfloor.index.query.reply_sums import EVERYTHING, FOREVER, Narrowing, St
 from watchfloor.index.store.ids import IdRange, ids_from, ids_of
 from watchfloor.index.store.sql import fetch_all, number_list
 from watchfloor.rules.costs import SLOT, Spend
+from watchfloor.rules.prices import Prices
 from watchfloor.rules.running_costs import Cover, cover
 
 _MEMBER_COLUMNS = "s.rid, s.version, s.first_own_position, s.settled_position, s.replies_revision, s.branch"
@@ -40,8 +41,8 @@ class Family(NamedTuple):
     """Those that the runs' figures cover. Without runs, each subagent is a family of its own."""
 
 
-def families(connection: Connection, rids: Iterable[int]) -> list[Family]:
-    """The families of these sessions, each once."""
+def families(connection: Connection, rids: Iterable[int], prices: Prices | None = None) -> list[Family]:
+    """The families of these sessions, each once. With `prices`, runs whose figures would go unused are left out."""
     wanted = set(rids)
     listed = number_list(wanted)
     query = f"""
@@ -51,6 +52,8 @@ def families(connection: Connection, rids: Iterable[int]) -> list[Family]:
     """
     parents = {rid for (rid,) in connection.execute(query)}
     runs = runs_by_session(connection, wanted | parents)
+    if prices:
+        runs = {rid: found for rid, found in runs.items() if _needs_figures(found, prices)}
 
     query = f"""
         SELECT head.rid, {_MEMBER_COLUMNS}
@@ -71,6 +74,10 @@ def families(connection: Connection, rids: Iterable[int]) -> list[Family]:
         Family(head, runs.get(head.rid, ()), list(subagents.get(head.rid, {}).values()))
         for head in fetch_all(connection, Member, query)
     ]
+
+
+def _needs_figures(runs: Sequence[Run], prices: Prices) -> bool:
+    return not all(prices.is_listed(model, run.at) for run in runs for model in run.figures)
 
 
 def spends_by_session(

@@ -31,21 +31,24 @@ def spends(catalog: Catalog, given: UsageFilter) -> list[Spend]:
     """The tokens of the replies that fit the filter. A reply that several sessions hold counts once."""
     with catalog.database.read() as connection:
         spenders = _spenders(connection, Scope(catalog, given).unshadowed())
-        return _spends(connection, spenders, Narrowing(*given.span(), given.branch), given.by)
+        related = families(connection, [each.rid for each in spenders], catalog.prices)
+        by_rid = spends_by_session(connection, related, Narrowing(*given.span(), given.branch))
+    return _named(spenders, by_rid, given.by)
 
 
 def spends_of(catalog: Catalog, connection: Connection, rid: int, during: Filter | None = None) -> list[Spend]:
     """The tokens of one session's own replies, named by their branches. With `during`, only those of its dates."""
     spenders = _spenders(connection, Scope(catalog, Filter()).add("s.rid = ?", rid))
-    return _spends(connection, spenders, Narrowing(*(during or Filter()).span()), "branch")
+    # Every recorded figure is kept, since another machine of the team may lack a price that this one has.
+    by_rid = spends_by_session(connection, families(connection, [rid]), Narrowing(*(during or Filter()).span()))
+    return _named(spenders, by_rid, "branch")
 
 
 def _spenders(connection: Connection, scope: Scope) -> list[_Spender]:
     return fetch_all(connection, _Spender, f"SELECT {columns(_Spender)} FROM sessions s WHERE {scope}", scope.values)
 
 
-def _spends(connection: Connection, spenders: list[_Spender], narrowing: Narrowing, by: str) -> list[Spend]:
-    by_rid = spends_by_session(connection, families(connection, [each.rid for each in spenders]), narrowing)
+def _named(spenders: list[_Spender], by_rid: dict[int, list[Spend]], by: str) -> list[Spend]:
     found = []
     for spender in spenders:
         # Days, months and models need no name, since every spend has those. Its name is its branch already.
