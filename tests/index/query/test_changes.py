@@ -250,6 +250,10 @@ def test_an_edit_without_line_numbers_is_exact_in_a_file_that_is_known(claude, f
         ("sed -i s/a/b/ tax.py", [("cart.py", None), ("new.py", None), ("tax.py", Reason.ONLY_COMMANDS)]),
         ("sed -i s/a/b/ cart.py", [("cart.py", Reason.COMMAND), ("new.py", None)]),
         ("git checkout -- .", [("cart.py", Reason.RESTORED), ("new.py", None)]),
+        ("mv new.py shop/", [("cart.py", None), ("shop/new.py", Reason.MOVED)]),
+        ("mv cart.py cart.bak; mv tax.py tax.bak; mv tax.bak tax.py", [("cart.bak", Reason.MOVED), ("new.py", None)]),
+        ("sort cart.py > x.py && mv x.py cart.py", [("cart.py", Reason.COMMAND), ("new.py", None)]),
+        ("cp ../old/.env .env", [(".env", Reason.ONLY_COMMANDS), ("cart.py", None), ("new.py", None)]),
         ("rm new.py", [("cart.py", None)]),
         ("rm *.py", [("cart.py", None)]),
         ("pytest > /tmp/log.txt; rm -r build; echo > x.txt; rm x.txt", [("cart.py", None), ("new.py", None)]),
@@ -263,6 +267,18 @@ def test_what_a_command_touched_is_listed_with_its_reason(claude, files_of, comm
     found = [(file.path, file.reason and Reason(file.reason)) for file in files_of(claude)]
 
     assert found == expected
+
+
+def test_a_file_is_followed_through_git_mv_and_a_later_edit_confirms_that(claude, files_of):
+    claude.replace("cart.py", "= 9\n", "= 90\n")
+    claude.agent.run("git mv cart.py basket.py")
+    claude.files["basket.py"] = claude.files.pop("cart.py")
+    claude.replace("basket.py", "= 8\n", "= 80\n")
+
+    files = files_of(claude)
+
+    assert summary(files) == [("basket.py", "renamed", 2, 2, True)]
+    assert_applies(claude, files)
 
 
 def test_a_command_that_proves_to_have_changed_nothing_leaves_the_patch_exact(claude, files_of):

@@ -1,6 +1,7 @@
 """From a session's edits and commands, in order, to the net change of each file."""
 
 import posixpath
+from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from typing import Generic, TypeVar
 
@@ -84,8 +85,46 @@ class Composer(Generic[Origin]):
         if (file := self._files.get(path)) and file.history.exists:
             file.history.touch(Reason.REWOUND)
 
-    def run(self, place: str, how: How, origin: Origin) -> None:
-        """Take what a shell command did to a file, or to all in a folder or that match a pattern."""
+    def run(self, places: Mapping[str, How], origin: Origin) -> None:
+        """Take what one step of a command line did to each file, folder or pattern that it names."""
+        gone = [place for place, how in places.items() if how == "deleted"]
+        filled = [place for place, how in places.items() if how in ("written", "changed")]
+        # Only `mv` and `git mv` fill one path for each that they remove.
+        if gone and len(gone) == len(filled):
+            for place, target in zip(gone, filled, strict=True):
+                self._run_move(place, target, origin)
+            return
+        for place, how in places.items():
+            self._run_on(place, how, origin)
+
+    def net_changes(self) -> list[NetChange[Origin]]:
+        """A file that ends as it began is left out."""
+        ends = [("", file) for file in self._displaced] + list(self._files.items())
+        return [change for path, file in ends if (change := _net_change(path, file))]
+
+    def _run_move(self, place: str, target: str, origin: Origin) -> None:
+        if place not in self._files and not is_file_of_its_own(place, "deleted") and not is_temporary(place):
+            # A folder goes to the target or into it, depending on whether that was there.
+            for file in self._within(place):
+                if file.history.exists:
+                    _note_origin(file, origin)
+                    file.history.doubt(Reason.MOVED)
+        elif self._is_rename(place, target):
+            self._follow(place, origin, existed=True).history.touch(Reason.MOVED)
+            self._move(place, target)
+        else:
+            self._run_on(place, "deleted", origin)
+            self._run_on(target, "written", origin)
+
+    def _is_rename(self, place: str, target: str) -> bool:
+        """`jq . cart.json > new.json && mv new.json cart.json` is none: it changes `cart.json`."""
+        if not names_one_file(target) or (target in self._files and self._files[target].history.exists):
+            return False
+        if file := self._files.get(place):
+            return file.history.exists and not file.filled_by_command
+        return not is_temporary(place)
+
+    def _run_on(self, place: str, how: How, origin: Origin) -> None:
         if how == "formatted":
             self._format()
             return
@@ -104,11 +143,6 @@ class Composer(Generic[Origin]):
                 file.history.delete()
             else:
                 file.history.touch(Reason.RESTORED if how == "restored" else Reason.COMMAND)
-
-    def net_changes(self) -> list[NetChange[Origin]]:
-        """A file that ends as it began is left out."""
-        ends = [("", file) for file in self._displaced] + list(self._files.items())
-        return [change for path, file in ends if (change := _net_change(path, file))]
 
     def _follow(self, path: str, origin: Origin, *, existed: bool) -> _Followed[Origin]:
         if path not in self._files:
@@ -164,11 +198,11 @@ def _net_change(path: str, file: _Followed[Origin]) -> NetChange[Origin] | None:
     if not history.exists and (file.filled_by_command or not history.existed):
         return None
     sections, reasons = history.outcome()
-    if not file.edited:
-        reasons.add(Reason.ONLY_COMMANDS)
     old_path = history.first_path if history.existed else None
     new_path = path if history.exists else None
-    # A file that is as it was first seen may have been changed in between, and changed back.
-    if old_path == new_path and not sections and reasons <= {Reason.CHANGED_BETWEEN}:
+    # A file that is as it was first seen may have been changed or moved in between, and put back.
+    if old_path == new_path and not sections and reasons <= {Reason.CHANGED_BETWEEN, Reason.MOVED}:
         return None
+    if not file.edited and reasons != {Reason.MOVED}:
+        reasons.add(Reason.ONLY_COMMANDS)
     return NetChange(old_path, new_path, sections, foremost(reasons), file.origins, history.formatter_ran)

@@ -13,6 +13,7 @@ class Reason(Enum):
     DELETED_UNSEEN = "It was deleted, and the records do not hold all that it contained."
     OVERWRITTEN = "It was written whole, and the records do not hold what it contained before."
     COMMAND = "A shell command changed it too, and the patch may lack that change."
+    MOVED = "A shell command moved it, and only that command's words tell where to."
     CHANGED_BETWEEN = "Something unrecorded changed it between two edits, and the patch includes that change."
     SHIFTED = "Something unrecorded changed it between two edits, and the patch lacks that change."
     UNPLACED = "The record of an edit does not say where in the file it was made."

@@ -62,7 +62,10 @@ def effects_of(index: int, part: Part, program: Program) -> list[StepEffect]:
     if program.role == "format":
         return [StepEffect(index, "format")]
     if part.name == "git":
-        effect, paths = _effect_of_git(after_options(part.words[1:]))
+        words = after_options(part.words[1:])
+        if words[:1] == ["mv"]:
+            return _effects_of_git_mv(index, _operands(words[1:])[-_MAX_FILES:])
+        effect, paths = _effect_of_git(words)
     else:
         effect, paths = _effect_of_program(part, program)
     if effect is None:
@@ -101,8 +104,6 @@ def _effect_of_git(words: list[str]) -> tuple[Effect | None, list[str]]:
             return "stash", _NO_PATH
         case ["rm", *arguments] if "--cached" not in arguments:
             return "remove", _operands(arguments)
-        case ["mv", *arguments]:
-            return "change", _destinations(_operands(arguments))
         case ["restore", *arguments] if "--staged" not in arguments or "--worktree" in arguments:
             return "restore", _operands(arguments)
         # A branch's name does no harm among these, since it is no file that was edited.
@@ -117,6 +118,11 @@ def _effect_of_git(words: list[str]) -> tuple[Effect | None, list[str]]:
     return None, []
 
 
+def _effects_of_git_mv(index: int, operands: list[str]) -> list[StepEffect]:
+    removals = [StepEffect(index, "remove", path) for path in operands[:-1]]
+    return removals + [StepEffect(index, "change", path) for path in _destinations(operands)]
+
+
 def _operands(arguments: list[str]) -> list[str]:
     return [word for word in arguments if word and not word.startswith("-")]
 
@@ -126,7 +132,10 @@ def _destinations(operands: list[str]) -> list[str]:
     if len(operands) < 2:
         return []
     *sources, target = operands
-    is_folder = len(sources) > 1 or "." not in posixpath.basename(target).lstrip(".")
+    name = posixpath.basename(target)
+    # In `cp ../shop/.env .env`, only the equal names show that the target is no folder.
+    is_file = "." in name.lstrip(".") or name == posixpath.basename(sources[0])
+    is_folder = len(sources) > 1 or not is_file
     if is_folder:
         return [posixpath.join(target, posixpath.basename(source)) for source in sources]
     return [target]

@@ -65,9 +65,8 @@ def compose(steps: Sequence[Step], members: Mapping[int, Member]) -> Composed:
         rid = step.origin.rid
         if step.origin.step is None:
             _take_edit(composer, step, next(told[rid], []), members[rid])
-            continue
-        for path, how in step.paths.items():
-            composer.run(path, how, step.origin)
+        else:
+            composer.run(step.paths, step.origin)
     return Composed(composer.net_changes(), warnings)
 
 
