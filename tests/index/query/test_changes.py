@@ -281,6 +281,13 @@ def test_a_file_is_followed_through_git_mv_and_a_later_edit_confirms_that(claude
     assert_applies(claude, files)
 
 
+def test_a_file_that_is_set_aside_and_put_back_keeps_its_edits(claude, files_of):
+    claude.replace("cart.py", "= 9\n", "= 90\n")
+    claude.agent.run("mv cart.py /tmp/cart.py; pytest; mv /tmp/cart.py cart.py")
+
+    assert summary(files_of(claude)) == [("cart.py", "modified", 1, 1, False)]
+
+
 def test_a_command_that_proves_to_have_changed_nothing_leaves_the_patch_exact(claude, files_of):
     claude.replace("cart.py", "= 9\n", "= 90\n")
     claude.agent.run("sed -i s/absent/b/ cart.py")

@@ -29,12 +29,16 @@ class FileHistory:
         self._reasons: set[Reason] = set()
         self._unconfirmed: set[Reason] = set()
         """What commands may have done since the whole file was last seen."""
+        self._before_deletion = (self._stretches, self._reasons)
 
     def doubt(self, reason: Reason) -> None:
         self._reasons.add(reason)
 
     def touch(self, reason: Reason) -> None:
         """A command may have changed the file. The next sight of all of it will tell."""
+        if not self.exists:
+            # Agents move a file away to see a test fail, and then put it back.
+            self._stretches, self._reasons = self._before_deletion
         self.exists = True
         if self._known_from_the_start():
             self._unconfirmed.add(reason)
@@ -43,6 +47,7 @@ class FileHistory:
 
     def delete(self) -> None:
         self.exists = False
+        self._before_deletion = (self._stretches, set(self._reasons))
         if not self._known_from_the_start():
             self.doubt(Reason.DELETED_UNSEEN)
         self._overwrite("")
