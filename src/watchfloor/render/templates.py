@@ -86,6 +86,7 @@ _FUNCTIONS = (
     changes.file_digest,
     changes.has_produced,
     changes.is_about,
+    changes.main_files,
     changes.short_diffs,
     changes.shown_patch,
     changes.weakened_tests,

@@ -52,7 +52,7 @@ def _outcome(console: Console, wanted: Wanted) -> dict[str, Any]:
         evidence = console.evidence(session=session.id, source=session.source, limit=_LATEST_EVIDENCE).rows
 
     return {
-        "changes": _changes_or_none(console, wanted, patches=False),
+        "changes": _changes_or_none(console, wanted._replace(turn=None), patches=False),
         "spent": console.cost(session.id, session.source).total,
         "prompts": own_prompts,
         "has_all_prompts": prompts.earlier is None or any("inherited" in row.flags for row in prompts.events),

@@ -159,3 +159,35 @@ def test_the_page_itself_waits_for_no_patch(client, author):
         assert "Reading the changes" in client.get(f"/session?id={author.id}&view={view}").text
         assert "Reading the changes" not in client.get(f"/part/view?id={author.id}&view={view}").text
     assert client.get(f"/part/file?id={author.id}&path=cart.py").status_code == 404
+
+
+def test_many_files_are_a_list_that_opens_at_once_and_the_outcome_names_the_main_ones(open_view, home):
+    agent = ClaudeWriter(home, clock=ticking())
+    agent.prompt("Write it all")
+    for number in range(20):
+        agent.create(f"docs/page{number}.md", "A line\n" * 5)
+    agent.create("shop/cart.py", CART)
+    page = open_view(agent, "outcome")
+    expect(page.locator(".changed .path")).to_have_count(16)
+    expect(page.locator(".changed .path").last).to_have_text("shop/cart.py")
+
+    page.click("text=Review all 21")
+    expect(page.locator(".file")).to_have_count(21)
+    expect(page.locator(".patch")).to_have_count(0)
+    page.click("text=Open all")
+    expect(page.locator(".file[open] .patch")).to_have_count(21)
+    page.click("text=Close all")
+    expect(page.locator(".file[open]")).to_have_count(0)
+
+
+def test_changes_that_could_not_be_fetched_are_asked_for_again(open_view, author):
+    page = open_view(author)
+    page.route("**/part/view?*", lambda route: route.abort())
+    page.reload()
+    expect(page.locator("#view .failure")).to_contain_text("could not be loaded")
+
+    page.unroute("**/part/view?*")
+    expect(page.locator(".file")).to_have_count(2)
+    expect(page.locator(".failure")).to_have_count(0)
+    assert all("ERR_FAILED" in error for error in page.errors)
+    page.errors.clear()

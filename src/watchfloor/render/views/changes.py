@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from watchfloor.render.views.patches import PatchLine
 
 # What comes with the view. Any other diff is fetched when its file is opened.
+_MAX_FILES_WITH_OPEN_DIFFS = 8
 _MAX_LINES_OF_A_SHORT_DIFF = 200
 _MAX_LINES_IN_VIEW = 800
 _MAX_CHARACTERS_OF_A_SHORT_DIFF = 20_000
@@ -51,6 +52,8 @@ def shown_patch(file: ChangedFile) -> ShownPatch:
 
 def short_diffs(files: Sequence[ChangedFile]) -> set[str]:
     """The paths of the files that stand open at first. Few care for the lines of a deleted file, or of a plan."""
+    if len(files) > _MAX_FILES_WITH_OPEN_DIFFS:
+        return set()  # The reader wants to see the whole list first.
     paths = set()
     room = _MAX_LINES_IN_VIEW
     for file in files:
@@ -62,6 +65,13 @@ def short_diffs(files: Sequence[ChangedFile]) -> set[str]:
             paths.add(file.path)
             room -= lines
     return paths
+
+
+def main_files(files: Sequence[ChangedFile], most: int) -> list[ChangedFile]:
+    """Those that tell most of the work, in their own order: source code before the rest, and large changes first."""
+    ranked = sorted(files, key=lambda file: (file.outside, not file.needs_check, -(file.added + file.removed)))
+    chosen = {file.path for file in ranked[:most]}
+    return [file for file in files if file.path in chosen]
 
 
 def file_anchor(path: str) -> str:

@@ -23,6 +23,6 @@ if (find(".rows")) {
   await keepPlace();
   followSession(tellingNews(refreshRows));
 } else if (find("#view")) {
-  await startView();
-  followSession(refreshView);
+  const isWhole = await startView();
+  followSession(refreshView, { isWhole });
 }

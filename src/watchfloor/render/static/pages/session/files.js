@@ -1,4 +1,4 @@
-// The files of the Changes view: fetching a long diff when its file is opened, and narrowing the list to one turn.
+// The files of the Changes view: fetching a diff when its file is opened, and narrowing the list to one turn.
 import { find, findAll } from "../../lib/dom.js";
 import { failureNotice, fetchPart, query } from "./parts.js";
 
@@ -10,6 +10,30 @@ export function startFiles() {
   // A toggle does not bubble, so it is caught on its way down.
   view.addEventListener("toggle", ({ target }) => target.matches(".file") && onToggle(target), { capture: true });
   view.addEventListener("change", ({ target }) => target.form.submit());
+  view.addEventListener("click", ({ target }) => {
+    if (target.id === "open-files") openAll();
+    if (target.id === "close-files") closeAll();
+  });
+}
+
+/** One after the other, so that hundreds of fetches do not wait for each other until their time is up. */
+async function openAll() {
+  for (const file of findAll(".file:not([open])")) {
+    file.open = true;
+    await fillOpenFiles();
+  }
+  handFocusOver("#open-files", "#close-files");
+}
+
+function closeAll() {
+  for (const file of findAll(".file")) file.open = false;
+  handFocusOver("#close-files", "#open-files");
+}
+
+/** The style sheet shows one of the two buttons at a time, and a hidden one loses the keyboard's focus. */
+function handFocusOver(hidden, shown) {
+  const isUnmoved = [find(hidden), document.body].includes(document.activeElement);
+  if (isUnmoved) find(shown)?.focus({ preventScroll: true });
 }
 
 /** Wait until each open file has its inside. A redrawing empties one that has been edited since. */

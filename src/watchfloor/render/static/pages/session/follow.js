@@ -21,9 +21,11 @@ const refreshOutline = paced(async () => redraw(await fetchPart("outline", { vie
 
 /**
  * Keep the page current from now on. `refreshView` redraws what stands under the header, such as the rows. It gives
- * false if it has left some of that for its next call, and throws if it fails.
+ * false if it has left some of that for its next call, and throws if it fails. Unless the view `isWhole`, it is
+ * redrawn even before the session changes.
  */
-export function followSession(refreshView) {
+export function followSession(refreshView, { isWhole = true } = {}) {
+  isViewCurrent = isWhole;
   let timer;
   let isAsking = false;
   let isAskedAgain = false;

@@ -8,17 +8,23 @@ import { failureNotice, fetchPart, query, session } from "./parts.js";
 /** Show what is new. False if that was left for another call. */
 export const refreshView = paced(redrawView);
 
-/** Fetch what the page came without, and go to where the reader was or asked to be. */
+/** Fetch what the page came without, and go to where the reader was or asked to be. False if the fetch failed. */
 export async function startView() {
   startFiles();
   const placeholder = find("[data-to-come]");
-  if (!placeholder) return;
+  if (!placeholder) return true;
 
   // The browser would look for the reader's place before the part that holds it has come.
   history.scrollRestoration = "manual";
-  await redrawView().catch((error) => placeholder.replaceWith(failureNotice(error)));
-  await goToPlace();
   for (const name of ["click", "beforeunload"]) window.addEventListener(name, savePlace, { capture: true });
+  try {
+    await redrawView();
+  } catch (error) {
+    placeholder.replaceWith(failureNotice(error));
+    return false;
+  }
+  await goToPlace();
+  return true;
 }
 
 async function redrawView() {
@@ -41,6 +47,7 @@ async function goToPlace() {
 }
 
 function savePlace() {
+  if (find("[data-to-come]")) return; // The place that was saved before has not been reached yet.
   const open = findAll(".file[open]").map((file) => file.id);
   history.replaceState({ view: { open, scrollY: window.scrollY } }, "");
 }
