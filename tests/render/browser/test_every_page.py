@@ -54,7 +54,7 @@ def test_every_page_is_accessible_and_fits(serve, open_page, tmp_path, scheme, w
         f"session?id={row['id']}&{view}"
         for row in server.get("sessions")["rows"]
         if row["title"].startswith(A_TRANSCRIPT_AND_A_LEDGER)
-        for view in ("view=outcome", "at=3", "view=changes")
+        for view in ("view=outcome", "at=3", "view=changes", "view=cost")
     ]
     page = open_page(server.url, color_scheme=scheme, viewport={"width": width, "height": 800})
 
