@@ -363,6 +363,8 @@ class Outline(Struct):
     family_tokens_out: int
     debt: list[Debt]
     notes: list[Note] = []
+    spent: "UsageRow | None" = None
+    """The tokens and cost of the session with all its subagents. It is always given."""
 
 
 class Hit(Struct):

@@ -114,6 +114,22 @@ def subtotal(start: UsageRow, spends: Iterable[Spend], pricing: Pricing) -> Usag
     return row
 
 
+def joined(rows: Iterable[UsageRow]) -> UsageRow:
+    """The total of rows that have been priced already."""
+    total = UsageRow("total")
+    for row in rows:
+        total.tokens_in += row.tokens_in
+        total.tokens_out += row.tokens_out
+        total.tokens_cache_read += row.tokens_cache_read
+        total.tokens_cache_write += row.tokens_cache_write
+        total.unpriced_tokens += row.unpriced_tokens
+        total.cost_recorded |= row.cost_recorded
+        total.cost_in_parent |= row.cost_in_parent
+        if row.cost is not None:
+            total.cost = (total.cost or 0) + row.cost
+    return _finished(total)
+
+
 def _priced(spends: Iterable[Spend], pricing: Pricing) -> Iterator[tuple[Spend, float | None]]:
     for spend in spends:
         dollars = pricing(spend)

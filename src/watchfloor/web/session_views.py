@@ -53,7 +53,6 @@ def _outcome(console: Console, wanted: Wanted) -> dict[str, Any]:
 
     return {
         "changes": _changes_or_none(console, wanted._replace(turn=None), patches=False),
-        "spent": console.cost(session.id, session.source).total,
         "prompts": own_prompts,
         "has_all_prompts": prompts.earlier is None or any("inherited" in row.flags for row in prompts.events),
         "closing": closing,

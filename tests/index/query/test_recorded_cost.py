@@ -159,6 +159,7 @@ def test_the_total_covers_the_subagents_that_came_before_it(console, start):
     cost = console.cost(agent.id)
     assert (cost.total.cost, cost.total.cost_lower_bound, cost.turn_costs_known) == (5.00025, False, False)
     assert [(each.spent.cost, each.spent.tokens_out) for each in cost.turns] == [(None, 30)]
+    assert console.outline(agent.id).spent == cost.total
     assert console.cost(covered.id).total.cost_in_parent
 
     agent.prompt("Again")

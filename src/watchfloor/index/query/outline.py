@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from watchfloor.index.query import evidence, sessions
+from watchfloor.index.query.costs import own_costs
 from watchfloor.index.query.held import LiveStates
 from watchfloor.index.query.notes import own_notes
 from watchfloor.index.query.timeline import stored_turns
@@ -18,6 +19,7 @@ from watchfloor.index.store.sql import fetch_all, fetch_value
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.model.answers import Outline, Relative, Stretch
 from watchfloor.model.clock import iso
+from watchfloor.rules.costs import joined
 from watchfloor.rules.session.rows import ASKS, TurnRow
 
 _MAX_STRETCHES = 120
@@ -66,6 +68,7 @@ def outline(catalog: Catalog, rid: int, live: LiveStates) -> Outline:
             family_tokens_out=(row.tokens_out or 0) + sum(each.tokens_out for each in descendants),
             debt=evidence.debt_of(catalog, connection, rid, live)[-_MAX_LISTED:],
             notes=own_notes(connection, rid),
+            spent=joined(own_costs(catalog, connection, [rid, *(each.rid for each in descendants)]).values()),
         )
 
 
