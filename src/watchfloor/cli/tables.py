@@ -18,11 +18,13 @@ _WHOLE_ID = 24
 """An id up to this length is probably a name, such as `deploy-2026-01-31`, and is shown whole."""
 _TEXT_LENGTH = 80
 _ROOMY_COLUMNS = 170
+_CRAMPED_COLUMNS = 110
 
 
 def print_sessions(rows: Sequence[SessionRow]) -> None:
-    """A narrow terminal gets no tokens and only initials for what was produced, so that the title keeps its room."""
-    narrow = sys.stdout.isatty() and shutil.get_terminal_size().columns < _ROOMY_COLUMNS
+    """A narrow terminal gets fewer and shorter columns, so that the title keeps its room."""
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else _ROOMY_COLUMNS
+    narrow = width < _ROOMY_COLUMNS
     short = _short_ids(row.id for row in rows)
     columns: dict[Column, Sequence[object]] = {
         Column("Id"): [short[row.id] for row in rows],
@@ -35,6 +37,8 @@ def print_sessions(rows: Sequence[SessionRow]) -> None:
         Column("Produced"): [_produced(row, narrow) for row in rows],
         Column("Cost", right=True): [cost_text(row) for row in rows],
     }
+    if width < _CRAMPED_COLUMNS:
+        del columns[Column("Agent")], columns[Column("Closure")]
     if not narrow:
         columns[Column("Tokens", right=True)] = [tokens_in_and_out(row) for row in rows]
     columns[Column("Title", wide=True)] = [one_line(_title(row), _TEXT_LENGTH) for row in rows]

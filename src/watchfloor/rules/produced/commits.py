@@ -35,6 +35,8 @@ class Commit(Struct, gc=False):
 def commits_made(line: Plan, found: list[Found], output: str, recorded_sha: str) -> list[Commit]:
     """The line's commits, in order. `found` are its checks, and `recorded_sha` is the agent's own word of one."""
     attempts = [each for each in found if each.kind == "commit"]
+    if not attempts and not recorded_sha and all(each.effect != "may_commit" for each in line.effects):
+        return []
     made = _printed(line, attempts, output)
     _mend_cut_subjects(made, [subject_of(line.steps[attempt.step].part) for attempt in attempts])
     confirmed = [each for each in attempts if each.outcome == "passed"]

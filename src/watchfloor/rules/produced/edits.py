@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from watchfloor.model.events import Edit
 from watchfloor.rules.session.paths import is_outside, project_path
-from watchfloor.rules.text import diffs
+from watchfloor.rules.text.diffs import kept_lines
 
 How = Literal[
     "added",  # The record says that the file is new.
@@ -23,6 +23,8 @@ How = Literal[
     "formatted",  # A formatter ran, on files that are not known. The path is empty.
 ]
 
+_ADDED_LINE = re.compile(r"\n\+(.*)")
+_REMOVED_LINE = re.compile(r"\n-(.*)")
 _NOT_ONE_FILE = re.compile(r"[*?$`\n]|\{.*,|/$")
 
 
@@ -65,13 +67,21 @@ def _how(edit: Edit) -> How:
 
 
 def _changed_lines(edit: Edit) -> tuple[list[str], list[str]]:
-    """The lines that the edit adds, and those that it removes."""
-    if edit.new and not edit.old and not edit.patch:  # A whole file is written, and it may be long.
-        return edit.new.removesuffix("\n").split("\n"), []
-    diff = diffs.lines(edit)
-    added = [line[1:] for line in diff if line.startswith("+")]
-    removed = [line[1:] for line in diff if line.startswith("-")]
-    return added, removed
+    """The lines that the edit adds, and those that it removes. Every edit is indexed, so no diff is built."""
+    if edit.patch:
+        patch = f"\n{edit.patch}"
+        return _ADDED_LINE.findall(patch), _REMOVED_LINE.findall(patch)
+    old = _lines(edit.old)
+    new = _lines(edit.new)
+    if old and new:
+        for in_old, in_new in reversed(kept_lines(old, new)):
+            del old[in_old]
+            del new[in_new]
+    return new, old
+
+
+def _lines(text: str) -> list[str]:
+    return text.removesuffix("\n").split("\n") if text else []
 
 
 def _checksums(lines: list[str]) -> bytes:

@@ -50,7 +50,7 @@ class Production(Struct, omit_defaults=True):
 
     def command_printed(self, run: Run, line: Plan, found: list[Found], context: Context, recorded_sha: str) -> None:
         """Put out what the run's output shows so far."""
-        if not (found or recorded_sha or may_produce(run.call.command)):
+        if not recorded_sha and not (line.steps and may_produce(run.call.command)):
             return
         for count, commit in enumerate(commits_made(line, found, run.output, recorded_sha)):
             if commit.sha is None and run.running:
@@ -112,7 +112,7 @@ class Production(Struct, omit_defaults=True):
 
 def may_produce(command: str) -> bool:
     """A quick test that rules out most command lines."""
-    return "git " in command or " pr " in command or " mr " in command
+    return "git" in command or " pr " in command or " mr " in command
 
 
 def _is_new(name: str, remembered: list[str]) -> bool:
