@@ -97,15 +97,19 @@ class Scripts:
         subagent.scale = _CLAUDE_TOKEN_SCALE
         subagent.prompt("Find other callers of total()")
         subagent.start("rg -n 'total\\(' shop")
-        yield 9
+        yield 6
 
         subagent.finish("shop/checkout.py:41:    due = total(prices)")
         subagent.say("Only `checkout.py` calls it.")
         agent.result("Only checkout.py calls it.")
         agent.think("Each price is rounded before the sum, so the errors add up.")
         agent.edit(*shop.ROUND_ONCE)
+        yield 1
+
         agent.create("shop/money.py", shop.MONEY)
         agent.edit(*shop.ADD_IMPORTS)
+        yield 2
+
         agent.edit(*shop.USE_CENTS)
         agent.start("pytest -q")
         yield 5
@@ -150,7 +154,7 @@ class Scripts:
         agent = self._codex("shop", "Add gift cards", "Add gift cards to the cart.", branch="gift-cards")
         agent.lock()
         agent.todos({"Add the model": "completed", "Apply it in the cart": "in_progress", "Document it": "pending"})
-        agent.edit("shop/cart.py", "    return exact", "    return exact - gift_card.balance")
+        agent.edit(*shop.TAKE_GIFT_CARD)
         agent.start("pytest -q 2>&1 | tail -6")
         yield 6
 
@@ -169,7 +173,7 @@ class Scripts:
         agent = self._claude("website", "Translate the help pages", "Translate the help pages into Spanish.")
         agent.register("busy")
         for page in ("orders", "returns", "shipping"):
-            agent.edit(f"docs/es/{page}.md", "Help", "Ayuda")
+            agent.create(f"docs/es/{page}.md", "# Ayuda\n\nEscríbenos si tienes alguna duda.\n")
             yield 4
         agent.fail("API Error: 529 Overloaded")
         agent.register("idle")
@@ -240,10 +244,10 @@ class Scripts:
         chore = chance.choice(_CHORES)
         open_session = chance.choice((self._claude, self._codex))
         agent: ClaudeWriter | CodexWriter = open_session(chore.project, chore.title, f"{chore.title}, please.")
-        for step in range(chance.randint(1, 5)):
+        agent.files[chore.path] = shop.STUBS
+        for step in shop.STEPS[: chance.randint(1, len(shop.STEPS))]:
             self._seconds_ago -= _SECONDS_AN_EDIT
-            stub = f"def step_{step}(request):"
-            agent.edit(chore.path, f"{stub} ...", f"{stub} return handle(request)")
+            agent.edit(chore.path, f'    raise NotImplementedError("{step}")', f"    return service.{step}(request)")
         agent.run("pytest -q", _PASSING)
         # An edit after the tests makes the closing claim stale, and leaves debt until a later session passes.
         if chance.random() < _SHARE_WITH_UNCHECKED_EDIT:
@@ -265,7 +269,7 @@ class Scripts:
         agent.say("All tests pass now.")
 
     def _write_died_session(self) -> None:
-        """Its record stops in mid-turn, after an edit that nothing has checked."""
+        """Its record stops in mid-turn, after an edit that nothing has checked, and whose place is not recorded."""
         agent = self._codex("website", "Cache the product pages", "Cache the product pages.", branch="page-cache")
         agent.edit("site/pages.py", "def product_page(sku):", "@cached(minutes=5)\ndef product_page(sku):")
 
@@ -292,6 +296,7 @@ class Scripts:
 
     def _codex(self, project: str, title: str, prompt: str, branch: str = "main") -> CodexWriter:
         agent = CodexWriter(self._home, f"/demo/{project}", clock=self._clock, meta={"git": {"branch": branch}})
+        agent.files = dict(shop.FILES)
         agent.scale = _CODEX_TOKEN_SCALE
         agent.title(title)
         agent.prompt(prompt)

@@ -1,4 +1,4 @@
-"""The files of the demo's shop before any agent touches them, and the edits that mend its rounding."""
+"""The files of the demo's shop before any agent touches them, and the edits that the agents make."""
 
 from typing import NamedTuple
 
@@ -34,6 +34,11 @@ def test_partial_refund():
     "CHANGELOG.md": "# Changes\n\n## Unreleased\n\n- Coupons can be stacked.\n",
 }
 
+STEPS = ("parse", "check", "apply", "store", "report")
+_STUB = '\n\ndef {0}(request):\n    raise NotImplementedError("{0}")\n'
+STUBS = "import json\n" + "".join(map(_STUB.format, STEPS))
+"""A module with a function to fill in for each step."""
+
 MONEY = '''"""Amounts of money."""
 
 from decimal import ROUND_HALF_EVEN, Decimal
@@ -58,3 +63,8 @@ ADD_IMPORTS = Rewrite(
 # It rewrites a line of the first edit, so the net diff is smaller than the edits.
 USE_CENTS = Rewrite("shop/cart.py", "round(exact, 2)", "to_cents(exact)")
 NOTE_THE_FIX = Rewrite("CHANGELOG.md", "stacked.\n", "stacked.\n- A cart's total is rounded once, at the end.\n")
+TAKE_GIFT_CARD = Rewrite(
+    "shop/cart.py",
+    "    return total(price_of(item) for item in cart.items)",
+    "    return total(price_of(item) for item in cart.items) - cart.gift_card.balance",
+)

@@ -8,6 +8,7 @@ import time
 import uuid
 from collections.abc import Callable
 from datetime import UTC, datetime
+from difflib import unified_diff
 from pathlib import Path
 from typing import IO
 
@@ -62,6 +63,8 @@ class Transcript:
         """Multiplies the tokens of later replies."""
         self.call_id = ""
         """The id of the latest tool call, which is the one that the next result answers."""
+        self.files: dict[str, str] = {}
+        """The text of files, by their paths in its folder. An edit of one of these is recorded with its place."""
 
     def prompt(self, text: str) -> None:
         """The user types a message, which starts a turn."""
@@ -109,8 +112,6 @@ class ClaudeWriter(Transcript):
             self.path = project / f"{self.id}.jsonl"
         self.entry = home / ".claude" / "sessions" / f"{uuid.uuid4().int % 10**9}.json"
         """Its file in the registry. Claude Code names it by the pid, but here many writers share one process."""
-        self.files: dict[str, str] = {}
-        """The text of files, by their paths in its folder. An edit of one of these is recorded with the file before."""
         self._last_uuid: str | None = None
 
     def line(self, kind: str, **fields: object) -> None:
@@ -304,6 +305,11 @@ class CodexWriter(Transcript):
     def edit(self, path: str, old: str = "old", new: str = "new") -> None:
         """The agent edits a file, whose path is relative to its folder."""
         self.call("apply_patch", input=f"*** Begin Patch\n*** Update File: {path}\n@@\n-{old}\n+{new}\n*** End Patch")
+        if (before := self.files.get(path)) is not None:
+            self.files[path] = before.replace(old, new, 1)
+            _old_name, _new_name, *hunks = unified_diff(before.splitlines(True), self.files[path].splitlines(True))
+            changes = {f"{self.cwd}/{path}": {"type": "update", "unified_diff": "".join(hunks)}}
+            self.line("event_msg", type="patch_apply_end", call_id=self.call_id, success=True, changes=changes)
         self.finish(f"M {path}")
 
     def todos(self, items: dict[str, str]) -> None:
