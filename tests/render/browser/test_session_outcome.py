@@ -1,8 +1,9 @@
 """The view that a session's page opens on."""
 
 import pytest
+from histories import copy_history
 from playwright.sync_api import expect
-from support import FAILING, PASSING, append_bytes, one_turn, ticking
+from support import FAILING, LONG_AGO, PASSING, append_bytes, one_turn, ticking
 
 from watchfloor.demo.ledgers import MilpaWriter
 from watchfloor.demo.transcripts import ClaudeWriter, CodexWriter
@@ -66,6 +67,17 @@ def test_a_turn_that_was_taken_back_is_no_part_of_the_outcome(serve, open_page, 
     agent.line("event_msg", type="thread_rolled_back", num_turns=1)
     page = open_outcome(serve, open_page, agent.id)
     expect(page.locator(".message .prose")).to_have_text(["Fix the cart", "The cart is right."])
+
+
+def test_a_fork_shows_nothing_of_the_history_that_it_copied(serve, open_page, home):
+    original = one_turn(ClaudeWriter(home, clock=ticking()), reply="The cart is right.")
+    fork = ClaudeWriter(home, clock=ticking(LONG_AGO + 100))
+    copy_history(original, fork)
+    fork.prompt("Try it another way")
+    one_turn(original, "And the tax")
+    page = open_outcome(serve, open_page, fork.id)
+    expect(page.locator(".message .prose")).to_have_text(["Try it another way"])
+    expect(page.locator(".changed")).to_have_count(0)
 
 
 def test_a_session_of_very_many_prompts_still_starts_with_its_first(client, home):
