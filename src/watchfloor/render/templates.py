@@ -87,6 +87,7 @@ _FUNCTIONS = (
     changes.has_produced,
     changes.is_about,
     changes.main_files,
+    changes.main_files,
     changes.short_diffs,
     changes.shown_patch,
     changes.weakened_tests,
