@@ -14,6 +14,7 @@ from watchfloor.index.store.sql import columns, fetch_all
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.model.answers import PlanUse, UsageRow
 from watchfloor.model.clock import iso
+from watchfloor.model.events import FOREIGN
 from watchfloor.model.filters import Filter, UsageFilter
 from watchfloor.rules.costs import Spend
 
@@ -51,8 +52,9 @@ def _spenders(connection: Connection, scope: Scope) -> list[_Spender]:
 def _named(spenders: list[_Spender], by_rid: dict[int, list[Spend]], by: str) -> list[Spend]:
     found = []
     for spender in spenders:
+        id = spender.id.removeprefix(FOREIGN)
         # Days, months and models need no name, since every spend has those. Its name is its branch already.
-        names = {"project": spender.project, "agent": spender.agent, "machine": "local", "session": spender.id}
+        names = {"project": spender.project, "agent": spender.agent, "machine": "local", "session": id}
         for spend in by_rid[spender.rid]:
             spend.name = names.get(by, spend.name)
             spend.agent = spender.agent
