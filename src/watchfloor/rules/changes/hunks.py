@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from io import StringIO
 
 from watchfloor.model.revisions import Hunk, HunkLine, Replacement
 
@@ -11,12 +12,11 @@ MAX_LINE_NUMBER = 1_000_000
 # `@@ -12,3 +12,4 @@`, where a count of 1 may be left out.
 _HEADER = re.compile(r"^@@ -(?P<start>\d{1,9})(?:,(?P<old>\d{1,9}))? \+\d{1,9}(?:,(?P<new>\d{1,9}))? @@.*\n", re.M)
 _BARE_HEADER = re.compile(r"^@@.*\n?", re.MULTILINE)
-_LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 
 def split_lines(text: str) -> list[str]:
     """The lines with their endings. As in git, and unlike `str.splitlines`, only a line feed ends one."""
-    return _LINE.findall(text)
+    return StringIO(text, newline="\n").readlines()
 
 
 def hunk_lines(marked: Iterable[str]) -> list[HunkLine]:
