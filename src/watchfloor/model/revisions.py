@@ -64,3 +64,7 @@ class Revision(Struct, frozen=True, kw_only=True):
     """The record says that the file is new."""
     deleted: bool = False
     moved_to: str = ""
+
+    def tells_the_change(self) -> bool:
+        """False if it says no more than that the file is new."""
+        return self.after is not None or bool(self.hunks or self.replacements or self.deleted or self.moved_to)

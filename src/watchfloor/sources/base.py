@@ -181,9 +181,10 @@ class Source:
         raise NotImplementedError
 
     def revisions(self, record: bytes, key: str) -> list[Revision]:
-        """What the raw record of a successful result tells of the edits that the call with this key made.
+        """What a raw record tells of the edits that the successful call with this key made.
 
-        It is asked only when a session's changes are shown. If it gives none, the call's `edits` are taken.
+        It is asked only when a session's changes are shown: of the result's record, and then of the call's. If neither
+        gives any, the call's `edits` are taken.
         """
         return []
 

@@ -244,6 +244,16 @@ def test_an_edit_without_line_numbers_is_exact_in_a_file_that_is_known(claude, f
     assert_applies(claude, files_of(claude))
 
 
+def test_a_file_is_followed_through_results_that_have_no_details(claude, files_of):
+    claude.agent.call("Write", file_path=f"{CWD}/new.py", content="total = 1\nrate = 1\n")
+    claude.agent.result(f"File created successfully at: {CWD}/new.py")
+    claude.agent.call("Edit", file_path=f"{CWD}/new.py", old_string="1", new_string="2", replace_all=True)
+    claude.agent.result("The file has been updated.")
+    claude.files["new.py"] = "total = 2\nrate = 2\n"
+
+    assert_applies(claude, files_of(claude))
+
+
 @pytest.mark.parametrize(
     ("command", "expected"),
     [

@@ -44,10 +44,10 @@ def changes(console: "Console", id: str, patch: bool, exact: bool, secrets: bool
         files = _files_of_patch(found.files, only_exact=exact, named=given["file"] is not None)
         _print_patch(files, secrets=secrets)
     else:
-        _print_summary(found)
+        _print_summary(found, given["file"])
 
 
-def _print_summary(found: Changes) -> None:
+def _print_summary(found: Changes, file_asked_for: str | None) -> None:
     columns = [Column("File"), Column("Change"), Column("Added", right=True), Column("Removed", right=True)]
     columns += [Column("After its last edit"), Column("Patch")]
     cells = [
@@ -61,7 +61,8 @@ def _print_summary(found: Changes) -> None:
         )
         for file in found.files
     ]
-    print_table(columns, cells, if_empty="No files changed.")
+    if_empty = f"No changed file matches {file_asked_for}." if file_asked_for else "No files changed."
+    print_table(columns, cells, if_empty)
     if found.files:
         say(f"{totals_in_words(found)}.")
     for file in found.files:

@@ -40,11 +40,15 @@ def read_revisions(records: SessionRecords, calls: Sequence[list[EventAddress]])
         told: list[list[Revision]] = [[] for _ in batch]
         # The first record nearly always tells all, and the others are then not read.
         for rank in range(max(map(len, batch))):
-            wanted = {index: call[rank] for index, call in enumerate(batch) if not told[index] and rank < len(call)}
+            wanted = {
+                index: call[rank]
+                for index, call in enumerate(batch)
+                if rank < len(call) and not any(revision.tells_the_change() for revision in told[index])
+            }
             raw = records.raw(event.locator for event in wanted.values())
             for index, event in wanted.items():
                 if event.locator in raw:
-                    told[index] = _told_by(records, raw[event.locator], event)
+                    told[index] += _told_by(records, raw[event.locator], event)
         yield from told
 
 
@@ -54,7 +58,8 @@ def _told_by(records: SessionRecords, record: bytes, address: EventAddress) -> l
             # The file may have been rewritten since it was indexed, and have another record in that place.
             if (event.part, event.kind) != (address.part, address.kind):
                 continue
-            if event.kind == "result":
-                return source.revisions(record, event.key)
+            revisions = source.revisions(record, event.key)
+            if revisions or event.kind == "result":
+                return revisions
             return [revision_of(edit) for edit in event.edits]
     return []

@@ -89,7 +89,7 @@ class ClaudeCode(FileSource):
         return [*super().watched(), self.base / _REGISTRY]
 
     def revisions(self, record: bytes, key: str) -> list[Revision]:
-        return revisions(record)
+        return revisions(record, key)
 
     def heartbeats(self, look: Look) -> list[Heartbeat]:
         """The registry decides where it can. For the other sessions, a process in their folder is looked for."""

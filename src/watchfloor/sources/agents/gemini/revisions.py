@@ -9,7 +9,7 @@ from watchfloor.sources.io.lines import json_object
 
 
 def revisions(record: bytes, key: str) -> list[Revision]:
-    """Of the call with this id in a message. There are none if nothing was noted."""
+    """Of the call with this id in a message. There are none if the call's `edits` tell as much."""
     calls = [call for call in mappings(json_object(record).get("toolCalls")) if call.get("id") == key]
     if not calls:
         return []
@@ -28,4 +28,4 @@ def revisions(record: bytes, key: str) -> list[Revision]:
         return [replace(revision, before=None if is_new else before, after=after, added=is_new)]
     if hunks := numbered_hunks(string(display.get("fileDiff"))):
         return [replace(revision, hunks=hunks)]
-    return []
+    return [revision] if revision.replacements else []
