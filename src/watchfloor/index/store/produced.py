@@ -83,8 +83,12 @@ def with_ancestors_sql(rids: str) -> str:
 
 def edits_of(connection: Connection, rids: Collection[int], since: int = 0) -> list[StoredEdit]:
     """The edits of a `family`, in order. `since` is the first position, and is for one session alone."""
-    own = _OWN.format(rids=number_list(rids))
-    query = f"SELECT {columns(StoredEdit)} FROM edits made {own} AND position >= ? {_IN_ORDER}"
+    # With two lower bounds, SQLite would seek to one of them and walk to the other.
+    query = f"""
+        SELECT {columns(StoredEdit)} FROM edits made JOIN sessions USING (rid)
+        WHERE rid IN ({number_list(rids)}) AND position >= max(first_own_position, ?)
+        {_IN_ORDER}
+    """
     return fetch_all(connection, StoredEdit, query, (since,))
 
 
