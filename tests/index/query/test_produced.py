@@ -102,6 +102,15 @@ def test_files_that_commands_touch_count_but_logs_and_probes_do_not(console, hom
     assert found(console, file="/work/shop/src/cart.py") == found(console, file="/work/shop/old.py") == [agent.id]
 
 
+def test_a_renamed_file_counts_once_and_is_found_by_both_names(console, home):
+    agent = started(home)
+    agent.edit("cart.py", "a", "b")
+    agent.run("git mv cart.py basket.py && mv docs manual")
+    agent.edit("basket.py", "b", "c")
+    assert counts(console, agent) == (1, 1, 1)
+    assert found(console, file="cart.py") == found(console, file="basket.py") == [agent.id]
+
+
 def test_a_subagents_work_counts_above_it_and_copied_history_does_not(console, home):
     clock = ticking()
     parent = started(home, clock=clock)

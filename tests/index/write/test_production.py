@@ -88,7 +88,7 @@ def produce(agent, chance):
     chance.choice(
         [
             lambda: agent.edit(name, chance.choice("abc"), chance.choice("abc") + "\nd"),
-            lambda: agent.run(chance.choice([f"echo x > {name}", f"rm {name}", "rm -r lib"])),
+            lambda: agent.run(chance.choice([f"echo x > {name}", f"rm {name}", "rm -r lib", f"mv {name} lib/tax.py"])),
             lambda: agent.run("git commit -am Cart", f"[main {sha}] Cart"),
             lambda: agent.run(*QUIET),
             lambda: agent.run("git log --oneline -1", f"{sha} Fix the cart"),

@@ -8,9 +8,11 @@ and go in another.
 from array import array
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
+from itertools import groupby
 from typing import Protocol
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from watchfloor.rules.produced.edits import How, names_one_file
 from watchfloor.rules.session.paths import is_temporary
@@ -22,6 +24,9 @@ _MAX_KNOWN_LINES = 5000
 class KeptEdit(Protocol):
     """An edit as the index has it."""
 
+    rid: int
+    position: int
+    step: int | None
     path: str
     how: How
     added: bytes
@@ -76,6 +81,9 @@ class NetFile(Struct, array_like=True):
     """It was changed in a way that no lines show, as by `sed -i` or by being renamed."""
     last_at: float | None = None
 
+    def exists(self) -> bool:
+        return not self.deleted and not self.moved_away
+
     def is_changed(self) -> bool:
         """False if it ends as it began. A renamed file counts under its new name."""
         if self.moved_away:
@@ -111,13 +119,41 @@ class NetFile(Struct, array_like=True):
 
 def apply_edits(files: dict[str, NetFile], edits: Iterable[KeptEdit]) -> None:
     """Change `files`, which are by path, as the edits did. Those must be in the order in which they were made."""
-    for edit in edits:
-        if edit.how in ("restored", "formatted"):
-            continue
-        for path in _paths_touched(edit, files):
-            if path not in files:
-                files[path] = NetFile(is_new=edit.how in ("added", "written"))
-            files[path].take(edit)
+    for _, of_one_step in groupby(edits, key=lambda edit: (edit.rid, edit.position, edit.step)):
+        together = list(of_one_step)
+        gone = [edit for edit in together if edit.by_shell and edit.how == "deleted"]
+        filled = [edit for edit in together if edit.how in ("written", "changed")]
+        # Only `mv` and `git mv` fill one path for each that they remove.
+        if gone and len(gone) == len(filled):
+            for source, target in zip(gone, filled, strict=True):
+                _move(files, source, target)
+        else:
+            for edit in together:
+                _apply(files, edit)
+
+
+def _apply(files: dict[str, NetFile], edit: KeptEdit) -> None:
+    if edit.how in ("restored", "formatted"):
+        return
+    for path in _paths_touched(edit, files):
+        if path not in files:
+            files[path] = NetFile(is_new=edit.how in ("added", "written"))
+        files[path].take(edit)
+
+
+def _move(files: dict[str, NetFile], source: KeptEdit, target: KeptEdit) -> None:
+    if source.path not in files and not is_temporary(source.path) and not _looks_like_file(source.path):
+        return  # A folder goes to the target or into it, depending on whether that was there.
+    moved = files.get(source.path) or NetFile(is_new=False)
+    # `jq . cart.json > /tmp/new.json && mv /tmp/new.json cart.json` renames nothing: it changes `cart.json`.
+    is_scratch = source.path not in files and is_temporary(source.path)
+    replaces = target.path in files and files[target.path].exists()
+    if is_scratch or replaces or not moved.exists() or not names_one_file(target.path):
+        _apply(files, source)
+        _apply(files, target)
+        return
+    files[source.path] = NetFile(is_new=True, moved_away=True, last_at=source.at)
+    files[target.path] = replace(moved, changed_unseen=True, last_at=target.at)
 
 
 def _paths_touched(edit: KeptEdit, known: dict[str, NetFile]) -> list[str]:
@@ -126,11 +162,15 @@ def _paths_touched(edit: KeptEdit, known: dict[str, NetFile]) -> list[str]:
     if edit.how != "deleted":
         return [edit.path] if names_one_file(edit.path) else []
     within = [path for path in known if lies_within(path, edit.path)]
-    # Only an extension tells `rm old.py` from `rm -r build`.
-    _, _, name = edit.path.rpartition("/")
-    if not within and "." in name.lstrip(".") and names_one_file(edit.path) and not is_temporary(edit.path):
+    if not within and _looks_like_file(edit.path) and not is_temporary(edit.path):
         return [edit.path]
     return within
+
+
+def _looks_like_file(path: str) -> bool:
+    """Only an extension tells `rm old.py` from `rm -r build`."""
+    _, _, name = path.rpartition("/")
+    return "." in name.lstrip(".") and names_one_file(path)
 
 
 def lies_within(path: str, place: str) -> bool:
