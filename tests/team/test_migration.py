@@ -77,6 +77,8 @@ def test_the_first_release_goes_on_pushing_and_viewing(open_console, url, home, 
     assert first_release("push", "--home", far, "--to", laptop, "--machine", "laptop")["sessions"] == 1
     assert sql(url, "SELECT count(*) FROM work WHERE machine = 'laptop'") == [(0,)]
     assert first_release("sessions", "--home", home, "--team", laptop)["total"] == 2
+    (warning,) = open_console(team=url).digest(machine="laptop").warnings
+    assert "missing for sessions of laptop" in warning
     usage = open_console(team=url).usage(machine="laptop")
     assert (usage.error, usage.total.tokens_in) == (None, open_console(home=far).usage().total.tokens_in)
 

@@ -1,7 +1,9 @@
 """Finding another machine's session by what it produced, and keeping file paths at home."""
 
+import subprocess
+
 import pytest
-from support import PASSING, one_turn
+from support import PASSING, WATCHFLOOR, eventually, one_turn
 from team_database import sql
 
 from watchfloor import BadInput
@@ -63,6 +65,20 @@ def test_a_row_says_what_it_produced_wherever_it_ran(view, author):
     (row,) = view().sessions(pr="12").rows
     assert (row.files_changed, row.commits, row.pull_requests) == (1, 1, [PULL_REQUEST])
     assert row.cost > 0
+
+
+def test_a_following_machine_sends_a_session_again_when_only_its_subagent_has_worked(
+    open_console, url, home, cache, far, stack
+):
+    agent = one_turn(ClaudeWriter(home))
+    helper = one_turn(ClaudeWriter(home, parent=agent))
+    words = [WATCHFLOOR, "push", "--home", home, "--cache", cache, "--to", url, "--machine", "box", "--follow"]
+    pusher = subprocess.Popen(list(map(str, words)), stderr=subprocess.DEVNULL)
+    stack.callback(lambda: (pusher.kill(), pusher.wait()))
+    viewer = open_console(home=far, team=url)
+    eventually(lambda: viewer.sessions(file="cart.py").total, 60)
+    helper.edit("shop/tax.py")
+    assert [row.id for row in eventually(lambda: viewer.sessions(file="tax.py").rows)] == [agent.id]
 
 
 def test_a_subject_and_a_path_are_masked_and_a_long_path_is_still_found(open_console, url, far):

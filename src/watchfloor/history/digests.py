@@ -1,5 +1,6 @@
 """Making a digest: choosing its period, gathering what was done in it, and adding that up."""
 
+from collections.abc import Sequence
 from datetime import date, tzinfo
 
 from msgspec.structs import replace
@@ -10,7 +11,7 @@ from watchfloor.model.dates import day_at
 from watchfloor.model.digest import Digest
 from watchfloor.model.filters import DebtFilter, DigestFilter, Filter, SessionFilter
 from watchfloor.rules.costs import Pricing
-from watchfloor.rules.digest.shares import SessionKey, projects_of, shares_of, totals_of
+from watchfloor.rules.digest.shares import SessionKey, Share, projects_of, shares_of, totals_of
 
 _MAX_OWED = 50_000
 _LATEST_SESSIONS = 50
@@ -67,8 +68,18 @@ def _of_period(history: History, period: Filter, today: date, pricing: Pricing) 
         total=totals_of(shares, pricing),
         projects=projects_of(shares, pricing),
         error=debt.error,
-        warnings=debt.warnings,
+        warnings=[*debt.warnings, *_warn_of_gaps(shares)],
     )
+
+
+def _warn_of_gaps(shares: Sequence[Share]) -> list[str]:
+    machines = sorted({share.session.key.machine or "" for share in shares if share.session.partly_sent})
+    if not machines:
+        return []
+    return [
+        f"Commits, pull requests and time are missing for sessions of {', '.join(machines)}. They were pushed by an"
+        " earlier watchfloor, or the team database awaits its migration."
+    ]
 
 
 def _last_day(end: float, zone: tzinfo) -> date:

@@ -17,7 +17,7 @@ from watchfloor.team.where import Viewpoint, Where
 
 _SELECT_SESSIONS = """
     SELECT machine, source, session, subagent, agent, project, branch, tokens,
-        item ->> 'parent', item ->> 'title', coalesce(item ->> 'branches', '[]')
+        item ->> 'parent', item ->> 'title', coalesce(item ->> 'branches', '[]'), item ? 'commits'
     FROM sessions
 """
 
@@ -36,6 +36,8 @@ def worked(connection: Connection, viewpoint: Viewpoint, period: Filter) -> list
     _add_spends(connection, Where(viewpoint, period), found)
     if schema_version(connection) > FIRST_FORMAT:
         _add_work(connection, Where(viewpoint, period), found)
+    else:
+        found = {key: replace(each, partly_sent=True) for key, each in found.items()}
     _add_ancestors(connection, found)
     return list(found.values())
 
@@ -43,7 +45,7 @@ def worked(connection: Connection, viewpoint: Viewpoint, period: Filter) -> list
 def _sessions(connection: Connection, where: str, values: dict[str, Any]) -> dict[SessionKey, Worked]:
     found = {}
     rows = connection.execute(f"{_SELECT_SESSIONS} WHERE {where}", values)
-    for machine, source, id, subagent, agent, project, branch, tokens, parent, title, branches in rows:
+    for machine, source, id, subagent, agent, project, branch, tokens, parent, title, branches, is_whole in rows:
         key = SessionKey(machine, source, id)
         main_branch = [branch] if branch else []  # The first release sends no other.
         found[key] = Worked(
@@ -55,6 +57,7 @@ def _sessions(connection: Connection, where: str, values: dict[str, Any]) -> dic
             project=project,
             branches=decode(branches, list[str]).value or main_branch,
             untimed=not tokens,
+            partly_sent=not is_whole,
         )
     return found
 

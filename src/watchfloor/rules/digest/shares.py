@@ -37,6 +37,8 @@ class Worked(Struct, kw_only=True):
     """All that it ever worked on, the one with the most work first."""
     untimed: bool = False
     """It reaches into the period, and has no replies that would say when it worked. A ledger may have none."""
+    partly_sent: bool = False
+    """Another machine has sent its cost and its debt, but could not send its commits and its time."""
     stints: list[Stint] = []
     spends: list[Spend] = []
     """Named by their branches."""
