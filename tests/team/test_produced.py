@@ -67,6 +67,12 @@ def test_a_row_says_what_it_produced_wherever_it_ran(view, author):
     assert row.cost > 0
 
 
+def test_usage_names_a_session_wherever_it_ran(view, author):
+    rows = view().usage(by="session").rows
+    named = {(row.title, row.source, row.parent) for row in rows}
+    assert {("Add the tax", "claude-code", None), ("Do it", "claude-code", author.id)} < named
+
+
 def test_a_following_machine_sends_a_session_again_when_only_its_subagent_has_worked(
     open_console, url, home, cache, far, stack
 ):

@@ -81,6 +81,8 @@ class CombinedHistory:
         other_spends = self._team.spends(wanted)
         usage = self._ask_local(lambda each: self._local.usage(each, other_spends), wanted)
         usage.error = self._team.error
+        if wanted.by == "session" and other_spends:
+            self._team.describe_sessions([row for row in usage.rows if row.source is None])
         return usage
 
     def worked(self, period: Filter) -> list[Worked]:

@@ -423,7 +423,7 @@ class UsageRow(Struct):
     parts: list["UsageRow"] = []
     """The same sums by model or by agent, if they were asked for."""
     agent: str | None = None
-    """This and the rest are given for a row that is a session. Another machine's has only its `agent`."""
+    """This and the rest are given for a row that is a session."""
     source: str | None = None
     title: str | None = None
     parent: str | None = None

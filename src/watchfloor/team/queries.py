@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from watchfloor.index.query.sharing import SessionStart
-from watchfloor.model.answers import Choices
+from watchfloor.model.answers import Choices, UsageRow
 from watchfloor.model.clock import iso
 from watchfloor.model.errors import UnknownValue
 from watchfloor.model.evidence import Debt, Evidence
@@ -14,7 +14,7 @@ from watchfloor.model.filters import DebtFilter, EvidenceFilter, Filter, Session
 from watchfloor.model.sessions import SessionRow
 from watchfloor.model.values import plural
 from watchfloor.rules.costs import SLOT, Spend
-from watchfloor.team.database import FIRST_FORMAT, NOT_MIGRATED, Connection, schema_version
+from watchfloor.team.database import FIRST_FORMAT, NOT_MIGRATED, Connection, can_be_stored, schema_version
 from watchfloor.team.decoding import decode
 from watchfloor.team.lookups import narrow_to_producers
 from watchfloor.team.where import IS_DUPLICATE, ON_BRANCH, SPENT_ON_BRANCH, Viewpoint, Where
@@ -140,6 +140,15 @@ def named_spends(connection: Connection, where: Where, name_sql: str) -> list[Sp
         replace(Spend.of_sums(name, slot, model, tier, speed, sums), agent=agent or "", recorded=recorded)
         for name, slot, model, tier, speed, agent, recorded, *sums in connection.execute(query, where.values)
     ]
+
+
+def describe_sessions(connection: Connection, rows: list[UsageRow]) -> None:
+    """Fill in what names each session, in rows that are by session."""
+    by_session = {(row.key, row.agent): row for row in rows if can_be_stored(row.key)}
+    query = "SELECT session, agent, source, item ->> 'title', item ->> 'parent' FROM sessions WHERE session = ANY(%s)"
+    for id, agent, source, title, parent in connection.execute(query, ([id for id, _ in by_session],)):
+        if row := by_session.get((id, agent)):
+            row.source, row.title, row.parent = source, title, parent
 
 
 def choices(connection: Connection, project: str | None) -> Choices:

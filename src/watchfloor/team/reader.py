@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from watchfloor.index.query.sharing import SessionStart, session_starts
 from watchfloor.index.write.catalog import Catalog
-from watchfloor.model.answers import Choices
+from watchfloor.model.answers import Choices, UsageRow
 from watchfloor.model.errors import UnknownValue
 from watchfloor.model.filters import DebtFilter, EvidenceFilter, Filter, SessionFilter, UsageFilter
 from watchfloor.rules.costs import Spend
@@ -43,6 +43,9 @@ class TeamReader:
 
     def spends(self, wanted: UsageFilter) -> list[Spend]:
         return self._filtered(queries.spends, wanted, otherwise=[])
+
+    def describe_sessions(self, rows: list[UsageRow]) -> None:
+        self._link.ask(lambda connection: queries.describe_sessions(connection, rows), otherwise=None)
 
     def worked(self, period: Filter) -> list[Worked]:
         return self._filtered(digest.worked, period, otherwise=[])

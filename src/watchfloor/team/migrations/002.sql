@@ -27,7 +27,7 @@ CREATE TABLE work (
     LIKE evidence,
     key text COLLATE "C",  -- What a filter looks up: a file's name, the start of a hash, a pull request's number.
     -- So these rows go with their session, also when it is replaced by a release that does not know this table.
-    FOREIGN KEY (session, machine, source) REFERENCES sessions ON DELETE CASCADE
+    FOREIGN KEY (session, machine, source) REFERENCES sessions ON DELETE CASCADE ON UPDATE CASCADE
 );
 CREATE INDEX ON work (session, machine);
 CREATE INDEX ON work (key) WHERE key IS NOT NULL;
