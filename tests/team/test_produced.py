@@ -25,7 +25,7 @@ def author(home):
     agent = ClaudeWriter(home)
     agent.prompt("Add the tax")
     helper = ClaudeWriter(home, parent=agent)
-    helper.prompt("Do it")
+    helper.prompt("Write the module for the tax")
     helper.edit("shop/tax_100%.py")
     helper.run("git commit -a", f"[tax {SHA[:9]}] Add the tax\n 1 file changed, 1 insertion(+)")
     helper.run("gh pr create --fill", PULL_REQUEST)
@@ -70,7 +70,7 @@ def test_a_row_says_what_it_produced_wherever_it_ran(view, author):
 def test_usage_names_a_session_wherever_it_ran(view, author):
     rows = view().usage(by="session").rows
     named = {(row.title, row.source, row.parent) for row in rows}
-    assert {("Add the tax", "claude-code", None), ("Do it", "claude-code", author.id)} < named
+    assert {("Add the tax", "claude-code", None), ("Write the module for the tax", "claude-code", author.id)} < named
 
 
 def test_a_following_machine_sends_a_session_again_when_only_its_subagent_has_worked(
