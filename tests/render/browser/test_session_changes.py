@@ -3,7 +3,7 @@
 import pytest
 from hostile import HOSTILE
 from playwright.sync_api import expect
-from support import FAILING, PASSING, ticking
+from support import FAILING, PASSING, eventually, ticking
 
 from watchfloor.demo.transcripts import ClaudeWriter
 
@@ -103,6 +103,13 @@ def test_what_is_not_exact_says_why_and_weakened_tests_are_noted(open_view, home
     cart.locator("summary").click()
     expect(cart.locator(".reason")).to_contain_text("command")
     expect(cart.locator(".edits")).to_contain_text("by a command")
+
+
+def test_a_formatter_that_ran_after_the_edits_is_told_of(client, author):
+    address = f"/part/file?id={author.id}&path=shop/tax.py"
+    assert "formatter" not in client.get(address).text
+    author.run("ruff format .", "1 file reformatted")
+    assert eventually(lambda: "A formatter ran afterwards" in client.get(address).text)
 
 
 def test_a_long_diff_loads_on_request_and_follows_the_session_and_back_returns_to_it(open_view, author):
