@@ -38,6 +38,7 @@ from watchfloor.render.views import (
     usage,
 )
 from watchfloor.rules.notes.kinds import NOTE_KINDS
+from watchfloor.rules.session.titles import own_words
 from watchfloor.rules.verdicts.debt import DEBT_KINDS
 
 STATIC = Path(__file__).with_name("static")
@@ -63,6 +64,7 @@ _FILTERS = {
     "markdown": _markdown,
     "marked": hits.marked,
     "one_line": one_line,
+    "own_words": own_words,
     "plural": plural,
     "thousands": figures.thousands,
     "tokens": figures.tokens,

@@ -15,7 +15,8 @@ def open_outcome(serve, open_page, id, *options):
 
 def test_it_has_what_was_asked_the_closing_message_with_its_claims_and_what_is_owed(serve, open_page, home):
     agent = ClaudeWriter(home, clock=ticking())
-    for prompt in ("Fix the cart", "And the tax", "And the rounding"):
+    wrapped = "<system_instruction>Be brief.</system_instruction>\nFix the cart"
+    for prompt in (wrapped, "And the tax", "And the rounding"):
         one_turn(agent, prompt)
     one_turn(agent, "Now the coupons", FAILING, 1, "Coupons work. " * 400 + "\n\nAll tests pass.")
     page = open_outcome(serve, open_page, agent.id)

@@ -60,6 +60,11 @@ def topic(prompt: str) -> str:
     return line if _says_something(line) else ""
 
 
+def own_words(prompt: str) -> str:
+    """A prompt without the blocks that a tool put before the user's words. All of it, if nothing else is there."""
+    return _without_wrappers(prompt) or prompt
+
+
 def note_topic(summary: Summary, prompt: str) -> None:
     """Name the session by its first prompt that says something.
 
