@@ -79,10 +79,13 @@ def test_a_session_counts_for_each_branch_with_what_it_did_there(view, two_days)
 
 def test_a_period_or_a_branch_has_only_its_own_part(view, two_days):
     console = view()
-    whole = branches(console.digest(since=MONDAY))
-    assert branches(console.digest(since=MONDAY, until=MONDAY)) == {"cart": whole["cart"]}
-    assert branches(console.digest(since=TUESDAY)) == {"tax": whole["tax"]}
-    assert branches(console.digest(since=MONDAY, branch="cart")) == {"cart": whole["cart"]}
+
+    def totals(**given):
+        return {name: branch.total for name, branch in branches(console.digest(**given)).items()}
+
+    whole = totals(since=MONDAY)
+    assert totals(since=MONDAY, until=MONDAY) == totals(since=MONDAY, branch="cart") == {"cart": whole["cart"]}
+    assert totals(since=TUESDAY) == {"tax": whole["tax"]}
     assert console.digest(since=MONDAY, project="other").projects == []
 
 
@@ -173,6 +176,15 @@ def test_a_busy_week_fits_a_page_and_full_gives_it_all(console, home):
     assert "84 sessions · 84 commits" in page
     assert "and 24 more (56 sessions · 56 commits" in page
     assert all(f"{number:07x} Add piece{number} " in everything for number in range(84))
+
+
+@pytest.mark.parametrize(("names", "times"), [(("main", "cart"), 1), (("cart", "tax", "docs"), 0)])
+def test_a_title_is_not_repeated_under_each_branch_that_its_session_touched(console, home, names, times):
+    agent = ClaudeWriter(home, clock=Clock())
+    for number, name in enumerate(names):
+        agent.branch = name
+        ship(agent, "Review all open pull requests", f"aaaaaa{number}", f"Mend the {name} module")
+    assert as_markdown(console.digest()).count("Review all open") == times
 
 
 def test_chores_and_chat_give_way_to_what_was_done(console, home):

@@ -32,6 +32,8 @@ class Topic(Struct, kw_only=True):
     title: str
     subagent: bool
     """An agent started it, and the records do not say which."""
+    focused: bool
+    """This branch had most of its work in the period, and at most one other had any. Else its title may not fit."""
     active_seconds: int
 
 

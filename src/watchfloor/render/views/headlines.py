@@ -37,16 +37,19 @@ _SHARED_WORDS = 0.6
 
 def best_points(branches: Sequence[BranchDigest], most: int) -> list[str]:
     """A few lines that sum up the work. Chores and spoken titles serve only where there is nothing better."""
-    titles = [topic.title for topic in distinct_topics(branches)]
+    topics = distinct_topics(branches)
+    titles = [topic.title for topic in topics]
     subjects = [commit.subject or "" for branch in branches for commit in distinct_commits(branch)]
-    headings = list(filter(_is_heading, titles))
+    # "Review all open pull requests" does not describe each of the five branches that its session touched.
+    headings = [topic.title for topic in topics if topic.focused and _is_heading(topic.title)]
     deeds = sorted(filter(_is_deed, subjects), key=lambda subject: not _FEATURE.match(subject))
     # The main session names the aim, and the commits say what came of it, new features first.
     telling = [*headings[:1], *deeds, *headings[1:]]
     if telling:
         return _without_repeats(telling, most)
-    wordy_first = sorted([*titles, *subjects], key=lambda text: len(_words(text)) < _FEWEST_WORDS)
-    return _without_repeats(wordy_first, max(1, most - 1))
+    others = [*subjects, *sorted(titles, key=lambda title: not _is_heading(title))]
+    wordy = [text for text in others if len(_words(text)) >= _FEWEST_WORDS]
+    return _without_repeats(wordy or others, max(1, most - 1))
 
 
 def all_points(branch: BranchDigest) -> list[str]:
@@ -60,7 +63,7 @@ def distinct_topics(branches: Iterable[BranchDigest]) -> list[Topic]:
     """One for each title, the most work first. A session that is started again often has the same first prompt."""
     by_title: dict[str, Topic] = {}
     topics = [topic for branch in branches for topic in branch.topics]
-    for topic in sorted(topics, key=lambda topic: (topic.subagent, -topic.active_seconds)):
+    for topic in sorted(topics, key=lambda topic: (topic.subagent, not topic.focused, -topic.active_seconds)):
         if topic.title:
             by_title.setdefault(topic.title.casefold(), topic)
     return list(by_title.values())

@@ -14,6 +14,8 @@ from watchfloor.rules.digest.stints import Stint
 
 _COMMIT_SECONDS = 10 * MINUTE
 _PULL_REQUEST_SECONDS = 30 * MINUTE
+_BRANCHES_OF_ONE_TASK = 2
+"""A task often starts on main, and moves to a branch of its own."""
 _DETACHED = "HEAD"
 """What Claude Code records where there is no branch, as during a rebase."""
 
@@ -68,6 +70,8 @@ class Share(Struct):
     commits: list[MadeCommit] = field(default_factory=list)
     pull_requests: list[OpenedPullRequest] = field(default_factory=list)
     owed: list[Debt] = field(default_factory=list)
+    focused: bool = False
+    """As in a `Topic`."""
 
 
 def shares_of(worked: Sequence[Worked]) -> list[Share]:
@@ -81,7 +85,19 @@ def shares_of(worked: Sequence[Worked]) -> list[Share]:
     pull_requests = [(pull_request, each) for each in worked for pull_request in each.pull_requests]
     for pull_request, each in sorted(pull_requests, key=_by_time):
         sharing.add_pull_request(pull_request, each)
-    return list(sharing.shares.values())
+    shares = list(sharing.shares.values())
+    _mark_focused(shares)
+    return shares
+
+
+def _mark_focused(shares: Sequence[Share]) -> None:
+    by_session: dict[SessionKey, list[Share]] = {}
+    for share in shares:
+        by_session.setdefault(share.session.key, []).append(share)
+    for own in by_session.values():
+        if len(own) <= _BRANCHES_OF_ONE_TASK:
+            main = max(own, key=lambda share: share.seconds + len(share.commits) * _COMMIT_SECONDS)
+            main.focused = True
 
 
 def _by_time(pair: tuple[MadeCommit | OpenedPullRequest, Worked]) -> str:
@@ -219,6 +235,7 @@ def _topics(shares: Iterable[Share]) -> list[Topic]:
             agent=share.session.agent,
             title=share.session.title,
             subagent=share.session.subagent,
+            focused=share.focused,
             active_seconds=round(share.seconds),
         )
         for share in sorted(shares, key=rank)
