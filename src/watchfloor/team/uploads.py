@@ -35,15 +35,6 @@ class Terms(Struct, kw_only=True, frozen=True):
     """The paths of edited files may leave the machine."""
 
 
-class _File(Struct):
-    path: str
-
-
-class _Time(Struct):
-    branch: str | None
-    seconds: float
-
-
 class SessionUpload(Struct, kw_only=True):
     """All of one session's rows in the team database."""
 
@@ -116,7 +107,7 @@ def _work_rows(shared: SharedSession) -> Iterator[Columns]:
     """Each `key` is taken from what was masked."""
     for file in shared.files:
         # A long path loses its start, since it is looked up by its end.
-        item = _outgoing(_File(masked(file.path)[-MAX_TEXT:]))
+        item = _safe({"path": masked(file.path)[-MAX_TEXT:]})
         yield _work_columns("file", iso(file.last_at), item, key=basename(item["path"]))
     for commit in shared.commits:
         item = _outgoing(commit)
@@ -124,8 +115,10 @@ def _work_rows(shared: SharedSession) -> Iterator[Columns]:
     for pull_request in shared.pull_requests:
         item = _outgoing(pull_request)
         yield _work_columns("pull_request", pull_request.when, item, key=basename(item["url"]))
+    branches = {name: _safe(masked(name)) for name in {stint.branch for stint in shared.stints}}
     for stint in shared.stints:
-        yield _work_columns("time", iso(stint.at), _outgoing(_Time(stint.branch, round(stint.seconds, 3))))
+        item = {"branch": branches[stint.branch], "seconds": round(stint.seconds, 3)}
+        yield _work_columns("time", iso(stint.at), item)
 
 
 def _work_columns(kind: str, at: str | None, item: dict[str, Any], key: str | None = None) -> Columns:
