@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("id")
-@options_of(reads.CHANGES, without=["session", "patches"])
+@options_of(reads.CHANGES, without=["session"])
 @click.option("--patch", is_flag=True, help="Print a patch for `git apply`, with secrets masked.")
 @click.option("--exact", is_flag=True, help="Leave out of the patch the files that are not exact.")
 @click.option("--secrets", is_flag=True, help="Do not mask secrets in the patch.")
@@ -31,11 +31,15 @@ def changes(console: "Console", id: str, patch: bool, exact: bool, secrets: bool
     """The files that a session and its subagents changed, its commits and its pull requests."""
     if patch and as_json:
         raise click.UsageError("Give either --patch or --json. The JSON has the patches too.")
+    if given["patches"] is not None and not as_json:
+        raise click.UsageError("--patches and --no-patches go with --json. For a patch to apply, give --patch.")
     if (exact or secrets) and not patch:
         raise click.UsageError("--exact and --secrets go with --patch.")
     update_index(console)
     given["session"] = console.resolve(id, given["source"])
-    found = reads.CHANGES.ask(console, given | {"patches": patch or as_json})
+    if not as_json:
+        given["patches"] = patch
+    found = reads.CHANGES.ask(console, given)
     if as_json:
         print_json(found)
         return
