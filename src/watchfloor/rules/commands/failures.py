@@ -70,10 +70,11 @@ def explain_failure(kind: str, output: str) -> Failure:
         # If git gives no reason of its own, a hook refused, and what its checks printed is the reason.
         if why := _first_message(REFUSALS, output):
             return Failure(why)
-        failure = _failed_tests(output) or _errors(kind, output)
+        failure = _failed_tests(_formats_with_signs(output), output) or _errors(kind, output)
         return Failure(failure.why or _obstacle(output))
     if kind == "tests":
-        return _failed_tests(output) or _unnamed_test_failure(output)
+        runners = _formats_with_signs(output)
+        return _failed_tests(runners, output) or _unnamed_test_failure(runners, output)
     failure = _errors(kind, output)
     return replace(failure, why=failure.why or _obstacle(output))
 
@@ -81,12 +82,12 @@ def explain_failure(kind: str, output: str) -> Failure:
 # Tests
 
 
-def _failed_tests(output: str) -> Failure | None:
+def _failed_tests(runners: list[TestFormat], output: str) -> Failure | None:
     """None if no failing test is named. A task may have run several runners, so every format is tried."""
     tests: list[str] = []
     places: list[str] = []
     complete = True
-    for runner in _formats_with_signs(output):
+    for runner in runners:
         failed = _first_matches(runner.tests, output)
         names = _groups("test", failed)
         if set(names) <= set(tests):  # CTest lists the tests that GoogleTest has named already.
@@ -106,10 +107,9 @@ def _failed_tests(output: str) -> Failure | None:
     )
 
 
-def _unnamed_test_failure(output: str) -> Failure:
+def _unnamed_test_failure(runners: list[TestFormat], output: str) -> Failure:
     """The tests did not compile or load, or their names were cut off."""
     failure = _errors("tests", output)
-    runners = _formats_with_signs(output)
     matches = [found for runner in runners for found in _all_matches(runner.places, output)]
     places = _distinct(_groups("place", matches)) or failure.places
     why = failure.why

@@ -28,6 +28,7 @@ _ANY_SCRIPT = "./script"
 """A command that may run anything, so that its checks are known by their output alone."""
 _USER_RAN = re.compile(r"\b[1-9]\d{0,8} passed\b|\b[Ii](?: have|'ve| just)? (?:re-?)?r[au]n\b.{0,60}\b(?:pass|green)")
 _USER_RAN_CHARACTERS = 500
+_IN_PASTED_OUTPUT = (" pass", " fail", "FAIL", "PASS", "\nok ", "\nOK", " issues", "SUCCESS", " error")
 _LINE_NUMBER = re.compile(r"^ {0,6}\d{1,7}[→\t]", re.MULTILINE)  # A tool that reads files puts "    12→" before a line.
 
 
@@ -80,7 +81,8 @@ class Tracker(Struct, omit_defaults=True):
         """People run the tests themselves and tell of it or paste the output, which the agent then speaks of."""
         if _USER_RAN.search(text, 0, _USER_RAN_CHARACTERS):
             self.work.note_hidden_check(at)
-        if "\n" not in text:
+        # Most prompts of several lines are prose, in which no runner has left a sign.
+        if "\n" not in text or not any(word in text for word in _IN_PASTED_OUTPUT):
             return
         if any(found.kind in CHECKS for found in outcomes(plan(_ANY_SCRIPT), text, exit=None, ended=True)):
             self.work.note_hidden_check(at)
