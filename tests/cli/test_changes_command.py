@@ -22,7 +22,7 @@ def test_the_summary_has_files_checks_commits_and_what_is_not_exact(editor, run)
 
     assert lines[1:4] == [
         "cart.py modified +1 -1 tests passed exact",
-        "tax.py modified +0 -0 no check passed not exact",
+        "tax.py modified ? ? no check passed not exact",
         "2 files changed, +1 -1.",
     ]
     assert lines[4].startswith("Not exact: tax.py. Only shell commands")

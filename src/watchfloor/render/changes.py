@@ -22,12 +22,17 @@ def check_in_words(file: ChangedFile) -> str:
     return "no check passed" if file.needs_check else ""
 
 
+def has_counts(file: ChangedFile) -> bool:
+    """`+0 -0` on a file that only `sed -i` touched would read as no change."""
+    return file.exact or bool(file.added or file.removed)
+
+
 def file_in_words(file: ChangedFile) -> str:
     """For example `modified · +3 -1 · tests passed after its last edit`."""
     check = check_in_words(file)
     return dotted(
         file.status,
-        f"+{file.added:,} -{file.removed:,}",
+        f"+{file.added:,} -{file.removed:,}" if has_counts(file) else None,
         check and f"{check} after its last edit",
         "a formatter ran later" if file.formatter_ran else None,
         file.reason and f"Not exact. {file.reason}",

@@ -12,7 +12,7 @@ from watchfloor.cli.places import with_console
 from watchfloor.cli.progress import update_index
 from watchfloor.model.changes import ChangedFile, Changes
 from watchfloor.model.values import plural
-from watchfloor.render.changes import check_in_words, commit_in_words, name_in_words, totals_in_words
+from watchfloor.render.changes import check_in_words, commit_in_words, has_counts, name_in_words, totals_in_words
 from watchfloor.render.figures import plain
 
 if TYPE_CHECKING:
@@ -58,8 +58,8 @@ def _print_summary(found: Changes, file_asked_for: str | None) -> None:
         (
             name_in_words(file),
             file.status,
-            f"+{file.added}",
-            f"-{file.removed}",
+            f"+{file.added}" if has_counts(file) else "?",
+            f"-{file.removed}" if has_counts(file) else "?",
             Coloured(check_in_words(file), "" if file.check else "yellow"),
             _exactness(file),
         )
