@@ -217,3 +217,9 @@ def test_text_from_records_stays_text(console, home, text):
 def test_the_markdown_is_masked(console, home):
     ship(ClaudeWriter(home, clock=Clock()), "Go", "aaaaaa1", "Use the key sk-" + "a1B2" * 8)
     assert "a1B2" not in as_markdown(console.digest(), full=True)
+
+
+@pytest.mark.parametrize("given", [{"since": "monday"}, {"days": 2}])
+@pytest.mark.parametrize("now", [f"{MONDAY}T18:00:00Z", f"{TUESDAY}T08:00:00Z"])
+def test_without_until_nothing_later_than_now_counts(open_console, two_days, now, given):
+    assert list(branches(open_console(now=now).digest(tz="UTC", **given))) == ["cart"]

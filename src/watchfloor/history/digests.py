@@ -6,7 +6,7 @@ from datetime import date, tzinfo
 from msgspec.structs import replace
 
 from watchfloor.history.base import History
-from watchfloor.model.clock import instant
+from watchfloor.model.clock import instant, iso
 from watchfloor.model.dates import day_at
 from watchfloor.model.digest import Digest
 from watchfloor.model.filters import DebtFilter, DigestFilter, Filter, SessionFilter
@@ -18,15 +18,17 @@ _LATEST_SESSIONS = 50
 
 
 def digest(history: History, wanted: DigestFilter, now: float, pricing: Pricing) -> Digest:
-    """Without `since`, it covers the filter's `days` up to the latest on which there was work."""
+    """Without `until` it ends now. Without `since`, it covers `days` up to the latest on which there was work."""
     today = day_at(now, wanted.zone())
+    until_now = iso(now + 1)  # An instant is the first outside a period, and this second belongs inside.
     narrowing = Filter(**{name: getattr(wanted, name) for name in Filter.__struct_fields__})
     if wanted.since is not None:
-        return _of_period(history, narrowing, today, pricing)
+        return _of_period(history, replace(narrowing, until=wanted.until or until_now), today, pricing)
 
     def ending_on(day: date) -> Digest:
         first_day = date.fromordinal(max(1, day.toordinal() - wanted.days + 1))
-        period = replace(narrowing, since=str(first_day), until=wanted.until or str(day))
+        end_of_day = until_now if day == today else str(day)
+        period = replace(narrowing, since=str(first_day), until=wanted.until or end_of_day)
         return _of_period(history, period, today, pricing)
 
     _, end = wanted.span()
@@ -61,9 +63,10 @@ def _of_period(history: History, period: Filter, today: date, pricing: Pricing) 
     zone = period.zone()
     start, end = period.span()
     first_day = today if start is None else day_at(start, zone)
+    last_day = today if end is None else _last_day(end, zone)
     return Digest(
         since=str(first_day),
-        until=str(max(first_day, today) if end is None else _last_day(end, zone)),
+        until=str(max(first_day, last_day)),
         tz=str(zone),
         total=totals_of(shares, pricing),
         projects=projects_of(shares, pricing),
