@@ -223,3 +223,32 @@ def test_the_markdown_is_masked(console, home):
 @pytest.mark.parametrize("now", [f"{MONDAY}T18:00:00Z", f"{TUESDAY}T08:00:00Z"])
 def test_without_until_nothing_later_than_now_counts(open_console, two_days, now, given):
     assert list(branches(open_console(now=now).digest(tz="UTC", **given))) == ["cart"]
+
+
+def points(console):
+    return [line.removeprefix("  - ") for line in as_markdown(console.digest()).splitlines() if line.startswith("  - ")]
+
+
+@pytest.mark.parametrize("title", ["Fix the cart total", "can you look at this?"])
+def test_a_title_is_said_once_in_a_project(console, home, title):
+    clock = Clock()
+    for name in ("cart", "tax", "main"):
+        agent = on_branch(home, clock, name)
+        agent.prompt(title)
+        agent.say("Done.")
+    assert points(console) == [title]
+
+
+@pytest.mark.parametrize("title", ["/bmad-dev-story", "/bmad-dev-story · 2. I agree with your recommendations"])
+def test_a_bare_command_gives_way_to_any_other_line(console, home, title):
+    ship(ClaudeWriter(home, clock=Clock()), title, "aaaaaa1", "chore: tidy")
+    assert points(console) == ["chore: tidy"]
+
+
+def test_a_long_command_leaves_room_for_how_it_failed(client, console, home):
+    agent = ClaudeWriter(home, clock=Clock())
+    agent.prompt("Fix the cart")
+    agent.run("pytest " + " ".join(f"tests/test_part_{number}.py" for number in range(9)), FAILING, 1)
+    agent.say("It fails.")
+    assert "… failed: 1 failed" in as_markdown(console.digest())
+    assert "… failed: 1 failed" in client.get("/part/latest-day").text

@@ -12,14 +12,12 @@ from watchfloor.render.views import headlines
 from watchfloor.rules.text.secrets import masked
 
 # How much fits a page.
-_POINTS = 3
-_MAX_POINTS = 6
-_COMMITS_FOR_A_FURTHER_POINT = 15
 _OTHER_PROJECTS = 6
 _NAMED_BRANCHES = 4
 _PULL_REQUESTS = 8
 _OWED = 5
 _LINE_CHARACTERS = 100
+_DEBT_CHARACTERS = 140
 _NAME_CHARACTERS = 70
 
 _MARKUP = re.compile(
@@ -54,8 +52,9 @@ def _lines(digest: Digest, full: bool) -> Iterator[str]:
         yield from ("", f"## {_project_name(project)}", "")
         if len(tellings) > 1 and len(project.branches) > 1:
             yield from (_sums(project.total), "")
+        summaries = headlines.summaries(project)
         for branch in main:
-            yield from _branch(branch, full)
+            yield from _branch(summaries[branch.branch], full)
         if minor:
             yield _minor_branches(minor)
     yield from _other_projects([telling.project for telling in tellings if not telling.main])
@@ -79,10 +78,10 @@ def _facts(branches: Sequence[BranchDigest], full: bool = False) -> str:
     return " · ".join(filter(None, facts))
 
 
-def _branch(branch: BranchDigest, full: bool) -> Iterator[str]:
+def _branch(summary: headlines.Summary, full: bool) -> Iterator[str]:
+    branch = summary.branch
     yield _item(f"**{_branch_name(branch)}**", _facts([branch], full))
-    most = min(_MAX_POINTS, _POINTS + branch.total.commits // _COMMITS_FOR_A_FURTHER_POINT)
-    points = headlines.all_points(branch) if full else headlines.best_points([branch], most)
+    points = headlines.all_points(branch) if full else [point.text for point in summary.points]
     for point in points:
         yield "  - " + _BLOCK_START.sub(r"\g<number>\\", _text(point))
 
@@ -96,7 +95,7 @@ def _other_projects(projects: Sequence[ProjectDigest]) -> Iterator[str]:
     if projects:
         yield from ("", "## Other projects", "")
     for project in projects[:_OTHER_PROJECTS]:
-        points = map(_text, headlines.best_points(project.branches, 1))
+        points = [_text(point.text) for point in headlines.best_points(project.branches, 1)]
         yield _item(": ".join([f"**{_project_name(project)}**", *points]), _facts(project.branches))
     if rest := projects[_OTHER_PROJECTS:]:
         names = _some([_project_name(project) for project in rest], _NAMED_BRANCHES)
@@ -113,7 +112,7 @@ def _owed(digest: Digest, full: bool) -> Iterator[str]:
         place = _branch_name(each.branch)
         if len(digest.projects) > 1:
             place = f"{_project_name(each.project)}, {place}"
-        yield f"- **{place}**: {_text(each.debt.detail)}"
+        yield f"- **{place}**: {_text(view.owed_in_words(each.debt), _DEBT_CHARACTERS)}"
     if rest := owed[len(shown) :]:
         yield f"- And {len(rest):,} more: {_text(view.owed_by_kind([each.debt for each in rest]))}"
 

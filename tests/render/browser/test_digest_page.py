@@ -65,3 +65,16 @@ def test_the_top_bar_fits_a_small_phone_in_two_rows(serve, open_page, home):
     boxes = [link.bounding_box() for link in page.locator(".top nav a").all()]
     assert (len(boxes), len({box["y"] for box in boxes}), len({box["height"] for box in boxes})) == (8, 2, 1)
     assert page.evaluate("document.documentElement.scrollWidth") <= 320
+
+
+def test_the_markdowns_lines_come_first_and_a_title_stands_once(serve, open_page, home):
+    clock = ticking()
+    for _ in range(3):
+        agent = ClaudeWriter(home, clock=clock)
+        agent.prompt("can you look at this?")
+        agent.say("Done.")
+    ship(ClaudeWriter(home, clock=clock), "Round each line")
+    page = open_page(serve().ready().url + "digest")
+    expect(page.locator(".digest li a:visible")).to_have_text(["Fix the cart total", "Round each line"])
+    page.click(".digest summary")
+    expect(page.locator(".digest details a")).to_have_text(["can you look at this?", "session 2", "session 3"])

@@ -10,13 +10,15 @@ from watchfloor.model.answers import UsageRow
 from watchfloor.model.dates import Dates
 from watchfloor.model.digest import BranchDigest, Digest, ProjectDigest, Totals
 from watchfloor.model.evidence import Debt
-from watchfloor.model.values import plural
+from watchfloor.model.values import one_line, plural
 from watchfloor.render.figures import cost_note, cost_text, in_words, work_time
 from watchfloor.rules.digest.shares import weight
 
 MAX_BRANCHES = 12
 """How many branches are told in full. A page holds no more, with their commits."""
 _GRAVE_DEBT = ("failing_check", "unbacked_claim")
+_COMMAND_CHARACTERS = 45
+_FAILED_COMMAND = re.compile(r"(?P<command>.+?)(?P<outcome> failed(?:[:,.(]| [(a-z]|$).*)", re.DOTALL)
 _NUMBER_AT_END = re.compile(r"/(\d+)/?$")
 
 
@@ -138,6 +140,14 @@ def owed_in_order(digest: Digest) -> list[Owed]:
     ]
     owed.sort(key=lambda each: each.debt.when or "", reverse=True)
     return sorted(owed, key=lambda each: each.debt.kind not in _GRAVE_DEBT)
+
+
+def owed_in_words(debt: Debt) -> str:
+    """Its detail with a long command shortened, so that a line has room for how that failed."""
+    found = _FAILED_COMMAND.fullmatch(debt.detail)
+    if debt.kind != "failing_check" or found is None:
+        return debt.detail
+    return one_line(found["command"], _COMMAND_CHARACTERS) + found["outcome"]
 
 
 def owed_by_kind(owed: Sequence[Debt]) -> str:
