@@ -17,13 +17,24 @@ class Frame:
         self._console = console
         self._banner = banner
 
-    def page(self, request: Request, name: str, code: int = 200, warning: str | None = None, **values: Any) -> Response:
-        """A whole page. Its frame needs the time, the sources and their warnings, to which `warning` is added."""
+    def page(
+        self,
+        request: Request,
+        name: str,
+        code: int = 200,
+        warning: str | None = None,
+        drawn_by: str | None = None,
+        **values: Any,
+    ) -> Response:
+        """A whole page. Its frame needs the time, the sources and their warnings, to which `warning` is added.
+
+        `drawn_by` names a template that stands in for the page's own.
+        """
         now = self._console.scene().generated_at
         status = self._console.status()
         if warning and warning not in status.warnings:
             status.warnings.append(warning)
-        template = f"pages/{name}.html"
+        template = f"pages/{drawn_by or name}.html"
         return render(request, template, code, page=name, status=status, banner=self._banner, now=now, **values)
 
 

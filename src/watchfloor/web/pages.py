@@ -1,5 +1,6 @@
 """The Floor and the lists. Each checks its query against a read, asks the console, and hands that to a template."""
 
+from collections.abc import Callable
 from typing import Annotated, Any
 from urllib.parse import unquote
 
@@ -36,14 +37,14 @@ class Pages:
     def routes(self) -> list[Route]:
         return [
             Route("/", self._floor),
-            Route("/digest", self._digest),
+            self._with_form("digest", self._digest),
             Route("/overview", self._overview),
-            Route("/sessions", self._sessions),
-            Route("/debt", self._debt),
-            Route("/flags", self._flags),
-            Route("/evidence", self._evidence),
-            Route("/usage", self._usage),
-            Route("/search", self._search),
+            self._with_form("sessions", self._sessions),
+            self._with_form("debt", self._debt),
+            self._with_form("flags", self._flags),
+            self._with_form("evidence", self._evidence),
+            self._with_form("usage", self._usage),
+            self._with_form("search", self._search),
             Route("/sources", self._sources),
             Route("/part/latest-day", self._latest_day_part),
             Route("/part/stream", self._streams.html),
@@ -51,6 +52,20 @@ class Pages:
 
     def error(self, request: Request, message: str, code: int) -> Response:
         return self._frame.page(request, "error", code=code, message=message)
+
+    def _with_form(self, name: str, answer: Callable[[Request], Response]) -> Route:
+        """The route of a page with a form of filters. A wrong value keeps the form, with all that was typed."""
+
+        def answer_or_ask_again(request: Request) -> Response:
+            try:
+                return answer(request)
+            except BadInput as error:
+                choices = self._console.choices(request.query_params.get("project"))
+                return self._frame.page(
+                    request, name, code=400, drawn_by="wrong_filter", message=str(error), choices=choices
+                )
+
+        return Route(f"/{name}", answer_or_ask_again)
 
     def _floor(self, request: Request) -> Response:
         scene = self._console.scene()
