@@ -252,3 +252,13 @@ def test_a_long_command_leaves_room_for_how_it_failed(client, console, home):
     agent.say("It fails.")
     assert "… failed: 1 failed" in as_markdown(console.digest())
     assert "… failed: 1 failed" in client.get("/part/latest-day").text
+
+
+def test_a_title_does_not_stand_under_a_branch_that_its_session_only_passed_through(console, home):
+    agent = on_branch(home, Clock(), "main")
+    agent.prompt("Fix the cart and the tax")
+    agent.run("git switch -c cart")
+    for number, name in enumerate(("cart", "tax")):
+        agent.branch = name
+        commit(agent, f"aaaaaa{number}", f"Mend the {name} module")
+    assert sorted(points(console)) == ["Mend the cart module", "Mend the tax module"]

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from watchfloor.model.changes import MadeCommit
+from watchfloor.model.clock import MINUTE
 from watchfloor.model.digest import BranchDigest, ProjectDigest, Topic
 
 _SPOKEN = re.compile(
@@ -85,6 +86,7 @@ def best_points(branches: Sequence[BranchDigest], most: int, said: Collection[st
     Titles whose case-folded text is in `said` are passed over.
     """
     titles = [title for title in _titles(branches) if title.text and title.text.casefold() not in said]
+    titles = [title for title in titles if not all(map(_only_passed_through, title.topics))]
     commits = [commit for branch in branches for commit in distinct_commits(branch)]
     subjects = [Point(commit.subject or "", commit=commit) for commit in commits]
     # "Review all open pull requests" does not describe each of the five branches that its session touched.
@@ -130,6 +132,11 @@ def _commits_in_order(branch: BranchDigest) -> list[MadeCommit]:
 
 def _is_heading(title: str) -> bool:
     return len(_words(title)) >= _FEWEST_WORDS and not _SPOKEN.search(title)
+
+
+def _only_passed_through(topic: Topic) -> bool:
+    """Whether its session did its work elsewhere, as one that starts on main and at once makes a branch."""
+    return not topic.focused and topic.active_seconds < MINUTE
 
 
 def _is_bare_command(title: str) -> bool:
