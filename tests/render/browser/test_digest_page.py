@@ -78,3 +78,21 @@ def test_the_markdowns_lines_come_first_and_a_title_stands_once(serve, open_page
     expect(page.locator(".digest li a:visible")).to_have_text(["Fix the cart total", "Round each line"])
     page.click(".digest summary")
     expect(page.locator(".digest details a")).to_have_text(["can you look at this?", "session 2", "session 3"])
+
+
+def test_an_idle_floor_offers_no_audit_until_a_card_comes(serve, open_page, home):
+    ship(ClaudeWriter(home, clock=ticking()))
+    page = open_page(serve().ready().url)
+    expect(page.locator("#latest-day")).to_be_visible()
+    expect(page.locator("#audit:visible, #nobody-waits:visible")).to_have_count(0)
+    ClaudeWriter(home).prompt("Go")
+    expect(page.locator("#audit:visible, #nobody-waits:visible")).to_have_count(2, timeout=20_000)
+
+
+def test_a_phone_keeps_a_sessions_lines_apart_from_its_commits(serve, open_page, home):
+    agent = ClaudeWriter(home, clock=ticking())
+    one_turn(agent)
+    ship(agent)
+    page = open_page(serve().ready().url + "sessions", viewport={"width": 390, "height": 800})
+    files, commits = (page.locator(f".produced .{name}").bounding_box() for name in ("files", "sub"))
+    assert commits["x"] - (files["x"] + files["width"]) >= 8
