@@ -176,7 +176,7 @@ def test_a_session_found_under_a_lesser_branch_shows_that_it_has_others(serve, o
     agent.branch = "hotfix"
     one_turn(agent)
     page = open_page(serve().ready().url + "sessions?branch=hotfix")
-    expect(page.locator("tbody .sub")).to_contain_text("shop · main and 1 more")
+    expect(page.locator("tbody .grow .sub")).to_contain_text("shop · main and 1 more")
     expect(page.get_by_title("Also on hotfix")).to_be_visible()
 
     page.click("tbody a.title")
