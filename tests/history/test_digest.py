@@ -262,3 +262,11 @@ def test_a_title_does_not_stand_under_a_branch_that_its_session_only_passed_thro
         agent.branch = name
         commit(agent, f"aaaaaa{number}", f"Mend the {name} module")
     assert sorted(points(console)) == ["Mend the cart module", "Mend the tax module"]
+
+
+def test_a_quiet_commit_in_another_repository_is_not_on_the_sessions_branch(console, home):
+    agent = on_branch(home, Clock(), "cart")
+    agent.prompt("Record the result")
+    agent.run("cd /work/bench && git commit -qam 'Add the result'", "")
+    found = branches(console.digest(since=MONDAY))
+    assert [name for name, branch in found.items() if branch.commits] == [None]

@@ -77,6 +77,8 @@ class MadeCommit(Struct, kw_only=True):
     session: str
     position: int
     when: str | None
+    folder: str | None = None
+    """Where it was made, if that is outside the session's folder, as another repository or a worktree is."""
 
 
 class OpenedPullRequest(Struct, kw_only=True):

@@ -41,4 +41,4 @@ def file_in_words(file: ChangedFile) -> str:
 
 def commit_in_words(commit: MadeCommit) -> str:
     """For example `4f2a9c1 · main · Fix the cart`."""
-    return dotted(commit.sha or "no hash shown", commit.branch, commit.subject)
+    return dotted(commit.sha or "no hash shown", commit.folder, commit.branch, commit.subject)

@@ -190,7 +190,7 @@ def test_who_works_out_what_it_is_given(home, run):
     for thing in ("1234567", "1a2b3c4", "12"):
         assert [row["id"] for row in json.loads(run("who", thing, "--json").stdout)["rows"]] == [agent.id]
     assert "1 file, 1 commit, #12" in run("who", PULL).stdout
-    assert "No session edited tax.py" in run("who", "tax.py").stdout
+    assert "No record shows that a session edited tax.py" in run("who", "tax.py").stdout
 
 
 def test_the_sessions_page_shows_what_was_produced_and_keeps_its_filter(client, home):

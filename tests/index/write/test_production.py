@@ -12,6 +12,9 @@ from watchfloor.demo.transcripts import ClaudeWriter, CodexWriter
 PULL = "https://github.com/example/shop/pull/12"
 QUIET = ("git commit -qam 'Fix the cart'", "")
 MADE = "[cart 1a2b3c4] Fix the cart"
+FIRST = ("git commit -am 'Fix the cart'", "[main 5e5e5e5] Fix the cart")
+REDO = ("git reset --soft HEAD~1 && git commit -q -C 5e5e5e5", "")
+PUSHED = "   9f9f9f9..1a2b3c4  main -> main"
 
 
 def row_after(console, home, runs, writer=ClaudeWriter):
@@ -38,12 +41,42 @@ def row_after(console, home, runs, writer=ClaudeWriter):
         ([QUIET, ("git log --oneline -1", "1a2b3c4 Fix the tax")], 1, False),
         ([QUIET, ("git push", "To example.com:shop.git\n   9f9f9f9..1a2b3c4  main -> main")], 1, True),
         ([QUIET, ("git push origin tax", "   9f9f9f9..1a2b3c4  tax -> tax")], 1, False),
-        ([QUIET, ("git merge tax",), ("git push", "   9f9f9f9..1a2b3c4  main -> main")], 1, False),
+        ([QUIET, ("git merge tax",), ("git push", "   9f9f9f9..1a2b3c4  main -> main")], 1, True),
+        ([FIRST, ("git pull --rebase && git push", PUSHED)], 1, True),
+        ([("git pull --rebase && git push", PUSHED)], 0, False),
+        ([FIRST, ("git push", "   9f9f9f9..5e5e5e5  main -> main"), ("git merge tax && git push", PUSHED)], 1, False),
+        ([("cd /tmp/probe && git init && git commit -am 'Fix the cart'", MADE)], 0, True),
+        ([('cd "$(mktemp -d)" && git init && git commit -qm x', "")], 0, False),
+        ([("cd /tmp/clone && git commit -am 'Fix the cart' && git push", MADE)], 1, True),
+        ([FIRST, REDO, REDO], 1, False),
+        ([FIRST, REDO, ("git log --oneline -1", "1a2b3c4 Fix the cart")], 1, True),
+        ([REDO, REDO], 1, False),
+        ([FIRST, ("git log --oneline", "7d7d7d7 Fix the cart"), ("git commit -q -C 7d7d7d7", "")], 1, False),
+        ([QUIET, QUIET], 2, False),
     ],
 )
 def test_commits_are_those_that_the_commands_made(console, home, runs, count, findable):
     assert row_after(console, home, runs).commits == count
     assert bool(console.sessions(commit="1a2b3c4").rows) == findable
+
+
+@pytest.mark.parametrize(
+    ("cwd", "folder", "elsewhere"),
+    [
+        ("/work/shop", "api", None),
+        ("/work/shop/api", "..", None),
+        ("/work/shop", "../bench", "/work/bench"),
+        ("/home/kim/shop", "~/shop", None),
+        ("/home/kim/shop", "~/bench", "/home/kim/bench"),
+        ("/tmp/shop", "/tmp/shop/api", None),
+    ],
+)
+def test_a_commit_elsewhere_names_its_folder_and_not_the_sessions_branch(console, home, cwd, folder, elsewhere):
+    agent = ClaudeWriter(home, cwd=cwd, clock=ticking())
+    agent.prompt("Ship it")
+    agent.run(f"cd {folder} && git commit -qam Cart", "")
+    [commit] = console.changes(agent.id).commits
+    assert (commit.folder, commit.branch) == (elsewhere, None if elsewhere else "main")
 
 
 def test_a_commit_in_the_background_counts_once(console, home):

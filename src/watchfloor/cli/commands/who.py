@@ -45,7 +45,7 @@ def who(console: "Console", thing: str, as_json: bool, **given: Any) -> None:
         say(f"{plural(found.total, 'session')} {_DEEDS[kind]} {thing}:")
         print_sessions(found.rows)
     else:
-        say(f"No session {_DEEDS[kind]} {thing}. `watchfloor search` finds those that mention it.")
+        say(f"No record shows that a session {_DEEDS[kind]} {thing}. `watchfloor search` finds those that mention it.")
     if found.next:
         say(f"More: add --offset {found.next}")
     name_sources(console.status())

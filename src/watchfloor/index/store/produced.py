@@ -121,19 +121,19 @@ def commits_of(connection: Connection, rids: Collection[int]) -> list[MadeCommit
 def _with_late_hashes(connection: Connection, rids: Collection[int]) -> list[MadeCommit]:
     """A hash that was seen only later has a row of its own, with the same link and subject as its commit's."""
     query = f"""
-        SELECT sha, subject, made.branch, id, position, link, at
-        FROM commits made {_OWN.format(rids=number_list(rids))} AND link >= first_own_position
+        SELECT sha, subject, made.branch, made.folder, id, position, link, at
+        FROM commits made {_OWN.format(rids=number_list(rids))} AND link >= first_own_position AND NOT lookup_only
         {_IN_ORDER}
     """
     commits = []
     unnamed: dict[tuple[str, int, str], _Unnamed] = {}
-    for sha, subject, branch, session, position, link, at in connection.execute(query):
+    for sha, subject, branch, folder, session, position, link, at in connection.execute(query):
         key = (session, link, subject)
         if sha and key in unnamed and unnamed[key].position < position:
             unnamed.pop(key).commit.sha = sha
             continue
         commit = MadeCommit(
-            sha=sha, subject=subject or None, branch=branch, session=session, position=link, when=iso(at)
+            sha=sha, subject=subject or None, branch=branch, session=session, position=link, when=iso(at), folder=folder
         )
         commits.append(commit)
         if sha is None:

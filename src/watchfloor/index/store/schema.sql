@@ -299,7 +299,9 @@ CREATE TABLE commits (
     at       REAL,
     sha      TEXT,     -- NULL if nothing printed it.
     subject  TEXT,
-    branch   TEXT
+    branch   TEXT,
+    folder   TEXT,     -- NULL within the session's folder.
+    lookup_only INTEGER  -- The hash finds the session, but is not one more of its commits.
 );
 CREATE INDEX commits_by_position ON commits (rid, position);
 CREATE INDEX commits_by_sha ON commits (sha);

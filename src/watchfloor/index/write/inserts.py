@@ -101,7 +101,9 @@ _NOTES = BulkInsert("notes", rid="?1", position="?", link="?", kind="?", text="?
 _EDITS = BulkInsert(
     "edits", rid="?1", position="?", link="?", at="?", step="?", path="?", how="?", added="?", removed="?"
 )
-_COMMITS = BulkInsert("commits", rid="?1", position="?", link="?", at="?", sha="?", subject="?", branch="?")
+_COMMITS = BulkInsert(
+    "commits", rid="?1", position="?", link="?", at="?", sha="?", subject="?", branch="?", folder="?", lookup_only="?"
+)
 _PULL_REQUESTS = BulkInsert("pull_requests", rid="?1", position="?", link="?", at="?", url="?", number="?")
 
 

@@ -126,7 +126,10 @@ class _Sharing:
 
     def add_commit(self, commit: MadeCommit, each: Worked) -> None:
         if self._is_new(commit.sha or (commit.session, commit.position, commit.subject)):
-            share = self._share(each, commit.branch, instant(commit.when), printed=True)
+            if commit.folder and not commit.branch:
+                share = self._share_on(each, None)  # The session's branch says nothing of another folder.
+            else:
+                share = self._share(each, commit.branch, instant(commit.when), printed=True)
             share.commits.append(commit)
             self._commits.setdefault(share.session.key, []).append((commit, share))
 
@@ -151,6 +154,10 @@ class _Sharing:
         is_throwaway = each is not top and each.project == top.project and branch not in top.branches
         if branch in (None, _DETACHED) or (is_throwaway and not printed):
             branch = (top if each.project == top.project else each).branch_at(at)
+        return self._share_on(each, branch)
+
+    def _share_on(self, each: Worked, branch: str | None) -> Share:
+        top = self._top(each)
         key = top.key, each.project, branch
         if key not in self.shares:
             self.shares[key] = Share(top, each.project, branch)

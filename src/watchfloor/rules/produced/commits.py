@@ -8,12 +8,13 @@ from watchfloor.model.values import one_line
 from watchfloor.rules.commands.commits import COMMIT_LINE, subject_of
 from watchfloor.rules.commands.findings import Found
 from watchfloor.rules.commands.output import tidy
-from watchfloor.rules.commands.plans import Plan
+from watchfloor.rules.commands.plans import Plan, Step
 from watchfloor.rules.commands.quoting import git_subcommand
 
 _SUBJECT_CHARACTERS = 200
 _MAKE_SEVERAL = frozenset(["cherry-pick", "revert", "rebase", "merge"])
 """Each prints a line as `git commit` does, the last two only with `--continue`."""
+_REUSED_MESSAGE = re.compile(r" commit(?: -\S+)* (?:-[aq]*[Cc] ?|--re(?:use|edit)-message[= ])(?P<commit>\S+)")
 # `main 4f2a9c1`, `main (root-commit) 4f2a9c1`, `detached HEAD 4f2a9c1`, `ok ✓ 4f2a9c1`
 _HASH_AT_END = re.compile(r"(?:^| )(?P<sha>[0-9a-f]{7,40})$")
 # `   1c0ffee..4f2a9c1  cart -> cart`, but not a fetch's `cart -> origin/cart`.
@@ -30,6 +31,10 @@ class Commit(Struct, gc=False):
     branch: str | None = None
     """None if git did not print it."""
     detached: bool = False
+    folder: str = ""
+    """That of its step."""
+    message_from: str = ""
+    """The commit whose message it takes, by `-C` or `-c`."""
 
 
 def commits_made(line: Plan, found: list[Found], output: str, recorded_sha: str) -> list[Commit]:
@@ -39,17 +44,19 @@ def commits_made(line: Plan, found: list[Found], output: str, recorded_sha: str)
         return []
     made = _printed(line, attempts, output)
     _mend_cut_subjects(made, [subject_of(line.steps[attempt.step].part) for attempt in attempts])
+    for commit in made:
+        commit.folder = _folder_of_printed(commit, line, attempts)
     confirmed = [each for each in attempts if each.outcome == "passed"]
     for attempt in confirmed:
         if len(made) >= len(confirmed):
             break
         logged = _HASH_AT_END.search(attempt.detail)
         if logged and not _has(made, logged["sha"]):
-            made.append(Commit(logged["sha"], attempt.subject))
+            made.append(_attempted(logged["sha"], attempt, line))
         elif not logged and all(each.subject != attempt.subject for each in made if each.sha):
-            made.append(Commit(None, attempt.subject))
+            made.append(_attempted(None, attempt, line))
     if recorded_sha and not _has(made, recorded_sha):
-        _add_recorded(made, recorded_sha, attempts)
+        _add_recorded(made, recorded_sha, line, attempts)
     return made
 
 
@@ -64,6 +71,22 @@ def pushed_hash(branch: str | None, output: str) -> str:
 def is_same_commit(one: str, other: str) -> bool:
     """Git shortens hashes to different lengths."""
     return one.startswith(other) or other.startswith(one)
+
+
+def _attempted(sha: str | None, attempt: Found, line: Plan) -> Commit:
+    step = line.steps[attempt.step]
+    return Commit(sha, attempt.subject, folder=step.folder, message_from=_message_from(step))
+
+
+def _message_from(step: Step) -> str:
+    reused = _REUSED_MESSAGE.search(" ".join(word for word in step.part.words if " " not in word))
+    return reused["commit"] if reused else ""
+
+
+def _folder_of_printed(commit: Commit, line: Plan, attempts: list[Found]) -> str:
+    steps = [line.steps[each.step] for each in attempts if each.detail.endswith(f" {commit.sha}")]
+    steps += [step for step in line.steps if git_subcommand(step.part) in ("commit", *_MAKE_SEVERAL)]
+    return steps[0].folder if steps else ""
 
 
 def _mend_cut_subjects(made: list[Commit], given: list[str]) -> None:
@@ -99,10 +122,9 @@ def _from_line(match: re.Match[str]) -> Commit:
     return Commit(sha, subject, branch)
 
 
-def _add_recorded(made: list[Commit], sha: str, attempts: list[Found]) -> None:
+def _add_recorded(made: list[Commit], sha: str, line: Plan, attempts: list[Found]) -> None:
     for each in reversed(made):
         if each.sha is None:
             each.sha = sha
             return
-    subject = attempts[-1].subject if attempts else ""
-    made.append(Commit(sha, subject))
+    made.append(_attempted(sha, attempts[-1], line) if attempts else Commit(sha, ""))

@@ -114,6 +114,10 @@ class CommitRow(Struct, gc=False):
     sha: str | None
     subject: str
     branch: str | None
+    folder: str | None = None
+    """Where it was made, if that is outside the session's folder."""
+    lookup_only: bool = False
+    """Its hash finds the session, but it is not counted, as when a rebase has given a commit a new hash."""
 
 
 class PullRequestRow(Struct, gc=False):

@@ -61,7 +61,7 @@ class Tracker(Struct, omit_defaults=True):
             self._poll_may_have_produced(call, result, context)
         elif call.action == "shell":
             self._shell_returned(call, result, context)
-            if self.production.unnamed:
+            if self.production.latest:
                 self.production.look_for_hashes(call.command, result.text, context)
         elif call.action == "delegate" and result.status != "stopped":
             self._delegation_returned(call, result, context)
