@@ -44,8 +44,10 @@ class RememberedPrices:
                 price = list_price(name, day, tier)
                 self._known[question] = price
                 # A cache that cannot be written only makes the next command slower.
-                with suppress(OSError), file.open("ab") as lines:
-                    lines.write(msgspec.json.encode((question, price)) + b"\n")
+                with suppress(OSError):
+                    file.touch(0o600)  # It tells which models were used on which days.
+                    with file.open("ab") as lines:
+                        lines.write(msgspec.json.encode((question, price)) + b"\n")
             return self._known[question]
 
     def _load(self) -> Path:
