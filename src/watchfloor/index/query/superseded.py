@@ -5,6 +5,7 @@ an append cost more as sessions pile up. This way it also cannot depend on the o
 outlive a file.
 """
 
+from functools import lru_cache
 from sqlite3 import Connection
 from typing import NamedTuple
 
@@ -16,7 +17,6 @@ from watchfloor.index.store.needs import decode_need, decode_run
 from watchfloor.index.store.sql import fetch_all, fetch_optional
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.model.evidence import RunPlace
-from watchfloor.rules.session.checks import Check
 
 
 class Superseded(NamedTuple):
@@ -37,15 +37,6 @@ class _Item(Struct, gc=False):
     project_home: str | None
     at: float
     need: bytes
-
-
-class _KnownCheck(NamedTuple):
-    """A check that has passed in a project and branch, once or many times."""
-
-    run: bytes
-    check: Check
-    branch: str
-    last_at: float
 
 
 class _Pass(NamedTuple):
@@ -69,24 +60,32 @@ def superseded(catalog: Catalog, connection: Connection, scope: Scope) -> dict[i
         FROM debt item JOIN sessions s USING (rid)
         WHERE {scope} AND item.need NOT NULL AND item.at NOT NULL AND s.project NOT NULL
     """
-    passes = _Passes(catalog, connection)
+    items = fetch_all(connection, _Item, query, scope.values)
+    passes = _Passes(catalog, connection, since=min((item.at for item in items), default=0))
     found = {}
-    for item in fetch_all(connection, _Item, query, scope.values):
+    for item in items:
         if first := passes.first_to_meet(item):
             run = RunPlace(first.session, catalog.indexers[first.source].source.kind, first.link)
             found[item.id] = Superseded(item.rid, first.owner, run)
     return found
 
 
+@lru_cache(maxsize=256)
+def _wide_enough(need: bytes, runs: tuple[bytes, ...]) -> tuple[bytes, ...]:
+    """Those of the runs that meet the need. An open page asks the same again at every change."""
+    wanted = decode_need(need)
+    return tuple(run for run in runs if wanted.is_met_by(decode_run(run)))
+
+
 class _Passes:
     """The table `passes`, for the length of one read. Many items ask the same of it, so it keeps what it has found."""
 
-    def __init__(self, catalog: Catalog, connection: Connection) -> None:
+    def __init__(self, catalog: Catalog, connection: Connection, since: float) -> None:
         self._connection = connection
-        self._checks: dict[tuple[str, str], list[_KnownCheck]] = {}
-        """By project and branch."""
-        self._wide_enough: dict[tuple[str, bytes], list[_KnownCheck]] = {}
-        """By project and need."""
+        self._since = since
+        """The time of the oldest item. No pass before it matters."""
+        self._last_passes: dict[tuple[str, str], list[tuple[bytes, float]]] = {}
+        """By project and branch, each check with the time at which it last passed."""
         # An index may also hold the rows of sources that another console reads.
         self._later_runs = f"""
             SELECT item.at, s.id, item.link, s.source, s.parent
@@ -100,34 +99,28 @@ class _Passes:
 
     def first_to_meet(self, item: _Item) -> _Pass | None:
         """The earliest pass that makes the item moot."""
+        branch = decode_need(item.need).branch
+        last_passes = self._last_passes_in(item.project, branch)
+        later = tuple(run for run, at in last_passes if at > item.at)
         candidates = []
-        for known in self._checks_that_meet(item):
-            if known.last_at > item.at:
-                candidates += self._first_runs(known, item)
+        for run in _wide_enough(item.need, later):
+            candidates += self._first_runs(run, branch, item)
         return min(candidates, default=None)
 
-    def _checks_that_meet(self, item: _Item) -> list[_KnownCheck]:
-        key = (item.project, item.need)
-        if key not in self._wide_enough:
-            need = decode_need(item.need)
-            checks = self._checks_in(item.project, need.branch)
-            self._wide_enough[key] = [known for known in checks if need.is_met_by(known.check)]
-        return self._wide_enough[key]
+    def _last_passes_in(self, project: str, branch: str) -> list[tuple[bytes, float]]:
+        if (project, branch) not in self._last_passes:
+            query = "SELECT run, max(at) FROM passes WHERE project = ? AND branch = ? AND at > ? GROUP BY run"
+            rows = self._connection.execute(query, (project, branch, self._since))
+            self._last_passes[project, branch] = rows.fetchall()
+        return self._last_passes[project, branch]
 
-    def _checks_in(self, project: str, branch: str) -> list[_KnownCheck]:
-        if (project, branch) not in self._checks:
-            query = "SELECT run, max(at) FROM passes WHERE project = ? AND branch = ? GROUP BY run"
-            rows = self._connection.execute(query, (project, branch))
-            self._checks[project, branch] = [_KnownCheck(run, decode_run(run), branch, at) for run, at in rows]
-        return self._checks[project, branch]
-
-    def _first_runs(self, known: _KnownCheck, item: _Item) -> list[_Pass]:
+    def _first_runs(self, run: bytes, branch: str, item: _Item) -> list[_Pass]:
         """The first pass of one check by another session after the item. Several only if they share their time."""
         values = {
             "project": item.project,
             "home": item.project_home,
-            "branch": known.branch,
-            "run": known.run,
+            "branch": branch,
+            "run": run,
             "at": item.at,
         }
         found: list[_Pass] = []
