@@ -1,6 +1,7 @@
 """What to call a session that its agent gave no title."""
 
 import re
+from functools import lru_cache
 
 from watchfloor.model.sessions import Summary
 from watchfloor.model.values import one_line
@@ -37,7 +38,7 @@ def title(summary: Summary, goal: str) -> str:
     if summary.title:
         name = summary.title
     elif summary.topic:
-        name = topic(goal) or summary.topic
+        name = _topic_of_goal(goal) or summary.topic
         if summary.topic.startswith(f"{name} · "):
             name = summary.topic
     else:
@@ -63,6 +64,12 @@ def topic(prompt: str) -> str:
 def own_words(prompt: str) -> str:
     """A prompt without the blocks that a tool put before the user's words. All of it, if nothing else is there."""
     return _without_wrappers(prompt) or prompt
+
+
+@lru_cache(maxsize=512)
+def _topic_of_goal(goal: str) -> str:
+    """A list asks this of the same short texts at every refresh."""
+    return topic(goal)
 
 
 def note_topic(summary: Summary, prompt: str) -> None:
