@@ -10,6 +10,8 @@ from watchfloor.model.sessions import Pending, State, Summary
 Activity = Literal["working", "needs-input", "idle", "unknown"]
 Need = Literal["permission", "question", "failed", "finished"]
 """Why an agent needs the user: it asks for one of the first two, or its turn came to one of the last two."""
+Attention = Literal["permission", "question", "failed", "crashed", "suspended", "finished"]
+"""Why a card is in Needs you: its `Need`, or that its process died in mid-turn or was stopped, as by Ctrl+Z."""
 Tone = Literal["failed", "waiting", "running", "unknown", "idle"]
 Cause = Literal["behind", "wrong", "unknown"]
 """Of a mismatch: the card was right when it was drawn, it was not, or the earlier value cannot be replayed."""
@@ -198,8 +200,12 @@ class Card(Struct, kw_only=True):
     tone: Tone = "unknown"
     """The card's state in one word, which chooses its colour."""
     urgency: int | None = None
-    """None if it does not need the user. Else 0 for a permission or a question, 1 for a failed turn, 2 for a
-    finished one."""
+    """None if it does not need the user. Else 0 if it cannot go on without them, 1 for a failed turn or a crash,
+    and 2 for a finished turn."""
+    attention: Attention | None = None
+    """Why it is in Needs you, or None if it is not."""
+    attention_since: str | None = None
+    """When that began. It holds still for as long as the wait lasts, and so tells one wait from the next."""
     shared_files: list[SharedFile] = []
     """The one that it edited last comes first."""
 
