@@ -50,7 +50,7 @@ def test_an_unknown_word_on_a_card_hides_no_card_and_is_named(viewer, url, field
 
 
 def test_a_card_with_an_unknown_need_still_needs_the_user_until_its_machine_falls_silent(viewer, url):
-    change_first_card(url, need="quota", urgency=None)
+    change_first_card(url, need="quota", attention="quota", urgency=None)
     assert cards(viewer)["first"].urgency == 0
     change_first_card(url, urgency=1)
     assert cards(viewer)["first"].urgency == 1
@@ -59,7 +59,7 @@ def test_a_card_with_an_unknown_need_still_needs_the_user_until_its_machine_fall
 
 
 def test_the_status_line_counts_an_unknown_need_as_waiting_even_in_a_subagent(run, url):
-    change_first_card(url, need="quota", parent="second")
+    change_first_card(url, need="quota", attention="quota", parent="second")
     assert run("cards", "--line", "--team", url).stdout == "1 waiting · 1 idle\n"
 
 

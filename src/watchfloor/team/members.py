@@ -70,7 +70,7 @@ class Member(Struct, kw_only=True):
 
 def _unconfirmed(card: Card) -> Card:
     basis = card.basis | {"presence": _SILENT, "activity": _SILENT}
-    return replace(card, presence="unknown", activity="unknown", need=None, basis=basis)
+    return replace(card, presence="unknown", activity="unknown", need=None, attention=None, basis=basis)
 
 
 def fetch_members(connection: Connection, names: Collection[str] | None = None) -> dict[str, Member]:
@@ -110,10 +110,11 @@ def _card(text: msgspec.Raw, machine: str, shift: float) -> Card | None:
     if shift:
         card.updated_at = _shifted(card.updated_at, shift)
         card.doing_since = card.doing_since and _shifted(card.doing_since, shift)
+        card.attention_since = card.attention_since and _shifted(card.attention_since, shift)
     if decoded.unknown:
         words = ", ".join(f"{field} “{one_line(word, 40)}”" for field, word in decoded.unknown.items())
         card.warning = card.warning or f"{machine} reports {words}, which only a later watchfloor knows."
-    if "need" in decoded.unknown:
+    if "need" in decoded.unknown or "attention" in decoded.unknown:
         # The reason is lost on us, but the agent does need the user, and must not drop out of "Needs you".
         card.urgency = card.urgency or 0
     return card
