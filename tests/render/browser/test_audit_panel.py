@@ -43,3 +43,41 @@ def test_the_latest_ten_reports_are_kept_and_it_works_without_storage(serve, ope
     page.reload()
     page.click("#audit")
     expect(page.locator("#reports option")).to_have_count(1)
+
+
+def run_audit(page):
+    """Audit from the page, and give the server's report once it is on screen."""
+    with page.expect_response("**/api/audit") as response:
+        page.click("#audit")
+    expect(page.locator("#audit")).to_be_enabled()
+    return response.value.json()
+
+
+def downloaded(page):
+    with page.expect_download() as download:
+        page.click("#download")
+    return json.loads(download.value.path().read_text())
+
+
+def test_download_gives_the_report_on_screen_whatever_another_tab_did(serve, open_page, claude):
+    page = open_page(serve().ready().url)
+    older = run_audit(page)
+    newer = run_audit(page)
+    other_tab = page.context.new_page()
+    other_tab.goto(page.url)
+    run_audit(other_tab)
+    assert downloaded(page) == newer
+
+    other_tab.evaluate("localStorage.clear()")
+    page.select_option("#reports", index=1)
+    assert downloaded(page) == older
+
+
+def test_an_audit_that_could_not_be_run_offers_no_older_report_as_its_own(serve, open_page, claude):
+    page = open_page(serve().ready().url)
+    run_audit(page)
+    page.route("**/api/audit", lambda route: route.abort())
+    page.click("#audit")
+    expect(page.locator("#result")).to_contain_text("could not be run")
+    expect(page.locator("#download")).to_be_hidden()
+    page.errors.clear()  # The browser logs the request that failed.

@@ -20,13 +20,16 @@ const panel = find("#report");
 const panelTitle = find("#report-title");
 const reportMenu = find("#reports");
 
+// The reports that the menu lists, in its order. The browser's own list moves on whenever another tab runs an audit.
+let listedReports = [];
+
 /** Make the audit's buttons work. */
 export function startAudit() {
   auditButton.addEventListener("click", runAudit);
   downloadButton.addEventListener("click", downloadReport);
-  reportMenu.addEventListener("change", () => showReport(reportMenu.selectedIndex));
+  reportMenu.addEventListener("change", showChosenReport);
   historyButton.addEventListener("click", () => {
-    showReport(0);
+    listReports(loadReports());
     panelTitle.focus();
   });
   find("#close-report").addEventListener("click", () => {
@@ -48,10 +51,11 @@ async function runAudit() {
   const capture = captureCards();
   try {
     const report = await fetchReport(capture);
-    save(REPORTS, [report, ...loadReports()].slice(0, MAX_REPORTS));
-    showReport(0);
+    const reports = [report, ...loadReports()].slice(0, MAX_REPORTS);
+    save(REPORTS, reports);
+    listReports(reports);
   } catch (error) {
-    openPanel([makeWarning(`The audit could not be run (${error.message}).`)]);
+    showFailure(`The audit could not be run (${error.message}).`);
   }
   auditButton.disabled = false;
   panelTitle.focus();
@@ -68,9 +72,9 @@ async function fetchReport(capture) {
   return answer;
 }
 
-/** Download the report that the menu has chosen. An empty menu has the index -1, and then it is the newest. */
+/** Download the report that is on screen. */
 function downloadReport() {
-  const report = loadReports()[Math.max(0, reportMenu.selectedIndex)];
+  const report = chosenReport();
   const file = new Blob([JSON.stringify(report, null, 2)], { type: "application/json" });
   const url = URL.createObjectURL(file);
   const time = report.capture.captured_at.replace(/[:.]/g, "-");
@@ -80,23 +84,35 @@ function downloadReport() {
 
 // Showing
 
-/** Show one of the kept reports, of which 0 is the newest. */
-function showReport(index) {
-  const reports = loadReports();
-  const parts = reportParts(reports[index]);
+/** Put these reports in the menu, and show the first. */
+function listReports(reports) {
+  if (reports.length === 0) {
+    showFailure("This browser has kept no report.");
+    return;
+  }
+  listedReports = reports;
   reportMenu.replaceChildren(...reports.map(reportOption));
-  reportMenu.selectedIndex = index;
-  openPanel(parts);
   historyButton.hidden = false;
+  showChosenReport();
 }
 
-function openPanel(parts) {
+function chosenReport() {
+  return listedReports[reportMenu.selectedIndex];
+}
+
+function showChosenReport() {
+  openPanel(reportParts(chosenReport()), { hasReport: true });
+}
+
+function showFailure(text) {
+  openPanel([makeWarning(text)], { hasReport: false });
+}
+
+function openPanel(parts, { hasReport }) {
   find("#result").replaceChildren(...parts);
   panel.hidden = false;
-
-  const hasReports = loadReports().length > 0;
-  downloadButton.hidden = !hasReports;
-  reportMenu.hidden = !hasReports;
+  downloadButton.hidden = !hasReport;
+  reportMenu.hidden = !hasReport;
 }
 
 function reportOption(report) {
