@@ -74,6 +74,9 @@ class Heartbeat(Struct, kw_only=True):
     """Its working folder, for when its records name none."""
     tmux: str | None = None
     """Its tmux pane, such as `shop:@1.%2`."""
+    pid: int | None = None
+    """Its living process on this machine, by which `watchfloor jump` finds its terminal. Of an agent that has a
+    daemon, give the process that the user types into."""
 
     parent: str | None = None
     """The session that started it, for when its records name none."""

@@ -47,7 +47,8 @@ def pid_heartbeat(
     process = processes.find(pid)
     if process is None or not _is_the_writer(process, written_at, start_ticks):
         return Heartbeat(session=session, process="gone", why=f"process {pid} has ended")
-    return Heartbeat(session=session, process="alive", why=f"process {pid} is running, checked by id and start time")
+    why = f"process {pid} is running, checked by id and start time"
+    return Heartbeat(session=session, process="alive", pid=pid, why=why)
 
 
 def _is_the_writer(process: Process, written_at: float | None, start_ticks: str | None) -> bool:
@@ -123,7 +124,7 @@ class OpenFileMatch:
             if session in holders:
                 process = holders[session]
                 why = f"process {process.pid} has its {self._noun} open"
-                heartbeats.append(Heartbeat(session=session, process="alive", why=why))
+                heartbeats.append(Heartbeat(session=session, process="alive", pid=process.pid, why=why))
             elif session in self._last_holders:
                 process = self._last_holders[session]
                 why = f"process {process.pid} has closed its {self._noun}"
@@ -192,6 +193,7 @@ class FolderMatch:
             process="alive",
             inferred=True,
             started_at=process.started_at,
+            pid=process.pid,
             why=f"a {self._program} process ({process.pid}) runs in its folder",
         )
 
