@@ -19,6 +19,7 @@ from watchfloor.index.store.database import IndexLost
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.live.audit import audit
 from watchfloor.live.scene import LiveScene
+from watchfloor.live.seen import SeenMarks
 from watchfloor.model import answers, filters
 from watchfloor.model.cards import Report, Scene
 from watchfloor.model.changes import Changes, ChangesFilter
@@ -27,6 +28,7 @@ from watchfloor.model.costs import SessionCost
 from watchfloor.model.digest import Digest
 from watchfloor.model.errors import BadInput, NotFound, Unavailable, UnknownValue, WatchfloorError
 from watchfloor.model.parameters import parse
+from watchfloor.model.seen import Seen, SeenRequest
 from watchfloor.model.sessions import SessionRow
 from watchfloor.rules.cards.compare import capture_of
 from watchfloor.sources import registry
@@ -94,7 +96,7 @@ class Console:
         log: The app's log, inside the first root.
         event_store: A host's store, or its name as MODULE:NAME. It is read in place of the first root's ledger.
         session_store: The same in another shape. It is used only without `event_store`.
-        cache: Where the index and the hook's heartbeats live. Without it the index is in memory.
+        cache: Where the index, the hook's heartbeats and what was seen live. Without it all is kept in memory.
         data: Where the archive lives.
         team: The URL of a PostgreSQL database, whose machines are then added to cards, lists and usage.
         now: Fixes the clock for ages, and for dates such as `today`.
@@ -136,7 +138,7 @@ class Console:
         cache_folder = None if cache is None else _absolute(cache)
         hooks = Hooks(cache_folder) if cache_folder else None
         self._catalog = Catalog(sources, cache_folder, self._config.user_checks(), self._config.prices)
-        self._live = LiveScene(self._catalog, _processes or Processes(), hooks, clock)
+        self._live = LiveScene(self._catalog, _processes or Processes(), hooks, SeenMarks(cache_folder), clock)
         self._history, self._machines = self._alone_or_in_team(team)
         self._live.elsewhere = self._machines.cards
         self._updater = Updater(self._catalog, self._live, self._machines)
@@ -437,6 +439,25 @@ class Console:
         """A card for each live agent, other machines' included. In a started console it never waits."""
         self._updater.catch_up_scene()
         return self._live.scene
+
+    @_healing
+    def seen(
+        self,
+        id: str | None = None,
+        *,
+        machine: str | None = None,
+        attention_since: str | None = None,
+        undo: bool = False,
+    ) -> Seen:
+        """Take a live agent's wait out of Needs you, or with `undo` bring it back. Its next wait is not affected.
+
+        Without `id` it marks all that can be marked, and `undo` brings back those that were marked last. Given the
+        card's `attention_since`, it changes nothing if the agent has gone on since. Every console with the same `cache`
+        shares the marks. Raises NotFound, Ambiguous if it needs `machine`, and BadInput for an agent that asks.
+        """
+        self._updater.catch_up_scene()
+        request = SeenRequest(session=id, machine=machine, attention_since=attention_since, undo=undo)
+        return self._live.mark_seen(request)
 
     def audit(self, capture: bytes | str | Mapping[str, Any] | None = None) -> Report:
         """Compare a capture, or a report's capture, with a fresh read. With none, this console's own scene.

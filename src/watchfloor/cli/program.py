@@ -6,7 +6,20 @@ import sys
 import click
 
 from watchfloor.cli import hook_settings
-from watchfloor.cli.commands import cards, changes, cost, digest, flags, lists, overview, serve, session, upkeep, who
+from watchfloor.cli.commands import (
+    cards,
+    changes,
+    cost,
+    digest,
+    flags,
+    lists,
+    overview,
+    seen,
+    serve,
+    session,
+    upkeep,
+    who,
+)
 from watchfloor.cli.output import print_json, warn
 from watchfloor.model.errors import NotFound, WatchfloorError, explain
 
@@ -23,7 +36,7 @@ def program() -> None:
 
 
 # Every command in these modules is offered, so a new one needs no line here.
-for module in (cards, changes, cost, digest, flags, hook_settings, lists, overview, serve, session, upkeep, who):
+for module in (cards, changes, cost, digest, flags, hook_settings, lists, overview, seen, serve, session, upkeep, who):
     for value in vars(module).values():
         if isinstance(value, click.Command):
             program.add_command(value)

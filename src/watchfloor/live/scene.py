@@ -6,9 +6,11 @@ from collections.abc import Callable
 
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.live.observer import SourceObserver
+from watchfloor.live.seen import SeenMarks
 from watchfloor.live.subscriptions import Listener, Subscriptions
 from watchfloor.model.cards import Card, LiveState, Scene
 from watchfloor.model.clock import iso
+from watchfloor.model.seen import Seen, SeenRequest
 from watchfloor.rules.cards.agents import agent_statuses
 from watchfloor.rules.cards.arrangement import arrange
 from watchfloor.rules.cards.shared_files import note_shared_files
@@ -23,14 +25,19 @@ Elsewhere = Callable[[], tuple[list[Card], list[str]]]
 class LiveScene:
     """Holds the current scene. It reads nothing itself: `rebuild` uses what the observers saw last."""
 
-    def __init__(self, catalog: Catalog, processes: Processes, hooks: Hooks | None, clock: Callable[[], float]) -> None:
+    def __init__(
+        self, catalog: Catalog, processes: Processes, hooks: Hooks | None, marks: SeenMarks, clock: Callable[[], float]
+    ) -> None:
         self.catalog = catalog
         self.processes = processes
         self.hooks = hooks
+        self.marks = marks
         self.clock = clock
         self.observers = [SourceObserver(indexer, processes, hooks, clock) for indexer in catalog.indexers.values()]
         self.elsewhere: Elsewhere = lambda: ([], [])
         self.scene = Scene(generated_at=iso(clock()) or "", cards=[])
+        self.unmarked_cards: list[Card] = []
+        """The scene's cards as they would be if nothing had been marked as seen."""
         self.states: dict[int, LiveState] = {}
         """By rid, for each indexed session that has a card. Lists show these in place of the stored states."""
         self.rebuilt_at = 0.0
@@ -56,6 +63,13 @@ class LiveScene:
         # Outside the lock, because a listener that reads from the console may come back here.
         self._subscriptions.deliver()
 
+    def mark_seen(self, request: SeenRequest) -> Seen:
+        """Mark waits as seen, or bring them back. The scene shows that by the time this returns."""
+        with self._lock:
+            answer = self.marks.change(self.unmarked_cards, request)
+        self.rebuild()
+        return answer
+
     def _make_scene(self) -> None:
         now = self.clock()
         self.rebuilt_at = time.monotonic()
@@ -66,15 +80,16 @@ class LiveScene:
         note_shared_files(shown)
 
         team_cards, team_warnings = self.elsewhere()
-        cards = arrange([status.card for status in shown], team_cards)
-        warnings = [*team_warnings, *self._source_warnings()]
+        self.unmarked_cards = arrange([status.card for status in shown], team_cards)
+        cards, seen, mark_warnings = self.marks.apply(self.unmarked_cards)
+        warnings = [*team_warnings, *self._source_warnings(), *mark_warnings]
 
         generated_at = iso(now) or ""
-        if cards == self.scene.cards and warnings == self.scene.warnings:
+        if cards == self.scene.cards and warnings == self.scene.warnings and seen == self.scene.seen:
             # The same list object tells a stream that there is nothing to send.
-            self.scene = Scene(generated_at, self.scene.cards, warnings)
+            self.scene = Scene(generated_at, self.scene.cards, warnings, seen)
             return
-        self.scene = Scene(generated_at, cards, warnings)
+        self.scene = Scene(generated_at, cards, warnings, seen)
         self.version += 1
         self._subscriptions.offer(self.scene)
 

@@ -37,13 +37,15 @@ class Service:
     def __init__(self, live: LiveScene) -> None:
         self._live = live
         self._stop = threading.Event()
+        self._wake_tick = threading.Event()
         self._threads: list[threading.Thread] = []
+        self._marks_revision: int | None = None
         self.watcher = Watcher(self._files_changed)
         self._duties = [SourceDuty(observer, live, self.watcher) for observer in live.observers]
         for duty in self._duties:
             self.repeat(partial(duty.slow_step, self._duties), TICK, wake=duty.wake_slow)
             self.repeat(duty.quick_step, TICK, wake=duty.wake_quick)
-        self.repeat(self._tick, TICK)
+        self.repeat(self._tick, TICK, wake=self._wake_tick)
         self.repeat(self._prune_hooks, _PRUNE_EVERY)
 
     @property
@@ -62,6 +64,7 @@ class Service:
 
     def close(self) -> None:
         self._stop.set()
+        self._wake_tick.set()
         for duty in self._duties:
             duty.stop()
         self.watcher.close()
@@ -94,6 +97,7 @@ class Service:
         """The work that belongs to no source."""
         self._live.catalog.database.verify()
         self._watch_hooks()
+        self._follow_marks()
         if time.monotonic() - self._live.rebuilt_at > _MAX_SCENE_AGE:
             self._live.rebuild()
 
@@ -106,6 +110,20 @@ class Service:
             folders = [hooks.folder] if hooks.folder.is_dir() else []
             self.watcher.want(hooks, folders)
 
+    def _follow_marks(self) -> None:
+        """Show what another process has marked as seen. The watch makes that prompt, and this look makes it sure."""
+        files = self._live.marks.files
+        if files is None:
+            return
+        revision = files.revision()
+        if revision == self._marks_revision:
+            return
+        self._marks_revision = revision
+        # The folder appears only with the first mark.
+        with suppress(OSError):
+            self.watcher.want(files, [files.folder])
+        self._live.rebuild()
+
     def _prune_hooks(self) -> None:
         # By the real clock: with `--now` set to next month, the files of live agents would pass for old.
         if self._live.hooks:
@@ -114,6 +132,9 @@ class Service:
     def _files_changed(self, paths: set[str]) -> None:
         for duty in self._duties:
             duty.hint(paths)
+        mark_files = self._live.marks.files
+        if mark_files and any(path.startswith(str(mark_files.folder)) for path in paths):
+            self._wake_tick.set()
         # A hook's file is named for its session, and does not tell which source that is in.
         hooks = self._live.hooks
         if hooks and any(path.startswith(str(hooks.folder)) for path in paths):

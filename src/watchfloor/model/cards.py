@@ -209,8 +209,23 @@ class Card(Struct, kw_only=True):
     """Why it is in Needs you, or None if it is not."""
     attention_since: str | None = None
     """When that began. It holds still for as long as the wait lasts, and so tells one wait from the next."""
+    seen: bool = False
+    """The user has marked that wait as seen, which is why `attention` and `urgency` are None."""
+    clock_shift: int = 0
+    """Seconds that were added to its times, because its machine's clock differs from ours."""
     shared_files: list[SharedFile] = []
     """The one that it edited last comes first."""
+
+
+class SeenWait(Struct, kw_only=True, frozen=True):
+    """A wait that was marked as seen, with its card's values from before that."""
+
+    instance_id: str
+    machine: str | None
+    display_name: str
+    attention: Attention
+    attention_since: str | None
+    seen_at: str | None
 
 
 class Scene(Struct):
@@ -219,6 +234,8 @@ class Scene(Struct):
     generated_at: str
     cards: list[Card]
     warnings: list[str] = []
+    seen: list[SeenWait] = []
+    """The waits that still last but were marked as seen, the latest mark first. A crash among them has no card."""
 
 
 class CapturedCard(Struct, kw_only=True, omit_defaults=True):

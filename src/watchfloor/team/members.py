@@ -101,12 +101,14 @@ def _member(row: _MachineRow) -> Member:
     return Member(machine=machine, seen_at=time.monotonic() - row.age, cards=cards, warning=warning)
 
 
-def _card(text: msgspec.Raw, machine: str, shift: float) -> Card | None:
+def _card(text: msgspec.Raw, machine: str, shift: int) -> Card | None:
     decoded = decode(text, Card)
     card = decoded.value
     if card is None:
         return None
     card.machine = machine
+    card.clock_shift = shift
+    card.seen = False  # Only the viewer's own marks count.
     if shift:
         card.updated_at = _shifted(card.updated_at, shift)
         card.doing_since = card.doing_since and _shifted(card.doing_since, shift)

@@ -106,7 +106,8 @@ class _Sender:
         return [indexer.changes for indexer in self._catalog.of_kind(None)], self._live.version
 
     def send_cards(self) -> None:
-        writes.send_cards(self._connection, self._machine, card_uploads(self._live.scene.cards, self._terms))
+        # What the user has seen here is no news of the agent, and must not take it out of a teammate's Needs you.
+        writes.send_cards(self._connection, self._machine, card_uploads(self._live.unmarked_cards, self._terms))
 
     def send_audit(self, report: Report) -> None:
         writes.send_audit(self._connection, self._machine, report.summary)

@@ -19,7 +19,7 @@ from watchfloor.console import Console
 from watchfloor.model.errors import Ambiguous, BadInput, NotFound, TooLarge, WatchfloorError
 from watchfloor.render.styles import style_sheet
 from watchfloor.render.templates import STATIC
-from watchfloor.web import api
+from watchfloor.web import api, seen
 from watchfloor.web.frame import Frame
 from watchfloor.web.guard import Guard
 from watchfloor.web.openapi import openapi
@@ -57,6 +57,7 @@ def create_app(
     return Starlette(
         routes=[
             *api.routes(console),
+            *seen.routes(console),
             Route("/api/stream", streams.json),
             Route("/api/openapi.json", _openapi),
             *pages.routes(),

@@ -8,6 +8,7 @@ import msgspec
 from watchfloor.model.answers import Timeline
 from watchfloor.model.cards import Capture, Report
 from watchfloor.model.parameters import Parameters
+from watchfloor.model.seen import Seen, SeenRequest
 from watchfloor.reads import EXPORT, READS, Read
 from watchfloor.web.api import Failure
 
@@ -24,7 +25,7 @@ class _Schemas:
     """The JSON schemas of all that the routes take and give."""
 
     def __init__(self) -> None:
-        types: list[type] = [Failure, Capture, Report, EXPORT.parameters]
+        types: list[type] = [Failure, Capture, Report, Seen, SeenRequest, EXPORT.parameters]
         for read in READS:
             types += [read.parameters, read.answer]
         references, self.components = msgspec.json.schema_components(types, ref_template="#/components/schemas/{name}")
@@ -63,6 +64,10 @@ def openapi(prefix: str) -> Json:
     audit = _operation(schemas, "Compare captured cards with a fresh read", Parameters, schemas.content(Report))
     audit["requestBody"] = {"required": True, "content": schemas.content(Capture)}
     paths["/api/audit"] = paths["/api/codec-audit"] = {"post": audit}
+
+    seen = _operation(schemas, "Mark waits as seen, or bring them back", Parameters, schemas.content(Seen))
+    seen["requestBody"] = {"required": True, "content": schemas.content(SeenRequest)}
+    paths["/api/seen"] = {"post": seen}
 
     return {
         "openapi": "3.1.0",
