@@ -98,7 +98,8 @@ def test_recorded_live_sessions_have_cards_that_pass_the_audit(corpus, open_cons
         elif session["process_alive"]:
             assert (card.presence, card.activity, card.need) == ("online", *shown[session["state"]]), session["name"]
         elif session["state"] == "killed":
-            assert card is None
+            # Nothing ties a dead process to a session of the other two.
+            assert (card and card.attention) == ("crashed" if agent in ("claude-code", "codex") else None)
     report = console.audit()
     assert (report.findings, report.summary.checked) == ([], len(cards))
 

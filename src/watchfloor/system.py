@@ -97,16 +97,25 @@ class Processes:
         except (psutil.Error, OverflowError):
             return None
 
-    def _find_in_proc(self, pid: int) -> Process | None:
+    def is_suspended(self, pid: int) -> bool:
+        """Whether the process is stopped, as by Ctrl+Z. One that a debugger holds is not."""
+        if sys.platform == "linux":
+            fields = _stat_fields(pid)
+            return bool(fields) and fields[_STAT_STATE] == b"T"
+        return self.is_suspended_portably(pid)
+
+    def is_suspended_portably(self, pid: int) -> bool:
+        """As `is_suspended`, in the way that works on every system."""
+        import psutil
+
         try:
-            with open(f"/proc/{pid}/stat", "rb", buffering=0) as file:
-                line = file.read(_STAT_BYTES)
-        except OSError:
-            return None
-        # The name may hold spaces and brackets, as in `412 (tmux: server) S 1 ...`.
-        _, _, after_name = line.rpartition(b")")
-        fields = after_name.split()
-        if fields[_STAT_STATE] == b"Z":
+            return psutil.Process(pid).status() == psutil.STATUS_STOPPED
+        except (psutil.Error, OverflowError):
+            return False
+
+    def _find_in_proc(self, pid: int) -> Process | None:
+        fields = _stat_fields(pid)
+        if not fields or fields[_STAT_STATE] == b"Z":
             return None
         ticks = fields[_STAT_START_TICKS].decode()
         started_at = self._booted_at + int(ticks) / os.sysconf("SC_CLK_TCK")
@@ -163,6 +172,18 @@ class Processes:
                 if str(os.stat(path).st_ino) in inodes:
                     held.add(path)
         return held
+
+
+def _stat_fields(pid: int) -> list[bytes]:
+    """What Linux's `/proc/PID/stat` says after the program's name. Empty if there is no such process."""
+    try:
+        with open(f"/proc/{pid}/stat", "rb", buffering=0) as file:
+            line = file.read(_STAT_BYTES)
+    except OSError:
+        return []
+    # The name may hold spaces and brackets, as in `412 (tmux: server) S 1 ...`.
+    _, _, after_name = line.rpartition(b")")
+    return after_name.split()
 
 
 def _list_processes(program: str) -> list[Process]:

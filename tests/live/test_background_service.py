@@ -68,16 +68,16 @@ def test_hook_files_are_removed_again_and_again_by_the_real_clock(open_console, 
     assert recent.exists()
 
 
-def test_a_killed_process_takes_its_card_away_with_no_file_changing(console, claude, sleeper, quick_ticks):
+def test_a_killed_process_is_noticed_with_no_file_changing(console, claude, sleeper, quick_ticks):
     claude.prompt("Go")
     claude.register("busy", sleeper.pid)
     console.start()
     eventually(lambda: console.scene().cards)
     sleeper.kill()
-    eventually(lambda: not console.scene().cards)
+    eventually(lambda: console.scene().cards[0].attention == "crashed")
     assert row_of(console, claude.id).state == "interrupted"
     ClaudeWriter(claude.home, id=claude.id).register("idle")
-    eventually(lambda: console.scene().cards)
+    eventually(lambda: console.scene().cards[0].presence == "online")
 
 
 def test_folders_that_appear_later_are_picked_up_and_pushed(serve, home, root):

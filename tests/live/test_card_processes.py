@@ -52,7 +52,7 @@ def test_a_checked_process_is_online_however_long_it_is_silent(open_console, cla
 def test_a_reused_process_id_is_not_the_agent(console, claude, sleeper, fields):
     claude.prompt("Go")
     claude.register("busy", sleeper.pid, **fields)
-    assert console.scene().cards == []
+    assert only_card(console).attention == "crashed"
 
 
 def test_the_portable_check_uses_the_start_time(open_console, claude, sleeper):
@@ -124,4 +124,4 @@ def test_codex_is_live_while_its_lock_is_held_and_a_guess_reads_as_a_guess(conso
     assert activity(card) == "probably waiting"
     assert card.context_limit == 258_400
     agent.leave()
-    assert console.scene().cards == []
+    assert only_card(console).attention == "crashed"

@@ -104,7 +104,7 @@ def test_a_subagent_leaves_with_its_killed_parent(console, claude, home, sleeper
 
     sleeper.kill()
     sleeper.wait()
-    assert console.scene().cards == []
+    assert only_card(console).instance_id == claude.id
     assert row_of(console, child.id).state == "interrupted"
 
 

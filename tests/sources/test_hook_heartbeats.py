@@ -100,7 +100,7 @@ def test_a_dead_process_overrules_it(console, home, cache, sleeper):
     assert activities(console) == OBSERVED_WAITING
     sleeper.kill()
     sleeper.wait()
-    assert activities(console) == []
+    assert [(card.attention, card.need) for card in console.scene().cards] == [("crashed", None)]
 
 
 @pytest.mark.parametrize("note", ["", '{"at": "now"}', '{"at": 1798200000000.0, "state": "permission"}'])

@@ -9,6 +9,7 @@ from watchfloor.index.query.recent import RecentSessions, StoredSession
 from watchfloor.index.store.database import IndexLost
 from watchfloor.index.write.folding import fold_batch
 from watchfloor.index.write.indexer import NEARLY_CURRENT, SourceIndexer
+from watchfloor.live.process_states import mark_suspended
 from watchfloor.model.cards import Heartbeat, Observation
 from watchfloor.model.clock import DAY, HOUR
 from watchfloor.model.errors import explain
@@ -70,8 +71,9 @@ class SourceObserver:
         recent = {session: row.summary for session, row in stored.items()} | self._glimpse(behind)
         with self.indexer.busy():
             heartbeats = source.heartbeats(Look(self._processes, list(recent.values()), now))
+        mark_suspended(heartbeats, self._processes)
         local = {heartbeat.session: heartbeat for heartbeat in heartbeats if not heartbeat.machine}
-        self._held = {session for session, heartbeat in local.items() if heartbeat.process != "gone"}
+        self._held = {session for session, heartbeat in local.items() if _may_have_card(heartbeat)}
 
         # A heartbeat can name a session that is not recent, such as one left at its prompt since last week.
         behind += self._catch_up(self._unread_feeds(self._held - stored.keys()))
@@ -169,6 +171,10 @@ class SourceObserver:
             updates = fold_batch(source, feed, Batch(None, last_events))
         update = updates.get(feed.session)
         return update.fold.summary if update else None
+
+
+def _may_have_card(heartbeat: Heartbeat) -> bool:
+    return heartbeat.process != "gone" or bool(heartbeat.crashed)
 
 
 def hook_for(hooks: Hooks | None, session: str, feed: Feed | None) -> Heartbeat | None:

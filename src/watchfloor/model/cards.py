@@ -24,6 +24,13 @@ MAX_CAPTURE_BYTES = 4 << 20
 MAX_REPORT_BYTES = 32 << 20
 
 
+class Basis(Struct, frozen=True):
+    """How one of a card's values is known, with the reason in words for the user."""
+
+    kind: Literal["observed", "inferred", "unknown"]
+    why: str
+
+
 class Declaration(Struct, frozen=True):
     """What a coordination ledger holds about an agent. It overrules the transcript on these values."""
 
@@ -54,18 +61,29 @@ class Heartbeat(Struct, kw_only=True):
     why: str
     """What was looked at, in words for the card, such as "process 4711 holds its lock"."""
     process: Literal["alive", "gone", "unchecked"] = "unchecked"
-    """`alive` keeps the card online however long the agent is silent, and `gone` takes the card away.
+    """`alive` keeps the card online however long the agent is silent, and `gone` takes the card away unless it crashed.
     Say `unchecked` where finding no process proves nothing, as for an agent in a container."""
     inferred: bool = False
     """The process may belong to another session, as when it was matched by its folder. The card says so."""
+    crashed: bool | None = None
+    """With `gone`: True if it died in mid-turn, and False if it was closed on purpose or had nothing to lose.
+    None leaves it to its records: a turn that is still open was then probably cut short by a crash."""
+    suspended: bool = False
+    """Its process is stopped, as by Ctrl+Z. This is found out for every heartbeat that gives a `pid`."""
     at: float | None = None
     """When the agent last gave this sign. An unchecked agent is online for 5 minutes after that."""
     started_at: float | None = None
     """When its process started. What a hook said before that, and subagents that are silent since, are left out."""
     activity: Activity | None = None
     """What the agent itself says that it is doing, which overrules its records. None leaves it to them."""
+    activity_basis: Basis | None = None
+    """How `activity` is known, if it is not the agent's own word. An `inferred` one gives way to the hook."""
     need: Need | None = None
-    """With the activity `needs-input`: `permission` or `question`."""
+    """With the activity `needs-input`: `permission` or `question`. With `idle`, for a ledger: how its turn ended."""
+    need_since: float | None = None
+    """When that need arose, if the records do not tell. It must not move while the need lasts."""
+    retrying: bool = False
+    """With the activity `working`: its request to the model has failed, and it is trying again."""
     background: bool = False
     """With the activity `idle`: a task of its own will wake it, so it does not need the user."""
     name: str | None = None
@@ -137,13 +155,6 @@ class LiveState(NamedTuple):
         return self.state != "interrupted"
 
 
-class Basis(Struct, frozen=True):
-    """How one of a card's values is known, with the reason in words for the user."""
-
-    kind: Literal["observed", "inferred", "unknown"]
-    why: str
-
-
 class SharedFile(Struct, frozen=True):
     """A file that other live agents of the same machine have edited too."""
 
@@ -184,6 +195,8 @@ class Card(Struct, kw_only=True):
     need: Need | None = None
     background: bool = False
     """The turn is over, but a task of its own will wake it."""
+    retrying: bool = False
+    """Its request to the model has failed, as on a rate limit, and it is trying again."""
     doing: str | None = None
     """What it asks, else its open call or the start of its last reply."""
     doing_since: str | None = None

@@ -70,7 +70,8 @@ class Member(Struct, kw_only=True):
 
 def _unconfirmed(card: Card) -> Card:
     basis = card.basis | {"presence": _SILENT, "activity": _SILENT}
-    return replace(card, presence="unknown", activity="unknown", need=None, attention=None, basis=basis)
+    at_rest = replace(card, need=None, attention=None, background=False, retrying=False)
+    return replace(at_rest, presence="unknown", activity="unknown", basis=basis)
 
 
 def fetch_members(connection: Connection, names: Collection[str] | None = None) -> dict[str, Member]:

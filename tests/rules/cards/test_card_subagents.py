@@ -65,7 +65,7 @@ def test_a_subagent_whose_parent_is_not_known_goes_by_its_own_records():
 
 def test_a_ledger_decides_the_end_of_its_own_subagents():
     declared = Heartbeat(session="child", why="the ledger", at=NOW, parent="parent", declared=Declaration("Scout"))
-    assert shown(parent("gone"), Observation(source="harnery", session="child", heartbeat=declared)) == {"child"}
+    assert "child" in shown(parent("gone"), Observation(source="harnery", session="child", heartbeat=declared))
 
 
 def test_a_silent_subagent_is_at_work_while_its_parents_process_runs():

@@ -5,9 +5,9 @@ The first of these that has an answer decides: the agent's own status, its hook,
 
 from msgspec import Struct
 
-from watchfloor.model.cards import Activity, Basis, Need
+from watchfloor.model.cards import Activity, Attention, Basis, Need
 from watchfloor.model.sessions import Pending, Summary
-from watchfloor.rules.cards.presence import FRESH
+from watchfloor.rules.cards.presence import FRESH, has_crashed
 from watchfloor.rules.cards.signs import Signs
 
 _EDIT_SECONDS = 5
@@ -20,13 +20,36 @@ class JudgedActivity(Struct):
     need: Need | None = None
     background: bool = False
     """The turn is over, but a task of its own will wake it."""
+    retrying: bool = False
+    halted: Attention | None = None
+    """`crashed` or `suspended`, if its process has stopped with work left to do."""
 
 
 def judge_activity(signs: Signs, *, online: bool, now: float) -> JudgedActivity:
     """The agent's activity. `online` is its presence: without that, a turn that is open may have died unseen."""
+    if has_crashed(signs):
+        return JudgedActivity("idle", _crash_basis(signs), halted="crashed")
+    judged = _while_running(signs, online, now)
+    # Ctrl+Z at the prompt holds nothing up.
+    is_at_rest = judged.activity == "idle" and not judged.background
+    if signs.process_suspended and not is_at_rest:
+        return JudgedActivity("idle", Basis("observed", "its process is stopped, as by Ctrl+Z"), halted="suspended")
+    return judged
+
+
+def _crash_basis(signs: Signs) -> Basis:
+    if signs.heartbeat and signs.heartbeat.crashed:
+        return signs.heartbeat.activity_basis or Basis("observed", "its process died in mid-turn")
+    return Basis("inferred", "its process ended in mid-turn; closing it may look the same")
+
+
+def _while_running(signs: Signs, online: bool, now: float) -> JudgedActivity:
+    """What it does, as long as its process runs."""
     judged = (
         _by_own_status(signs, online) or _by_hook(signs, online) or _by_ledger(signs) or _by_records(signs, online, now)
     )
+    if judged.activity == "working":
+        judged.retrying = any(heartbeat.retrying for heartbeat in signs.heartbeats)
     # Codex ends its turn on a proposed plan, and then asks whether to carry it out.
     if judged.activity == "idle" and signs.summary.phase == "finished" and signs.summary.pending:
         return JudgedActivity("needs-input", Basis("observed", "its turn ended on a proposed plan"), "question")
@@ -52,7 +75,11 @@ def _by_own_status(signs: Signs, online: bool) -> JudgedActivity | None:
         return None
     if not _is_believable(heartbeat.activity, online):
         return None
-    return JudgedActivity(heartbeat.activity, Basis("observed", "the agent's own status"), heartbeat.need)
+    basis = heartbeat.activity_basis or Basis("observed", "the agent's own status")
+    # A source's guess gives way to what the agent has told its hook.
+    if basis.kind != "observed" and _by_hook(signs, online):
+        return None
+    return JudgedActivity(heartbeat.activity, basis, heartbeat.need)
 
 
 def _by_hook(signs: Signs, online: bool) -> JudgedActivity | None:

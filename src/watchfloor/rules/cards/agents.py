@@ -22,7 +22,9 @@ def agent_statuses(observations: Iterable[Observation], now: float) -> list[Agen
         if card.machine:
             # Where a presence file names an agent that has a card here too, the local card wins.
             twin = local.get(card.instance_id)
-            if twin and twin.shown:
+            if twin and twin.card.attention == "crashed":
+                twin.shown = False  # It has been resumed there.
+            elif twin and twin.shown:
                 status.shown = False
         elif card.parent:
             follow_parent(status, local.get(card.parent))
@@ -35,6 +37,8 @@ def agent_status(observations: list[Observation], now: float) -> AgentStatus:
     presence = judge_presence(signs, now)
     judged = judge_activity(signs, online=presence.online, now=now)
     card = draw_card(observations, signs, presence, judged)
+    card.retrying = judged.retrying
+    card.attention = judged.halted or judged.need
     shown = has_card(signs, card.activity, now)
     state = _state_in_lists(signs, card, shown)
     return AgentStatus(
@@ -65,7 +69,9 @@ def _state_in_lists(signs: Signs, card: Card, shown: bool) -> State:
     # Milpa's ledger decides the state itself.
     if summary.recorded_state or not shown:
         return resting_state(summary)
-    if card.activity == "needs-input":
+    if card.attention == "crashed":
+        return "interrupted"
+    if card.activity == "needs-input" or card.attention == "suspended":
         return "waiting"
     if _is_running(signs, card):
         return "running"
@@ -95,6 +101,8 @@ def _is_held_open(signs: Signs, card: Card) -> bool:
 
 
 def _awaited(signs: Signs, card: Card) -> Pending:
+    if card.attention == "suspended":
+        return Pending(reason="suspended", question="Its process is stopped. `fg` lets it go on.")
     if signs.summary.pending:
         return signs.summary.pending
     # A permission prompt is known from the registry or the hook. The transcript has only the open call.

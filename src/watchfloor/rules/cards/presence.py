@@ -14,8 +14,10 @@ REMOTE_GONE = 10 * MINUTE
 """Seconds of silence after which another machine's cards leave."""
 _KEEP_SILENT = HOUR
 """Seconds for which an agent with no process to check keeps its card."""
+_KEEP_CRASHED = HOUR
+"""Seconds for which an agent that died in mid-turn keeps its card."""
 _KEEP_WAITING = DAY
-"""The same for one that needs input. A question asked in the evening should still be there in the morning."""
+"""As `_KEEP_SILENT`, for one that needs input. A question asked in the evening should be there in the morning."""
 
 
 class JudgedPresence(NamedTuple):
@@ -24,11 +26,14 @@ class JudgedPresence(NamedTuple):
 
 
 def judge_presence(signs: Signs, now: float) -> JudgedPresence:
-    """Online or not known. An agent that is known to be gone has no card, so there is no "offline"."""
+    """Online or not known. There is no "offline": an agent that is gone has no card, unless it crashed."""
     # Silence means nothing beside a running process: an agent that is left at its prompt writes nothing for days.
     heartbeat = signs.heartbeat
     if heartbeat and signs.process_alive:
         return JudgedPresence(True, Basis("inferred" if heartbeat.inferred else "observed", heartbeat.why))
+
+    if heartbeat and has_crashed(signs):
+        return JudgedPresence(False, Basis("observed", heartbeat.why))
 
     machine_silence = _machine_silence(signs, now)
     if machine_silence is not None and machine_silence > REMOTE_FRESH:
@@ -48,12 +53,32 @@ def has_ended(signs: Signs) -> bool:
     return any(heartbeat.process == "gone" for heartbeat in signs.heartbeats)
 
 
+def has_crashed(signs: Signs) -> bool:
+    """Whether its process died in mid-turn, with no sign that the user closed it."""
+    heartbeat = signs.heartbeat
+    if heartbeat is None or heartbeat.process != "gone":
+        return False
+    # A subagent's parent tells of it, and an agent that has written nothing had no work to lose.
+    if signs.is_subagent or not signs.has_record:
+        return False
+    # An agent that has reported its own end had the time to do so.
+    if signs.summary.phase == "ended" or (signs.hook and signs.hook.process == "gone"):
+        return False
+    if heartbeat.crashed is not None:
+        return heartbeat.crashed
+    if signs.ledger and signs.ledger.process == "gone":
+        return False
+    return signs.summary.in_mid_turn
+
+
 def has_card(signs: Signs, activity: Activity, now: float) -> bool:
     """Whether it belongs on the Floor."""
     # Another machine lists its own agents, so only the age of its list matters.
     machine_silence = _machine_silence(signs, now)
     if machine_silence is not None:
         return machine_silence < REMOTE_GONE
+    if has_crashed(signs):
+        return now - signs.last_at < _KEEP_CRASHED
     if has_ended(signs):
         return False
     if signs.process_alive:

@@ -58,6 +58,10 @@ class Signs(Struct, kw_only=True):
         return self.heartbeat is not None and self.heartbeat.process == "alive"
 
     @property
+    def process_suspended(self) -> bool:
+        return self.heartbeat is not None and self.process_alive and self.heartbeat.suspended
+
+    @property
     def process_started_at(self) -> float | None:
         return self.heartbeat.started_at if self.heartbeat else None
 

@@ -43,6 +43,8 @@ def _is_over(child: AgentStatus, summary: Summary, parent: AgentStatus | None) -
 
 def _awaits_nothing(parent: AgentStatus) -> bool:
     """Whether its turn is over with nothing left in the background, as after Esc while a subagent was at work."""
+    if parent.card.attention == "suspended":
+        return False
     summary = parent.observations[0].summary
     return parent.card.activity == "idle" and summary is not None and not summary.background
 
@@ -68,6 +70,7 @@ def _keep_online(child: AgentStatus) -> None:
 def _wait_for_subagent(parent: AgentStatus) -> None:
     """A parent that ends its turn while a subagent works will be woken by it, and does not need the user yet."""
     card = parent.card
-    if card.activity == "idle" and card.need != "failed":
+    if card.activity == "idle" and card.attention in (None, "finished"):
         card.background = True
         card.need = None
+        card.attention = None

@@ -104,7 +104,8 @@ class ClaudeCode(FileSource):
             if summary.id in registered or summary.parent:
                 continue
             if has_registry and self._would_be_registered(summary):
-                heartbeats.append(Heartbeat(session=summary.id, process="gone", why="it has left the registry"))
+                why = "it has left the registry"
+                heartbeats.append(Heartbeat(session=summary.id, process="gone", crashed=False, why=why))
             else:
                 undecided.append(summary)
         return heartbeats + self._by_folder.heartbeats(look.processes, undecided)
@@ -164,6 +165,8 @@ def _heartbeat(entry: Mapping[str, object], look: Look) -> Heartbeat:
     status = string(entry.get("status"))
     heartbeat.activity = _ACTIVITY_OF_STATUS.get(status)
     heartbeat.background = status == "shell"
+    if heartbeat.process == "gone" and status:
+        heartbeat.crashed = status in ("busy", "waiting")
     if status == "waiting":
         # It says "permission prompt", or "input needed" for a question.
         waiting_for = string(entry.get("waitingFor"))
