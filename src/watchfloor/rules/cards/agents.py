@@ -44,7 +44,7 @@ def agent_status(observations: list[Observation], now: float) -> AgentStatus:
     return AgentStatus(
         card=card,
         shown=shown,
-        ended=has_ended(signs),
+        ended=has_ended(signs) and not (shown and card.attention == "crashed"),
         process_alive=signs.process_alive,
         process_started_at=signs.process_started_at,
         state=state,

@@ -13,7 +13,8 @@ class AgentStatus(Struct, kw_only=True):
     shown: bool
     """The card belongs on the Floor."""
     ended: bool
-    """Its end is known. An agent that has merely been silent for long is not shown, but has not ended."""
+    """Its end is known, and its card must go. An agent that has merely been silent for long is not shown, but has
+    not ended. Nor has one whose card still tells of its crash."""
     process_alive: bool
     """Its own process was checked, and is running."""
     process_started_at: float | None

@@ -33,7 +33,7 @@ def _is_over(child: AgentStatus, summary: Summary, parent: AgentStatus | None) -
     if parent is None:
         return False
     # After SIGKILL the subagent's transcript stops in mid-turn. Only its parent's dead process shows that it is over.
-    if parent.ended:
+    if parent.ended or parent.card.attention == "crashed":
         return True
     # The same, when `claude --resume` has brought the parent back in a new process since.
     if (parent.process_started_at or 0) > (summary.last_at or 0) + _START_TOLERANCE_SECONDS:
