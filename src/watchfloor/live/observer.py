@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterable
 
 from watchfloor.index.query.damage import ledger_warning
 from watchfloor.index.query.recent import RecentSessions, StoredSession
+from watchfloor.index.query.results import LatestResults
 from watchfloor.index.store.database import IndexLost
+from watchfloor.index.write.catalog import Catalog
 from watchfloor.index.write.folding import fold_batch
 from watchfloor.index.write.indexer import NEARLY_CURRENT, SourceIndexer
 from watchfloor.live.process_states import mark_suspended
@@ -28,7 +30,12 @@ class SourceObserver:
     """Looks at one source, and keeps what it saw of each agent that may be live."""
 
     def __init__(
-        self, indexer: SourceIndexer, processes: Processes, hooks: Hooks | None, clock: Callable[[], float]
+        self,
+        catalog: Catalog,
+        indexer: SourceIndexer,
+        processes: Processes,
+        hooks: Hooks | None,
+        clock: Callable[[], float],
     ) -> None:
         self.indexer = indexer
         self.observations: list[Observation] = []
@@ -39,6 +46,7 @@ class SourceObserver:
         self._hooks = hooks
         self._clock = clock
         self._index = RecentSessions(indexer.database, indexer.binding.id)
+        self._results = LatestResults(catalog)
         self._glimpses: dict[Feed, Summary | None] = {}
         """For each feed that the index is far behind, what its end alone says."""
         self._held: set[str] = set()
@@ -99,6 +107,7 @@ class SourceObserver:
         if not source.shadow:
             sessions.update(stored, glimpsed)
 
+        results = self._results.of({row.rid: row.version for row in stored.values() if self._may_have_card(row)})
         observations = []
         for session in sessions:
             observation = Observation(
@@ -113,12 +122,20 @@ class SourceObserver:
                 observation.debt_if_dead = row.debt
                 observation.summary = row.summary
                 observation.files = row.files
+                observation.results = results.get(row.rid)
             if session in glimpsed:
                 observation.summary = glimpsed[session]
             if session in hooked:
                 observation.hook = hook_for(self._hooks, session, self.indexer.feeds.get(session))
             observations.append(observation)
         return observations
+
+    def _may_have_card(self, row: StoredSession) -> bool:
+        """Most of the day's sessions are long over, and what they cost need not be worked out."""
+        summary = row.summary
+        if summary.id in self._held or summary.in_mid_turn or summary.pending:
+            return True
+        return (summary.last_at or 0) >= self._clock() - HOUR
 
     def _feeds_to_read(self, changed: Iterable[Feed]) -> list[Feed]:
         """Those that have changed, the newest ones at the first look, and those that were far behind at the last."""

@@ -33,7 +33,9 @@ class LiveScene:
         self.hooks = hooks
         self.marks = marks
         self.clock = clock
-        self.observers = [SourceObserver(indexer, processes, hooks, clock) for indexer in catalog.indexers.values()]
+        self.observers = [
+            SourceObserver(catalog, indexer, processes, hooks, clock) for indexer in catalog.indexers.values()
+        ]
         self.elsewhere: Elsewhere = lambda: ([], [])
         self.scene = Scene(generated_at=iso(clock()) or "", cards=[])
         self.unmarked_cards: list[Card] = []

@@ -120,6 +120,30 @@ class Heartbeat(Struct, kw_only=True):
     """In an audit: the heartbeat as it stood at that cursor."""
 
 
+class CardFlag(Struct, frozen=True, kw_only=True):
+    """A claim in a turn's closing message that the record does not back."""
+
+    kind: str
+    verdict: str
+    """`contradicted`, `unsupported` or `stale`."""
+    quote: str
+    position: int
+    """Of the closing message, in the session's timeline."""
+
+
+class Results(Struct, frozen=True, kw_only=True):
+    """What a session has come to so far. A `Card` has each of these fields, and explains them."""
+
+    cost: float | None = None
+    cost_recorded: bool = False
+    cost_lower_bound: bool = False
+    cost_in_parent: bool = False
+    files_changed: int = 0
+    lines_added: int = 0
+    lines_removed: int = 0
+    flag: CardFlag | None = None
+
+
 class Observation(Struct, kw_only=True):
     """All that one source knows about one agent."""
 
@@ -140,6 +164,7 @@ class Observation(Struct, kw_only=True):
     """The index is far behind its records, so the summary may be of their end alone."""
     files: Sequence[str] = ()
     """The files that it or its subagents have edited, the latest first."""
+    results: Results | None = None
 
 
 class LiveState(NamedTuple):
@@ -228,6 +253,17 @@ class Card(Struct, kw_only=True):
     """Seconds that were added to its times, because its machine's clock differs from ours."""
     shared_files: list[SharedFile] = []
     """The one that it edited last comes first."""
+    cost: float | None = None
+    """Estimated, in US dollars, without its subagents. This and the next six are as in the session's row."""
+    cost_recorded: bool = False
+    cost_lower_bound: bool = False
+    cost_in_parent: bool = False
+    files_changed: int = 0
+    """This and the next two count its subagents' work too."""
+    lines_added: int = 0
+    lines_removed: int = 0
+    flag: CardFlag | None = None
+    """The gravest flagged claim of the turn that has just finished. None once another turn has begun."""
 
 
 class SeenWait(Struct, kw_only=True, frozen=True):

@@ -39,5 +39,6 @@ def session_without_paths(shared: SharedSession) -> SharedSession:
 
 
 def card_without_paths(card: Card) -> Card:
-    """What an agent is doing, or asks leave to do, is often "Edit" and a path."""
-    return replace(card, doing=None, shared_files=[])
+    """What an agent is doing, or asks leave to do, is often "Edit" and a path. A claim may name one too."""
+    flag = card.flag and replace(card.flag, quote="")
+    return replace(card, doing=None, shared_files=[], flag=flag)

@@ -36,6 +36,7 @@ _WITH_IDS = """
 
 class StoredSession(Struct):
     rid: int
+    version: int
     debt: int
     held_debt: int
     summary: Summary
@@ -79,7 +80,7 @@ class RecentSessions:
                 stored = self._decoded.get((rid, version))
                 if stored is None:
                     summary = _read_summary(connection, rid)
-                    stored = StoredSession(rid, debt, held_debt, summary, _read_files(connection, rid))
+                    stored = StoredSession(rid, version, debt, held_debt, summary, _read_files(connection, rid))
                 self._used[rid, version] = stored
                 sessions[session] = stored
         return sessions

@@ -3,7 +3,9 @@
 from hashlib import sha256
 from typing import NamedTuple
 
-from watchfloor.model.cards import MAX_NAME_LENGTH, MAX_TASK_LENGTH, Activity, Basis, Card, Observation
+from msgspec.structs import asdict
+
+from watchfloor.model.cards import MAX_NAME_LENGTH, MAX_TASK_LENGTH, Activity, Basis, Card, Observation, Results
 from watchfloor.model.clock import iso
 from watchfloor.model.sessions import Summary
 from watchfloor.model.values import one_line
@@ -70,6 +72,7 @@ def draw_card(observations: list[Observation], signs: Signs, presence: JudgedPre
             "lifecycle": lifecycle.basis,
             "ledger_state": ledger_state.basis,
         },
+        **asdict(_results(observations, signs)),
     )
     if signs.heartbeat:
         card.tmux = signs.heartbeat.tmux
@@ -79,6 +82,17 @@ def draw_card(observations: list[Observation], signs: Signs, presence: JudgedPre
     if signs.declared:
         card.blocked_reason = signs.declared.reason
     return card
+
+
+def _results(observations: list[Observation], signs: Signs) -> Results:
+    """Those of the records that the rest of the card is drawn from. Two accounts' folders may hold one session."""
+    of_source = [each for each in observations if each.source == signs.source]
+    drawn_from = [each for each in of_source if each.summary is signs.summary]
+    for observation in drawn_from or of_source:
+        # Figures from the part that the index has reached would pass for the whole.
+        if observation.results and not observation.catching_up:
+            return observation.results
+    return Results()
 
 
 def _instance_id(session: str) -> str:
