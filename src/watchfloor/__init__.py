@@ -23,11 +23,16 @@ if TYPE_CHECKING:
     from watchfloor.sources.liveness import (
         FolderMatch,
         OpenFileMatch,
+        child_processes,
         lock_heartbeats,
+        lock_holders,
         one_per_session,
         pid_heartbeat,
+        processes_named,
+        running_process,
         version_at_least,
     )
+    from watchfloor.system import RunningProcess
     from watchfloor.testing import check_source
     from watchfloor.web.app import create_app
 
@@ -57,6 +62,7 @@ __all__ = [
     "RateLimit",
     "Reader",
     "RecordedEvidence",
+    "RunningProcess",
     "Scene",
     "SessionStore",
     "Source",
@@ -66,11 +72,15 @@ __all__ = [
     "Unavailable",
     "WatchfloorError",
     "check_source",
+    "child_processes",
     "create_app",
     "load_config",
     "lock_heartbeats",
+    "lock_holders",
     "one_per_session",
     "pid_heartbeat",
+    "processes_named",
+    "running_process",
     "version_at_least",
 ]
 
@@ -90,11 +100,16 @@ _NAMES_IN_MODULE = {
     "sources.liveness": (
         "FolderMatch",
         "OpenFileMatch",
+        "child_processes",
         "lock_heartbeats",
+        "lock_holders",
         "one_per_session",
         "pid_heartbeat",
+        "processes_named",
+        "running_process",
         "version_at_least",
     ),
+    "system": ("RunningProcess",),
     "testing": ("check_source",),
     "web.app": ("create_app",),
 }

@@ -14,6 +14,7 @@ from pathlib import Path, PurePath
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 if TYPE_CHECKING:
     import psutil
@@ -26,6 +27,7 @@ _JAVASCRIPT_RUNTIMES = ("node", "bun", "deno", "mainthread")
 
 # Places in /proc/PID/stat, counted from the field after the program's name.
 _STAT_STATE = 0
+_STAT_TERMINAL = 4
 _STAT_START_TICKS = 19
 _STAT_BYTES = 4096
 
@@ -53,6 +55,31 @@ class Process(Struct, frozen=True):
         return self.cwd == folder
 
 
+class RunningProcess(Struct, frozen=True, kw_only=True):
+    """What the system tells anyone of a living process. Its environment is never read."""
+
+    pid: int
+    name: str
+    """In lower case and without `.exe`. Linux may cut it to 15 characters."""
+    arguments: tuple[str, ...] = ()
+    """Its command line, the program included."""
+    started_at: float
+    """In seconds since the epoch, exact enough to be compared with the time of a record."""
+    cwd: str | None = None
+    has_terminal: bool | None = None
+    """None where the system does not say, which is everywhere but on Linux."""
+    leads_group: bool = False
+    """It is the first of its process group. This and `leads_session` are False on Windows."""
+    leads_session: bool = False
+
+
+class _Search(Struct, frozen=True):
+    """The processes whose names began with some text, at a time in seconds since the epoch."""
+
+    made_at: float
+    pids: list[int]
+
+
 class _Listing(Struct, frozen=True):
     """The processes of one program, as they were at a time on the monotonic clock."""
 
@@ -65,6 +92,7 @@ class Processes:
 
     def __init__(self) -> None:
         self._listings: dict[str, _Listing] = {}
+        self._searches: dict[str, _Search] = {}
 
     @cached_property
     def domain(self) -> tuple[str, str] | None:
@@ -144,9 +172,63 @@ class Processes:
             self._listings[program] = listing
         return [process for process in listing.processes if self.alive(process)]
 
+    def search(self, prefix: str, started_by: float = 0) -> list[RunningProcess]:
+        """The living processes whose names begin with `prefix`.
+
+        As with `named`, a new one may be missed for ten seconds, but none that had started by `started_by`.
+        """
+        now = time.time()
+        search = self._searches.get(prefix)
+        if search is None or search.made_at < started_by or abs(now - search.made_at) > _LISTING_LASTS_SECONDS:
+            search = _Search(now, _pids_with_prefix(prefix))
+            self._searches[prefix] = search
+        found = filter(None, map(self.describe, search.pids))
+        return [process for process in found if process.name.startswith(prefix)]
+
+    def describe(self, pid: int) -> RunningProcess | None:
+        """The living process with this id, or None if there is none or it may not be looked at."""
+        process = self.describe_portably(pid)
+        if process is None or sys.platform != "linux":
+            return process
+        fields = _stat_fields(pid)
+        if not fields:
+            return None
+        # psutil counts from a boot time in whole seconds, and knows only the terminals that existed at its first call.
+        booted_at = time.time() - time.clock_gettime(time.CLOCK_BOOTTIME)
+        started_at = booted_at + int(fields[_STAT_START_TICKS]) / os.sysconf("SC_CLK_TCK")
+        return replace(process, started_at=started_at, has_terminal=fields[_STAT_TERMINAL] != b"0")
+
+    def describe_portably(self, pid: int) -> RunningProcess | None:
+        """As `describe`, in the way that works on every system."""
+        import psutil
+
+        try:
+            process = psutil.Process(pid)
+            facts = process.as_dict(["status", "name", "cmdline", "create_time", "cwd"])
+            leads_group = sys.platform != "win32" and os.getpgid(pid) == pid
+            leads_session = sys.platform != "win32" and os.getsid(pid) == pid
+        except (psutil.Error, OSError, OverflowError, ValueError):
+            return None
+        if facts["status"] == psutil.STATUS_ZOMBIE or not facts["name"] or not facts["create_time"]:
+            return None
+        return RunningProcess(
+            pid=pid,
+            name=facts["name"].lower().removesuffix(".exe"),
+            arguments=tuple(facts["cmdline"] or ()),
+            started_at=facts["create_time"],
+            cwd=facts["cwd"] or None,
+            leads_group=leads_group,
+            leads_session=leads_session,
+        )
+
+    def children(self, pid: int) -> list[RunningProcess]:
+        """The living processes that this one has started itself."""
+        return list(filter(None, map(self.describe, _child_pids(pid))))
+
     def forget(self) -> None:
-        """Make the next call of `named` go through every process."""
+        """Make the next calls of `named` and `search` go through every process."""
         self._listings = {}
+        self._searches = {}
 
     def open_files(self, process: Process) -> set[str]:
         """The paths of the files that a process has open. Empty if it has ended or may not be looked at."""
@@ -162,16 +244,20 @@ class Processes:
 
         None where the system does not say, which is everywhere but on Linux.
         """
+        holders = self.lock_holders(paths)
+        return None if holders is None else set(holders)
+
+    def lock_holders(self, paths: Sequence[str]) -> dict[str, int] | None:
+        """As `locked`, with the id of the process that took each lock. An id that cannot be told is below 1."""
         try:
-            inodes = _locked_inodes()
+            pid_of_inode = _locked_inodes()
         except OSError:
             return None
-        held = set()
+        holders = {}
         for path in paths:
-            with suppress(OSError):
-                if str(os.stat(path).st_ino) in inodes:
-                    held.add(path)
-        return held
+            with suppress(OSError, KeyError):
+                holders[path] = pid_of_inode[str(os.stat(path).st_ino)]
+        return holders
 
 
 def _stat_fields(pid: int) -> list[bytes]:
@@ -212,12 +298,49 @@ def _program_of(process: "psutil.Process") -> str:
     return name
 
 
-def _locked_inodes() -> set[str]:
-    """The inode of each line such as `1: FLOCK  ADVISORY  WRITE 812 00:2f:1835 0 EOF`, which here is 1835."""
+def _pids_with_prefix(prefix: str) -> list[int]:
+    import psutil
+
+    pids = []
+    for entry in psutil.process_iter():
+        with suppress(psutil.Error, OSError):
+            if entry.name().lower().startswith(prefix):
+                pids.append(entry.pid)
+    return pids
+
+
+def _child_pids(pid: int) -> list[int]:
+    # Most builds of Linux list each thread's children, which spares going through every process.
+    lists = list(Path(f"/proc/{pid}/task").glob("*/children"))
+    if not lists:
+        return _child_pids_portably(pid)
+    pids: list[int] = []
+    for path in lists:
+        with suppress(OSError):
+            pids += map(int, path.read_text().split())
+    return pids
+
+
+def _child_pids_portably(pid: int) -> list[int]:
+    import psutil
+
+    try:
+        return [child.pid for child in psutil.Process(pid).children()]
+    except (psutil.Error, OSError):
+        return []
+
+
+def _locked_inodes() -> dict[str, int]:
+    """The holder of each inode. In `1: FLOCK  ADVISORY  WRITE 812 00:2f:1835 0 EOF`, process 812 holds inode 1835."""
+    holders: dict[str, int] = {}
     with open("/proc/locks") as table:
-        words = table.read().split()
-    # The device is left out: on overlay and btrfs the table names another one than stat does.
-    return {word.rpartition(":")[2] for word in words if word.count(":") == 2}
+        for line in table:
+            *_, pid, file, _start, _end = line.split()
+            # The device is left out: on overlay and btrfs the table names another one than stat does.
+            _, _, inode = file.rpartition(":")
+            # Those that wait for a lock are listed after its holder.
+            holders.setdefault(inode, int(pid))
+    return holders
 
 
 def open_without_waiting(path: str | os.PathLike[str]) -> int:

@@ -22,9 +22,13 @@ from watchfloor import (
     Heartbeat,
     OpenFileMatch,
     Reader,
+    child_processes,
     lock_heartbeats,
+    lock_holders,
     one_per_session,
     pid_heartbeat,
+    processes_named,
+    running_process,
 )
 from watchfloor.system import Processes
 
@@ -261,3 +265,40 @@ def test_a_session_that_goes_on_long_after_its_process_ended_runs_somewhere_else
 @pytest.mark.parametrize("source", [WithOpenFiles, InFolder])
 def test_a_source_with_a_check_can_be_sent_to_a_worker(source, home):
     assert pickle.loads(pickle.dumps(source(home))).location == os.fspath(home)
+
+
+def test_a_lock_names_its_holder(tmp_path):
+    held, free = tmp_path / "held", tmp_path / "free"
+    free.touch()
+    with held.open("wb") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        assert lock_holders(Processes(), [held, free, tmp_path / "missing"]) == {str(held): os.getpid()}
+        assert [heartbeat.pid for heartbeat in lock_heartbeats(Processes(), {"a": held})] == [os.getpid()]
+
+
+def test_a_running_process_is_described_and_can_be_ordered_among_records(start, tmp_path, root):
+    before = time.time()
+    process = start(start_new_session=True)
+    after = time.time()
+    found = running_process(Processes(), process.pid)
+    assert (found.name, found.arguments, found.cwd) == ("toy", (str(tmp_path / "toy"), "600"), str(root))
+    assert (found.has_terminal, found.leads_group, found.leads_session) == (False, True, True)
+    assert before - 0.05 < found.started_at < after + 0.05
+    assert process.pid in [child.pid for child in child_processes(Processes(), os.getpid())]
+    end(process)
+    assert running_process(Processes(), process.pid) is None
+    assert child_processes(Processes(), process.pid) == []
+
+
+def test_processes_are_gone_through_again_only_when_one_may_have_come(start):
+    processes = Processes()
+
+    def found(**given):
+        return [process.pid for process in processes_named(processes, "to", **given)]
+
+    found()
+    process = start()
+    assert process.pid not in found()
+    assert process.pid in found(started_by=time.time())
+    end(process)
+    assert process.pid not in found()

@@ -228,6 +228,8 @@ class Facts(Struct, frozen=True, omit_defaults=True):
     rate_limits: tuple[RateLimit, ...] | None = None
     subagent: bool | None = None
     """An agent started it, and not the user. With a `parent`, this need not be given."""
+    client: str | None = None
+    """The program in which the user began it, in the agent's own word, such as `codex-tui` or `Codex Desktop`."""
 
 
 class Event(Struct, gc=False):

@@ -113,6 +113,9 @@ class Summary(Struct, omit_defaults=True):
     """What `events` was at that change."""
     subagent: bool = False
     """An agent started it, and not the user. That is so with any `parent`, and some records name none."""
+    client: str | None = None
+    command_since: float | None = None
+    """The time of the oldest call that asks for a shell command and has no result yet."""
 
     @property
     def in_mid_turn(self) -> bool:

@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from watchfloor.model.cards import Heartbeat
 from watchfloor.model.sessions import Summary
-from watchfloor.system import Process, Processes
+from watchfloor.system import Process, Processes, RunningProcess
 
 _REMEMBERED_SESSIONS = 1000
 # A session's last lines may be written between the last look that saw its process and that process's end.
@@ -87,13 +87,42 @@ def lock_heartbeats(processes: Processes, locks: Mapping[str, str | os.PathLike[
     held = processes.locked([os.fspath(path) for path in locks.values()])
     if held is None:
         return []
+    holders = lock_holders(processes, held)
     heartbeats = []
     for session, path in locks.items():
         if os.fspath(path) in held:
-            heartbeats.append(Heartbeat(session=session, process="alive", why="a process holds its writer lock"))
+            pid = holders.get(os.fspath(path))
+            why = "a process holds its writer lock"
+            heartbeats.append(Heartbeat(session=session, process="alive", pid=pid, why=why))
         else:
             heartbeats.append(Heartbeat(session=session, process="gone", why="no process holds its writer lock"))
     return heartbeats
+
+
+def lock_holders(processes: Processes, paths: Iterable[str | os.PathLike[str]]) -> dict[str, int]:
+    """By path, the id of the process that holds a lock on each of these files. Only Linux tells."""
+    names = [os.fspath(path) for path in paths]
+    holders = processes.lock_holders(names) if names else None
+    return {path: pid for path, pid in (holders or {}).items() if pid > 0}
+
+
+def running_process(processes: Processes, pid: int) -> RunningProcess | None:
+    """The living process with this id, such as a heartbeat's `pid`. None if it has ended or may not be looked at."""
+    return processes.describe(pid)
+
+
+def child_processes(processes: Processes, pid: int) -> list[RunningProcess]:
+    """The living processes that this one has started itself, such as the commands of an agent."""
+    return processes.children(pid)
+
+
+def processes_named(processes: Processes, prefix: str, *, started_by: float = 0) -> list[RunningProcess]:
+    """The living processes whose names, in lower case, begin with `prefix`.
+
+    Going through every process is slow, so a new one may be missed for ten seconds. If the agent's files show that a
+    process has come, give their time as `started_by`, and none that had started by then is missed.
+    """
+    return processes.search(prefix, started_by)
 
 
 class OpenFileMatch:

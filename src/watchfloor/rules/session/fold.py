@@ -371,6 +371,8 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
     def _describe_open_calls(self) -> None:
         """Say what the open turn is doing: its first call that waits for the user, or else its newest."""
         summary = self.summary
+        command_times = [call.time for call in self.calls.awaited() if call.action == "shell" and call.time]
+        summary.command_since = min(command_times, default=None)
         for call in self.calls.awaited():
             summary.doing = call.label
             summary.doing_since = call.time or None

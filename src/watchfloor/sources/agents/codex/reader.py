@@ -289,6 +289,7 @@ def _header_facts(header: dict[str, Any]) -> Facts:
         branch=string(dig(header, "git", "branch")) or None,
         repository=_last_segment(repository_url).removesuffix(".git") or None,
         version=string(header.get("cli_version")) or None,
+        client=string(header.get("originator")) or None,
         parent=string(header.get("parent_thread_id") or spawned_by) or None,
         subagent=_is_subagent(header) or None,
         title=_subagent_name(header) or None,
