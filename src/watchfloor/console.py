@@ -447,16 +447,19 @@ class Console:
         *,
         machine: str | None = None,
         attention_since: str | None = None,
+        until: str | None = None,
         undo: bool = False,
     ) -> Seen:
         """Take a live agent's wait out of Needs you, or with `undo` bring it back. Its next wait is not affected.
 
         Without `id` it marks all that can be marked, and `undo` brings back those that were marked last. Given the
-        card's `attention_since`, it changes nothing if the agent has gone on since. Every console with the same `cache`
-        shares the marks. Raises NotFound, Ambiguous if it needs `machine`, and BadInput for an agent that asks.
+        card's `attention_since`, it changes nothing if the agent has gone on since; `until` likewise spares the waits
+        that began later. Every console with the same `cache` shares the marks.
+
+        Raises NotFound, Ambiguous if it needs `machine`, and BadInput for an agent that waits for an answer.
         """
         self._updater.catch_up_scene()
-        request = SeenRequest(session=id, machine=machine, attention_since=attention_since, undo=undo)
+        request = SeenRequest(session=id, machine=machine, attention_since=attention_since, until=until, undo=undo)
         return self._live.mark_seen(request)
 
     def audit(self, capture: bytes | str | Mapping[str, Any] | None = None) -> Report:

@@ -1,12 +1,12 @@
 """Marking waits as seen, and taking those that are marked out of a scene."""
 
 import time
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
 from watchfloor.live.mark_files import FORMAT, MarkFiles
 from watchfloor.model.cards import Card, SeenWait
-from watchfloor.model.clock import iso
 from watchfloor.model.errors import Unavailable
 from watchfloor.model.seen import Mark, Seen, SeenRequest
 from watchfloor.rules.cards.seen import as_seen, can_be_seen, covers, requested_cards, wait_name
@@ -127,11 +127,13 @@ def _agent(card: Card) -> tuple[str | None, str]:
 def _describe(wait: _MarkedWait) -> SeenWait:
     card = wait.card
     assert card.attention is not None
+    seen_at = datetime.fromtimestamp(wait.mark.seen_at, UTC)
     return SeenWait(
         instance_id=card.instance_id,
         machine=card.machine,
         display_name=card.display_name,
         attention=card.attention,
         attention_since=card.attention_since,
-        seen_at=iso(wait.mark.seen_at),
+        name=wait.mark.wait,
+        seen_at=seen_at.isoformat().replace("+00:00", "Z"),
     )

@@ -274,7 +274,10 @@ class SeenWait(Struct, kw_only=True, frozen=True):
     display_name: str
     attention: Attention
     attention_since: str | None
-    seen_at: str | None
+    name: str
+    """Tells it from the agent's other waits, even if our correction for its machine's clock changes."""
+    seen_at: str
+    """The same for all that one request marked."""
 
 
 class Scene(Struct):

@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from watchfloor.model.cards import SeenWait
-from watchfloor.model.clock import EARLIEST, LATEST
+from watchfloor.model.clock import LATEST
 
 MAX_REQUEST_BYTES = 16 << 10
 
@@ -19,6 +19,8 @@ class SeenRequest(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True)
     """A machine's name, or `local`."""
     attention_since: str | None = None
     """As the card had it. If the agent has gone on to another wait since, nothing changes."""
+    until: str | None = None
+    """Only the waits that had begun by this instant."""
     undo: bool = False
 
 
@@ -39,4 +41,4 @@ class Mark(Struct, kw_only=True, frozen=True):
     instance_id: str
     wait: str
     """The wait's name. It is only ever compared for equality, so no clock has to agree with another."""
-    seen_at: Annotated[float, Meta(gt=EARLIEST, lt=LATEST)]
+    seen_at: Annotated[float, Meta(gt=0, lt=LATEST)]

@@ -57,5 +57,9 @@ def _from_form(console: Console, request: Request) -> Response:
 
 def _ask(console: Console, wanted: SeenRequest) -> Seen:
     return console.seen(
-        wanted.session, machine=wanted.machine, attention_since=wanted.attention_since, undo=wanted.undo
+        wanted.session,
+        machine=wanted.machine,
+        attention_since=wanted.attention_since,
+        until=wanted.until,
+        undo=wanted.undo,
     )

@@ -17,6 +17,7 @@ from watchfloor.model.clock import HOUR, MINUTE
 from watchfloor.render.templates import environment
 from watchfloor.render.views.cards import card_key
 from watchfloor.web.api import Failure, json_response
+from watchfloor.web.needs import NeedsDrawing
 
 MAX_STREAMS = 1000
 _QUIET_SECONDS = 5
@@ -37,6 +38,8 @@ class _CardsUpdate(Struct):
     """Of all cards, in order."""
     changed: dict[str, str]
     """By key, the HTML of those that are new or differ from what this stream was last sent."""
+    needs: str | None
+    """The HTML of Needs you, or None if this stream was last sent the same."""
 
 
 class Streams:
@@ -49,6 +52,7 @@ class Streams:
         self._scene_event = b""
         self._drawn: dict[str, _DrawnCard] = {}
         self._drawing = threading.Lock()
+        self._needs = NeedsDrawing()
 
     async def json(self, request: Request) -> Response:
         """For programs: the whole scene, on connecting and on each change."""
@@ -93,6 +97,7 @@ class Streams:
 
     async def _html_events(self) -> AsyncIterator[bytes]:
         sent: dict[str, str] = {}
+        sent_needs = None
         async for scene in self._scenes():
             if scene is None:
                 yield self._heartbeat()
@@ -100,7 +105,10 @@ class Streams:
             drawn = await run_in_threadpool(self.draw, scene)
             changed = {key: html for key, html in drawn.items() if sent.get(key) != html}
             sent = drawn
-            yield _event("cards", _CardsUpdate(scene.generated_at, scene.warnings, list(drawn), changed))
+            needs = await run_in_threadpool(self._needs.draw, scene)
+            changed_needs = None if needs == sent_needs else needs
+            sent_needs = needs
+            yield _event("cards", _CardsUpdate(scene.generated_at, scene.warnings, list(drawn), changed, changed_needs))
 
     def _heartbeat(self) -> bytes:
         return _event("heartbeat", {"ts": self._console.scene().generated_at})

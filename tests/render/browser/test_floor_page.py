@@ -1,7 +1,7 @@
 """The Floor: cards that change in place, the list of those that need the reader, and the stream."""
 
 from playwright.sync_api import expect
-from support import one_turn
+from support import eventually, one_turn
 
 from watchfloor.demo.transcripts import ClaudeWriter, CodexWriter
 
@@ -18,8 +18,10 @@ RECORD_NOTIFICATIONS = """() => {
 
 
 def corner_of(element):
+    """Within the grid of cards, which Needs you moves down as it grows."""
     box = element.bounding_box()
-    return box["x"], box["y"]
+    grid = element.page.locator("#cards").bounding_box()
+    return box["x"] - grid["x"], box["y"] - grid["y"]
 
 
 def test_cards_change_in_place_and_the_needs_title_and_notifications_follow(serve, open_page, claude, home):
@@ -37,7 +39,7 @@ def test_cards_change_in_place_and_the_needs_title_and_notifications_follow(serv
     assert corner_of(cards.first) == corner
     assert page.evaluate("document.activeElement.tagName") == "SUMMARY"
     assert page.evaluate("document.activeElement.parentElement.open") is True
-    assert page.evaluate("notified") == ["Fix the cart: needs permission"]
+    assert eventually(lambda: page.evaluate("notified")) == ["Fix the cart: needs permission"]
 
     claude.register("idle")
     page.click("#needs button")

@@ -8,7 +8,8 @@ from watchfloor.model.errors import Ambiguous, BadInput, NotFound
 from watchfloor.model.seen import Mark, SeenRequest
 
 _ASKING = ("permission", "question")
-_THIS_MACHINE = "local"
+THIS_MACHINE = "local"
+"""What a request or a filter calls the machine of a card that names none."""
 
 
 def wait_name(card: Card) -> str:
@@ -49,14 +50,15 @@ def requested_cards(cards: list[Card], request: SeenRequest) -> list[Card]:
     If it names a session, this raises NotFound, Ambiguous, or BadInput for an agent that asks something.
     """
     if request.machine is not None:
-        cards = [card for card in cards if (card.machine or _THIS_MACHINE) == request.machine]
+        cards = [card for card in cards if (card.machine or THIS_MACHINE) == request.machine]
     if request.session is not None:
         cards = [_only_card(cards, request.session)]
     if request.attention_since is not None:
-        since = instant(request.attention_since)
-        if since is None:
-            raise BadInput(f"attention_since: {request.attention_since!r} is not an instant")
+        since = _checked_instant("attention_since", request.attention_since)
         cards = [card for card in cards if instant(card.attention_since) == since]
+    if request.until is not None:
+        until = _checked_instant("until", request.until)
+        cards = [card for card in cards if (instant(card.attention_since) or 0) <= until]
 
     marks_one_agent = request.session is not None and not request.undo
     for card in cards:
@@ -65,11 +67,18 @@ def requested_cards(cards: list[Card], request: SeenRequest) -> list[Card]:
     return [card for card in cards if can_be_seen(card)]
 
 
+def _checked_instant(parameter: str, text: str) -> float:
+    at = instant(text)
+    if at is None:
+        raise BadInput(f"{parameter}: {text!r} is not an instant; write it as 2026-01-31T09:00:00Z")
+    return at
+
+
 def _only_card(cards: list[Card], session: str) -> Card:
     found = [card for card in cards if card.instance_id == session]
     if not found:
         raise NotFound(f"no live agent has the id {session!r}")
     if len(found) > 1:
-        machines = " and ".join(card.machine or _THIS_MACHINE for card in found)
+        machines = " and ".join(card.machine or THIS_MACHINE for card in found)
         raise Ambiguous(f"the machines {machines} each have an agent with the id {session!r}; name the machine")
     return found[0]

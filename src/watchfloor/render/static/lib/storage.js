@@ -1,8 +1,6 @@
 // What this browser remembers. Where its storage is turned off or full, values last as long as the page.
 
 const PREFIX = "watchfloor.";
-const SEEN = "seen";
-const MAX_SEEN_SESSIONS = 500;
 
 const unsaved = new Map();
 
@@ -24,16 +22,4 @@ export function save(name, value) {
   } catch {
     unsaved.set(name, value);
   }
-}
-
-/** For each session's id, the instant up to which the reader has seen it. */
-export function loadSeen() {
-  return load(SEEN, {});
-}
-
-/** Remember that the reader has seen a session up to an instant. The session seen longest ago makes room. */
-export function markSeen(id, instant) {
-  const others = Object.entries(loadSeen()).filter(([otherId]) => otherId !== id);
-  const latest = [...others, [id, instant]].slice(-MAX_SEEN_SESSIONS);
-  save(SEEN, Object.fromEntries(latest));
 }

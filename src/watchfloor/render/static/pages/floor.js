@@ -17,7 +17,7 @@ function showWarnings(warnings) {
 function showChange(change) {
   updateCards(change);
   showWarnings(change.warnings);
-  showNeeds();
+  if (change.needs) showNeeds(change.needs);
 }
 
 startAudit();

@@ -1,102 +1,160 @@
-// The list of agents that need the reader, and their number in the tab's title. It is made from the cards.
-import { find, findAll, make } from "../../lib/dom.js";
+// Needs you, and its count in the tab's title. The server draws it: see templates/components/needs.html.
+import { find, findAll, makeWarning, parseHtml } from "../../lib/dom.js";
 import { morph } from "../../lib/morph.js";
-import { loadSeen, markSeen } from "../../lib/storage.js";
-import { allCards } from "./cards.js";
+import { NEWS, sendSeen } from "../../lib/seen.js";
+import { load, save } from "../../lib/storage.js";
+import { showTimes } from "../../lib/time.js";
 import { announce } from "./notifications.js";
 
-// The server ranks the cards that need the reader. At this rank the agent cannot go on without an answer.
-const MOST_URGENT = 0;
+// Where the first release kept, for each session's id, the instant up to which this browser had seen it.
+const BROWSER_MARKS = "seen";
 
-const list = find("#needs");
-const titleWithoutCount = document.title;
+const section = find("#needs-section");
+const titleWithoutCount = document.title.replace(/^\(\d+\) /, "");
+const failure = Object.assign(makeWarning(""), { role: "alert" });
 
-/** Draw the list, and keep it in step with what the reader marks as seen, in this tab or another. */
+/** Take over the list that the page came with. */
 export function startNeeds() {
-  list.addEventListener("click", ({ target }) => {
-    if (!target.matches("button")) return;
-    const { id, since } = target.parentElement.dataset;
-    markSeen(id, since);
-    showNeeds();
+  section.addEventListener("submit", submit);
+  ignoreRepeats();
+  // On the document, because only the Floor of a team has the menu, and the stream may draw that anew.
+  document.addEventListener("change", ({ target }) => {
+    if (target.id === "machine") narrow(section);
   });
-  window.addEventListener("storage", showNeeds);
-  showNeeds();
+  showTimes(section);
+  narrow(section);
+  announceEntries();
+  handOverBrowserMarks();
 }
 
-/** Draw the list from the cards as they stand, and announce what is new in it. */
-export function showNeeds() {
-  const seen = loadSeen();
-  const cards = allCards().filter((card) => needsReader(card, seen));
-  cards.sort(byUrgencyThenAge);
-
-  announce(cards.map(notificationOf));
-  morph(list, make("ul", { id: "needs", className: "needs" }, ...cards.map(makeEntry)));
-  showCount(cards.length);
+/** Show the list as the stream has drawn it. */
+export function showNeeds(html) {
+  const drawn = parseHtml(html);
+  showTimes(drawn);
+  narrow(drawn);
+  keepingFocus(() => morph(section, drawn));
+  announceEntries();
 }
 
-function needsReader(card, seen) {
-  const { id, since, urgency } = card.dataset;
-  if (urgency === "") return false;
-  const wasSeen = seen[id] >= since;
-  return !(wasSeen && canBeMarkedSeen(card));
+function chosenMachine() {
+  return find("#machine")?.value;
 }
 
-/** A turn that has ended needs only to be seen. A question stays in the list until it is answered. */
-function canBeMarkedSeen(card) {
-  return urgencyOf(card) > MOST_URGENT;
-}
-
-function urgencyOf(card) {
-  return Number(card.dataset.urgency);
-}
-
-function byUrgencyThenAge(first, second) {
-  const difference = urgencyOf(first) - urgencyOf(second);
-  if (difference !== 0) return difference;
-  return first.dataset.since.localeCompare(second.dataset.since);
-}
-
-/** The elements of a card that say who needs the reader, in what state, and for what. */
-function partsOf(card) {
-  return {
-    link: find("h3 a", card),
-    mark: find("header .mark", card),
-    doing: find(".doing span", card),
-  };
-}
-
-function makeEntry(card) {
-  const { link, mark, doing } = partsOf(card);
-  const entry = make(
-    "li",
-    {},
-    make("span", { className: mark.className }, mark.textContent),
-    make("a", { className: "title", href: link.href }, link.textContent),
-    make("span", { className: "what" }, doing.textContent),
-    ...findAll(".doing time", card).map((time) => time.cloneNode(true)),
-  );
-  if (canBeMarkedSeen(card)) {
-    entry.append(make("button", { ariaLabel: `Mark ${link.textContent} as seen` }, "Seen"));
+/** Hide the entries of all but the chosen machine in a drawing of the list, and count the rest. */
+function narrow(list) {
+  const chosen = chosenMachine();
+  const entries = findAll("li", list);
+  for (const entry of entries) {
+    const machine = entry.dataset.machine || "local";
+    entry.hidden = Boolean(chosen) && machine !== chosen;
   }
-  const { key, id, need, since } = card.dataset;
-  Object.assign(entry.dataset, { key, id, need, since });
-  return entry;
+
+  const count = shownEntries(list).length;
+  find("#needs-title", list).textContent = count ? `Needs you (${count})` : "Needs you";
+  document.title = count ? `(${count}) ${titleWithoutCount}` : titleWithoutCount;
+
+  const elsewhere = find("#needs-elsewhere", list);
+  elsewhere.hidden = count === entries.length;
+  elsewhere.textContent = `${entries.length - count} on other machines`;
+  const allSeen = find(".all-seen", list);
+  if (allSeen) allSeen.hidden = findAll("li:not([hidden]) button", list).length < 2;
 }
 
-/** The tag holds the time, so that an agent's second question is announced as well as its first. */
-function notificationOf(card) {
-  const { link, mark, doing } = partsOf(card);
-  const { key, need, since } = card.dataset;
-  return {
-    tag: `${key} ${need} ${since}`,
-    title: `${link.textContent}: ${mark.textContent}`,
-    body: doing.textContent,
-  };
+function shownEntries(list = section) {
+  return findAll("li:not([hidden])", list);
 }
 
-function showCount(count) {
-  const anybodyWaits = count > 0;
-  find("#nobody-waits").hidden = anybodyWaits;
-  find("#needs-title").textContent = anybodyWaits ? `Needs you (${count})` : "Needs you";
-  document.title = anybodyWaits ? `(${count}) ${titleWithoutCount}` : titleWithoutCount;
+/** Send what a form would, without leaving the page. */
+async function submit(event) {
+  event.preventDefault();
+  const form = event.target;
+  const { shown, undo, ...request } = Object.fromEntries(new URL(form.action).searchParams);
+  request.undo = Boolean(undo);
+  if (form.matches(".all-seen")) request.machine = chosenMachine() || null;
+
+  failure.remove();
+  try {
+    await sendSeen(request);
+  } catch (error) {
+    failure.textContent = `Nothing has changed: ${error.message}.`;
+    section.before(failure);
+  }
+}
+
+/**
+ * The next entry moves up under the pointer, and gets the focus. So the second click of a double click would take
+ * that one too, or open whatever has come there, and a key that is held down would empty the list.
+ */
+function ignoreRepeats() {
+  let beganOnButton = false;
+
+  function onPointer(event) {
+    if (event.detail <= 1) {
+      beganOnButton = event.target.matches("#needs-section button");
+    } else if (beganOnButton) {
+      event.preventDefault();
+    }
+  }
+  document.addEventListener("mousedown", onPointer);
+  document.addEventListener("click", onPointer);
+  section.addEventListener("keydown", (event) => {
+    if (event.repeat && event.key === "Enter") event.preventDefault();
+  });
+}
+
+/** Run `redraw`. If that takes away what has the keyboard's focus, give it to the nearest thing in the list. */
+function keepingFocus(redraw) {
+  const focused = document.activeElement;
+  const hadFocus = section.contains(focused);
+  const entriesBefore = shownEntries();
+  redraw();
+  if (!hadFocus) return;
+
+  const heir = isShown(focused) ? focused : heirOf(focused, entriesBefore);
+  heir.focus({ preventScroll: true });
+}
+
+function isShown(element) {
+  return element.isConnected && !element.closest("[hidden]");
+}
+
+function heirOf(focused, entriesBefore) {
+  const place = entriesBefore.indexOf(focused.closest("li"));
+  let candidates;
+  if (place >= 0) {
+    candidates = [...entriesBefore.slice(place), ...entriesBefore.slice(0, place).reverse()];
+  } else {
+    // It was Undo, so the entry that has come back is the one to go on from.
+    candidates = shownEntries().filter((entry) => !entriesBefore.includes(entry));
+  }
+  const entry = [...candidates, ...shownEntries()].find(isShown);
+  if (!entry) return find("#needs-title");
+  return find(focused.localName, entry) ?? find("a", entry);
+}
+
+function announceEntries() {
+  const waits = findAll("li", section).map((entry) => ({
+    tag: JSON.parse(entry.dataset.tag),
+    title: `${find(".title", entry).textContent}: ${find(".mark", entry).textContent}`,
+    body: `${find(".where", entry).textContent}\n${find(".why", entry).textContent.trim()}`,
+    isWanted: !entry.hidden,
+  }));
+  announce(waits, JSON.parse(section.dataset.seen));
+}
+
+/** Give the server the marks that this browser kept before the server kept them, and then forget them. */
+async function handOverBrowserMarks() {
+  const seenUpTo = load(BROWSER_MARKS, {});
+  // While the records are being read, the list may still lack the entries that the marks are for.
+  if (Object.keys(seenUpTo).length === 0 || find("#indexing:not([hidden])")) return;
+
+  const waits = findAll("li", section).map((entry) => entry.dataset);
+  const seen = waits.filter((wait) => NEWS.includes(wait.attention) && seenUpTo[wait.id] >= wait.since);
+  const requests = seen.map((wait) => ({
+    session: wait.id,
+    machine: wait.machine || "local",
+    attention_since: wait.since,
+  }));
+  const results = await Promise.allSettled(requests.map(sendSeen));
+  if (results.every((result) => result.status === "fulfilled")) save(BROWSER_MARKS, {});
 }

@@ -1,12 +1,12 @@
 // Following a session: asking whether it has changed, redrawing what has, and telling whether the page is current.
 //
 // It asks at intervals, since a file may grow without a card. A change to the session's card makes it ask at once.
-import { find, findAll, parseHtml } from "../../lib/dom.js";
+import { find, findAll } from "../../lib/dom.js";
 import { morph } from "../../lib/morph.js";
-import { markSeen } from "../../lib/storage.js";
 import { followCards } from "../../lib/stream.js";
 import { paced } from "./pacing.js";
 import { fetchPart, session } from "./parts.js";
+import { noteCardChange } from "./seen.js";
 
 const ASK_EVERY_MS = 1000;
 // Where no agent is known to hold the session, it counts as live for so long after its records have grown.
@@ -78,7 +78,7 @@ function onCardChange(listener) {
 
   function onChange({ changed }) {
     if (!(key in changed)) return;
-    markSeen(session.id, parseHtml(changed[key]).dataset.since);
+    noteCardChange();
     listener();
   }
   followCards(onChange, { whileHidden: false, showsStatus: false });
