@@ -99,7 +99,9 @@ class Summary(Struct, omit_defaults=True):
     task: str | None = None
     """The todo that is in progress."""
     doing: str | None = None
-    """One line about the open call, or the start of the latest reply."""
+    """One line in plain words about the open call, or the start of the latest reply."""
+    asked: str | None = None
+    """That call exactly, for when it turns out to wait for approval. None if no call is open."""
     doing_since: float | None = None
     background: int = 0
     """How many commands and subagents were started and have not reported an end."""

@@ -92,7 +92,7 @@ def test_an_open_question_waits_for_the_user(session):
 
 def test_a_call_that_asks_for_more_rights_is_guessed_to_wait(session):
     session.call("shell", "git push", label="shell", flags=(Flag.ESCALATED,))
-    assert session.summary().pending == Pending("permission", "shell: git push")
+    assert session.summary().pending == Pending("permission", "Shell: git push")
     assert session.summary().guessed
 
 

@@ -5,20 +5,22 @@ from typing import NamedTuple
 
 from msgspec.structs import asdict
 
-from watchfloor.model.cards import MAX_NAME_LENGTH, MAX_TASK_LENGTH, Activity, Basis, Card, Observation, Results
+from watchfloor.model.cards import MAX_NAME_LENGTH, MAX_TASK_LENGTH, Basis, Card, Observation, Results
 from watchfloor.model.clock import iso
 from watchfloor.model.sessions import Summary
-from watchfloor.model.values import one_line
+from watchfloor.model.values import clip, one_line
 from watchfloor.rules.cards.activity import JudgedActivity
 from watchfloor.rules.cards.cursors import write_cursors
 from watchfloor.rules.cards.presence import JudgedPresence
 from watchfloor.rules.cards.signs import Signs
 from watchfloor.rules.session.projects import project
 from watchfloor.rules.session.titles import title
+from watchfloor.rules.text.prose import plain_line
 
 _TITLE_AS_NAME_LENGTH = 60
 _ID_AS_NAME_LENGTH = 8
 _DOING_LENGTH = 300
+_REQUEST_LENGTH = 2000
 _DECLARED = Basis("observed", "declared in the ledger")
 _NOT_DECLARED = Basis("unknown", "none was declared")
 
@@ -57,7 +59,7 @@ def draw_card(observations: list[Observation], signs: Signs, presence: JudgedPre
         parent=signs.parent,
         need=judged.need,
         background=judged.background,
-        doing=one_line(_doing(signs, judged.activity), _DOING_LENGTH) or None,
+        doing=_doing(signs, judged) or None,
         doing_since=iso(summary.doing_since or last_at or None),
         context_used=summary.context_used,
         context_limit=summary.context_limit,
@@ -160,13 +162,23 @@ def _folder(signs: Signs) -> str | None:
     return None
 
 
-def _doing(signs: Signs, activity: Activity) -> str:
+def _doing(signs: Signs, judged: JudgedActivity) -> str:
     """What it asks, else its open call or its last words, else what the ledger has seen it do."""
     summary = signs.summary
-    if activity == "needs-input" and summary.pending and summary.pending.question:
-        return summary.pending.question
+    if judged.activity == "needs-input":
+        if summary.pending and summary.pending.question:
+            if judged.need == "permission":
+                return _as_line(summary.pending.question)
+            return plain_line(summary.pending.question, _DOING_LENGTH)
+        if judged.need == "permission" and summary.asked:
+            return summary.asked
     if summary.doing:
         return summary.doing
     if signs.ledger and signs.ledger.doing:
-        return signs.ledger.doing
+        return one_line(signs.ledger.doing, _DOING_LENGTH)
     return ""
+
+
+def _as_line(request: str) -> str:
+    """A request for approval stays exactly as it is, unless a ledger has given it in several lines or at length."""
+    return clip(" ".join(request.splitlines()), _REQUEST_LENGTH)

@@ -8,10 +8,11 @@ from msgspec import Struct, field
 
 from watchfloor.model.events import Event, Flag
 from watchfloor.model.sessions import Pending, Phase, Summary
-from watchfloor.model.values import clip, one_line
+from watchfloor.model.values import clip
 from watchfloor.rules.commands.runners import UserChecks
 from watchfloor.rules.notes.watch import Place, Watch
 from watchfloor.rules.produced.edits import file_edits
+from watchfloor.rules.session.call_words import call_as_asked, call_in_words
 from watchfloor.rules.session.calls import Call
 from watchfloor.rules.session.moments import Moment
 from watchfloor.rules.session.pairing import Pairing
@@ -24,12 +25,11 @@ from watchfloor.rules.session.timing import SURELY_ACTIVE_SECONDS, active_part
 from watchfloor.rules.session.titles import note_opening, note_topic
 from watchfloor.rules.session.tracker import Tracker
 from watchfloor.rules.session.work import JudgedClaim
+from watchfloor.rules.text.prose import READ_CHARACTERS, plain_line
 from watchfloor.rules.verdicts.claims import judge_all
 from watchfloor.rules.verdicts.statements import MAX_MESSAGE_CHARACTERS, statements
 
 _GOAL_CHARACTERS = 1000
-_DOING_CHARACTERS = 2 * LINE_CHARACTERS
-"""More than a line is kept of a reply, because tidying it for a card shortens it."""
 _BOOKKEEPING = ("notice", "turn_end", "compaction", "rewind")
 """Kinds that the agent's program writes by itself, as Claude Code writes `turn_duration` after the last reply."""
 
@@ -131,14 +131,12 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
             summary.last_seq = self.position
         self.position += 1
         if summary.doing:
-            summary.doing = _without_markdown(summary.doing)
+            summary.doing = plain_line(summary.doing, LINE_CHARACTERS)
         if self.turn and summary.phase == "finished":
             self._end_turn("finished", rows)
         elif self.turn:
             self._add_turn_row(self.turn, "open", [], rows)
             self._describe_open_calls()
-        if summary.doing:
-            summary.doing = one_line(summary.doing, LINE_CHARACTERS)
 
         summary.task = current_task(self.tracker.work.todos)
         summary.background = self.tracker.count_running()
@@ -272,7 +270,7 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
             turn.proposes = True
         self.calls.note_model_acted()
         if not self.calls.awaited():
-            summary.doing = event.text[:_DOING_CHARACTERS]
+            summary.doing = event.text[:READ_CHARACTERS]
             summary.doing_since = event.at
         # The turn is not put out yet, since a further reply may take this one's place as its closing message.
         if event.final:
@@ -374,7 +372,8 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
         command_times = [call.time for call in self.calls.awaited() if call.action == "shell" and call.time]
         summary.command_since = min(command_times, default=None)
         for call in self.calls.awaited():
-            summary.doing = call.label
+            summary.doing = call_in_words(call, summary.cwd)
+            summary.asked = call_as_asked(call, summary.cwd)
             summary.doing_since = call.time or None
             if call.action == "question":
                 summary.pending = Pending("question", call.subject())
@@ -383,7 +382,7 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
             summary.instant_call = call.action == "edit"
             if call.escalated:
                 # Codex records that a call has `require_escalated`, but not the moment when the user approves it.
-                summary.pending = Pending("permission", one_line(call.label, LINE_CHARACTERS))
+                summary.pending = Pending("permission", summary.asked)
                 summary.guessed = True
                 break
         if summary.pending:
@@ -454,7 +453,7 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
         self._end_turn("failed" if event.kind == "error" else "interrupted", rows)
         self.summary.listed = True
         self.summary.guessed = False
-        self.summary.doing = one_line(event.text, LINE_CHARACTERS)
+        self.summary.doing = event.text[:READ_CHARACTERS]
 
     def _on_session_ended(self, event: Event, rows: Rows) -> None:
         summary = self.summary
@@ -532,9 +531,3 @@ def _has_row(event: Event) -> bool:
     if event.kind in ("turn_start", "turn_end"):
         return bool(event.label)
     return event.kind not in ("todos", "silent", "rewind")
-
-
-def _without_markdown(text: str) -> str:
-    """A card shows one plain line, on which code blocks and the marks for bold text would be noise."""
-    before_code, _, _ = text.partition("```")
-    return before_code.replace("**", "")

@@ -7,6 +7,7 @@ from watchfloor.model.sessions import Pending, Summary
 from watchfloor.model.values import one_line
 from watchfloor.rules.session.rows import Reply, Rows
 from watchfloor.rules.session.summary import LINE_CHARACTERS, current_task, learn, update_todos
+from watchfloor.rules.text.prose import plain_line
 
 _DEFAULT_MODE = "ask"
 
@@ -67,7 +68,7 @@ class LedgerFold(Struct, tag="ledger", omit_defaults=True):
         match event.kind:
             case "call":
                 summary.tool_calls += 1
-                summary.doing = one_line(event.text, LINE_CHARACTERS)
+                summary.doing = plain_line(event.text, LINE_CHARACTERS)
                 summary.doing_since = event.at
             case "opened":
                 summary.listed = not summary.id.startswith(FOREIGN)
