@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from watchfloor.cli.output import Cells, Column, local_time, print_table, say
 from watchfloor.model.answers import PlanUse, Usage, UsageRow
-from watchfloor.model.clock import MINUTE
+from watchfloor.model.events import RateLimit
 from watchfloor.model.values import one_line
-from watchfloor.render.figures import cost_text, duration
+from watchfloor.render.figures import cost_text
+from watchfloor.render.limits import window_length
 
 FIGURE_COLUMNS = [Column(title, right=True) for title in ("In", "Cache read", "Cache write", "Out", "Est. cost")]
 _TITLE_CHARACTERS = 60
@@ -52,5 +53,14 @@ def explain_marks(total: UsageRow, unpriced_models: Sequence[str]) -> None:
 
 
 def _print_plan(plan: PlanUse) -> None:
-    windows = [f"{limit.used_percent:g}% of {duration(limit.window_minutes * MINUTE)}" for limit in plan.limits]
-    say(f"{plan.agent} plan, as of {local_time(plan.seen_at)}: {', '.join(windows)}")
+    windows = ", ".join(map(_window_text, plan.limits))
+    say(f"{plan.agent} plan, as of {local_time(plan.seen_at)}: {windows}")
+
+
+def _window_text(limit: RateLimit) -> str:
+    text = f"{limit.used_percent:g}% of {window_length(limit.window_minutes) or 'a window'}"
+    if limit.name:
+        text += f" for {limit.name}"
+    if limit.resets_at:
+        text += f" (resets {local_time(limit.resets_at)})"
+    return text

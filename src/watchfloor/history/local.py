@@ -5,11 +5,12 @@ from typing import TypeVar
 
 from watchfloor.index.query import damage, digest, evidence, lookup, sessions, usage
 from watchfloor.index.write.catalog import Catalog
+from watchfloor.live.limits import PlanLimits
 from watchfloor.live.scene import LiveScene
-from watchfloor.model.answers import Choices, DebtList, EvidenceList, SessionList, Usage
+from watchfloor.model.answers import Choices, DebtList, EvidenceList, PlanUse, SessionList, Usage
 from watchfloor.model.filters import DebtFilter, EvidenceFilter, Filter, SessionFilter, UsageFilter
 from watchfloor.model.sessions import SessionRow
-from watchfloor.rules import costs
+from watchfloor.rules import costs, limits
 from watchfloor.rules.costs import Spend
 from watchfloor.rules.digest.shares import Worked
 
@@ -47,8 +48,15 @@ class LocalHistory:
         rows, total, unpriced_models = costs.add_up(spends, wanted.by, zone, self._catalog.prices.cost, wanted.stack)
         if wanted.by == "session":
             usage.describe_sessions(self._catalog, wanted, rows)
-        found = Usage(wanted.by, str(zone), rows, total, unpriced_models, usage.plans(self._catalog, wanted))
+        found = Usage(wanted.by, str(zone), rows, total, unpriced_models, self._plans(wanted))
         return self._with_warnings(found, wanted)
+
+    def _plans(self, wanted: Filter) -> list[PlanUse]:
+        """The limits as they stand now, whatever the filter's project, branch and dates."""
+        if wanted.machine not in (None, "local"):
+            return []
+        current = PlanLimits(self._catalog).current(self._live.clock(), wanted.source)
+        return limits.by_agent([limit for limit in current if wanted.agent in (None, limit.agent)])
 
     def worked(self, period: Filter) -> list[Worked]:
         self.check_agent(period.agent)

@@ -193,6 +193,10 @@ class RateLimit(Struct, frozen=True):
     window_minutes: int
     resets_at: str | None
     """In ISO 8601."""
+    name: str | None = None
+    """None for the plan's own limit. Else what has an allowance of its own, such as a model."""
+    seen_at: str | None = None
+    """When the agent was told this figure, in ISO 8601. Without it, the time of the session's last record counts."""
 
 
 class Facts(Struct, frozen=True, omit_defaults=True):

@@ -1,4 +1,4 @@
-"""What the sessions that fit a filter spent, and how much of the user's plans is left."""
+"""What the sessions that fit a filter spent."""
 
 from collections.abc import Iterable
 from sqlite3 import Connection
@@ -9,11 +9,9 @@ from watchfloor.index.query.reply_sums import Narrowing
 from watchfloor.index.query.scope import Scope
 from watchfloor.index.query.sessions import title_of
 from watchfloor.index.query.spends import families, spends_by_session
-from watchfloor.index.store.blobs import decode_summary
 from watchfloor.index.store.sql import columns, fetch_all
 from watchfloor.index.write.catalog import Catalog
-from watchfloor.model.answers import PlanUse, UsageRow
-from watchfloor.model.clock import iso
+from watchfloor.model.answers import UsageRow
 from watchfloor.model.events import FOREIGN
 from watchfloor.model.filters import Filter, UsageFilter
 from watchfloor.rules.costs import Spend
@@ -71,23 +69,3 @@ def describe_sessions(catalog: Catalog, given: Filter, rows: Iterable[UsageRow])
                 row.title = title_of(connection, spender.rid)
                 row.source = catalog.indexers[spender.source].source.kind
                 row.parent = spender.parent
-
-
-def plans(catalog: Catalog, given: Filter) -> list[PlanUse]:
-    """Each agent's latest word on its plan's rate limits, whatever the filter's project, branch and dates."""
-    scope = Scope(catalog, Filter(source=given.source, agent=given.agent, machine=given.machine))
-    # Beside max(), SQLite takes a bare column such as `rid` from the row that has the maximum.
-    query = f"""
-        SELECT agent, seen_at, summary
-        FROM summaries JOIN (
-            SELECT agent, max(last_at) AS seen_at, rid
-            FROM sessions s
-            WHERE {scope} AND has_rate_limits
-            GROUP BY agent
-        ) USING (rid)
-    """
-    with catalog.database.read() as connection:
-        return [
-            PlanUse(agent=agent, seen_at=iso(seen_at), limits=decode_summary(summary).rate_limits or ())
-            for agent, seen_at, summary in connection.execute(query, scope.values)
-        ]

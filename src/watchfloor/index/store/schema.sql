@@ -65,7 +65,6 @@ CREATE TABLE sessions (
     last_seq        INTEGER,  -- The number that its last timeline row shows.
     events          INTEGER,
     unknown_events  INTEGER,  -- Records of a type that the reader does not know.
-    has_rate_limits INTEGER,  -- Its summary says how much of the user's plan is spent.
     title_words     TEXT,     -- The title that its agent or user gave it, if any, spelt as a search spells words.
 
     -- Where it belongs; see write/belonging.py.
@@ -136,6 +135,18 @@ CREATE TABLE summaries (
     commits       INTEGER NOT NULL DEFAULT 0,
     pull_requests TEXT NOT NULL DEFAULT '[]'   -- Their addresses, as a JSON array.
 );
+
+-- What each session last heard of each limit of the user's plan; see store/limits.py.
+CREATE TABLE limits (
+    rid     INTEGER NOT NULL,
+    source  INTEGER NOT NULL,
+    agent   TEXT NOT NULL,
+    name    TEXT NOT NULL,  -- Empty for the plan's own limit.
+    seen_at TEXT NOT NULL,  -- In ISO 8601. Empty if it is not known.
+    windows BLOB NOT NULL,  -- A list of PlanLimit.
+    PRIMARY KEY (rid, name)
+);
+CREATE INDEX limits_newest_first ON limits (source, agent, name, seen_at DESC);
 
 -- What the rules remember of each session.
 CREATE TABLE folds (

@@ -42,6 +42,7 @@ class Catalog:
         prices: Mapping[str, Price] | None = None,
     ) -> None:
         """Open the index in the folder `cache`, or in memory if that is None. No source is read yet."""
+        self.cache = cache
         self.database = Database(cache)
         self.workers = Workers()
         self.prices = Prices(prices or {}, RememberedPrices(cache).list_price if cache else None)

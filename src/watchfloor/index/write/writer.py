@@ -6,6 +6,7 @@ from sqlite3 import Connection
 
 from msgspec import Struct
 
+from watchfloor.index.store import limits
 from watchfloor.index.store.blobs import AnyFold, encode
 from watchfloor.index.store.ids import ids_after, ids_of
 from watchfloor.index.store.sql import columns, fetch_optional
@@ -26,6 +27,7 @@ _TABLES_BY_RID = (
     "running_costs",
     *production.TABLES,
     "files",
+    "limits",
     "folds",
     "summaries",
     "sessions",
@@ -118,6 +120,8 @@ def _write_session(
     _add_rows(connection, target.source, stored, update)
     _update_session(connection, stored, target.source_kind, update)
     _store_fold(connection, stored.rid, update)
+    summary = update.fold.summary
+    limits.store(connection, target.source, stored.rid, summary.agent or target.source_kind, summary)
     return touched | {stored.rid}
 
 
@@ -201,7 +205,6 @@ def _summary_columns(fold: AnyFold, source_kind: str) -> dict[str, object]:
         "last_seq": summary.last_seq,
         "events": summary.events,
         "unknown_events": summary.unknown,
-        "has_rate_limits": bool(summary.rate_limits),
     }
 
 

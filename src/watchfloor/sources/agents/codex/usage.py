@@ -4,19 +4,17 @@ Every version writes running counters, in `token_count` events. Newer ones also 
 response. From the first such record on, only the records count.
 """
 
-import re
 from zlib import crc32
 
-from msgspec import Raw, Struct
+from msgspec import Struct
 
-from watchfloor.model.clock import from_millis, iso
+from watchfloor.model.clock import MINUTE
 from watchfloor.model.events import Event, Facts, RateLimit, Speed
 from watchfloor.model.values import count, mapping, string
+from watchfloor.sources.agents.codex import limits
 from watchfloor.sources.agents.codex.records import Counters, Counts, Payload
 from watchfloor.sources.io.lines import json_object
 
-# `"used_percent":34.0`
-_USED_PERCENT = re.compile(rb'"used_percent": ?[\d.]+')
 _CHECKSUM_MASK = 0xFFFFFFFF
 _SPEED_OF_TIER: dict[str, Speed] = {"priority": "fast", "fast": "fast", "flex": "flex"}
 _NO_COUNTS = Counts()
@@ -34,6 +32,9 @@ class Meter(Struct, gc=False):
     """The fingerprint of the latest running totals."""
     limits_checksum: int = 0
     speed: Speed | None = None
+    limits_minute: int = 0
+    """When the limits were last decoded, in minutes since the epoch."""
+    rate_limits: tuple[RateLimit, ...] = ()
 
     def read_settings(self, applied: Payload) -> None:
         """Take the service tier from a `thread_settings_applied`. It holds until the next, which gives all anew."""
@@ -66,31 +67,14 @@ class Meter(Struct, gc=False):
                 tokens = (counters.last_token_usage or _NO_COUNTS).tokens(self.speed)
                 events.append(Event("usage", at, key=f"{family}:{totals}", label=model, tokens=tokens))
 
-        # The limits come with every count. They are decoded only when a share or the context's limit has changed.
+        # The limits come with every count. They are decoded when they differ, and once a minute to renew their age.
         context_limit = count(counters.model_context_window)
-        shares = b"".join(_USED_PERCENT.findall(token_count.rate_limits))
-        checksum = crc32(shares, context_limit & _CHECKSUM_MASK)
-        if checksum != self.limits_checksum:
+        checksum = crc32(token_count.rate_limits, context_limit & _CHECKSUM_MASK)
+        minute = int((at or 0) // MINUTE)
+        if checksum != self.limits_checksum or minute != self.limits_minute:
             self.limits_checksum = checksum
-            rate_limits = _rate_limits(token_count.rate_limits)
-            facts = Facts(context_limit=context_limit or None, rate_limits=rate_limits or None)
+            self.limits_minute = minute
+            self.rate_limits = limits.updated(self.rate_limits, json_object(bytes(token_count.rate_limits)), at)
+            facts = Facts(context_limit=context_limit or None, rate_limits=self.rate_limits or None)
             events.append(Event("facts", facts=facts))
         return events
-
-
-def _rate_limits(undecoded: Raw) -> tuple[RateLimit, ...]:
-    windows = json_object(bytes(undecoded))
-    limits = []
-    for name in ("primary", "secondary"):
-        window = mapping(windows.get(name))
-        used_percent = window.get("used_percent")
-        if not isinstance(used_percent, int | float):
-            continue
-        resets_at_seconds = count(window.get("resets_at"))
-        limit = RateLimit(
-            used_percent=float(max(0, min(used_percent, 100))),
-            window_minutes=count(window.get("window_minutes")),
-            resets_at=iso(from_millis(resets_at_seconds * 1000)),
-        )
-        limits.append(limit)
-    return tuple(limits)
