@@ -2,15 +2,18 @@
 
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, get_args
 
 import msgspec
 from msgspec import Meta, Struct
 
+from watchfloor.model.cards import Attention
 from watchfloor.model.errors import BadInput, explain
 from watchfloor.model.values import mapping
 
 FILE_NAME = "watchfloor.toml"
+LONGEST_NOTIFY_AFTER = 604_800
+"""A week, in seconds."""
 _MAX_BYTES = 1 << 20
 _MAX_NAMED_KEYS = 10
 PerMillion = Annotated[float, Meta(ge=0, le=1e9)]
@@ -42,6 +45,32 @@ class Admin(Struct, forbid_unknown_fields=True):
     log: str | None = None
 
 
+class Notify(Struct, forbid_unknown_fields=True):
+    """The table `[notify]`: how `serve` tells of a wait. docs/notifications.md explains it. Times are in seconds."""
+
+    command: str | list[str] = ""
+    addresses: str | list[str] = []
+    after: Annotated[float, Meta(ge=0, le=LONGEST_NOTIFY_AFTER)] = 60
+    on: str | list[str] = msgspec.field(default_factory=lambda: list(get_args(Attention)))
+    machines: str | list[str] = []
+    details: bool = True
+    timeout: Annotated[float, Meta(gt=0, le=3600)] = 20
+
+    def __post_init__(self) -> None:
+        for reason in as_list(self.on):
+            if reason not in get_args(Attention):
+                raise BadInput(f"`on` has {reason!r}, which is not one of {', '.join(get_args(Attention))}")
+        # In "C:\new\tell.exe" TOML takes the first backslash for the start of a line break.
+        if self.command and not as_list(self.command)[0].strip().isprintable():
+            raise BadInput("`command` is garbled; put a Windows path in '…'")
+        if any(not address.strip() for address in as_list(self.addresses)):
+            raise BadInput("`addresses` has an empty one")
+
+    def has_notifiers(self) -> bool:
+        """Whether there is any way to reach the user."""
+        return bool(self.command or self.addresses)
+
+
 class Config(Struct, forbid_unknown_fields=True):
     """The settings in `watchfloor.toml`, with a field for each key. docs/reference.md explains them.
 
@@ -67,6 +96,7 @@ class Config(Struct, forbid_unknown_fields=True):
     prices: dict[str, Price] = {}
     folders: dict[str, str | list[str]] = {}
     push_paths: bool = True
+    notify: Notify = msgspec.field(default_factory=Notify)
 
     def user_checks(self) -> tuple[UserCheck, ...]:
         """Every command in `checks`, with `~` expanded in its folder and single spaces between its words."""

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import wraps
 from pathlib import Path
-from typing import Any, ParamSpec, Self, TypeVar, Unpack, cast
+from typing import TYPE_CHECKING, Any, ParamSpec, Self, TypeVar, Unpack, cast
 
-from watchfloor.config import Config, RootSettings, as_list, load_root_settings
+from watchfloor.config import Config, Notify, RootSettings, as_list, load_root_settings
 from watchfloor.history import digests
 from watchfloor.history.base import History
 from watchfloor.history.local import LocalHistory
@@ -30,6 +30,7 @@ from watchfloor.model.errors import BadInput, NotFound, Unavailable, UnknownValu
 from watchfloor.model.parameters import parse
 from watchfloor.model.seen import Seen, SeenRequest
 from watchfloor.model.sessions import SessionRow
+from watchfloor.notify.store import Store
 from watchfloor.rules.cards.compare import capture_of
 from watchfloor.sources import registry
 from watchfloor.sources.agents.milpa.stores import EventStore, MilpaStore, SessionStore
@@ -40,6 +41,9 @@ from watchfloor.sources.io.log import read_log
 from watchfloor.system import Processes
 from watchfloor.team.machines import Machines, NoMachines
 from watchfloor.updater import Updater
+
+if TYPE_CHECKING:
+    from watchfloor.notify.dispatcher import Dispatcher
 
 Folder = str | os.PathLike[str]
 Arguments = ParamSpec("Arguments")
@@ -145,6 +149,8 @@ class Console:
         named_roots = () if _root_was_guessed else roots
         self._overview = Overview(self._catalog, self._live, ledger, named_roots, has_team=bool(team))
         self._transcripts = Transcripts(self._catalog, self._live)
+        self._notified = Store(cache_folder) if cache_folder else None
+        self._dispatcher: Dispatcher | None = None
 
     def _declared_log(self, given: Folder | None) -> str | None:
         if given is not None:
@@ -177,6 +183,20 @@ class Console:
         keeps_archive = self._config.archive and self._archive is not None
         self._updater.start(hourly=self.archive if keeps_archive else None)
 
+    def _start_notifying(self, settings: Notify) -> None:
+        """For `serve`, which always has a cache. A library's host has `subscribe`, and notifies in its own way."""
+        from watchfloor.notify.dispatcher import Dispatcher
+
+        assert self._notified is not None
+        dispatcher = self._dispatcher = Dispatcher(settings, self._live, self._notified, self.ready)
+        self._live.notices = lambda: dispatcher.notices
+        dispatcher.start()
+
+    def _notifier_warnings(self) -> list[str]:
+        if self._dispatcher:
+            return self._dispatcher.notices
+        return self._notified.failures() if self._notified else []
+
     def ready(self) -> bool:
         """Whether the console has been started, and has since read all sessions once. It never waits."""
         return self._updater.ready
@@ -192,6 +212,8 @@ class Console:
 
     def close(self) -> None:
         """End the threads, worker processes and connections. The console cannot be used afterwards."""
+        if self._dispatcher:
+            self._dispatcher.close()
         self._updater.close()
         self._machines.close()
         self._catalog.close()
@@ -225,7 +247,7 @@ class Console:
             source=whole.source,
             sources=sources,
             index=index,
-            warnings=[*self._root_settings.warnings, *filter(None, problems), *lost_lines],
+            warnings=[*self._root_settings.warnings, *filter(None, problems), *lost_lines, *self._notifier_warnings()],
             machines=self._machines.machines(),
             notices=[*self._overview.notices(), *self._unread_folders],
         )

@@ -5,6 +5,7 @@ psutil takes long to import, so it is imported only where it is used.
 
 import os
 import shlex
+import signal
 import sys
 import time
 from collections.abc import Sequence
@@ -17,6 +18,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 if TYPE_CHECKING:
+    import subprocess
+
     import psutil
 
 # The system derives a process's start time from the boot time, so two readings of it can differ.
@@ -404,6 +407,50 @@ def lower_priority() -> None:
     """Let other processes have the processor before this one. On Windows it does nothing."""
     if sys.platform != "win32":
         os.nice(_BACKGROUND_NICENESS)
+
+
+def start_apart(words: Sequence[str]) -> "subprocess.Popen[bytes]":
+    """Start a program with no terminal or window, so that `end_process_tree` can end it with all that it starts.
+
+    Its standard input and error are pipes, and its output is dropped.
+    """
+    import subprocess
+
+    return subprocess.Popen(
+        words,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+    )
+
+
+def end_process_tree(process: "subprocess.Popen[bytes]") -> None:
+    """Kill a program from `start_apart`, and what it has started. On Windows, that of an ended program is not found."""
+    import psutil
+
+    descendants = []
+    # The id of one that has been waited for may be another's by now.
+    if process.poll() is None:
+        with suppress(psutil.Error):
+            descendants = psutil.Process(process.pid).children(recursive=True)
+    # The group holds those whose parent has gone. The descendants include those that left it, as `timeout` does.
+    if sys.platform != "win32":
+        with suppress(OSError):
+            os.killpg(process.pid, signal.SIGKILL)
+    for descendant in descendants:
+        with suppress(psutil.Error):
+            descendant.kill()
+    process.kill()
+    process.wait()
+
+
+def split_command(command: str) -> list[str]:
+    """The words of a command line, with nothing expanded. Raises ValueError for an open quote."""
+    if sys.platform == "win32":  # There a backslash is part of a path.
+        return [word.strip('"') for word in shlex.split(command, posix=False)]
+    return shlex.split(command)
 
 
 def shell_command(words: Sequence[str], folder: str | None = None) -> str:

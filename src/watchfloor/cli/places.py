@@ -61,7 +61,7 @@ def with_console(command: Command) -> Command:
 
 
 def user_config() -> Config:
-    return load_config(_config_folder() / FILE_NAME)
+    return load_config(config_folder() / FILE_NAME)
 
 
 def cache_folder(flag: Path | None, config: Config) -> Path:
@@ -72,7 +72,8 @@ def _data_folder(flag: Path | None, config: Config) -> Path:
     return flag or _configured(config.data) or platformdirs.user_data_path("watchfloor", appauthor=False)
 
 
-def _config_folder() -> Path:
+def config_folder() -> Path:
+    """Where the user's `watchfloor.toml` is."""
     return platformdirs.user_config_path("watchfloor", appauthor=False)
 
 
@@ -80,7 +81,7 @@ def _configured(path: str | None) -> Path | None:
     """A path from the config file. A relative one starts at that file's folder."""
     if not path:
         return None
-    return _config_folder() / Path(path).expanduser()
+    return config_folder() / Path(path).expanduser()
 
 
 def _open_console(flags: _Flags, config: Config) -> "Console":
@@ -88,7 +89,7 @@ def _open_console(flags: _Flags, config: Config) -> "Console":
 
     named_home = flags.home or _configured(config.home)
     named_roots = list(flags.root) or _configured_roots(config)
-    roots = named_roots or _nearest_root()
+    roots = named_roots or nearest_root()
     for folder in (named_home, *roots):
         if folder is not None:
             _require_folder(folder, flags)
@@ -127,11 +128,11 @@ def _configured_folders(config: Config, home: Path | None) -> dict[str, str | li
     return found
 
 
-def _nearest_root() -> list[Path]:
+def nearest_root() -> list[Path]:
     """The nearest folder, from the current one upwards, that looks like an app root. Empty if there is none."""
     here = Path.cwd()
     for folder in (here, *here.parents):
-        if folder == _config_folder():  # It has a watchfloor.toml too.
+        if folder == config_folder():  # It has a watchfloor.toml too.
             continue
         if any(os.path.exists(folder / mark) for mark in _ROOT_MARKS):
             return [folder]
@@ -143,4 +144,4 @@ def _require_folder(folder: Path, flags: _Flags) -> None:
         return
     if folder == flags.home or folder in flags.root:
         raise BadInput(f"{folder}: no such folder")
-    raise BadInput(f"{folder}: no such folder (named in {_config_folder() / FILE_NAME})")
+    raise BadInput(f"{folder}: no such folder (named in {config_folder() / FILE_NAME})")

@@ -13,6 +13,7 @@ from watchfloor.cli.commands import (
     digest,
     flags,
     lists,
+    notify,
     overview,
     seen,
     serve,
@@ -36,7 +37,22 @@ def program() -> None:
 
 
 # Every command in these modules is offered, so a new one needs no line here.
-for module in (cards, changes, cost, digest, flags, hook_settings, lists, overview, seen, serve, session, upkeep, who):
+for module in (
+    cards,
+    changes,
+    cost,
+    digest,
+    flags,
+    hook_settings,
+    lists,
+    notify,
+    overview,
+    seen,
+    serve,
+    session,
+    upkeep,
+    who,
+):
     for value in vars(module).values():
         if isinstance(value, click.Command):
             program.add_command(value)

@@ -37,6 +37,8 @@ class LiveScene:
             SourceObserver(catalog, indexer, processes, hooks, clock) for indexer in catalog.indexers.values()
         ]
         self.elsewhere: Elsewhere = lambda: ([], [])
+        self.notices: Callable[[], list[str]] = list
+        """Gives further warnings for the scene, such as of a notifier that fails. It must not wait."""
         self.scene = Scene(generated_at=iso(clock()) or "", cards=[])
         self.unmarked_cards: list[Card] = []
         """The scene's cards as they would be if nothing had been marked as seen."""
@@ -84,7 +86,7 @@ class LiveScene:
         team_cards, team_warnings = self.elsewhere()
         self.unmarked_cards = arrange([status.card for status in shown], team_cards)
         cards, seen, mark_warnings = self.marks.apply(self.unmarked_cards)
-        warnings = [*team_warnings, *self._source_warnings(), *mark_warnings]
+        warnings = [*team_warnings, *self._source_warnings(), *mark_warnings, *self.notices()]
 
         generated_at = iso(now) or ""
         if cards == self.scene.cards and warnings == self.scene.warnings and seen == self.scene.seen:

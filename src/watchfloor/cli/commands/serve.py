@@ -9,9 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 from msgspec import Struct
+from msgspec.structs import replace
 
+from watchfloor.cli.commands.notify import notify_options, notify_settings
 from watchfloor.cli.options import option, stacked
+from watchfloor.cli.output import warn
 from watchfloor.cli.places import user_config, with_console
+from watchfloor.config import Notify
 from watchfloor.model.errors import BadInput, explain
 from watchfloor.system import allow_open_files
 
@@ -43,10 +47,20 @@ class _Settings(Struct, kw_only=True):
 
 @click.command()
 @_server_options
+@notify_options
 @with_console
-def serve(console: "Console", **flags: Any) -> None:
+def serve(
+    console: "Console",
+    notify_command: str | None,
+    notify_after: float | None,
+    notify_on: list[str] | None,
+    **flags: Any,
+) -> None:
     """Serve the pages and the API. This is what `watchfloor` alone does."""
-    _serve(console, _settings(**flags), banner=None)
+    notify = notify_settings(_configured_notify(), notify_command, notify_after, notify_on)
+    if not notify.has_notifiers() and (notify_after is not None or notify_on is not None):
+        warn("Nothing will notify: give --notify-command, or set [notify] in the config.")
+    _serve(console, _settings(**flags), banner=None, notify=notify)
 
 
 @click.command()
@@ -57,6 +71,15 @@ def demo(**flags: Any) -> None:
 
     with running_demo() as console:
         _serve(console, _settings(**flags), banner=BANNER)
+
+
+def _configured_notify() -> Notify:
+    configured = user_config().notify
+    # Whoever reproduces a report does not want its old waits on their phone.
+    if click.get_current_context().params["now"] and configured.has_notifiers():
+        warn("The config's notifiers are off, since --now is set.")
+        return replace(configured, command="", addresses=[])
+    return configured
 
 
 def _settings(
@@ -75,7 +98,7 @@ def _settings(
     return _Settings(host=host, port=port, token=token, opens_browser=opens_browser, host_names=host_names)
 
 
-def _serve(console: "Console", settings: _Settings, banner: str | None) -> None:
+def _serve(console: "Console", settings: _Settings, banner: str | None, notify: Notify | None = None) -> None:
     # The records are read in the background while the web framework is being imported.
     console.start()
 
@@ -90,6 +113,8 @@ def _serve(console: "Console", settings: _Settings, banner: str | None) -> None:
     allow_open_files(2 * MAX_STREAMS)
     listener = _listen(settings.host, settings.port)
     _announce(settings, listener)
+    if notify and notify.has_notifiers():
+        console._start_notifying(notify)
     _run(create_app(console, hosts=settings.host_names, token=settings.token, banner=banner), listener)
 
 
