@@ -36,6 +36,9 @@ _STAT_BYTES = 4096
 
 _BACKGROUND_NICENESS = 5
 
+SERVICE_MANAGER = {"darwin": "launchd", "win32": "windows"}.get(sys.platform, "systemd")
+"""What starts a user's programs at login."""
+
 # Without O_NONBLOCK, opening a FIFO waits for a writer. Without O_BINARY, Windows changes line ends.
 _READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 _NO_LINK_FLAGS = _READ_FLAGS | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NOCTTY", 0)
@@ -451,6 +454,13 @@ def split_command(command: str) -> list[str]:
     if sys.platform == "win32":  # There a backslash is part of a path.
         return [word.strip('"') for word in shlex.split(command, posix=False)]
     return shlex.split(command)
+
+
+def join_command(words: Sequence[str]) -> str:
+    """The line that `split_command` makes these words of."""
+    if sys.platform == "win32":
+        return " ".join(f'"{word}"' for word in words)
+    return shlex.join(words)
 
 
 def shell_command(words: Sequence[str], folder: str | None = None) -> str:

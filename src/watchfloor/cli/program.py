@@ -17,6 +17,7 @@ from watchfloor.cli.commands import (
     overview,
     seen,
     serve,
+    service,
     session,
     upkeep,
     who,
@@ -49,6 +50,7 @@ for module in (
     overview,
     seen,
     serve,
+    service,
     session,
     upkeep,
     who,
@@ -60,6 +62,10 @@ for module in (
 
 def run_program(arguments: list[str]) -> None:
     """Run a command line, and exit with its status."""
+    if sys.stdout is None or sys.stderr is None:  # As under pythonw.exe, which a Windows task runs.
+        nowhere = open(os.devnull, "w")  # noqa: SIM115
+        sys.stdout = sys.stdout or nowhere
+        sys.stderr = sys.stderr or nowhere
     for stream in (sys.stdout, sys.stderr):
         # A title may hold characters that the terminal's encoding lacks.
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]

@@ -103,19 +103,25 @@ def _serve(console: "Console", settings: _Settings, banner: str | None, notify: 
     console.start()
 
     from watchfloor.web.app import create_app
-    from watchfloor.web.guard import is_loopback
     from watchfloor.web.stream import MAX_STREAMS
 
-    if not settings.token and not is_loopback(settings.host):
-        raise BadInput(
-            f"{settings.host} is not loopback, so others could read your transcripts: set --token or WATCHFLOOR_TOKEN"
-        )
+    require_token_beyond_loopback(settings.host, settings.token)
     allow_open_files(2 * MAX_STREAMS)
     listener = _listen(settings.host, settings.port)
     _announce(settings, listener)
     if notify and notify.has_notifiers():
         console._start_notifying(notify)
     _run(create_app(console, hosts=settings.host_names, token=settings.token, banner=banner), listener)
+
+
+def require_token_beyond_loopback(host: str | None, token: str | None) -> None:
+    """Raise BadInput if others could reach a server at `host` without a token."""
+    from watchfloor.web.guard import is_loopback
+
+    if host and not token and not is_loopback(host):
+        raise BadInput(
+            f"{host} is not loopback, so others could read your transcripts: set --token or WATCHFLOOR_TOKEN"
+        )
 
 
 def _listen(host: str, port: int) -> socket.socket:
