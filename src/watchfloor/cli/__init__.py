@@ -9,11 +9,15 @@ _OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 def main() -> None:
     arguments = sys.argv[1:]
-    # An agent waits for the hook at every step, so that one command runs without importing the others.
+    # An agent runs the hook and the status line at every step, so they start without importing the other commands.
     if _is_hook_call(arguments):
         from watchfloor.cli.hook import run
 
         run(arguments[1:])
+    elif _is_status_line_call(arguments):
+        from watchfloor.cli import statusline
+
+        statusline.run(arguments[1:])
     else:
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         from watchfloor.cli.program import run_program
@@ -26,3 +30,9 @@ def _is_hook_call(arguments: list[str]) -> bool:
     if arguments[:1] != ["hook"]:
         return False
     return not any(word.startswith(("--print", "--help")) for word in arguments)
+
+
+def _is_status_line_call(arguments: list[str]) -> bool:
+    if arguments[:1] != ["statusline"]:
+        return False
+    return not any(word.startswith(("--print", "--keep", "--help", "-h")) for word in arguments)

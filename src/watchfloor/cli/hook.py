@@ -19,7 +19,7 @@ def run(arguments: list[str]) -> None:
         payload = _read_payload()
         reference = _option(arguments, "--dialect")
         dialect = dialects.load(reference) if reference else dialects.default()
-        hook.record(payload, _cache_folder(arguments), dialect)
+        hook.record(payload, cache_folder(arguments), dialect)
     except BaseException:  # Whatever went wrong, the agent must not hear of it.
         pass
 
@@ -47,7 +47,7 @@ def _option(arguments: list[str], name: str) -> str | None:
     return None
 
 
-def _cache_folder(arguments: list[str]) -> str:
+def cache_folder(arguments: list[str]) -> str:
     """The folder that the other commands use: from the option, the environment, the config file or the system."""
     given = _option(arguments, "--cache")
     if given is None:

@@ -16,6 +16,7 @@ from watchfloor.live.duty import SourceDuty
 from watchfloor.live.scene import LiveScene
 from watchfloor.live.watcher import Watcher
 from watchfloor.model.clock import HOUR
+from watchfloor.sources.io.needs_memo import NeedsMemo
 
 TICK = 2.5
 """Seconds between looks at the processes, whose deaths no file event announces."""
@@ -40,6 +41,7 @@ class Service:
         self._wake_tick = threading.Event()
         self._threads: list[threading.Thread] = []
         self._marks_revision: int | None = None
+        self._needs_memo = NeedsMemo(str(live.catalog.cache)) if live.catalog.cache else None
         self.watcher = Watcher(self._files_changed)
         self._duties = [SourceDuty(observer, live, self.watcher) for observer in live.observers]
         for duty in self._duties:
@@ -73,6 +75,8 @@ class Service:
         for thread in self._threads:
             if thread is not threading.current_thread():  # A subscriber may close the console, from one of these.
                 thread.join(max(0, deadline - time.monotonic()))
+        if self._needs_memo:
+            self._needs_memo.update([], time.time())
 
     def _keep_running(self, step: Callable[[], object], seconds: float, wake: threading.Event | None) -> None:
         while not self._stop.is_set():
@@ -98,6 +102,7 @@ class Service:
         self._live.catalog.database.verify()
         self._watch_hooks()
         self._follow_marks()
+        self._tell_status_line()
         if time.monotonic() - self._live.rebuilt_at > _MAX_SCENE_AGE:
             self._live.rebuild()
 
@@ -123,6 +128,12 @@ class Service:
         with suppress(OSError):
             self.watcher.want(files, [files.folder])
         self._live.rebuild()
+
+    def _tell_status_line(self) -> None:
+        if self._needs_memo:
+            # A subagent asks in its parent's terminal, and is no other agent there.
+            in_need = [card.parent or card.instance_id for card in self._live.scene.cards if card.urgency is not None]
+            self._needs_memo.update(in_need, time.time())
 
     def _prune_hooks(self) -> None:
         # By the real clock: with `--now` set to next month, the files of live agents would pass for old.
