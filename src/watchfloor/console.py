@@ -14,6 +14,7 @@ from watchfloor.history.base import History
 from watchfloor.history.local import LocalHistory
 from watchfloor.history.overview import Overview
 from watchfloor.history.transcripts import Transcripts
+from watchfloor.history.whereabouts import Finder
 from watchfloor.index.query import damage, lookup
 from watchfloor.index.store.database import IndexLost
 from watchfloor.index.write.catalog import Catalog
@@ -30,6 +31,7 @@ from watchfloor.model.errors import BadInput, NotFound, Unavailable, UnknownValu
 from watchfloor.model.parameters import parse
 from watchfloor.model.seen import Seen, SeenRequest
 from watchfloor.model.sessions import SessionRow
+from watchfloor.model.whereabouts import Whereabouts
 from watchfloor.notify.store import Store
 from watchfloor.rules.cards.compare import capture_of
 from watchfloor.sources import registry
@@ -483,6 +485,16 @@ class Console:
         self._updater.catch_up_scene()
         request = SeenRequest(session=id, machine=machine, attention_since=attention_since, until=until, undo=undo)
         return self._live.mark_seen(request)
+
+    @_healing
+    def whereabouts(self, id: str | None = None) -> list[Whereabouts]:
+        """The process, folder and resume command of each entry of Needs you, the most urgent and longest wait first.
+
+        With `id`, or the start of one, it gives that agent alone, live or not. Raises NotFound or Ambiguous.
+        """
+        self._updater.catch_up_scene()
+        finder = Finder(self._catalog, self._live, self._history)
+        return finder.in_need() if id is None else [finder.named(id)]
 
     def audit(self, capture: bytes | str | Mapping[str, Any] | None = None) -> Report:
         """Compare a capture, or a report's capture, with a fresh read. With none, this console's own scene.

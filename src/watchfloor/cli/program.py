@@ -5,13 +5,14 @@ import sys
 
 import click
 
-from watchfloor.cli import hook_settings
+from watchfloor.cli import hook_settings, statusline_settings
 from watchfloor.cli.commands import (
     cards,
     changes,
     cost,
     digest,
     flags,
+    jump,
     lists,
     notify,
     overview,
@@ -45,6 +46,7 @@ for module in (
     digest,
     flags,
     hook_settings,
+    jump,
     lists,
     notify,
     overview,
@@ -52,6 +54,7 @@ for module in (
     serve,
     service,
     session,
+    statusline_settings,
     upkeep,
     who,
 ):

@@ -10,6 +10,7 @@ from watchfloor.index.query import bodies, evidence, sessions
 from watchfloor.index.query.held import LiveStates
 from watchfloor.index.query.notes import notes_by_row
 from watchfloor.index.query.records import SessionRecords, records_of
+from watchfloor.index.query.resume import resume_command
 from watchfloor.index.query.rewinds import TAKEN_BACK, TakenBack
 from watchfloor.index.query.timeline_rows import ShownEvent, StoredRow, as_row
 from watchfloor.index.store.blobs import decode_summary
@@ -25,12 +26,9 @@ from watchfloor.model.errors import NotFound, Unavailable
 from watchfloor.model.events import Event
 from watchfloor.model.evidence import Claim, Note, Turn
 from watchfloor.model.filters import Show, Window
-from watchfloor.model.sessions import Summary
 from watchfloor.rules.session.rows import ASKS, TurnRow
 from watchfloor.rules.session.work import JudgedClaim
 from watchfloor.rules.verdicts.claims import Subagent, rejudge
-from watchfloor.sources.base import Source
-from watchfloor.system import shell_command
 
 _MAX_EVENTS_IN_BODY = 200
 _NO_LIMIT = -1
@@ -182,21 +180,7 @@ def _fill_heading(connection: Connection, timeline: Timeline, rid: int, records:
     unreadable, summary = connection.execute(query, (rid,)).fetchone()
     timeline.unreadable = unreadable
     timeline.location = records.feed.path
-    timeline.resume = _resume_command(records.indexer.source, decode_summary(summary))
-
-
-def _resume_command(source: Source, summary: Summary) -> str | None:
-    """A line to paste into a shell, if there is one that is safe to."""
-    if summary.parent:
-        return None
-    if summary.id.startswith("-"):
-        return None  # An id that looks like an option must not become one.
-    words = source.resume(summary)
-    if not words:
-        return None
-    line = shell_command(words, summary.cwd)
-    # A terminal acts on a control character in pasted text, however it is quoted.
-    return line if line.isprintable() else None
+    timeline.resume = resume_command(records.indexer.source, decode_summary(summary))
 
 
 def _from_shown(show: Show) -> str:
