@@ -141,8 +141,9 @@ def end(process):
 
 
 def presences(console):
-    """For each session with a card, the basis of its presence."""
-    return {card.instance_id: card.basis["presence"] for card in console.scene().cards}
+    """For each session with a card, the basis of its presence. One that is known to have died is left out."""
+    cards = [card for card in console.scene().cards if card.attention != "crashed"]
+    return {card.instance_id: card.basis["presence"] for card in cards}
 
 
 def test_a_pid_file_holds_a_card_until_its_process_dies(console_with, start, write, register):
