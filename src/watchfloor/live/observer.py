@@ -76,24 +76,33 @@ class SourceObserver:
         # A ledger records each end, so a session that it has stopped needs no look at the processes.
         stored = self._index.active_since(now - _RECENT, with_stopped=not source.ledger)
         stored |= self._index.with_ids(self._held - stored.keys())
-        recent = {session: row.summary for session, row in stored.items()} | self._glimpse(behind)
-        with self.indexer.busy():
-            heartbeats = source.heartbeats(Look(self._processes, list(recent.values()), now))
-        mark_suspended(heartbeats, self._processes)
-        local = {heartbeat.session: heartbeat for heartbeat in heartbeats if not heartbeat.machine}
-        self._held = {session for session, heartbeat in local.items() if _may_have_card(heartbeat)}
+        heartbeats = self._ask_for_heartbeats(stored, behind, now)
 
         # A heartbeat can name a session that is not recent, such as one left at its prompt since last week.
         behind += self._catch_up(self._unread_feeds(self._held - stored.keys()))
-        stored |= self._index.with_ids(self._held - stored.keys())
+        old = self._index.with_ids(self._held - stored.keys())
+        stored |= old
+        # The source had to judge those without their records.
+        if old:
+            heartbeats = self._ask_for_heartbeats(stored, behind, now)
         self._index.forget_unused()
 
+        local = {heartbeat.session: heartbeat for heartbeat in heartbeats if not heartbeat.machine}
         remote = [
             Observation(source=source.kind, session=heartbeat.session, heartbeat=heartbeat)
             for heartbeat in heartbeats
             if heartbeat.machine
         ]
         return remote + self._local_observations(local, stored, behind)
+
+    def _ask_for_heartbeats(self, stored: dict[str, StoredSession], behind: list[Feed], now: float) -> list[Heartbeat]:
+        """The source's heartbeats. Which sessions they hold is noted for the next look."""
+        recent = {session: row.summary for session, row in stored.items()} | self._glimpse(behind)
+        with self.indexer.busy():
+            heartbeats = self.indexer.source.heartbeats(Look(self._processes, list(recent.values()), now))
+        mark_suspended(heartbeats, self._processes)
+        self._held = {each.session for each in heartbeats if not each.machine and _may_have_card(each)}
+        return heartbeats
 
     def _local_observations(
         self, heartbeats: dict[str, Heartbeat], stored: dict[str, StoredSession], behind: list[Feed]
