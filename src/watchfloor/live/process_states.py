@@ -5,7 +5,7 @@ from watchfloor.system import Processes
 
 
 def mark_suspended(heartbeats: list[Heartbeat], processes: Processes) -> None:
-    """Set `suspended` on each heartbeat whose process is stopped."""
+    """Set `suspended` on each heartbeat whose process is stopped, unless its source has decided that."""
     for heartbeat in heartbeats:
-        if heartbeat.process == "alive" and heartbeat.pid and processes.is_suspended(heartbeat.pid):
-            heartbeat.suspended = True
+        if heartbeat.process == "alive" and heartbeat.pid and heartbeat.suspended is None:
+            heartbeat.suspended = processes.is_suspended(heartbeat.pid)

@@ -68,8 +68,8 @@ class Heartbeat(Struct, kw_only=True):
     crashed: bool | None = None
     """With `gone`: True if it died in mid-turn, and False if it was closed on purpose or had nothing to lose.
     None leaves it to its records: a turn that is still open was then probably cut short by a crash."""
-    suspended: bool = False
-    """Its process is stopped, as by Ctrl+Z. This is found out for every heartbeat that gives a `pid`."""
+    suspended: bool | None = None
+    """It is held up because its process is stopped, as by Ctrl+Z. With None, the process with `pid` is looked at."""
     at: float | None = None
     """When the agent last gave this sign. An unchecked agent is online for 5 minutes after that."""
     started_at: float | None = None
@@ -77,7 +77,7 @@ class Heartbeat(Struct, kw_only=True):
     activity: Activity | None = None
     """What the agent itself says that it is doing, which overrules its records. None leaves it to them."""
     activity_basis: Basis | None = None
-    """How `activity` is known, if it is not the agent's own word. An `inferred` one gives way to the hook."""
+    """How `activity` is known, if it is not the agent's own word. It gives way to a hook that spoke after `at`."""
     need: Need | None = None
     """With the activity `needs-input`: `permission` or `question`. With `idle`, for a ledger: how its turn ended."""
     need_since: float | None = None

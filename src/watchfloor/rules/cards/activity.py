@@ -50,13 +50,21 @@ def _while_running(signs: Signs, online: bool, now: float) -> JudgedActivity:
     )
     if judged.activity == "working":
         judged.retrying = any(heartbeat.retrying for heartbeat in signs.heartbeats)
-    # Codex ends its turn on a proposed plan, and then asks whether to carry it out.
-    if judged.activity == "idle" and signs.summary.phase == "finished" and signs.summary.pending:
-        return JudgedActivity("needs-input", Basis("observed", "its turn ended on a proposed plan"), "question")
+    if judged.activity == "idle" and _may_ask_about_plan(signs):
+        why = "its turn ended on a proposed plan; closing that dialog is not recorded"
+        return JudgedActivity("needs-input", Basis("inferred", why), "question")
     if judged.activity == "idle":
         judged.background = _wakes_by_itself(signs)
         judged.need = _need_after_turn(signs, judged.background) or judged.need
     return judged
+
+
+def _may_ask_about_plan(signs: Signs) -> bool:
+    """Codex ends its turn on a proposed plan, and then asks whether to carry it out. It does not after a resume."""
+    summary = signs.summary
+    if summary.phase != "finished" or summary.pending is None:
+        return False
+    return (signs.process_started_at or 0) <= summary.active_at
 
 
 def _is_believable(activity: Activity, online: bool) -> bool:
@@ -75,11 +83,21 @@ def _by_own_status(signs: Signs, online: bool) -> JudgedActivity | None:
         return None
     if not _is_believable(heartbeat.activity, online):
         return None
-    basis = heartbeat.activity_basis or Basis("observed", "the agent's own status")
-    # A source's guess gives way to what the agent has told its hook.
-    if basis.kind != "observed" and _by_hook(signs, online):
+    if heartbeat.activity_basis and _has_told_since(signs, online, heartbeat.at or 0):
         return None
+    basis = heartbeat.activity_basis or Basis("observed", "the agent's own status")
     return JudgedActivity(heartbeat.activity, basis, heartbeat.need)
+
+
+def _has_told_since(signs: Signs, online: bool, at: float) -> bool:
+    """Whether its hook or a ledger has something newer than what a source worked out from a sign at this time.
+
+    Codex reports a request for approval, but not the answer. Only a command that started later shows that.
+    """
+    if signs.hook and _by_hook(signs, online) and (signs.hook.at or 0) >= at:
+        return True
+    ledger = signs.ledger
+    return ledger is not None and ledger.activity == "needs-input" and (ledger.at or 0) >= at
 
 
 def _by_hook(signs: Signs, online: bool) -> JudgedActivity | None:

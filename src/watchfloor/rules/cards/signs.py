@@ -5,6 +5,7 @@ its hook, and a coordination ledger such as Harnery's. The other rules say which
 """
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from watchfloor.model.cards import Declaration, Heartbeat, Observation
 from watchfloor.model.sessions import Summary
@@ -59,7 +60,7 @@ class Signs(Struct, kw_only=True):
 
     @property
     def process_suspended(self) -> bool:
-        return self.heartbeat is not None and self.process_alive and self.heartbeat.suspended
+        return self.heartbeat is not None and self.process_alive and bool(self.heartbeat.suspended)
 
     @property
     def process_started_at(self) -> float | None:
@@ -90,6 +91,8 @@ def gather_signs(observations: list[Observation]) -> Signs:
         own = observations[0]
         signs = Signs(source=own.source, session=own.session, summary=_setting_only(own.summary or NO_SUMMARY))
 
+    if _turn_died_earlier(signs):
+        signs.summary = replace(signs.summary, phase="interrupted", pending=None, guessed=False, doing=None)
     if own.hook and _hook_is_current(own.hook, signs):
         signs.hook = own.hook
     if from_ledger and from_ledger.heartbeat:
@@ -113,6 +116,13 @@ def _setting_only(summary: Summary) -> Summary:
     So what the agent is doing is taken from the heartbeat alone.
     """
     return Summary("", cwd=summary.cwd, model=summary.model, context_used=summary.context_used)
+
+
+def _turn_died_earlier(signs: Signs) -> bool:
+    """Whether the open turn in its records belongs to a process that was killed. Resuming may write nothing."""
+    if not signs.summary.in_mid_turn or signs.heartbeat is None or signs.heartbeat.activity != "idle":
+        return False
+    return (signs.process_started_at or 0) > signs.summary.active_at
 
 
 def _hook_is_current(hook: Heartbeat, signs: Signs) -> bool:
