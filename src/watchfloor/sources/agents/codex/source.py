@@ -1,4 +1,4 @@
-"""Finding Codex's transcripts, which it calls rollouts, and telling which of them a writer still holds."""
+"""Finding Codex's transcripts, which it calls rollouts."""
 
 import os
 import re
@@ -12,11 +12,11 @@ from watchfloor.model.events import Facts
 from watchfloor.model.sessions import Summary
 from watchfloor.model.values import string
 from watchfloor.sources.agents.codex import segments
+from watchfloor.sources.agents.codex.heartbeats import LOCKS, ThreadWatch
 from watchfloor.sources.agents.codex.reader import RolloutReader
 from watchfloor.sources.base import Batch, Feed, Look, Places, Source
 from watchfloor.sources.io.files import FileSource, stamp
 from watchfloor.sources.io.lines import json_object, small_file
-from watchfloor.sources.liveness import OpenFileMatch, lock_heartbeats, version_at_least
 
 # As in `rollout-2026-01-31T09-00-00-ID.jsonl`. The time, or the date and the time, may be missing.
 # A later segment of the thread has `ID_SEGMENT` in place of the id.
@@ -26,8 +26,6 @@ _UUID = r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}"
 _ROLLOUT_NAME = re.compile(rf"rollout-(?:{_DATE}(?:{_TIME})?-)?(?P<rollout>(?P<session>.+?)(?:_{_UUID})?)\.jsonl")
 
 _TITLES = "session_index.jsonl"
-_LOCKS = "thread-writer-locks"
-_FIRST_WITH_LOCKS = (0, 147)
 _IN_XCODE = "Library/Developer/Xcode/CodingAssistant/codex"
 
 
@@ -45,7 +43,7 @@ class Codex(FileSource):
         super().__init__(base, archive)
         self._titles: dict[str, str] = {}
         self._title_stamps: list[str] | None = None
-        self._by_open_file = OpenFileMatch("codex", _session_of_path, noun="rollout")
+        self._watch = ThreadWatch(base, _session_of_path)
         self._segments: dict[str, list[Feed]] = {}
         """The rollouts of each thread that has gone on in a further one, oldest first, as of the last scan."""
 
@@ -149,26 +147,10 @@ class Codex(FileSource):
         return Facts(title=self._titles.get(session) or None)
 
     def watched(self) -> list[Path]:
-        return [*super().watched(), self.base / _LOCKS, self.base / _TITLES]
+        return [*super().watched(), self.base / LOCKS, self.base / _TITLES]
 
     def heartbeats(self, look: Look) -> list[Heartbeat]:
-        """The writer's lock decides where it can. For the other sessions, an open rollout is looked for."""
-        folder = self.base / _LOCKS
-        uses_locks = folder.is_dir()
-        locks = {path.stem: path for path in folder.glob("*.lock") if path.stem.isprintable()}
-        heartbeats = lock_heartbeats(look.processes, locks)
-
-        decided = {heartbeat.session for heartbeat in heartbeats}
-        undecided = [session for session in locks if session not in decided]
-        for summary in look.recent:
-            if summary.id in locks:
-                continue
-            # A clean exit removes the lock's file. A killed writer leaves it, with no holder.
-            if uses_locks and version_at_least(summary.version, _FIRST_WITH_LOCKS):
-                heartbeats.append(Heartbeat(session=summary.id, process="gone", why="its writer lock was removed"))
-            else:
-                undecided.append(summary.id)
-        return heartbeats + self._by_open_file.heartbeats(look.processes, undecided)
+        return self._watch.heartbeats(look)
 
     def resume(self, summary: Summary) -> list[str] | None:
         words = ["codex", "resume", summary.id]
