@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 
 from watchfloor.index.write.catalog import Catalog
+from watchfloor.live.limits import PlanLimits
 from watchfloor.live.observer import SourceObserver
 from watchfloor.live.seen import SeenMarks
 from watchfloor.live.subscriptions import Listener, Subscriptions
@@ -23,7 +24,7 @@ Elsewhere = Callable[[], tuple[list[Card], list[str]]]
 
 
 class LiveScene:
-    """Holds the current scene. It reads nothing itself: `rebuild` uses what the observers saw last."""
+    """Holds the current scene. It reads no records itself: `rebuild` uses what the observers saw last."""
 
     def __init__(
         self, catalog: Catalog, processes: Processes, hooks: Hooks | None, marks: SeenMarks, clock: Callable[[], float]
@@ -32,6 +33,7 @@ class LiveScene:
         self.processes = processes
         self.hooks = hooks
         self.marks = marks
+        self.limits = PlanLimits(catalog)
         self.clock = clock
         self.observers = [
             SourceObserver(catalog, indexer, processes, hooks, clock) for indexer in catalog.indexers.values()
@@ -88,12 +90,14 @@ class LiveScene:
         cards, seen, mark_warnings = self.marks.apply(self.unmarked_cards)
         warnings = [*team_warnings, *self._source_warnings(), *mark_warnings, *self.notices()]
 
+        limits = self.limits.current(now)
+
         generated_at = iso(now) or ""
-        if cards == self.scene.cards and warnings == self.scene.warnings and seen == self.scene.seen:
+        if Scene(self.scene.generated_at, cards, warnings, seen, limits) == self.scene:
             # The same list object tells a stream that there is nothing to send.
-            self.scene = Scene(generated_at, self.scene.cards, warnings, seen)
+            self.scene = Scene(generated_at, self.scene.cards, warnings, seen, limits)
             return
-        self.scene = Scene(generated_at, cards, warnings, seen)
+        self.scene = Scene(generated_at, cards, warnings, seen, limits)
         self.version += 1
         self._subscriptions.offer(self.scene)
 

@@ -22,6 +22,8 @@ TICK = 2.5
 """Seconds between looks at the processes, whose deaths no file event announces."""
 _MAX_SCENE_AGE = 10.0
 """Seconds after which the scene is made again with nothing changed, because cards fade and leave with time."""
+_LIMITS_TICK = 1.0
+"""Seconds between looks at the plans' limits, which change with no card when a window resets."""
 _PRUNE_EVERY = HOUR
 """Seconds between removals of old files from the hook's folder."""
 _RETRY_SECONDS = 10.0
@@ -48,6 +50,7 @@ class Service:
             self.repeat(partial(duty.slow_step, self._duties), TICK, wake=duty.wake_slow)
             self.repeat(duty.quick_step, TICK, wake=duty.wake_quick)
         self.repeat(self._tick, TICK, wake=self._wake_tick)
+        self.repeat(self._follow_limits, _LIMITS_TICK)
         self.repeat(self._prune_hooks, _PRUNE_EVERY)
 
     @property
@@ -128,6 +131,10 @@ class Service:
         with suppress(OSError):
             self.watcher.want(files, [files.folder])
         self._live.rebuild()
+
+    def _follow_limits(self) -> None:
+        if self._live.limits.current(self._live.clock()) != self._live.scene.limits:
+            self._live.rebuild()
 
     def _tell_status_line(self) -> None:
         if self._needs_memo:

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, NamedTuple
 
 from msgspec import Meta, Struct
 
+from watchfloor.model.limits import PlanLimit
 from watchfloor.model.sessions import Pending, State, Summary
 
 Activity = Literal["working", "needs-input", "idle", "unknown"]
@@ -288,6 +289,8 @@ class Scene(Struct):
     warnings: list[str] = []
     seen: list[SeenWait] = []
     """The waits that still last but were marked as seen, the latest mark first. A crash among them has no card."""
+    limits: list[PlanLimit] = []
+    """How much of this machine's plans is used, without the windows that have reset."""
 
 
 class CapturedCard(Struct, kw_only=True, omit_defaults=True):
