@@ -77,7 +77,7 @@ def test_findings_exit_1(run, claude, home):
 
 
 def test_the_status_line_and_the_watch_follow_the_agents(run, claude, home, cache, stack):
-    assert run("cards", "--line").stdout == "1 idle\n"
+    assert run("cards", "--line").stdout == "1 idle (1 finished)\n"
     words = [WATCHFLOOR, "cards", "--line", "--watch", "--home", home, "--cache", cache]
     process = stack.enter_context(subprocess.Popen(words, stdout=subprocess.PIPE, text=True))
     stack.callback(process.terminate)

@@ -25,7 +25,7 @@ def print_sessions(rows: Sequence[SessionRow]) -> None:
     """A narrow terminal gets fewer and shorter columns, so that the title keeps its room."""
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else _ROOMY_COLUMNS
     narrow = width < _ROOMY_COLUMNS
-    short = _short_ids(row.id for row in rows)
+    short = short_ids(row.id for row in rows)
     columns: dict[Column, Sequence[object]] = {
         Column("Id"): [short[row.id] for row in rows],
         Column("Last active"): [local_time(row.last_at) for row in rows],
@@ -73,7 +73,7 @@ def print_evidence(rows: Sequence[Evidence]) -> None:
         Column("Reference", wide=True),
         Column("Detail", wide=True),
     ]
-    short = _short_ids(row.session for row in rows)
+    short = short_ids(row.session for row in rows)
     cells = []
     for results in by_command(rows):
         reference = one_line(results[0].reference, _TEXT_LENGTH)
@@ -86,7 +86,7 @@ def print_evidence(rows: Sequence[Evidence]) -> None:
 def print_debt(rows: Sequence[Debt], if_empty: str = "No debt.") -> None:
     """Origins, and the sessions that superseded items, get a column only where it would say something."""
     later_sessions = [row.superseded_by for row in rows if row.superseded_by]
-    short = _short_ids([*(row.session for row in rows), *later_sessions])
+    short = short_ids([*(row.session for row in rows), *later_sessions])
     columns: dict[Column, Sequence[object]] = {
         Column("When"): [local_time(row.when) for row in rows],
         Column("Session"): [short[row.session] for row in rows],
@@ -102,7 +102,7 @@ def print_debt(rows: Sequence[Debt], if_empty: str = "No debt.") -> None:
 
 def print_flags(rows: Sequence[FlaggedClaim]) -> None:
     columns = [Column("When"), Column("Session"), Column("Kind"), Column("Verdict"), Column("Claim", wide=True)]
-    short = _short_ids(row.session for row in rows)
+    short = short_ids(row.session for row in rows)
     cells = []
     for row in rows:
         claim = f"“{one_line(row.quote, _TEXT_LENGTH)}” {row.reason}"
@@ -144,7 +144,7 @@ def _outcome(row: Evidence) -> str | Coloured:
     return row.outcome or row.origin
 
 
-def _short_ids(ids: Iterable[str]) -> dict[str, str]:
+def short_ids(ids: Iterable[str]) -> dict[str, str]:
     """Each id, cut to the least length that keeps these apart."""
     distinct = set(ids)
     for length in range(_SHORTEST_ID, _LONGEST_ID):

@@ -2,10 +2,9 @@
 
 import sys
 import threading
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from math import inf
 from typing import IO, TYPE_CHECKING, NoReturn
 
 import click
@@ -14,10 +13,13 @@ from watchfloor.cli.options import as_json
 from watchfloor.cli.output import Cells, Column, agent_at_machine, print_json, print_table, say, table, warn
 from watchfloor.cli.places import with_console
 from watchfloor.cli.progress import update_index
-from watchfloor.model.cards import MAX_REPORT_BYTES, Card, Report, Scene, Tone
-from watchfloor.model.clock import instant
+from watchfloor.cli.scene_line import scene_line
+from watchfloor.cli.tables import short_ids
+from watchfloor.model.cards import MAX_REPORT_BYTES, Card, Report, Scene
+from watchfloor.model.clock import MINUTE, instant
 from watchfloor.model.values import one_line
 from watchfloor.render import figures
+from watchfloor.rules.cards.queue import longest_waiting_first
 
 if TYPE_CHECKING:
     from watchfloor.console import Console
@@ -30,16 +32,9 @@ _COLUMNS = [
     Column("Activity"),
     Column("For", right=True),
     Column("Debt", right=True),
+    Column("Id"),
     Column("Doing", wide=True),
 ]
-_WORD_OF_TONE: dict[Tone, str] = {
-    "waiting": "waiting",
-    "failed": "failed",
-    "running": "working",
-    "idle": "idle",
-    "unknown": "unknown",
-}
-"""How the status line counts a card of each tone, in the order of the line."""
 
 
 @click.command()
@@ -71,9 +66,13 @@ def cards(console: "Console", watch: bool, line: bool, as_json: bool) -> None:
 def _print_each_change(console: "Console", changed: threading.Event, print_scene: Callable[[Scene], None]) -> NoReturn:
     while True:
         changed.clear()
-        print_scene(console.scene())
+        scene = console.scene()
+        print_scene(scene)
         sys.stdout.flush()
-        changed.wait()
+        while not changed.wait(MINUTE):
+            # A limit's figure grows old with no change to the scene, and the line then says so.
+            if print_scene is _print_status_line and scene_line(console.scene()) != scene_line(scene):
+                break
 
 
 def _redraw_in_place(console: "Console", changed: threading.Event) -> NoReturn:
@@ -87,10 +86,7 @@ def _redraw_in_place(console: "Console", changed: threading.Event) -> NoReturn:
 
 
 def _print_status_line(scene: Scene) -> None:
-    # A subagent is part of its parent's work, so it counts only when it needs the user itself.
-    tones = Counter(card.tone for card in scene.cards if card.urgency is not None or not card.parent)
-    counts = [f"{tones[tone]} {word}" for tone, word in _WORD_OF_TONE.items() if tones[tone]]
-    say(" · ".join(counts) or "no agents")
+    say(scene_line(scene))
 
 
 def _print_cards(scene: Scene) -> None:
@@ -102,19 +98,22 @@ def _print_cards(scene: Scene) -> None:
 
 def _card_cells(scene: Scene) -> list[Cells]:
     now = instant(scene.generated_at) or 0
-    by_urgency = sorted(scene.cards, key=lambda card: inf if card.urgency is None else card.urgency)
+    in_need = longest_waiting_first(scene.cards)
+    others = [card for card in scene.cards if card.urgency is None]
+    short = short_ids(card.instance_id for card in scene.cards)
     return [
         (
             "↳ " * depth + one_line(card.display_name, 36),
             agent_at_machine(card.agent, card.machine),
             card.project,
             card.presence,
-            figures.activity(card),
+            f"{figures.activity(card)} (seen)" if card.seen else figures.activity(card),
             figures.duration(now - (instant(card.doing_since) or now)),
             card.debt or None,
+            short[card.instance_id],
             one_line(card.doing or card.task or "", 100),
         )
-        for card, depth in _as_tree(by_urgency)
+        for card, depth in _as_tree([*in_need, *others])
     ]
 
 
