@@ -11,7 +11,7 @@ from support import LONG_AGO
 from watchfloor.model.cards import Basis
 from watchfloor.model.values import clip
 from watchfloor.notify.messages import card_line, message_for, sample_card
-from watchfloor.notify.sender import send_as_text
+from watchfloor.notify.sender import send_as_text, service_at
 
 SECRET = "q7Vd2LmX9rTb4KwZ8nHc3YsE"
 MARKUP = "rm *.py *.c <!channel> @everyone <@123> [here](http://x.example) <img src=x> git@host"
@@ -77,7 +77,7 @@ def request_to(monkeypatch):
     monkeypatch.setattr(requests.adapters.HTTPAdapter, "send", keep)
 
     def request_to(address):
-        assert send_as_text(apprise.Apprise.instantiate(address), "A title", MARKUP)
+        assert send_as_text(service_at(address), "A title", MARKUP)
         return json.loads(bodies[-1])
 
     return request_to

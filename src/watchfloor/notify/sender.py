@@ -55,16 +55,12 @@ class _FirstComplaint(logging.Handler):
 def main() -> int:
     """Do the job on standard input, and give the exit status."""
     job = json.load(sys.stdin.buffer)
-    try:
-        import apprise
-    except ImportError:
-        return _NO_APPRISE
-
     complaint = _FirstComplaint()
     logging.getLogger("apprise").addHandler(complaint)
-    # With Apprise's own icons, some services would fetch them from its web site.
-    asset = apprise.AppriseAsset(app_id="watchfloor", app_desc="watchfloor", image_url_mask="", image_url_logo="")
-    service = apprise.Apprise.instantiate(job["address"], asset=asset)
+    try:
+        service = service_at(job["address"])
+    except ImportError:
+        return _NO_APPRISE
     if service is None:
         return _UNSUPPORTED if "disabled" in complaint.text else _WRONG_ADDRESS
     if job["message"] is None:
@@ -77,6 +73,15 @@ def main() -> int:
     if time.monotonic() - started >= service.socket_read_timeout:
         return UNANSWERED
     return REFUSED
+
+
+def service_at(address: str) -> "NotifyBase | None":
+    """Apprise's sender for an address, or None if it has none. Raises ImportError if Apprise is not installed."""
+    from apprise import Apprise, AppriseAsset
+
+    # With Apprise's own icons, some services would fetch them from its web site.
+    asset = AppriseAsset(app_id="watchfloor", app_desc="watchfloor", image_url_mask="", image_url_logo="")
+    return Apprise.instantiate(address, asset=asset)
 
 
 def send_as_text(service: "NotifyBase", title: str, body: str) -> bool:
