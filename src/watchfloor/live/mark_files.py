@@ -41,7 +41,7 @@ class MarkFiles:
         """The agent's mark, if it has one. Raises Unavailable if its file cannot be used."""
         path = self._path(card)
         try:
-            with open(open_without_waiting(path), "rb", buffering=0) as file:
+            with open(path, "rb", buffering=0, opener=lambda name, _: open_without_waiting(name)) as file:
                 text = file.read(_MAX_FILE_BYTES) or b""
             if msgspec.json.decode(text, type=_Versioned).format == FORMAT:
                 return msgspec.json.decode(text, type=Mark)
