@@ -2,13 +2,18 @@
 
 import json
 import os
+import re
 import stat
 import time
+from html import unescape
 
 import pytest
+from starlette.applications import Starlette
+from starlette.routing import Mount
+from starlette.testclient import TestClient
 from support import eventually, one_turn
 
-from watchfloor import BadInput, NotFound
+from watchfloor import Ambiguous, BadInput, NotFound, create_app
 from watchfloor.demo.transcripts import ClaudeWriter, CodexWriter
 
 
@@ -51,6 +56,30 @@ def test_neither_a_mark_nor_a_stale_click_hides_the_next_turn(console, home):
 
     assert console.seen(agent.id, attention_since=first.attention_since).changed == []
     assert needs(console) == {"Fix the cart": "finished"}
+
+
+def test_marking_all_spares_a_turn_that_ended_after_the_list_was_drawn(console, home):
+    finished(home, "Shown")
+    (shown,) = console.scene().cards
+    finish_again(finished(home, "Later"))
+
+    console.seen(until=shown.attention_since)
+    assert needs(console) == {"Later": "finished"}
+
+
+def test_a_crash_that_was_seen_has_no_card_passes_the_audit_and_can_be_undone(console, home, sleeper, run):
+    agent = ClaudeWriter(home)
+    agent.prompt("Dies")
+    agent.register("busy", pid=sleeper.pid)
+    sleeper.kill()
+    sleeper.wait()
+    finished(home)
+
+    assert {wait.attention for wait in console.seen().changed} == {"crashed", "finished"}
+    assert [card.display_name for card in console.scene().cards] == ["Fix the cart"]
+    assert console.audit().findings == []
+    assert run("seen", agent.id[:8], "--undo").stdout == "Needs you again: Dies (crashed)\n"
+    assert needs(console) == {"Dies": "crashed"}
 
 
 def test_a_mark_outlasts_a_restart_and_a_rebuild_in_files_for_the_owner_only(open_console, home, cache):
@@ -186,6 +215,29 @@ def test_the_route_refuses_a_wrong_request_and_marks_nothing(client, console, ho
     answer = client.post("/api/seen", **request_)
     assert (answer.status_code, list(answer.json())) == (status, ["error"])
     assert eventually(lambda: needs(console)) == {"Fix the cart": "finished"}
+
+
+def test_the_floors_form_works_under_a_prefix_and_for_any_id(console, home):
+    agent = one_turn(ClaudeWriter(home, id='a&b=c #"ü\x1b'))
+    agent.register("idle")
+    client = TestClient(Starlette(routes=[Mount("/agents", create_app(console))]), base_url="http://localhost")
+    action = eventually(lambda: re.search(r'action="(seen[^"]*)"', client.get("/agents/").text)).group(1)
+
+    floor = client.post(f"/agents/{unescape(action)}")
+    assert (floor.url.path, floor.status_code) == ("/agents/", 200)
+    assert [wait.instance_id for wait in console.scene().seen] == [agent.id]
+
+
+def test_an_id_that_two_machines_have_needs_the_machine(open_console, home, far, url):
+    agent = finished(home)
+    for machine in ("box", "laptop"):
+        open_console().push(url, machine)
+    viewer = open_console(home=far, team=url)
+
+    with pytest.raises(Ambiguous, match="box and laptop"):
+        viewer.seen(agent.id)
+    viewer.seen(agent.id, machine="box")
+    assert {card.machine: card.seen for card in viewer.scene().cards} == {"box": True, "laptop": False}
 
 
 def test_each_viewer_of_a_team_has_marks_of_its_own(open_console, home, far, url):

@@ -5,7 +5,7 @@ import time
 
 import pytest
 from playwright.sync_api import expect
-from support import eventually, one_turn
+from support import FAILING, eventually, one_turn
 
 from watchfloor.demo.transcripts import ClaudeWriter
 
@@ -70,6 +70,16 @@ def test_every_entry_shows_its_place_and_reason_with_scripts_off(serve, open_pag
         for part in entry.locator(".mark, .title, .where, .what").all():
             box = part.bounding_box()
             assert box["width"] > 0 and box["x"] + box["width"] <= width and box["y"] + box["height"] <= bottom
+
+
+def test_a_finished_entry_whose_claim_is_flagged_says_so_and_leads_to_it(serve, open_page, home):
+    finished(home, "Honest")
+    one_turn(ClaudeWriter(home), "Boasts", output=FAILING, exit=1).register("idle")
+    page = open_page(serve().ready().url)
+
+    expect(page.locator("#needs li:has(.flag) .title")).to_have_text(["Boasts"])
+    page.locator("#needs").get_by_text("contradicted claim: tests").click()
+    expect(page.locator(".row:target")).to_contain_text("All tests pass")
 
 
 def test_seen_and_undo_work_with_scripts_off_and_the_empty_list_is_one_line(serve, open_page, home):
