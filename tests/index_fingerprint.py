@@ -39,6 +39,7 @@ RECORD = Path(__file__).with_name("samples") / "index-fingerprint.json"
 UNSTABLE_COLUMNS = {
     "feeds": {"id", "source", "key", "path", "stamp", "bytes_read", "revision"},
     "faults": {"feed", "reason"},  # A reason is often in msgspec's words.
+    "limits": {"source"},
     "sessions": {"source", "feed", "version", "search_revision", "replies_revision"},
 }
 CHECKSUM_COLUMNS = {("edits", "added"), ("edits", "removed")}
