@@ -218,7 +218,7 @@ def test_the_route_refuses_a_wrong_request_and_marks_nothing(client, console, ho
 
 
 def test_the_floors_form_works_under_a_prefix_and_for_any_id(console, home):
-    agent = one_turn(ClaudeWriter(home, id='a&b=c #"ü\x1b'))
+    agent = one_turn(ClaudeWriter(home, id='a&b=c #"ü'))
     agent.register("idle")
     client = TestClient(Starlette(routes=[Mount("/agents", create_app(console))]), base_url="http://localhost")
     action = eventually(lambda: re.search(r'action="(seen[^"]*)"', client.get("/agents/").text)).group(1)

@@ -60,7 +60,7 @@ def test_a_card_with_an_unknown_need_still_needs_the_user_until_its_machine_fall
 
 def test_the_status_line_counts_an_unknown_need_as_waiting_even_in_a_subagent(run, url):
     change_first_card(url, need="quota", attention="quota", parent="second")
-    assert run("cards", "--line", "--team", url).stdout == "1 waiting · 1 idle\n"
+    assert run("cards", "--line", "--team", url).stdout == "1 waiting · 1 idle (1 finished)\n"
 
 
 def test_unknown_fields_and_nested_words_are_passed_over(viewer, url):

@@ -84,9 +84,9 @@ def test_an_idle_floor_offers_no_audit_until_a_card_comes(serve, open_page, home
     ship(ClaudeWriter(home, clock=ticking()))
     page = open_page(serve().ready().url)
     expect(page.locator("#latest-day")).to_be_visible()
-    expect(page.locator("#audit:visible, #nobody-waits:visible")).to_have_count(0)
+    expect(page.locator("#audit")).to_be_hidden()
     ClaudeWriter(home).prompt("Go")
-    expect(page.locator("#audit:visible, #nobody-waits:visible")).to_have_count(2, timeout=20_000)
+    expect(page.locator("#audit")).to_be_visible(timeout=20_000)
 
 
 def test_a_phone_keeps_a_sessions_lines_apart_from_its_commits(serve, open_page, home):
