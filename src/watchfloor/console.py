@@ -24,7 +24,7 @@ from watchfloor.live.seen import SeenMarks
 from watchfloor.model import answers, filters
 from watchfloor.model.cards import Report, Scene
 from watchfloor.model.changes import Changes, ChangesFilter
-from watchfloor.model.clock import instant
+from watchfloor.model.clock import Clock, instant
 from watchfloor.model.costs import SessionCost
 from watchfloor.model.digest import Digest
 from watchfloor.model.errors import BadInput, NotFound, Unavailable, UnknownValue, WatchfloorError
@@ -129,6 +129,7 @@ class Console:
     ) -> None:
         self._config = config or Config()
         clock = _clock(now)
+        self._has_fixed_clock = now is not None
         roots = _roots(root)
         self._root = roots[0] if roots else None
         self._root_settings = load_root_settings(self._root) if self._root else RootSettings()
@@ -457,6 +458,11 @@ class Console:
             raise
 
     # Now.
+
+    @property
+    def clock(self) -> Clock:
+        """The time from which ages count. A scene's `generated_at` may be some seconds behind it."""
+        return Clock(self._live.clock(), self._has_fixed_clock)
 
     @_healing
     def scene(self) -> Scene:

@@ -30,7 +30,9 @@ def test_mounted_under_a_prefix_every_link_stays_inside_and_works(console, home,
                 for link in re.findall(r'(?:href|src|action)="([^"#]+)', reply.text)
             }
         assert len(links) > 20 and all(link.startswith("http://localhost/admin/agents/") for link in links)
-        assert {client.get(link).status_code for link in links} == {200}
+        forms = {link for link in links if "/seen?" in link}
+        assert {client.get(link).status_code for link in links - forms} == {200}
+        assert {client.post(link).status_code for link in forms} == {200}
         assert client.get("api/nothing").json() == {"error": "Not Found"}
 
 
@@ -162,7 +164,7 @@ def test_a_call_of_the_open_turn_awaits_its_result_and_an_abandoned_one_has_none
 
 def test_a_slow_tab_gets_only_the_latest_scene(console, home):
     async def watch():
-        scenes = stream.Streams(console)._scenes()
+        scenes = stream.Streams(console)._scenes(patience=lambda: 5)
         await anext(scenes)
         for _ in range(3):
             ClaudeWriter(home).prompt("Go")

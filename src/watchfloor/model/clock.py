@@ -3,7 +3,7 @@
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 
-from msgspec import to_builtins
+from msgspec import Struct, to_builtins
 
 MINUTE = 60
 HOUR = 3600
@@ -34,6 +34,14 @@ def from_millis(value: object) -> float | None:
     if isinstance(value, int | float) and 0 < value < LATEST * 1000:
         return value / 1000
     return None
+
+
+class Clock(Struct, frozen=True):
+    """A reading of a console's clock."""
+
+    now: float
+    fixed: bool
+    """It was set with `--now`, and stands still."""
 
 
 @lru_cache(maxsize=2048)  # An open tab asks for nearly the same rows again at every change.

@@ -1,7 +1,8 @@
 """The Jinja environment of the pages and of the HTML export.
 
 `templates/pages/` holds whole pages, which extend `base.html`. `templates/components/` holds the macros that they
-share, and the three parts that are also sent alone: `card.html`, `rows.html` and `event.html`.
+share, and the three parts that are also sent alone: `card.html`, `rows.html` and `event.html`. `templates/regions/`
+holds the parts that the stream keeps current: see `web/regions.py`.
 
 White space in a template follows three rules:
 
@@ -29,6 +30,7 @@ from watchfloor.render.views import (
     changes,
     cost,
     digest,
+    frame,
     headlines,
     hits,
     links,
@@ -106,6 +108,8 @@ _FUNCTIONS = (
     digest.tellings,
     digest.web_address,
     digest.yields,
+    frame.demo_command,
+    frame.standing,
     headlines.best_points,
     headlines.summaries,
     links.session_url,

@@ -30,12 +30,11 @@ class Frame:
 
         `drawn_by` names a template that stands in for the page's own.
         """
-        now = self._console.scene().generated_at
         status = self._console.status()
-        if warning and warning not in status.warnings:
-            status.warnings.append(warning)
-        template = f"pages/{drawn_by or name}.html"
-        return render(request, template, code, page=name, status=status, banner=self._banner, now=now, **values)
+        values |= {"page": name, "status": status, "banner": self._banner, "clock": self._console.clock}
+        values["warning"] = None if warning in status.warnings else warning
+        values.setdefault("scene", self._console.scene())
+        return render(request, f"pages/{drawn_by or name}.html", code, **values)
 
 
 def render(request: Request, template: str, code: int = 200, **values: Any) -> Response:

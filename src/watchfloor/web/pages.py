@@ -48,6 +48,7 @@ class Pages:
             Route("/sources", self._sources),
             Route("/part/latest-day", self._latest_day_part),
             Route("/part/stream", self._streams.html),
+            Route("/part/update", self._streams.update),
         ]
 
     def error(self, request: Request, message: str, code: int) -> Response:

@@ -17,12 +17,29 @@ const DATE_AND_TIME = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", 
 const DATE = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
 const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
 
-const serverAheadMs = Date.parse(document.documentElement.dataset.now) - Date.now();
+let serverAheadMs = 0;
+let fixedNowMs = null;
 
-/** The server's clock, in milliseconds. Ages follow it and not the browser's, because --now may have set it. */
+/** The server's clock, in milliseconds. Ages follow it, because the browser's may be wrong or --now may have set it. */
 export function now() {
-  return Date.now() + serverAheadMs;
+  return fixedNowMs ?? Date.now() + serverAheadMs;
 }
+
+/** Take a reading of the server's clock, which is in seconds and arrived `ageMs` ago. */
+export function setClock({ now, fixed }, ageMs = 0) {
+  serverAheadMs = now * 1000 + ageMs - Date.now();
+  fixedNowMs = fixed ? now * 1000 : null;
+}
+
+/** The page brings the first reading. On a slow link, its scripts start seconds after that has arrived. */
+function setClockFromPage() {
+  const { now, fixedClock } = document.documentElement.dataset;
+  const [load] = performance.getEntriesByType("navigation");
+  const ageMs = load ? Math.max(0, performance.now() - load.responseStart) : 0;
+  setClock({ now: Number(now), fixed: fixedClock !== undefined }, ageMs);
+}
+
+setClockFromPage();
 
 /** Rewrite every time in an element, or on the whole page. */
 export function showTimes(within = document) {

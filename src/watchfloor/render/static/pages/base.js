@@ -13,6 +13,7 @@ function keepTimesCurrent() {
   setInterval(() => {
     if (!document.hidden) refreshAges();
   }, AGES_EVERY_MS);
+  document.addEventListener("visibilitychange", refreshAges);
 }
 
 /** The server cuts days in this browser's zone. A page that was drawn without knowing it is asked for again. */
@@ -71,15 +72,12 @@ async function fetchIndexStatus() {
 
 /** Only a list that nobody has touched is reloaded unasked. */
 function finishIndexing(notice) {
-  const isList = !find("#cards, .session");
   const isUntouched = window.scrollY === 0 && document.activeElement === document.body;
-  if (isList && isUntouched) {
+  if (isUntouched) {
     location.reload();
     return;
   }
   notice.replaceChildren("All records are read now. Reload to see them all.");
-  // Cards and a session follow the stream, and need no reload.
-  notice.hidden = Boolean(find("#cards .card, .session"));
 }
 
 keepTimesCurrent();
@@ -88,4 +86,5 @@ window.addEventListener("keydown", focusSearchOnShortcut);
 scrollLogToEnd();
 
 const indexingNotice = find("#indexing");
-if (indexingNotice) followIndexing(indexingNotice);
+const followsStream = find('[data-region="standing"], .session[data-revision]');
+if (indexingNotice && !followsStream) followIndexing(indexingNotice);

@@ -1,6 +1,7 @@
 // The cards of the Floor. They change in place, and are grouped in families: an agent with its subagents under it.
 import { find, findAll, make, parseHtml } from "../../lib/dom.js";
 import { morph } from "../../lib/morph.js";
+import { onRegionChange } from "../../lib/regions.js";
 import { showTimes } from "../../lib/time.js";
 import { showLatestDay } from "./latest.js";
 
@@ -8,18 +9,14 @@ import { showLatestDay } from "./latest.js";
 const MAX_FAMILY_DEPTH = 16;
 
 const grid = find("#cards");
-// Only the Floor of a team has this menu.
-const machineMenu = find("#machine");
 const cardsByKey = new Map(findAll(".card", grid).map((card) => [card.dataset.key, card]));
 
 /** Arrange the cards that the page came with. */
 export function startCards() {
-  if (machineMenu) {
-    machineMenu.value = new URLSearchParams(location.search).get("machine") ?? "";
-    machineMenu.addEventListener("change", chooseMachine);
-  }
+  find('[data-region="machines"]').addEventListener("change", chooseMachine);
+  onRegionChange("machines", showChosenMachine);
   showTimes(grid);
-  arrange();
+  showChosenMachine();
 }
 
 /** The element of every card, whether or not the menu of machines hides it. */
@@ -51,10 +48,20 @@ export function updateCards(change) {
 }
 
 /** Show the chosen machine's cards, and put the choice in the address so that it outlasts a reload. */
-function chooseMachine() {
-  const machine = machineMenu.value;
+function chooseMachine({ target }) {
+  const machine = target.value;
   const address = machine ? `?${new URLSearchParams({ machine })}` : "./";
   history.replaceState(null, "", address);
+  arrange();
+}
+
+/** Only the Floor of a team has the menu. A machine that the address names may not be in it yet, or any more. */
+function showChosenMachine() {
+  const menu = find("#machine");
+  if (menu) {
+    menu.value = new URLSearchParams(location.search).get("machine") ?? "";
+    if (menu.selectedIndex < 0) menu.value = "";
+  }
   arrange();
 }
 
@@ -92,7 +99,7 @@ function headOfFamily(card) {
 }
 
 function isOfChosenMachine(card) {
-  const chosen = machineMenu?.value;
+  const chosen = find("#machine")?.value;
   if (!chosen) return true;
   const machine = card.dataset.machine || "local";
   return machine === chosen;

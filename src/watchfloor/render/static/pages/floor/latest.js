@@ -1,14 +1,27 @@
 // The latest day's digest, which stands in for the cards while nobody is live.
-import { find } from "../../lib/dom.js";
+import { find, make } from "../../lib/dom.js";
+import { morph } from "../../lib/morph.js";
 import { serverUrl } from "../../lib/server.js";
+import { onStandingChange } from "../../lib/standing.js";
+import { showTimes } from "../../lib/time.js";
 
-/** Show or hide it. It is fetched each time that it comes into view, since the agents that just left have added to it. */
-export async function showLatestDay(isShown) {
-  const latest = find("#latest");
-  const wasShown = !latest.hidden;
+const latest = find("#latest");
+
+/** Fetch it again when an agent has left or a session has been read, since either adds to it. */
+export function startLatestDay() {
+  onStandingChange(redraw);
+}
+
+/** Show or hide it. */
+export function showLatestDay(isShown) {
   latest.hidden = !isShown;
-  if (wasShown || !isShown) return;
+}
 
-  const response = await fetch(serverUrl("part/latest-day")).catch(() => null);
-  if (response?.ok) find("#latest-day").innerHTML = await response.text();
+async function redraw() {
+  if (latest.hidden) return;
+  const response = await fetch(serverUrl("part/latest-day"));
+  if (!response.ok) throw new Error(response.statusText);
+  const drawn = make("div", { id: "latest-day", innerHTML: await response.text() });
+  showTimes(drawn);
+  morph(find("#latest-day"), drawn);
 }

@@ -1,0 +1,20 @@
+// Keeping a page that lists sessions current. Its parts that are marked `data-listing` are drawn again in place.
+import { findAll } from "../lib/dom.js";
+import { morph } from "../lib/morph.js";
+import { onStandingChange } from "../lib/standing.js";
+import { followCards } from "../lib/stream.js";
+import { showTimes } from "../lib/time.js";
+
+async function redrawListings() {
+  const response = await fetch(location.href);
+  if (!response.ok) throw new Error(response.statusText);
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  for (const shown of findAll("[data-listing]")) {
+    const wanted = page.getElementById(shown.id);
+    showTimes(wanted);
+    morph(shown, wanted);
+  }
+}
+
+onStandingChange(redrawListings);
+followCards(() => {}, { whileHidden: false, showsStatus: false });
