@@ -151,7 +151,9 @@ def test_recorded_hook_payloads_make_a_wait_observed_and_clear_it(corpus, open_c
     card = [replay(payload) for payload in payloads if payload["session_id"] == id][-1]
     assert (card.activity, card.need, card.basis["activity"].kind) == ("needs-input", "permission", "observed")
     done = next(payload for payload in payloads if payload["hook_event_name"] in ("PostToolUse", "AfterTool"))
-    assert replay(done | {"session_id": id}).activity == "working"
+    request = [payload for payload in payloads if payload["session_id"] == id and "tool_input" in payload][-1:]
+    same_call = {name: payload[name] for payload in request for name in ("tool_name", "tool_input")}
+    assert replay(done | same_call | {"session_id": id}).activity == "working"
     end = next(payload for payload in payloads if payload["hook_event_name"] == "SessionEnd")
     assert replay(end | {"session_id": id}) is None
 

@@ -7,6 +7,7 @@ It knows no agent. What an agent's events mean is told to it by a `HookDialect`.
 import json
 import os
 import time
+from binascii import crc32
 from collections.abc import Iterable, Mapping
 
 FOLDER = "heartbeats"
@@ -63,18 +64,21 @@ def record(data: bytes, cache: str, dialect: HookDialect) -> None:
 
     folder = os.path.join(cache, FOLDER)
     path = os.path.join(folder, f"{session}.json")
-    # A subagent's hooks carry its parent's session id. Its progress must not clear a wait that is not its own.
-    subagent = str(payload.get("agent_id") or "")[:_MAX_ID_LENGTH]
-    if subagent and state not in _WAITS and _last_subagent(path) != subagent:
-        return
-
+    last = _last_note(path)
     note = {
         "session": session,
-        "agent": subagent,
+        "agent": str(payload.get("agent_id") or "")[:_MAX_ID_LENGTH],
         "state": state,
+        "call": _call_mark(payload),
         "at": time.time(),
         "inode": generation(payload.get("transcript_path")),
     }
+    if _is_beside(note, last):
+        return
+    # Some seconds after its request, Claude Code sends a notification, which calls even a question a permission.
+    if state in _WAITS and note["call"] is None and _waits_at_call(last):
+        note = last | {"at": note["at"], "inode": note["inode"]}
+
     # Only the last folder of a call gets the mode.
     os.makedirs(cache, mode=0o700, exist_ok=True)
     os.makedirs(folder, mode=0o700, exist_ok=True)
@@ -110,13 +114,38 @@ def _is_safe_file_name(session: str) -> bool:
     return len(session) <= _MAX_ID_LENGTH and session.replace("-", "").replace("_", "").isalnum()
 
 
-def _last_subagent(path: str) -> str:
-    """The subagent that left the note at `path`. Empty if the session itself did, or there is no note."""
+def _call_mark(payload: Mapping[str, object]) -> int | None:
+    """A checksum that tells a call from those beside it, since a request for permission has no call's id."""
+    tool = payload.get("tool_name")
+    given = payload.get("tool_input")
+    if not tool or not isinstance(given, dict):
+        return None
+    # Not all of the input: Codex adds a description to its request, and a question gains its answers.
+    named = [tool, given.get("command"), given.get("file_path"), given.get("url")]
+    return crc32(json.dumps(named).encode())
+
+
+def _is_beside(note: Mapping[str, object], last: Mapping[str, object]) -> bool:
+    """Whether the note tells of progress that is no answer to what the last one waits for."""
+    if note["state"] in _WAITS:
+        return False
+    # A subagent's hooks carry its parent's session id.
+    if note["agent"]:
+        return note["agent"] != last.get("agent")
+    return _waits_at_call(last) and note["call"] not in (None, last["call"])
+
+
+def _waits_at_call(note: Mapping[str, object]) -> bool:
+    return note.get("state") in _WAITS and note.get("call") is not None
+
+
+def _last_note(path: str) -> dict[str, object]:
+    """Empty if there is none, or it is damaged."""
     try:
         with open(path, "rb") as file:
-            return str(json.load(file)["agent"])
-    except FileNotFoundError:
-        return ""
+            return dict(json.load(file))
+    except (FileNotFoundError, ValueError, TypeError):
+        return {}
 
 
 def _replace(path: str, text: str) -> None:
