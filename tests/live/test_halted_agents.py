@@ -120,3 +120,14 @@ def test_a_stopped_process_is_told_from_a_running_or_a_dead_one(sleeper, check):
     assert check(Processes(), sleeper.pid)
     kill(sleeper)
     assert not check(Processes(), sleeper.pid)
+
+
+def test_a_crash_after_hours_of_silence_is_shown_by_a_console_that_saw_the_process(console, home, sleeper):
+    agent = ClaudeWriter(home, clock=lambda: time.time() - 3 * 3600)
+    agent.prompt("Go")
+    agent.start("make world")
+    agent.register("busy", sleeper.pid, startedAt=int(time.time() * 1000))
+    assert only_card(console).activity == "working"
+    kill(sleeper)
+    assert only_card(console).attention == "crashed"
+    assert console.audit().findings == []

@@ -125,3 +125,38 @@ def test_pruning_removes_the_hooks_files_after_a_week_and_nothing_else(cache):
 def test_pruning_before_the_hook_has_ever_run_makes_no_folder(cache):
     Hooks(cache).prune(time.time())
     assert not cache.exists()
+
+
+def test_a_parallel_calls_result_does_not_clear_a_wait(console, home, cache):
+    push = {"tool_name": "Bash", "tool_input": {"command": "git push"}}
+    read = {"tool_name": "Read", "tool_input": {"file_path": "/work/shop/README.md"}}
+    agent = ClaudeWriter(home)
+    agent.prompt("Push it")
+    agent.call_together(("Bash", push["tool_input"]), ("Read", read["tool_input"]))
+    tell(cache, agent, "PermissionRequest", **push)
+    since = console.scene().cards[0].attention_since
+
+    tell(cache, agent, "Notification", notification_type="permission_prompt")
+    tell(cache, agent, "PostToolUse", **read)
+    time.sleep(0.002)  # A transcript's times are whole milliseconds.
+    agent.result("# shop")
+    assert activities(console) == OBSERVED_WAITING
+    assert console.scene().cards[0].attention_since == since
+    tell(cache, agent, "PostToolUse", **push)
+    assert activities(console) == OBSERVED_WORKING
+
+
+def test_a_wait_that_was_refused_is_not_taken_for_the_next_calls(console, waiting):
+    time.sleep(0.002)
+    waiting.result("rejected by user")
+    waiting.start("git status")
+    assert activities(console) == OBSERVED_WORKING
+
+
+def test_the_notification_that_follows_a_question_leaves_it_a_question(console, home, cache):
+    agent = ClaudeWriter(home)
+    agent.prompt("Go")
+    agent.call("AskUserQuestion", questions=[{"question": "Which?"}])
+    tell(cache, agent, "PermissionRequest", tool_name="AskUserQuestion", tool_input={})
+    tell(cache, agent, "Notification", notification_type="permission_prompt")
+    assert [card.need for card in console.scene().cards] == ["question"]

@@ -132,10 +132,14 @@ class ClaudeWriter(Transcript):
         self._last_uuid = line_uuid
         append(self.path, line)
 
-    def reply(self, block: dict[str, object], stop: str | None) -> None:
+    def note(self, kind: str, **fields: object) -> None:
+        """Append a line that is no part of the conversation, such as `call-started`."""
+        append(self.path, {"type": kind, "sessionId": self.id, "timestamp": stamp(self.clock()), **fields})
+
+    def reply(self, block: dict[str, object], stop: str | None, reply_id: str | None = None) -> None:
         """The model replies with one block of content, and with `stop` as its `stop_reason`."""
         message = {
-            "id": f"msg_{uuid.uuid4().hex}",
+            "id": reply_id or f"msg_{uuid.uuid4().hex}",
             "model": self.model,
             "content": [block],
             "stop_reason": stop,
@@ -151,6 +155,21 @@ class ClaudeWriter(Transcript):
         """The agent calls a tool, with `given` as its input."""
         self.call_id = f"toolu_{uuid.uuid4().hex}"
         self.reply({"type": "tool_use", "id": self.call_id, "name": name, "input": given}, stop="tool_use")
+
+    def call_together(self, *calls: tuple[str, dict[str, object]]) -> list[str]:
+        """One reply makes several calls, each a tool's name and its input. Gives their ids."""
+        reply_id = f"msg_{uuid.uuid4().hex}"
+        ids = []
+        for name, given in calls:
+            self.call_id = f"toolu_{uuid.uuid4().hex}"
+            self.reply({"type": "tool_use", "id": self.call_id, "name": name, "input": given}, "tool_use", reply_id)
+            ids.append(self.call_id)
+        return ids
+
+    def start_in_background(self, command: str) -> None:
+        job = uuid.uuid4().hex[:8]
+        self.call("Bash", command=command, run_in_background=True)
+        self.result(f"Command running in background with ID: {job}", backgroundTaskId=job)
 
     def result(self, text: str, failed: bool = False, **details: object) -> None:
         """The latest call returns. `details` become the line's `toolUseResult`."""

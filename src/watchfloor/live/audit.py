@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from watchfloor.index.write.indexer import HUNG
 from watchfloor.live.fresh_read import FreshRead
+from watchfloor.live.observer import SourceObserver
 from watchfloor.live.scene import LiveScene
 from watchfloor.model.cards import (
     AuthorityRow,
@@ -26,7 +27,6 @@ from watchfloor.rules.cards.agents import agent_statuses
 from watchfloor.rules.cards.causes import cause_of_mismatch, cause_of_missing_card
 from watchfloor.rules.cards.compare import authority_rows, compare, rows_by_id
 from watchfloor.rules.cards.cursors import read_cursors
-from watchfloor.sources.base import Source
 
 DEADLINE = 20.0
 """Seconds. The cards of a source that has not been read by then are unverified."""
@@ -87,8 +87,8 @@ def _read_sources(live: LiveScene, cards: list[CapturedCard], now: float) -> lis
     readings: list[_Reading] = []
     threads = []
 
-    def read_into(place: int, source: Source) -> None:
-        readings[place] = _read_source(live, source, cards, now, deadline)
+    def read_into(place: int, observer: SourceObserver) -> None:
+        readings[place] = _read_source(live, observer, cards, now, deadline)
 
     for place, observer in enumerate(live.observers):
         source = observer.indexer.source
@@ -96,7 +96,7 @@ def _read_sources(live: LiveScene, cards: list[CapturedCard], now: float) -> lis
             readings.append(_Reading(source.kind, failure=HUNG))
             continue
         readings.append(_Reading(source.kind, failure=_LATE))
-        threads.append(threading.Thread(target=read_into, args=(place, source), daemon=True))
+        threads.append(threading.Thread(target=read_into, args=(place, observer), daemon=True))
     for thread in threads:
         thread.start()
     for thread in threads:
@@ -105,10 +105,13 @@ def _read_sources(live: LiveScene, cards: list[CapturedCard], now: float) -> lis
     return list(readings)
 
 
-def _read_source(live: LiveScene, source: Source, cards: list[CapturedCard], now: float, deadline: float) -> _Reading:
+def _read_source(
+    live: LiveScene, observer: SourceObserver, cards: list[CapturedCard], now: float, deadline: float
+) -> _Reading:
+    source = observer.indexer.source
     fresh_read = FreshRead(source, cards, deadline)
     try:
-        observations = fresh_read.observe(live.processes, live.hooks, now)
+        observations = fresh_read.observe(live.processes, observer.process_states, live.hooks, now)
     except TimeoutError:
         return _Reading(source.kind, failure=_LATE)
     except Exception as error:

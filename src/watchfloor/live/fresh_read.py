@@ -8,6 +8,7 @@ from itertools import chain
 from watchfloor.index.store.blobs import AnyFold
 from watchfloor.index.write.folding import finish, in_order, new_fold
 from watchfloor.live.observer import hook_for
+from watchfloor.live.process_states import ProcessStates, may_have_card
 from watchfloor.model.cards import CapturedCard, Heartbeat, Observation
 from watchfloor.model.sessions import Summary
 from watchfloor.rules.cards.cursors import read_cursors
@@ -34,10 +35,12 @@ class FreshRead:
         self._deadline = deadline
         self._summaries: dict[str, Summary] = {}
 
-    def observe(self, processes: Processes, hooks: Hooks | None, now: float) -> list[Observation]:
+    def observe(
+        self, processes: Processes, states: ProcessStates, hooks: Hooks | None, now: float
+    ) -> list[Observation]:
         """What the source knows about each agent. Raises TimeoutError past the deadline, and what the source raises."""
         feeds = self._feeds()
-        heartbeats = self._read_live_sessions(feeds, processes, now)
+        heartbeats = self._read_live_sessions(feeds, processes, states, now)
         hooked = hooks.sessions() if hooks else set()
         return [
             Observation(
@@ -56,7 +59,9 @@ class FreshRead:
             return {}
         return {feed.key: feed for feed in self._source.feeds([])}
 
-    def _read_live_sessions(self, feeds: dict[str, Feed], processes: Processes, now: float) -> dict[str, Heartbeat]:
+    def _read_live_sessions(
+        self, feeds: dict[str, Feed], processes: Processes, states: ProcessStates, now: float
+    ) -> dict[str, Heartbeat]:
         """Sum up the sessions that matter, and give the source's heartbeats by session."""
         # Files are stamped by the real clock, which `--now` may be ahead of.
         recent_since = min(now, time.time()) - FRESH
@@ -68,14 +73,20 @@ class FreshRead:
             else:
                 unread.append(feed)
 
-        look = Look(processes, list(self._summaries.values()), now, self._cursors)
-        heartbeats = {heartbeat.session: heartbeat for heartbeat in self._source.heartbeats(look)}
+        heartbeats = self._ask_for_heartbeats(processes, states, now)
         # An agent that has been left at its prompt is live, though its file is old.
-        for feed in unread:
-            heartbeat = heartbeats.get(feed.session)
-            if heartbeat and heartbeat.process != "gone":
-                self._read(feed)
-        return heartbeats
+        old = [feed for feed in unread if feed.session in heartbeats and may_have_card(heartbeats[feed.session])]
+        if not old:
+            return heartbeats
+        for feed in old:
+            self._read(feed)
+        # The source had to judge those without their records.
+        return self._ask_for_heartbeats(processes, states, now)
+
+    def _ask_for_heartbeats(self, processes: Processes, states: ProcessStates, now: float) -> dict[str, Heartbeat]:
+        heartbeats = self._source.heartbeats(Look(processes, list(self._summaries.values()), now, self._cursors))
+        states.complete(heartbeats)
+        return {heartbeat.session: heartbeat for heartbeat in heartbeats}
 
     def _read(self, feed: Feed) -> None:
         try:

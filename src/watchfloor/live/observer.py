@@ -11,13 +11,14 @@ from watchfloor.index.store.database import IndexLost
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.index.write.folding import fold_batch
 from watchfloor.index.write.indexer import NEARLY_CURRENT, SourceIndexer
-from watchfloor.live.process_states import mark_suspended
+from watchfloor.live.process_states import ProcessStates, may_have_card
 from watchfloor.model.cards import Heartbeat, Observation
 from watchfloor.model.clock import DAY, HOUR
 from watchfloor.model.errors import explain
 from watchfloor.model.sessions import Summary
 from watchfloor.sources.base import Batch, Feed, Look
 from watchfloor.sources.hooks import Hooks
+from watchfloor.sources.io.work_folders import project_of_worktree
 from watchfloor.system import Processes
 
 _RECENT = DAY
@@ -42,6 +43,7 @@ class SourceObserver:
         """From the last look that succeeded. The list is replaced and never changed, so any thread may read it."""
         self.warning: str | None = None
         """Set while the last look has failed, or a ledger has lines that could not be read."""
+        self.process_states = ProcessStates(processes)
         self._processes = processes
         self._hooks = hooks
         self._clock = clock
@@ -100,8 +102,9 @@ class SourceObserver:
         recent = {session: row.summary for session, row in stored.items()} | self._glimpse(behind)
         with self.indexer.busy():
             heartbeats = self.indexer.source.heartbeats(Look(self._processes, list(recent.values()), now))
-        mark_suspended(heartbeats, self._processes)
-        self._held = {each.session for each in heartbeats if not each.machine and _may_have_card(each)}
+        self.process_states.remember(heartbeats, now)
+        self.process_states.complete(heartbeats)
+        self._held = {each.session for each in heartbeats if not each.machine and may_have_card(each)}
         return heartbeats
 
     def _local_observations(
@@ -137,6 +140,10 @@ class SourceObserver:
             if session in hooked:
                 observation.hook = hook_for(self._hooks, session, self.indexer.feeds.get(session))
             observations.append(observation)
+        # A folder on a network drive may hang like any source.
+        with self.indexer.busy():
+            for observation in observations:
+                observation.project = _worktree_project(observation)
         return observations
 
     def _may_have_card(self, row: StoredSession) -> bool:
@@ -199,8 +206,11 @@ class SourceObserver:
         return update.fold.summary if update else None
 
 
-def _may_have_card(heartbeat: Heartbeat) -> bool:
-    return heartbeat.process != "gone" or bool(heartbeat.crashed)
+def _worktree_project(observation: Observation) -> str | None:
+    for sign in (observation.summary, observation.heartbeat):
+        if sign and sign.cwd:
+            return project_of_worktree(sign.cwd)
+    return None
 
 
 def hook_for(hooks: Hooks | None, session: str, feed: Feed | None) -> Heartbeat | None:

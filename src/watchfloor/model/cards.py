@@ -86,7 +86,7 @@ class Heartbeat(Struct, kw_only=True):
     retrying: bool = False
     """With the activity `working`: its request to the model has failed, and it is trying again."""
     background: bool = False
-    """With the activity `idle`: a task of its own will wake it, so it does not need the user."""
+    """With the activity `idle`: a task of its own still runs. It needs no user while that may yet wake it."""
     name: str | None = None
     """The card's name, in place of the session's title."""
     cwd: str | None = None
@@ -96,6 +96,8 @@ class Heartbeat(Struct, kw_only=True):
     pid: int | None = None
     """Its living process on this machine, by which `watchfloor jump` finds its terminal. Of an agent that has a
     daemon, give the process that the user types into."""
+    last_alive_at: float | None = None
+    """With `gone`: when watchfloor last saw its process. A source leaves this out."""
 
     parent: str | None = None
     """The session that started it, for when its records name none."""
@@ -166,6 +168,8 @@ class Observation(Struct, kw_only=True):
     files: Sequence[str] = ()
     """The files that it or its subagents have edited, the latest first."""
     results: Results | None = None
+    project: str | None = None
+    """Set if its folder is a worktree whose `.git` file names the project."""
 
 
 class LiveState(NamedTuple):
@@ -223,6 +227,8 @@ class Card(Struct, kw_only=True):
     """The turn is over, but a task of its own will wake it."""
     retrying: bool = False
     """Its request to the model has failed, as on a rate limit, and it is trying again."""
+    suspended: bool = False
+    """It is held up because its process is stopped, as by Ctrl+Z."""
     doing: str | None = None
     """What it asks, else its open call or the start of its last reply."""
     doing_since: str | None = None

@@ -42,6 +42,7 @@ Kind = Literal[
     "silent",
     "rewind",  # The user takes back the latest turns, as `anchor` or `prompts_back` says.
     "queue",  # The queue of messages that were typed in mid-turn changes, as `label` says.
+    "signal",  # The agent's program notes a doing of its own, as `label` says.
 ]
 
 Action = Literal[

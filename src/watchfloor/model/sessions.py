@@ -101,7 +101,7 @@ class Summary(Struct, omit_defaults=True):
     doing: str | None = None
     """One line in plain words about the open call, or the start of the latest reply."""
     asked: str | None = None
-    """That call exactly, for when it turns out to wait for approval. None if no call is open."""
+    """The first open call that is not known to run, exactly, for when it turns out to wait for approval."""
     doing_since: float | None = None
     background: int = 0
     """How many commands and subagents were started and have not reported an end."""
@@ -118,6 +118,18 @@ class Summary(Struct, omit_defaults=True):
     client: str | None = None
     command_since: float | None = None
     """The time of the oldest call that asks for a shell command and has no result yet."""
+    asked_since: float | None = None
+    """The time of the call in `asked`."""
+    turn_ended_at: float | None = None
+    """The time of the last turn's closing message, or else of its end. What is written afterwards does not move it."""
+    has_later_prompt: bool = False
+    """The user has typed more than the first prompt."""
+    awaited_jobs: int = 0
+    """How many of those in `background` will probably wake the agent."""
+    retrying: bool = False
+    """Its latest request to the model has failed, and is being made again."""
+    exited: bool = False
+    """Its program has recorded its own exit, and no prompt or reply has followed."""
 
     @property
     def in_mid_turn(self) -> bool:

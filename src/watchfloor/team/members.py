@@ -70,7 +70,7 @@ class Member(Struct, kw_only=True):
 
 def _unconfirmed(card: Card) -> Card:
     basis = card.basis | {"presence": _SILENT, "activity": _SILENT}
-    at_rest = replace(card, need=None, attention=None, background=False, retrying=False)
+    at_rest = replace(card, need=None, attention=None, background=False, retrying=False, suspended=False)
     return replace(at_rest, presence="unknown", activity="unknown", basis=basis)
 
 

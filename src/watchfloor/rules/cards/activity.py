@@ -23,6 +23,8 @@ class JudgedActivity(Struct):
     retrying: bool = False
     halted: Attention | None = None
     """`crashed` or `suspended`, if its process has stopped with work left to do."""
+    need_since: float | None = None
+    """When the need arose, if a heartbeat tells."""
 
 
 def judge_activity(signs: Signs, *, online: bool, now: float) -> JudgedActivity:
@@ -49,13 +51,15 @@ def _while_running(signs: Signs, online: bool, now: float) -> JudgedActivity:
         _by_own_status(signs, online) or _by_hook(signs, online) or _by_ledger(signs) or _by_records(signs, online, now)
     )
     if judged.activity == "working":
-        judged.retrying = any(heartbeat.retrying for heartbeat in signs.heartbeats)
+        judged.retrying = signs.summary.retrying or any(heartbeat.retrying for heartbeat in signs.heartbeats)
     if judged.activity == "idle" and _may_ask_about_plan(signs):
         why = "its turn ended on a proposed plan; closing that dialog is not recorded"
         return JudgedActivity("needs-input", Basis("inferred", why), "question")
     if judged.activity == "idle":
         judged.background = _wakes_by_itself(signs)
-        judged.need = _need_after_turn(signs, judged.background) or judged.need
+        judged.need = _need_after_turn(signs, judged)
+    if judged.background:
+        judged.basis = Basis("inferred", "its turn is over, and a task that it has started since the last prompt runs")
     return judged
 
 
@@ -86,7 +90,7 @@ def _by_own_status(signs: Signs, online: bool) -> JudgedActivity | None:
     if heartbeat.activity_basis and _has_told_since(signs, online, heartbeat.at or 0):
         return None
     basis = heartbeat.activity_basis or Basis("observed", "the agent's own status")
-    return JudgedActivity(heartbeat.activity, basis, heartbeat.need)
+    return JudgedActivity(heartbeat.activity, basis, heartbeat.need, need_since=heartbeat.need_since)
 
 
 def _has_told_since(signs: Signs, online: bool, at: float) -> bool:
@@ -119,7 +123,8 @@ def _by_ledger(signs: Signs) -> JudgedActivity | None:
     records_know_better = signs.process_alive and signs.has_record and ledger.activity != "needs-input"
     if records_know_better:
         return None
-    return JudgedActivity(ledger.activity, Basis("observed", "the ledger's latest events"), ledger.need)
+    basis = Basis("observed", "the ledger's latest events")
+    return JudgedActivity(ledger.activity, basis, ledger.need, need_since=ledger.need_since)
 
 
 def _by_records(signs: Signs, online: bool, now: float) -> JudgedActivity:
@@ -167,19 +172,40 @@ def _open_turn(summary: Summary, online: bool, silence: float) -> JudgedActivity
 
 def _wakes_by_itself(signs: Signs) -> bool:
     """Whether an idle agent will go on without the user."""
-    # Claude Code's status is `shell` while a background command is alive, and `idle` otherwise.
+    summary = signs.summary
+    # Claude Code's status is `shell` while any background command is alive, a dev server too. The records say which.
     if signs.heartbeat and signs.heartbeat.activity:
-        return signs.heartbeat.background
+        return signs.heartbeat.background and _awaits_its_task(summary)
     # Claude Code starts a new turn when its background task reports back. An agent that marks its turns, as Codex
     # does, is taken to wait for the user even if it has left a command running.
-    return signs.summary.background > 0 and not signs.summary.marks_turns
+    return summary.awaited_jobs > 0 and not summary.marks_turns
 
 
-def _need_after_turn(signs: Signs, background: bool) -> Need | None:
+def _awaits_its_task(summary: Summary) -> bool:
+    if summary.background:
+        return summary.awaited_jobs > 0
+    # Its records do not name the task, as when a subagent started it. Only in the first turn is it sure to be new.
+    return not summary.has_later_prompt
+
+
+def _need_after_turn(signs: Signs, judged: JudgedActivity) -> Need | None:
+    """`judged.need` is how the turn ended by a coordination ledger, if that has decided the activity."""
     phase = signs.summary.phase
-    if phase == "failed":
+    if "failed" in (phase, judged.need):
         return "failed"
     # A subagent reports to its parent, and an agent that wakes by itself has not finished yet.
-    if phase == "finished" and not background and not signs.is_subagent:
+    if "finished" in (phase, judged.need) and not judged.background and not signs.is_subagent:
         return "finished"
     return None
+
+
+def waiting_since(signs: Signs, judged: JudgedActivity) -> float | None:
+    """When the agent came to need the user. Marks and notifications know a wait by this, so it must hold still."""
+    summary = signs.summary
+    if judged.halted:
+        return summary.active_at or signs.last_at
+    if judged.need_since:
+        return judged.need_since
+    if summary.in_mid_turn:
+        return summary.asked_since or summary.doing_since
+    return summary.turn_ended_at

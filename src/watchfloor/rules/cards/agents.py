@@ -1,12 +1,15 @@
 """From all the sources' observations to one status for each agent."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 
 from watchfloor.model.cards import Card, Observation
+from watchfloor.model.clock import iso
 from watchfloor.model.sessions import Pending, State
-from watchfloor.rules.cards.activity import judge_activity
-from watchfloor.rules.cards.drawing import draw_card
+from watchfloor.rules.cards.activity import judge_activity, waiting_since
+from watchfloor.rules.cards.drawing import draw_card, is_behind_prompt
 from watchfloor.rules.cards.presence import has_card, has_ended, judge_presence
+from watchfloor.rules.cards.prompts import ask_once
 from watchfloor.rules.cards.signs import Signs, gather_signs
 from watchfloor.rules.cards.status import AgentStatus
 from watchfloor.rules.cards.subagents import follow_parent
@@ -17,6 +20,7 @@ def agent_statuses(observations: Iterable[Observation], now: float) -> list[Agen
     """The status of every agent that was observed, shown or not, in the order in which each first appears."""
     statuses = [agent_status(group, now) for group in _group_by_agent(observations)]
     local = {status.card.instance_id: status for status in statuses if not status.card.machine}
+    subagents: defaultdict[str, list[AgentStatus]] = defaultdict(list)
     for status in statuses:
         card = status.card
         if card.machine:
@@ -28,6 +32,9 @@ def agent_statuses(observations: Iterable[Observation], now: float) -> list[Agen
                 status.shown = False
         elif card.parent:
             follow_parent(status, local.get(card.parent))
+            subagents[card.parent].append(status)
+    for parent in subagents.keys() & local.keys():
+        ask_once(local[parent], subagents[parent])
     return statuses
 
 
@@ -38,7 +45,10 @@ def agent_status(observations: list[Observation], now: float) -> AgentStatus:
     judged = judge_activity(signs, online=presence.online, now=now)
     card = draw_card(observations, signs, presence, judged)
     card.retrying = judged.retrying
+    card.suspended = judged.halted == "suspended"
     card.attention = judged.halted or judged.need
+    if card.attention:
+        card.attention_since = iso(waiting_since(signs, judged))
     shown = has_card(signs, card.activity, now)
     state = _state_in_lists(signs, card, shown)
     return AgentStatus(
@@ -49,6 +59,7 @@ def agent_status(observations: list[Observation], now: float) -> AgentStatus:
         process_started_at=signs.process_started_at,
         state=state,
         pending=_awaited(signs, card) if state == "waiting" else None,
+        summary=signs.summary,
         observations=observations,
         aliases=signs.aliases,
         unconfirmed=signs.ledger is not None and signs.ledger.unconfirmed,
@@ -103,7 +114,8 @@ def _is_held_open(signs: Signs, card: Card) -> bool:
 def _awaited(signs: Signs, card: Card) -> Pending:
     if card.attention == "suspended":
         return Pending(reason="suspended", question="Its process is stopped. `fg` lets it go on.")
-    if signs.summary.pending:
-        return signs.summary.pending
+    pending = signs.summary.pending
+    if pending and not is_behind_prompt(signs.summary, card.need):
+        return pending
     # A permission prompt is known from the registry or the hook. The transcript has only the open call.
     return Pending(reason=card.need or "question", question=card.doing or "")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import asdict
 
-from watchfloor.model.cards import MAX_NAME_LENGTH, MAX_TASK_LENGTH, Basis, Card, Observation, Results
+from watchfloor.model.cards import MAX_NAME_LENGTH, MAX_TASK_LENGTH, Basis, Card, Need, Observation, Results
 from watchfloor.model.clock import iso
 from watchfloor.model.sessions import Summary
 from watchfloor.model.values import clip, one_line
@@ -52,7 +52,7 @@ def draw_card(observations: list[Observation], signs: Signs, presence: JudgedPre
         source=signs.source,
         cursor=write_cursors(observations),
         agent=_agent(signs),
-        project=project(Summary("", cwd=folder, repository=summary.repository)),
+        project=_project(observations, folder, summary),
         branch=summary.branch,
         cwd=folder,
         model=summary.model,
@@ -95,6 +95,13 @@ def _results(observations: list[Observation], signs: Signs) -> Results:
         if observation.results and not observation.catching_up:
             return observation.results
     return Results()
+
+
+def _project(observations: list[Observation], folder: str | None, summary: Summary) -> str | None:
+    for observation in observations:
+        if observation.project:
+            return observation.project
+    return project(Summary("", cwd=folder, repository=summary.repository))
 
 
 def _instance_id(session: str) -> str:
@@ -166,7 +173,7 @@ def _doing(signs: Signs, judged: JudgedActivity) -> str:
     """What it asks, else its open call or its last words, else what the ledger has seen it do."""
     summary = signs.summary
     if judged.activity == "needs-input":
-        if summary.pending and summary.pending.question:
+        if summary.pending and summary.pending.question and not is_behind_prompt(summary, judged.need):
             if judged.need == "permission":
                 return _as_line(summary.pending.question)
             return plain_line(summary.pending.question, _DOING_LENGTH)
@@ -177,6 +184,12 @@ def _doing(signs: Signs, judged: JudgedActivity) -> str:
     if signs.ledger and signs.ledger.doing:
         return one_line(signs.ledger.doing, _DOING_LENGTH)
     return ""
+
+
+def is_behind_prompt(summary: Summary, need: Need | None) -> bool:
+    """Whether the question in its records has to wait, because an earlier call of that reply needs permission."""
+    has_question = summary.pending is not None and summary.pending.reason == "question"
+    return has_question and need == "permission" and summary.asked is not None
 
 
 def _as_line(request: str) -> str:

@@ -77,8 +77,10 @@ def has_card(signs: Signs, activity: Activity, now: float) -> bool:
     machine_silence = _machine_silence(signs, now)
     if machine_silence is not None:
         return machine_silence < REMOTE_GONE
-    if has_crashed(signs):
-        return now - signs.last_at < _KEEP_CRASHED
+    if signs.heartbeat and has_crashed(signs):
+        # It may have been silent for hours before it died, in a long build or at a prompt.
+        died_at = max(signs.last_at, signs.heartbeat.last_alive_at or 0)
+        return now - died_at < _KEEP_CRASHED
     if has_ended(signs):
         return False
     if signs.process_alive:

@@ -130,10 +130,17 @@ def _hook_is_current(hook: Heartbeat, signs: Signs) -> bool:
     told_at = hook.at or 0
     # Claude Code fires no `Stop` hook after Esc. The hook's file goes on saying "working", and only the
     # transcript has the interruption.
-    if told_at < signs.summary.active_at:
+    if told_at < signs.summary.active_at and not _wait_is_open(hook, signs.summary):
         return False
     # `claude --resume` keeps the session's id. Until the new process runs the hook, the file still says "ended".
     return told_at >= (signs.process_started_at or 0)
+
+
+def _wait_is_open(hook: Heartbeat, summary: Summary) -> bool:
+    """Whether a call from before the hook's wait still has no result. The newer lines are then of a parallel one."""
+    if hook.activity != "needs-input" or summary.asked_since is None:
+        return False
+    return summary.asked_since <= (hook.at or 0)
 
 
 def _resumed_since_end(ledger: Heartbeat, signs: Signs) -> bool:

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from watchfloor.model.cards import Card, Observation
-from watchfloor.model.sessions import Pending, State
+from watchfloor.model.sessions import Pending, State, Summary
 
 
 class AgentStatus(Struct, kw_only=True):
@@ -22,6 +22,8 @@ class AgentStatus(Struct, kw_only=True):
     """Its session's state in lists."""
     pending: Pending | None
     """What it waits for, if its state is `waiting`."""
+    summary: Summary
+    """The one that its card was drawn from."""
     observations: list[Observation]
     """All that this was concluded from."""
     aliases: tuple[str, ...]

@@ -72,5 +72,7 @@ def _wait_for_subagent(parent: AgentStatus) -> None:
     card = parent.card
     if card.activity == "idle" and card.attention in (None, "finished"):
         card.background = True
+        card.basis["activity"] = Basis("inferred", "its turn is over, and a subagent of its own is at work")
         card.need = None
         card.attention = None
+        card.attention_since = None

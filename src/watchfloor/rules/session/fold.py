@@ -12,14 +12,16 @@ from watchfloor.model.values import clip
 from watchfloor.rules.commands.runners import UserChecks
 from watchfloor.rules.notes.watch import Place, Watch
 from watchfloor.rules.produced.edits import file_edits
-from watchfloor.rules.session.call_words import call_as_asked, call_in_words
+from watchfloor.rules.session.background import count_awaited
 from watchfloor.rules.session.calls import Call
 from watchfloor.rules.session.moments import Moment
+from watchfloor.rules.session.open_calls import describe_open_calls
 from watchfloor.rules.session.pairing import Pairing
 from watchfloor.rules.session.queue import Queue
 from watchfloor.rules.session.rewinds import Prompt, Prompts, forget_work
 from watchfloor.rules.session.rows import LateCall, Reply, Rewind, Rows, RunningCostRow, TurnRow
 from watchfloor.rules.session.runs import Context, evidence_row
+from watchfloor.rules.session.signals import Signals
 from watchfloor.rules.session.summary import LINE_CHARACTERS, current_task, learn, update_todos
 from watchfloor.rules.session.timing import SURELY_ACTIVE_SECONDS, active_part
 from watchfloor.rules.session.titles import note_opening, note_topic
@@ -49,6 +51,8 @@ class OpenTurn(Struct, array_like=True):
     """It has put forward a plan, and made no call since."""
     last_step_at: float = 0
     active_seconds: float = 0
+    replied_at: float | None = None
+    """The time of the reply in `closing`."""
 
 
 class Fold(Struct, tag="transcript", omit_defaults=True):
@@ -70,6 +74,7 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
     queue: Queue = field(default_factory=Queue)
     active_seconds: float = 0
     """Of the turns that have been put out."""
+    signals: Signals = field(default_factory=Signals)
 
     def apply(self, event: Event, rows: Rows, checks: UserChecks = ()) -> None:
         """Take the next event, and add its rows to `rows`. `checks` are the user's own check commands."""
@@ -78,6 +83,10 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
         kind = event.kind
         if kind == "queue":
             self.queue.change(event)
+            return
+        if kind == "signal":
+            self.signals.take(event)
+            summary.locator = event.locator
             return
         if self.queue.delivered:
             for prompt in self.queue.prompts_before(event):
@@ -136,15 +145,27 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
             self._end_turn("finished", rows)
         elif self.turn:
             self._add_turn_row(self.turn, "open", [], rows)
-            self._describe_open_calls()
+            self._describe_open_turn()
 
         summary.task = current_task(self.tracker.work.todos)
         summary.background = self.tracker.count_running()
+        summary.awaited_jobs = count_awaited(self.tracker.runs, self.prompts.last_position())
+        summary.has_later_prompt = len(self.prompts.standing) > 1
+        summary.exited = self.signals.exited
         for check in self.tracker.undecided_checks():
             rows.evidence.append(evidence_row(check, self.position))
         if last_check := self.tracker.work.last_check():
             summary.last_check = last_check.label()
             summary.last_outcome = last_check.outcome
+
+    def _describe_open_turn(self) -> None:
+        summary = self.summary
+        awaited = self.calls.awaited()
+        describe_open_calls(summary, awaited, self.signals.started_calls)
+        # While a tool runs, the request that fails is one for something else, such as a title.
+        summary.retrying = self.signals.retrying and not awaited
+        if summary.pending:
+            summary.phase = "waiting"
 
     def _on_step(self, event: Event, rows: Rows, checks: UserChecks) -> None:
         match event.kind:
@@ -263,6 +284,7 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
         turn = self._working_turn(event)
         turn.acted = True
         turn.closing = self.position
+        turn.replied_at = event.at
         turn.message = event.text[:MAX_MESSAGE_CHARACTERS]
         rows.show(self.position, event)
         note_opening(summary, event.text)
@@ -366,28 +388,6 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
     def _context(self, rows: Rows, checks: UserChecks) -> Context:
         return Context(self.position, self.summary.cwd or "", checks, rows, self.summary.branch or "")
 
-    def _describe_open_calls(self) -> None:
-        """Say what the open turn is doing: its first call that waits for the user, or else its newest."""
-        summary = self.summary
-        command_times = [call.time for call in self.calls.awaited() if call.action == "shell" and call.time]
-        summary.command_since = min(command_times, default=None)
-        for call in self.calls.awaited():
-            summary.doing = call_in_words(call, summary.cwd)
-            summary.asked = call_as_asked(call, summary.cwd)
-            summary.doing_since = call.time or None
-            if call.action == "question":
-                summary.pending = Pending("question", call.subject())
-                summary.guessed = False
-                break
-            summary.instant_call = call.action == "edit"
-            if call.escalated:
-                # Codex records that a call has `require_escalated`, but not the moment when the user approves it.
-                summary.pending = Pending("permission", summary.asked)
-                summary.guessed = True
-                break
-        if summary.pending:
-            summary.phase = "waiting"
-
     # All other events
 
     def _on_other(self, event: Event, rows: Rows) -> None:
@@ -430,6 +430,8 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
         if event.label == "command":
             summary.listed = True
             note_opening(summary, event.text)
+        if event.label == "retry":
+            self.signals.retrying = True
         if Flag.WAKES in event.flags:
             self._end_previous_turn(rows)
             self._working_turn(event)
@@ -469,6 +471,7 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
     def _working_turn(self, event: Event) -> OpenTurn:
         """Mark the session as working, and return the open turn, which this event starts if there is none."""
         summary = self.summary
+        self.signals.conversation_went_on()
         if self.turn is None:
             self.turn = OpenTurn(self.position, event.at, last_step_at=self.clock)
             summary.doing = None
@@ -493,6 +496,10 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
         summary.phase = phase
         summary.pending = None
         summary.doing_since = summary.last_at
+        if phase == "failed":
+            summary.turn_ended_at = summary.last_at
+        elif self.turn is not None:
+            summary.turn_ended_at = self.turn.replied_at if self.turn.closing else summary.last_at
         if self.turn is not None:
             claims = self._judge_closing_message(self.turn) if phase == "finished" else []
             self._add_turn_row(self.turn, phase, claims, rows)

@@ -35,6 +35,10 @@ class Prompts(Struct, omit_defaults=True):
         self.standing.append(prompt)
         del self.standing[:-_MAX_PROMPTS]
 
+    def last_position(self) -> int:
+        """Where the latest prompt stands, or 0 if there is none."""
+        return self.standing[-1].start.position if self.standing else 0
+
     def take_back(self, event: Event) -> list[Prompt]:
         """Remove and return the prompts that a `rewind`, or a prompt in the place of an earlier one, takes back."""
         first = len(self.standing)

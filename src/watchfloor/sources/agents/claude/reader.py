@@ -21,7 +21,7 @@ from watchfloor.sources.io.lines import Reader
 # These are known, and add nothing. `summary` looks like a title, but may describe another file's session.
 _SKIPPED_TYPES = frozenset(
     "last-prompt mode permission-mode agent-name agent-color agent-setting tools-used atis-latch "
-    "summary call-started declined-call worktree-state".split()
+    "summary declined-call worktree-state".split()
 )
 _SKIPPED_TYPE_PREFIXES = ("file-history-", "api-request")
 
@@ -95,7 +95,11 @@ class TranscriptReader(Reader):
             case "queue-operation":
                 return self._queue_change(record)
             case "cost-state":
-                return [] if self.subagent else running_cost(line)
+                return [] if self.subagent else [*running_cost(line), Event("signal", label="exit")]
+            case "call-started":
+                return [Event("signal", label="call_started", key=string(record.tool_use_id))]
+            case "api-request" if digest := string(record.request_digest):
+                return [Event("signal", label="request", key=digest)]
             case "ai-title" | "custom-title":
                 return self._title(record)
             case "pr-link":

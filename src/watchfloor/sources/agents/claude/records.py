@@ -136,6 +136,10 @@ class Line(Struct, gc=False, rename="camel"):
     custom_title: str | None = None
     # In `pr-link`.
     pr_url: object = None
+    # In `call-started`.
+    tool_use_id: object = None
+    # In `api-request`.
+    request_digest: object = None
 
 
 class _TypeOnly(Struct):

@@ -4,7 +4,6 @@ The lock or the open rollout shows that a process holds a thread. That process m
 the server of the IDE extension or of the desktop app, or the daemon that all newer terminals share.
 """
 
-import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -24,6 +23,7 @@ from watchfloor.sources.agents.codex.terminals import (
 )
 from watchfloor.sources.agents.codex.threads import PROGRAM, HeldThread
 from watchfloor.sources.base import Look
+from watchfloor.sources.io.work_folders import is_local_folder
 from watchfloor.sources.liveness import (
     OpenFileMatch,
     child_processes,
@@ -253,8 +253,7 @@ def _asks_nobody(look: Look, summary: Summary) -> bool:
     """
     if summary.pending is None or summary.last_at is None or look.now - summary.last_at < _ASKS_WITHOUT_PROCESS:
         return False
-    ran_on_this_machine = summary.cwd is not None and os.path.isdir(summary.cwd)
-    if not ran_on_this_machine:
+    if not is_local_folder(summary.cwd):
         return False
     for process in processes_named(look.processes, PROGRAM):
         # Without its folder, as for another user's process, its open files cannot be seen either.

@@ -1,0 +1,77 @@
+"""Claude Code's registry, in which each running process keeps an entry: `sessions/PID.json`."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+
+from watchfloor.model.cards import Activity, Heartbeat
+from watchfloor.model.clock import from_millis
+from watchfloor.model.values import count, string
+from watchfloor.sources.base import Look
+from watchfloor.sources.io.lines import json_object, small_file
+from watchfloor.sources.liveness import pid_heartbeat
+
+REGISTRY = "sessions"
+FIRST_WITH_REGISTRY = (2, 1, 76)
+# Nothing else there is opened: keys lie beside the entries.
+_ENTRY_NAME = re.compile(r"\d+\.json")
+_ACTIVITY_OF_STATUS: dict[str, Activity] = {
+    "busy": "working",
+    "waiting": "needs-input",
+    "idle": "idle",
+    "shell": "idle",  # The turn is over, and a background command still runs.
+}
+
+
+def read_registry(registry: str, look: Look) -> Iterator[Heartbeat]:
+    """One heartbeat for each entry. This runs every few seconds, so paths stay strings, which are cheaper."""
+    for name in os.listdir(registry):
+        if not _ENTRY_NAME.fullmatch(name):
+            continue
+        entry = json_object(small_file(f"{registry}{os.sep}{name}"))
+        # `claude agents` keeps a process ready for the next session. Nobody has asked anything of it.
+        if entry.get("spare") is True:
+            continue
+        if string(entry.get("sessionId")) and count(entry.get("pid")):
+            yield _heartbeat(entry, look)
+
+
+def _heartbeat(entry: Mapping[str, object], look: Look) -> Heartbeat:
+    """Version 2.1.76 writes only `pid`, `sessionId`, `cwd` and `startedAt`. Later ones add the rest."""
+    started_at = from_millis(entry.get("startedAt"))
+    heartbeat = pid_heartbeat(
+        look.processes,
+        session=string(entry["sessionId"]),
+        pid=count(entry["pid"]),
+        written_at=started_at,
+        start_ticks=str(entry.get("procStart", "")),
+        elsewhere=not _is_our_domain(string(entry.get("pidDomain")), look),
+    )
+    heartbeat.started_at = started_at
+    heartbeat.at = from_millis(entry.get("statusUpdatedAt")) or started_at
+    heartbeat.name = string(entry.get("name")) or None
+    heartbeat.cwd = string(entry.get("cwd")) or None
+    heartbeat.tmux = string(entry.get("tmux")) or None
+
+    status = string(entry.get("status"))
+    heartbeat.activity = _ACTIVITY_OF_STATUS.get(status)
+    heartbeat.background = status == "shell"
+    if heartbeat.process == "gone" and status:
+        heartbeat.crashed = status in ("busy", "waiting")
+    if status == "waiting":
+        # It says "permission prompt", or "input needed" for a question.
+        waiting_for = string(entry.get("waitingFor"))
+        heartbeat.need = "permission" if "permission" in waiting_for else "question"
+        heartbeat.need_since = from_millis(entry.get("statusUpdatedAt"))
+    return heartbeat
+
+
+def _is_our_domain(domain: str, look: Look) -> bool:
+    """Whether process ids mean the same here as in a `pidDomain` such as `linux:MACHINE_ID:pid:[4026531836]`."""
+    if not domain:
+        return True
+    ours = look.pid_domain
+    if ours is None:
+        return not domain.startswith("linux:")
+    machine_id, namespace = ours
+    return domain.startswith(f"linux:{machine_id}") and domain.endswith(namespace)
