@@ -38,6 +38,10 @@ class Generation(Struct, kw_only=True):
     """The `new_state` of its latest declaration of each type."""
     waits: dict[str, str] = {}
     """The kind of each open wait, such as `permission`, by the wait's id."""
+    waiting_since: float | None = None
+    """When its oldest open wait began, or else when its last turn ended."""
+    turn_outcome: str | None = None
+    """That of its last turn, such as `succeeded`. None before the first has ended."""
     doing: str | None = None
     tool_event: str | None = None
     """The id of the `tool.requested` that `doing` describes."""
@@ -198,6 +202,8 @@ class Coordination:
             case "turn.completed":
                 generation.doing = generation.tool_event = None
                 generation.activity = "idle"
+                generation.turn_outcome = string(event.payload.get("outcome"))
+                generation.waiting_since = generation.touched_at
             case "wait.started":
                 self._start_wait(event, generation)
             case "wait.ended":
@@ -208,6 +214,8 @@ class Coordination:
     def _start_wait(self, event: Envelope, generation: Generation) -> None:
         if not self._verify(event):
             return
+        if generation.activity != "needs-input":
+            generation.waiting_since = generation.touched_at
         generation.waits[string(event.payload.get("wait_id"))] = string(event.payload.get("kind"))
         generation.activity = "needs-input"
 

@@ -18,6 +18,13 @@ _ACTIVITIES: dict[str, Activity] = {
 }
 _PERMISSION_WAITS = {"permission", "approval"}
 _WAITS_FOR_NOBODY = {"scheduled", "rate_limit"}
+_NEED_OF_OUTCOME: dict[str | None, Need] = {
+    "succeeded": "finished",
+    "unknown": "finished",
+    "failed": "failed",
+    "timed_out": "failed",
+}
+"""A turn that was cancelled, denied or interrupted is left out, since the user ended it."""
 _MAX_REASON_CHARACTERS = 300
 _SHORT_ID_CHARACTERS = 8
 _NO_CACHE = AgentEntry()
@@ -65,6 +72,7 @@ class LocalAgents:
             started_at=generation.started_at,
             activity=generation.activity,
             need=_need(generation),
+            need_since=generation.waiting_since,
             agent=generation.platform or cache.platform or None,
             cwd=str(self._folder.parent),
             parent=self._live_parent(generation),
@@ -153,6 +161,8 @@ def _from_entry(entry: AgentEntry, known_name: str | None) -> Heartbeat:
 
 def _need(generation: Generation) -> Need | None:
     """What the agent wants of a person. To Harnery every wait is `needs-input`, even that for a rate limit."""
+    if generation.activity == "idle" and not generation.terminal:
+        return _NEED_OF_OUTCOME.get(generation.turn_outcome)
     if generation.activity != "needs-input":
         return None
     kinds = set(generation.waits.values())
