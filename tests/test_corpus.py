@@ -11,7 +11,7 @@ import pytest
 from support import PROJECT, WATCHFLOOR, Table
 
 from watchfloor import check_source
-from watchfloor.model.cards import AuthorityRow
+from watchfloor.model.audit import AuthorityRow
 from watchfloor.rules.cards.compare import capture_of, compare
 from watchfloor.sources.registry import BUILT_IN
 

@@ -22,7 +22,8 @@ from watchfloor.live.audit import audit
 from watchfloor.live.scene import LiveScene
 from watchfloor.live.seen import SeenMarks
 from watchfloor.model import answers, filters
-from watchfloor.model.cards import Report, Scene
+from watchfloor.model.audit import Report
+from watchfloor.model.cards import Scene
 from watchfloor.model.changes import Changes, ChangesFilter
 from watchfloor.model.clock import Clock, instant
 from watchfloor.model.costs import SessionCost

@@ -9,7 +9,7 @@ from support import PROJECT, append_bytes, fingerprint, harnery_at_work, one_tur
 from watchfloor.demo.transcripts import ClaudeWriter
 from watchfloor.index.store.blobs import decode_summary, encode
 from watchfloor.live import audit
-from watchfloor.model.cards import Tally
+from watchfloor.model.audit import Tally
 from watchfloor.rules.cards.compare import capture_of
 
 

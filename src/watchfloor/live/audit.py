@@ -11,15 +11,8 @@ from watchfloor.index.write.indexer import HUNG
 from watchfloor.live.fresh_read import FreshRead
 from watchfloor.live.observer import SourceObserver
 from watchfloor.live.scene import LiveScene
-from watchfloor.model.cards import (
-    AuthorityRow,
-    Capture,
-    CapturedCard,
-    Observation,
-    ReadState,
-    RemoteResult,
-    Report,
-)
+from watchfloor.model.audit import AuthorityRow, Capture, CapturedCard, ReadState, RemoteResult, Report
+from watchfloor.model.cards import Observation
 from watchfloor.model.clock import instant, iso
 from watchfloor.model.errors import explain
 from watchfloor.model.sessions import Summary

@@ -9,7 +9,8 @@ from watchfloor.index.store.blobs import AnyFold
 from watchfloor.index.write.folding import finish, in_order, new_fold
 from watchfloor.live.observer import hook_for
 from watchfloor.live.process_states import ProcessStates, may_have_card
-from watchfloor.model.cards import CapturedCard, Heartbeat, Observation
+from watchfloor.model.audit import CapturedCard
+from watchfloor.model.cards import Heartbeat, Observation
 from watchfloor.model.sessions import Summary
 from watchfloor.rules.cards.cursors import read_cursors
 from watchfloor.rules.cards.presence import FRESH

@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from watchfloor.model.cards import Tally
+from watchfloor.model.audit import Tally
 from watchfloor.model.events import RateLimit
 from watchfloor.model.evidence import Claim, Debt, Evidence, FlaggedClaim, Note, Origin, Turn
 from watchfloor.model.sessions import SessionRow, State

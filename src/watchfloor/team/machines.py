@@ -3,7 +3,8 @@
 from typing import Protocol
 
 from watchfloor.model.answers import Machine
-from watchfloor.model.cards import Card, Report
+from watchfloor.model.audit import Report
+from watchfloor.model.cards import Card
 
 
 class Machines(Protocol):

@@ -9,7 +9,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from watchfloor.model.answers import Machine
-from watchfloor.model.cards import Basis, Card, Tally
+from watchfloor.model.audit import Tally
+from watchfloor.model.cards import Basis, Card
 from watchfloor.model.clock import MINUTE, instant, iso
 from watchfloor.model.values import one_line, plural
 from watchfloor.rules.cards.presence import REMOTE_FRESH, REMOTE_GONE

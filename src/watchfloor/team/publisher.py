@@ -12,7 +12,7 @@ from watchfloor.index.query.sharing import SessionVersion, session_versions, sha
 from watchfloor.index.store.database import IndexLost
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.live.scene import LiveScene
-from watchfloor.model.cards import Report
+from watchfloor.model.audit import Report
 from watchfloor.model.clock import MINUTE
 from watchfloor.model.errors import BadInput, Unavailable
 from watchfloor.team import writes

@@ -7,7 +7,8 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from watchfloor.model.answers import Machine
-from watchfloor.model.cards import Card, Report
+from watchfloor.model.audit import Report
+from watchfloor.model.cards import Card
 from watchfloor.team.database import CHANNEL, Connection, schema_version
 from watchfloor.team.link import FAILURES, Link
 from watchfloor.team.members import Member, fetch_members

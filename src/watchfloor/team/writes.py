@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from watchfloor.model.cards import Tally
+from watchfloor.model.audit import Tally
 from watchfloor.model.errors import BadInput
 from watchfloor.team.database import CHANNEL, Connection, migrate, psycopg, schema_version
 from watchfloor.team.uploads import SessionUpload

@@ -16,7 +16,7 @@ from starlette.routing import Route
 
 from watchfloor.console import Console
 from watchfloor.model.answers import Timeline
-from watchfloor.model.cards import MAX_CAPTURE_BYTES
+from watchfloor.model.audit import MAX_CAPTURE_BYTES
 from watchfloor.model.errors import BadInput, TooLarge
 from watchfloor.model.parameters import parse
 from watchfloor.reads import EXPORT, READS, Read

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from watchfloor.model.answers import Timeline
-from watchfloor.model.cards import Capture, Report
+from watchfloor.model.audit import Capture, Report
 from watchfloor.model.parameters import Parameters
 from watchfloor.model.seen import Seen, SeenRequest
 from watchfloor.reads import EXPORT, READS, Read

@@ -15,7 +15,8 @@ from watchfloor.cli.places import with_console
 from watchfloor.cli.progress import update_index
 from watchfloor.cli.scene_line import scene_line
 from watchfloor.cli.tables import short_ids
-from watchfloor.model.cards import MAX_REPORT_BYTES, Card, Report, Scene
+from watchfloor.model.audit import MAX_REPORT_BYTES, Report
+from watchfloor.model.cards import Card, Scene
 from watchfloor.model.clock import MINUTE, instant
 from watchfloor.model.values import one_line
 from watchfloor.render import figures

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from watchfloor.model.cards import CapturedCard, Cause, Observation
+from watchfloor.model.audit import CapturedCard, Cause
+from watchfloor.model.cards import Observation
 from watchfloor.model.sessions import Summary
 from watchfloor.rules.cards.agents import agent_statuses
 from watchfloor.rules.cards.compare import authority_row, differences

@@ -4,16 +4,16 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import msgspec
 
-from watchfloor.model.cards import (
+from watchfloor.model.audit import (
     MAX_CAPTURE_CARDS,
     MAX_REPORT_BYTES,
     AuthorityRow,
     Capture,
     CapturedCard,
     Finding,
-    Scene,
     Tally,
 )
+from watchfloor.model.cards import Scene
 from watchfloor.model.clock import instant
 from watchfloor.model.errors import BadInput, TooLarge
 from watchfloor.rules.cards.status import AgentStatus
