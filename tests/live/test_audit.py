@@ -9,7 +9,8 @@ from support import PROJECT, append_bytes, fingerprint, harnery_at_work, one_tur
 from watchfloor.demo.transcripts import ClaudeWriter
 from watchfloor.index.store.blobs import decode_summary, encode
 from watchfloor.live import audit
-from watchfloor.model.audit import Tally
+from watchfloor.model.audit import NOT_COMPARED, Tally
+from watchfloor.model.cards import Card
 from watchfloor.rules.cards.compare import capture_of
 
 
@@ -154,3 +155,56 @@ def test_a_report_in_format_1_still_opens(console, ledger):
     report = console.audit((PROJECT / "tests" / "samples" / "report-1.json").read_bytes())
     assert report.summary.checked == 1
     assert report.findings == []
+
+
+def test_a_failed_agent_that_is_shown_as_finished_is_a_mismatch(console, home):
+    agent = ClaudeWriter(home)
+    agent.prompt("Go")
+    agent.fail("Overloaded")
+    report = console.audit(capture(console, need="finished", attention="finished"))
+    assert found(report) == [("need", "mismatch", "wrong")]
+
+
+def test_a_permission_prompt_that_is_shown_as_a_question_is_a_mismatch(console, home):
+    agent = ClaudeWriter(home)
+    agent.prompt("Go")
+    agent.register("waiting", waitingFor="permission prompt")
+    (finding,) = console.audit(capture(console, need="question")).findings
+    assert (finding.field, finding.card, finding.known) == ("need", "question", "permission")
+
+
+def test_an_emptied_needs_you_is_a_mismatch_unless_the_wait_was_seen(console, home):
+    one_turn(ClaudeWriter(home))
+    unseen, emptied = capture(console), capture(console, attention=None)
+    assert found(console.audit(emptied)) == [("attention", "mismatch", "unknown")]
+    console.seen()
+    assert console.audit(emptied).findings == []
+    assert found(console.audit(unseen)) == [("attention", "mismatch", "behind")]
+
+
+def test_a_crash_without_a_card_is_a_mismatch(console, home, sleeper):
+    agent = ClaudeWriter(home)
+    agent.prompt("Go")
+    agent.register("busy", sleeper.pid)
+    sleeper.kill()
+    sleeper.wait()
+    assert [finding.field for finding in console.audit(capture(console) | {"cards": []}).findings] == ["card"]
+
+
+def test_a_capture_without_needs_stays_valid_and_its_report_says_what_it_lacks(console, home):
+    one_turn(ClaudeWriter(home))
+    assert "Needs you" not in console.audit().not_compared
+    older = capture(console)
+    for card in older["cards"]:
+        del card["need"], card["attention"]
+    report = console.audit(older)
+    assert report.findings == []
+    assert "Needs you" in report.not_compared
+    assert msgspec.to_builtins(report.capture) == older
+
+
+def test_each_value_of_a_card_is_compared_or_named_in_the_report():
+    compared = {"presence", "activity", "need", "attention", "suspended", "seen", "task", "lifecycle", "ledger_state"}
+    identifying = {"instance_id", "machine", "source", "cursor"}
+    named = {field for fields in NOT_COMPARED.values() for field in fields}
+    assert set(Card.__struct_fields__) == compared | identifying | named

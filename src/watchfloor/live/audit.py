@@ -3,6 +3,7 @@
 import threading
 import time
 from collections import Counter
+from collections.abc import Iterable
 from functools import partial
 
 from msgspec import Struct
@@ -11,15 +12,18 @@ from watchfloor.index.write.indexer import HUNG
 from watchfloor.live.fresh_read import FreshRead
 from watchfloor.live.observer import SourceObserver
 from watchfloor.live.scene import LiveScene
+from watchfloor.live.seen import SeenMarks
 from watchfloor.model.audit import AuthorityRow, Capture, CapturedCard, ReadState, RemoteResult, Report
 from watchfloor.model.cards import Observation
 from watchfloor.model.clock import instant, iso
 from watchfloor.model.errors import explain
 from watchfloor.model.sessions import Summary
 from watchfloor.rules.cards.agents import agent_statuses
+from watchfloor.rules.cards.attention import with_attention
 from watchfloor.rules.cards.causes import cause_of_mismatch, cause_of_missing_card
-from watchfloor.rules.cards.compare import authority_rows, compare, rows_by_id
+from watchfloor.rules.cards.compare import authority_rows, compare, not_compared, rows_by_id
 from watchfloor.rules.cards.cursors import read_cursors
+from watchfloor.rules.cards.status import AgentStatus
 
 DEADLINE = 20.0
 """Seconds. The cards of a source that has not been read by then are unverified."""
@@ -46,15 +50,19 @@ def audit(live: LiveScene, capture: Capture) -> Report:
 
     observations = [observation for reading in readings for observation in reading.observations]
     statuses = {status.card.instance_id: status for status in agent_statuses(observations, now)}
+    _apply_marks(statuses.values(), live.marks)
     rows = authority_rows(statuses.values())
     known = rows_by_id(rows)
-    findings, tally = compare(capture.cards, rows, unavailable=partial(_why_unavailable, failures, known))
+    findings, tally = compare(capture.cards, rows, partial(_why_unavailable, failures, known), capture.stray_entries)
 
     drawn_at = instant(capture.scene_generated_at) or now
     earlier_summary = partial(_earlier_summary, readings)
     cards_by_id = {card.instance_id: card for card in local_cards}
     for finding in findings:
         if finding.severity != "mismatch":
+            continue
+        if finding.field == "entry":
+            finding.cause = "wrong"  # The screen contradicts itself, whatever the agent has done since.
             continue
         status = statuses[known[finding.instance_id].instance_id]
         if card := cards_by_id.get(finding.instance_id):
@@ -70,7 +78,16 @@ def audit(live: LiveScene, capture: Capture) -> Report:
         summary=tally,
         sources=_read_states(readings, failures),
         remote=_remote_results(capture),
+        not_compared=not_compared(capture),
     )
+
+
+def _apply_marks(statuses: Iterable[AgentStatus], marks: SeenMarks) -> None:
+    """A wait that has been seen is not in Needs you, and a crash that has been seen has no card."""
+    for status in statuses:
+        if status.shown and marks.is_seen(with_attention(status.card)):
+            status.ended = status.card.attention == "crashed"
+            status.card.attention = None
 
 
 def _read_sources(live: LiveScene, cards: list[CapturedCard], now: float) -> list[_Reading]:

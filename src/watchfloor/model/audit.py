@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct, UnsetType
 
 from watchfloor.model.cards import MAX_NAME_LENGTH, MAX_TASK_LENGTH
 
@@ -12,6 +12,30 @@ Cause = Literal["behind", "wrong", "unknown"]
 MAX_CAPTURE_CARDS = 2000
 MAX_CAPTURE_BYTES = 4 << 20
 MAX_REPORT_BYTES = 32 << 20
+
+NOT_COMPARED = {
+    "name": ("display_name",),
+    "agent and model": ("agent", "model"),
+    "project and branch": ("project", "branch"),
+    "folder and tmux pane": ("cwd", "tmux"),
+    "parent": ("parent",),
+    "what it is doing or asking": ("doing", "blocked_reason"),
+    "whether it retries or waits on its own task": ("retrying", "background"),
+    "ages": ("updated_at", "doing_since", "attention_since", "clock_shift"),
+    "context": ("context_used", "context_limit"),
+    "last check": ("last_check", "last_outcome"),
+    "debt": ("debt",),
+    "flagged claim": ("flag",),
+    "cost": ("cost", "cost_recorded", "cost_lower_bound", "cost_in_parent"),
+    "changed and shared files": ("files_changed", "lines_added", "lines_removed", "shared_files"),
+    "warnings": ("warning", "catching_up"),
+    "how each value is known": ("basis",),
+    "colours and order": ("tone", "urgency"),
+    "plan limits": (),
+    "presence and activity after 5 silent minutes with no process to check": (),
+    "other machines' cards": (),
+}
+"""What a report says that it leaves out, with the fields of a card that each phrase stands for."""
 
 
 class CapturedCard(Struct, kw_only=True, omit_defaults=True):
@@ -28,14 +52,26 @@ class CapturedCard(Struct, kw_only=True, omit_defaults=True):
     updated_at: str
     source: str | None = None
     cursor: str | None = None
+    need: str | UnsetType | None = UNSET
+    """Left out where the screen does not tell it, and then not compared. The same holds for `attention`."""
+    attention: str | UnsetType | None = UNSET
+    """The reason of its entry in Needs you, or None if it has none."""
 
 
-class Capture(Struct):
+class StrayEntry(Struct):
+    """An entry of Needs you whose agent has no card on the same screen."""
+
+    instance_id: Annotated[str, Meta(max_length=MAX_NAME_LENGTH)]
+    display_name: Annotated[str, Meta(max_length=MAX_NAME_LENGTH)]
+
+
+class Capture(Struct, omit_defaults=True):
     """The cards that were on a screen, as they are sent to the audit."""
 
     captured_at: str
     scene_generated_at: str
     cards: list[CapturedCard]
+    stray_entries: list[StrayEntry] = []
 
 
 class AuthorityRow(Struct, kw_only=True):
@@ -52,6 +88,9 @@ class AuthorityRow(Struct, kw_only=True):
     """None unless it was declared."""
     ledger_state: str | None = None
     """`terminal` for any agent that has ended, with or without a ledger."""
+    need: str | UnsetType | None = UNSET
+    attention: str | UnsetType | None = UNSET
+    """None too if the wait has been marked as seen."""
 
 
 class ReadState(Struct, omit_defaults=True):
@@ -105,14 +144,7 @@ class Report(Struct, kw_only=True):
     summary: Tally
     sources: dict[str, ReadState] = {}
     remote: list[RemoteResult] = []
-    not_compared: tuple[str, ...] = (
-        "name",
-        "project and branch",
-        "what it is doing or asking",
-        "context",
-        "last check",
-        "debt",
-    )
+    not_compared: tuple[str, ...] = tuple(NOT_COMPARED)
     method: str = (
         "Records were read afresh from their first byte, without the index. That read shares watchfloor's parsers,"
         " so the audit checks the index, delivery and rendering, and not the parsers."

@@ -81,3 +81,24 @@ def test_an_audit_that_could_not_be_run_offers_no_older_report_as_its_own(serve,
     expect(page.locator("#result")).to_contain_text("could not be run")
     expect(page.locator("#download")).to_be_hidden()
     page.errors.clear()  # The browser logs the request that failed.
+
+
+@pytest.mark.parametrize(
+    ("selector", "change", "fields"),
+    [
+        (".card [data-field=activity]", "element.textContent = 'finished'", ["need"]),
+        ("#needs .mark", "element.textContent = 'finished'", ["attention"]),
+        ("#needs", "element.replaceChildren()", ["attention"]),
+        ("#needs li", "element.hidden = true", ["attention"]),
+        (".card", "element.remove()", ["card", "entry"]),
+    ],
+)
+def test_the_audit_finds_a_failure_that_the_screen_hides(serve, open_page, home, selector, change, fields):
+    agent = ClaudeWriter(home)
+    agent.prompt("Go")
+    agent.fail("Overloaded")
+    page = open_page(serve().ready().url)
+    expect(page.locator("#stream")).to_have_text("live")
+    assert run_audit(page)["findings"] == []
+    page.eval_on_selector(selector, f"(element) => {{ {change} }}")
+    assert [finding["field"] for finding in run_audit(page)["findings"]] == fields

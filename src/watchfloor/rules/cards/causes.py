@@ -8,7 +8,7 @@ from watchfloor.model.audit import CapturedCard, Cause
 from watchfloor.model.cards import Observation
 from watchfloor.model.sessions import Summary
 from watchfloor.rules.cards.agents import agent_statuses
-from watchfloor.rules.cards.compare import authority_row, differences
+from watchfloor.rules.cards.compare import STATE_FIELDS, authority_row, differences
 from watchfloor.rules.cards.signs import is_from_ledger
 from watchfloor.rules.cards.status import AgentStatus
 
@@ -41,7 +41,8 @@ def cause_of_mismatch(
 
     status_then = agent_statuses(rewound, drawn_at)[0]
     findings_then = differences(card, authority_row(status_then))
-    if all(finding.field != field for finding in findings_then):
+    same_matter = STATE_FIELDS if field in STATE_FIELDS else (field,)
+    if all(finding.field not in same_matter for finding in findings_then):
         return "behind"
     if all(_can_be_replayed(field, observation) for observation in status.observations):
         return "wrong"
@@ -59,6 +60,9 @@ def _rewind(observation: Observation, earlier_summary: EarlierSummary) -> Observ
 
 def _can_be_replayed(field: str, observation: Observation) -> bool:
     """Whether all that this observation says about `field` comes from records that keep their history."""
+    # A mark as seen leaves no trace once it is undone.
+    if field == "attention":
+        return False
     heartbeat = observation.heartbeat
     if heartbeat and is_from_ledger(observation):
         # Harnery keeps a task's words in `active/*.json`, and overwrites them. They are known to be the same as
@@ -71,7 +75,10 @@ def _can_be_replayed(field: str, observation: Observation) -> bool:
     # Nobody can tell what a process, a lock or the hook's file said a minute ago.
     if field in ("card", "presence"):
         return observation.hook is None and heartbeat is None
-    if field == "activity":
+    # Whether its turn had finished depends on its subagents, and those are not replayed.
+    if field == "need" and observation.summary and observation.summary.background:
+        return False
+    if field in STATE_FIELDS:
         # Codex's lock tells nothing of activity, while Claude Code's registry entry does.
         return observation.hook is None and (heartbeat is None or heartbeat.activity is None)
     return True

@@ -3,20 +3,25 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import msgspec
+from msgspec import UNSET
 
 from watchfloor.model.audit import (
     MAX_CAPTURE_CARDS,
     MAX_REPORT_BYTES,
+    NOT_COMPARED,
     AuthorityRow,
     Capture,
     CapturedCard,
     Finding,
+    StrayEntry,
     Tally,
 )
 from watchfloor.model.cards import Scene
 from watchfloor.model.clock import instant
 from watchfloor.model.errors import BadInput, TooLarge
 from watchfloor.rules.cards.status import AgentStatus
+
+STATE_FIELDS = ("activity", "need", "attention")
 
 
 def capture_of(given: object) -> Capture:
@@ -28,7 +33,7 @@ def capture_of(given: object) -> Capture:
         cards = msgspec.convert(given.cards, list[CapturedCard], from_attributes=True)
         return Capture(captured_at=given.generated_at, scene_generated_at=given.generated_at, cards=cards)
     capture = _decode_capture(given)
-    if len(capture.cards) > MAX_CAPTURE_CARDS:
+    if len(capture.cards) + len(capture.stray_entries) > MAX_CAPTURE_CARDS:
         raise BadInput(f"the capture has more than {MAX_CAPTURE_CARDS:,} cards")
     if instant(capture.captured_at) is None:
         raise BadInput("the capture is malformed: `captured_at` is not a date")
@@ -64,7 +69,7 @@ def authority_row(status: AgentStatus) -> AuthorityRow | None:
         return None
     card = status.card
     lifecycle_declared = card.basis["lifecycle"].kind == "observed"
-    return AuthorityRow(
+    row = AuthorityRow(
         instance_id=card.instance_id,
         aliases=status.aliases,
         name=card.display_name,
@@ -74,6 +79,10 @@ def authority_row(status: AgentStatus) -> AuthorityRow | None:
         lifecycle=card.lifecycle if lifecycle_declared else None,
         ledger_state="terminal" if status.ended else card.ledger_state,
     )
+    if status.shown:
+        row.need = card.need
+        row.attention = card.attention
+    return row
 
 
 def authority_rows(statuses: Iterable[AgentStatus]) -> list[AuthorityRow]:
@@ -95,6 +104,7 @@ def compare(
     cards: Sequence[CapturedCard],
     rows: Sequence[AuthorityRow],
     unavailable: Callable[[CapturedCard], str | None] = lambda card: None,
+    stray_entries: Sequence[StrayEntry] = (),
 ) -> tuple[list[Finding], Tally]:
     """The findings about each card in turn, then about each live agent that has no card.
 
@@ -114,8 +124,24 @@ def compare(
 
     matched = [by_id[card.instance_id] for card in local_cards if card.instance_id in by_id]
     findings += _missing_cards(rows, matched, captured_ids={card.instance_id for card in cards})
+    findings += map(_stray_entry, stray_entries)
     mismatches = sum(finding.severity == "mismatch" for finding in findings)
     return findings, Tally(checked=checked, mismatches=mismatches, unverified=len(findings) - mismatches)
+
+
+def not_compared(capture: Capture) -> tuple[str, ...]:
+    """All that an audit of this capture leaves out. One from Harnery's page or the first release has fewer values."""
+    phrases = list(NOT_COMPARED)
+    if any(card.need is UNSET for card in capture.cards):
+        phrases.append("the kind of need on a card that does not name it")
+    if any(card.attention is UNSET for card in capture.cards):
+        phrases.append("Needs you")
+    return tuple(phrases)
+
+
+def _stray_entry(entry: StrayEntry) -> Finding:
+    why = "Needs you has an entry for an agent that has no card."
+    return Finding(entry.instance_id, entry.display_name, "entry", "visible", None, why, severity="mismatch")
 
 
 def _missing_cards(
@@ -124,7 +150,9 @@ def _missing_cards(
     # By identity, because two rows may be equal and only one of them have a card.
     identities = {id(row) for row in matched}
     for row in rows:
-        if not row.fresh or row.ledger_state == "terminal":
+        # One that has crashed, or has been asking for hours, is not online and must still be shown.
+        must_be_shown = row.fresh or bool(row.attention)
+        if not must_be_shown or row.ledger_state == "terminal":
             continue
         # A card under one of its aliases counts, even another machine's.
         if id(row) in identities or not captured_ids.isdisjoint(row.aliases):
@@ -155,15 +183,25 @@ def _differing_values(card: CapturedCard, row: AuthorityRow) -> Iterator[Finding
     if card.ledger_state and row.ledger_state and card.ledger_state != row.ledger_state:
         yield _mismatch(card, "ledger state", card.ledger_state, row.ledger_state, "The ledger holds another state.")
     # Of an agent that has been silent for long, presence and activity are guesses on both sides.
-    if row.fresh:
-        if card.presence != "online":
-            yield _mismatch(card, "presence", card.presence, "online", "The agent is known to be there.")
-        if row.activity != "unknown" and not _same_activity(card.activity, row.activity):
-            yield _mismatch(card, "activity", card.activity, row.activity, "The agent is doing something else.")
+    if row.fresh and card.presence != "online":
+        yield _mismatch(card, "presence", card.presence, "online", "The agent is known to be there.")
+    if finding := _differing_state(card, row):
+        yield finding
     if row.task and row.task.strip() and row.task != card.task:
         yield _mismatch(card, "task", card.task, row.task, "The agent has another task.")
     if row.lifecycle and row.lifecycle != card.lifecycle:
         yield _mismatch(card, "lifecycle", card.lifecycle, row.lifecycle, "The agent declared another lifecycle.")
+
+
+def _differing_state(card: CapturedCard, row: AuthorityRow) -> Finding | None:
+    """Each of `STATE_FIELDS` refines the one before, so only the first that differs is a finding."""
+    if row.fresh and row.activity != "unknown" and not _same_activity(card.activity, row.activity):
+        return _mismatch(card, "activity", card.activity, row.activity, "The agent is doing something else.")
+    if card.need is not UNSET and row.need is not UNSET and card.need != row.need:
+        return _mismatch(card, "need", card.need, row.need, "The agent needs something else of you.")
+    if card.attention is not UNSET and row.attention is not UNSET and card.attention != row.attention:
+        return _mismatch(card, "attention", card.attention, row.attention, "Needs you is wrong about this agent.")
+    return None
 
 
 def _same_activity(shown: str, known: str) -> bool:

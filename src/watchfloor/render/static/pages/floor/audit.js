@@ -154,7 +154,7 @@ function verdictOf(report) {
 function findingRow(finding) {
   const { display_name: name, field, card: shown, known, severity, explanation, cause } = finding;
   let subject = `, ${field}`;
-  if (severity === "mismatch") subject += `: shown “${shown ?? "nothing"}”, known “${known}”`;
+  if (severity === "mismatch") subject += `: shown “${shown ?? "nothing"}”, known “${known ?? "nothing"}”`;
 
   const why = make("span", { className: "sub" }, `${explanation} ${CAUSES[cause] ?? ""}`);
   const label = cause ? `${severity}: ${cause}` : severity;
