@@ -64,7 +64,7 @@ def dollars(cost: float | None) -> str:
     return f"${cost:,.2f}"
 
 
-def cost_text(row: SessionRow | UsageRow) -> str:
+def cost_text(row: SessionRow | UsageRow | Card) -> str:
     """A row's cost with its marks: `$1.20`, `≥ $1.20` for a lower bound, `$1.20*` if the agent recorded it."""
     if row.cost is None:
         return "in parent" if row.cost_in_parent else "—"
@@ -75,7 +75,7 @@ def cost_text(row: SessionRow | UsageRow) -> str:
     return f"{text}*" if row.cost_recorded else text
 
 
-def cost_note(row: SessionRow | UsageRow) -> str:
+def cost_note(row: SessionRow | UsageRow | Card) -> str:
     """What `cost_text` and its marks mean for this row, in sentences."""
     notes = []
     if row.cost_recorded:
@@ -135,7 +135,16 @@ def activity(card: Card) -> str:
     if card.activity == "idle" and card.background:
         return "waiting on its own task"
 
-    words = _NEED_WORDS[card.need] if card.need else card.activity
+    if card.retrying:
+        return "retrying"
+    if card.suspended:
+        return "suspended"
+
+    words: str = card.activity
+    if card.attention == "crashed":
+        words = "crashed"
+    elif card.need:
+        words = _NEED_WORDS[card.need]
     return f"probably {words}" if inferred else words
 
 

@@ -23,7 +23,7 @@ from markupsafe import Markup
 from watchfloor.model.dates import is_day
 from watchfloor.model.evidence import EVIDENCE_KINDS
 from watchfloor.model.values import clip, one_line, plural
-from watchfloor.render import figures
+from watchfloor.render import figures, limits
 from watchfloor.render.views import (
     about,
     cards,
@@ -92,7 +92,6 @@ _FUNCTIONS = (
     changes.has_produced,
     changes.is_about,
     changes.main_files,
-    changes.main_files,
     changes.short_diffs,
     changes.shown_patch,
     changes.weakened_tests,
@@ -112,6 +111,8 @@ _FUNCTIONS = (
     frame.standing,
     headlines.best_points,
     headlines.summaries,
+    limits.percent,
+    limits.window_length,
     links.session_url,
     lists.by_command,
     lists.debt_key,
@@ -172,4 +173,5 @@ def environment() -> Environment:
     jinja.filters.update(_FILTERS)
     jinja.globals.update({function.__name__: function for function in _FUNCTIONS})
     jinja.globals.update(DEBT_KINDS=DEBT_KINDS, EVIDENCE_KINDS=EVIDENCE_KINDS, NOTE_KINDS=NOTE_KINDS)
+    jinja.globals.update(NEARLY_USED_UP=limits.NEARLY_USED_UP)
     return jinja

@@ -183,6 +183,8 @@ def _doing(signs: Signs, judged: JudgedActivity) -> str:
         return summary.doing
     if signs.ledger and signs.ledger.doing:
         return one_line(signs.ledger.doing, _DOING_LENGTH)
+    if judged.halted:
+        return "It was waiting for the model."
     return ""
 
 

@@ -48,7 +48,7 @@ export function showTimes(within = document) {
 
 /** Rewrite the times on the page that change as the clock runs. */
 export function refreshAges() {
-  findAll('time:is([data-style="for"], [data-style="age"])').forEach(showTime);
+  findAll('time:is([data-style="for"], [data-style="age"], [data-style="in"])').forEach(showTime);
 }
 
 function showTime(element) {
@@ -68,6 +68,8 @@ function timeText(instant, style) {
       return duration(ageSeconds);
     case "age":
       return isRecent(ageSeconds) ? `${duration(ageSeconds)} ago` : DATE.format(instant);
+    case "in":
+      return `in ${timeLeft(-ageSeconds)}`;
     case "clock":
       return CLOCK.format(instant);
     default:
@@ -78,6 +80,14 @@ function timeText(instant, style) {
 /** Another machine's clock may be a few seconds ahead, so an instant just in the future is recent too. */
 function isRecent(ageSeconds) {
   return ageSeconds > -MINUTE && ageSeconds < WEEK;
+}
+
+/** In two units, since "1 h" would stand for anything up to two hours of waiting. */
+function timeLeft(seconds) {
+  const size = seconds >= DAY ? DAY : HOUR;
+  const rest = seconds % size;
+  if (seconds < HOUR || rest < MINUTE) return duration(seconds);
+  return `${duration(seconds)} ${duration(rest)}`;
 }
 
 /** A length of time in its largest whole unit: "45 s", "3 min", "2 d". A negative one is "0 s". */
