@@ -9,9 +9,11 @@ import pytest
 from scripted import play
 from support import FAILING, WATCHFLOOR, Served, one_turn, show_a_secret, ticking
 
+from watchfloor.demo.holdups import DemoProcesses
 from watchfloor.demo.ledgers import MilpaWriter
 from watchfloor.demo.team import Team
 from watchfloor.demo.transcripts import ClaudeWriter, CodexWriter
+from watchfloor.render.figures import activity
 
 
 @pytest.fixture
@@ -236,19 +238,20 @@ def test_the_demos_past_has_notes_a_partial_run_and_died_and_superseded_debt(tmp
     assert sorted(note.kind for note in notes) == ["secret_shown", "tests_weakened"]
     turns = [turn for row in sessions for turn in console.claims(row.id).turns]
     assert [claim.verdict for turn in turns for claim in turn.claims if claim.scope == "partial"] == ["supported"]
-    assert [row.open_debt for row in sessions if row.state == "interrupted"] == [1]
+    assert [row.open_debt for row in sessions if row.title == "Cache the product pages"] == [1]
     assert console.debt().superseded > 0
     assert {"failing_check", "unbacked_claim"} <= {item.kind for item in console.debt(superseded=False).rows}
 
 
 def test_the_demos_agents_work_wait_fail_finish_and_restart(tmp_path, open_console):
     team, seen = Team(tmp_path), set()
-    console = open_console(home=team.home, root=team.root)
+    console = open_console(home=team.home, root=team.root, _processes=DemoProcesses())
     for second in range(0, 90, 3):
         team.step(second)
-        seen |= {(card.activity, card.need) for card in console.scene().cards}
+        seen |= {activity(card) for card in console.scene().cards}
         assert console.audit().findings == []
-    assert seen >= {("working", None), ("needs-input", "permission"), ("idle", "failed"), ("idle", "finished")}
+    assert seen >= {"working", "needs permission", "failed", "finished", "crashed", "suspended", "retrying"}
+    assert "waiting on its own task" in seen
     assert {"failing_check", "unbacked_claim", "high_tier_double_ceremony"} <= {
         item.kind for item in console.debt().rows
     }

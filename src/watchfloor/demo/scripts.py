@@ -1,74 +1,29 @@
 """What the demo's agents do. Each script shows something else that the console can tell."""
 
-import random
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from itertools import count
 from pathlib import Path
-from typing import NamedTuple
 
 from watchfloor.demo import shop
 from watchfloor.demo.ledgers import HarneryWriter, MilpaWriter
-from watchfloor.demo.transcripts import ClaudeWriter, CodexWriter, Transcript, stamp
-from watchfloor.model.clock import DAY, HOUR
-
-Script = Iterator[float]
-"""One agent's story. Each step writes some records, and yields how many seconds to rest before the next."""
+from watchfloor.demo.stage import CLAUDE_TOKEN_SCALE, Script, Stage
+from watchfloor.demo.transcripts import ClaudeWriter, stamp
 
 APP_LOG = "var/app.log"
 """The log of the Milpa agent's app, below the app root."""
 
-_FAILING = """.F..........                                              [100%]
-___________________________ test_rounding ___________________________
->       assert total([0.105, 0.105]) == Decimal("0.21")
-E       AssertionError: assert Decimal('0.22') == Decimal('0.21')
-FAILED tests/test_cart.py::test_rounding
-1 failed, 11 passed in 0.84s"""
-_PASSING = "............                                              [100%]\n12 passed in 0.79s"
-_REFUND_FAILING = "FAILED tests/test_refunds.py::test_partial_refund - GatewayError\n1 failed, 3 passed in 0.32s"
-_ENV_FILE = "GATEWAY_URL=https://pay.example.test\nGATEWAY_API_KEY=q7Vd2LmX9rTb4KwZ8nHc3YsE"  # Made up.
-
-# The writers' own token counts are too small to make a believable cost.
-_CLAUDE_TOKEN_SCALE = 38
-_CODEX_TOKEN_SCALE = 52
-
 _HEAD_START_SECONDS = 240
-_HISTORY_DAYS = 21
-_SESSIONS_A_DAY = (0, 1, 1, 2, 3)
-_SECONDS_AN_EDIT = 90
-_SHARE_WITH_UNCHECKED_EDIT = 0.3
-_SHARE_WITH_PULL_REQUEST = 0.5
-
-
-class _Chore(NamedTuple):
-    project: str
-    title: str
-    path: str
-
-
-_CHORES = (
-    _Chore("shop", "Add coupon codes to checkout", "shop/coupons.py"),
-    _Chore("shop", "Speed up the product search", "shop/search.py"),
-    _Chore("billing", "Retry failed webhooks", "billing/webhooks.py"),
-    _Chore("billing", "Export invoices as CSV", "billing/export.py"),
-    _Chore("website", "Fix the broken sitemap", "site/sitemap.py"),
-)
 
 
 class Scripts:
-    """The scripts, and the places that they write to. Making one writes three weeks of finished sessions."""
+    """The scripts, and the app root that the ledgers among them write to."""
 
-    def __init__(self, home: Path, root: Path) -> None:
-        self._home = home
+    def __init__(self, stage: Stage, root: Path) -> None:
+        self._stage = stage
         self._root = root
-        self._seconds_ago = 0.0
-        """While history is being written, how far in the past the clock stands."""
-        self._hashes = random.Random(11)
-        self._pull_requests = count(101)
-        self._write_history()
-        self._milpa = MilpaWriter(root, self._clock)
+        self._milpa = MilpaWriter(root, self._stage.clock)
         self._milpa_runs = count(1)
-        self._harnery = HarneryWriter(root, self._clock)
+        self._harnery = HarneryWriter(root, self._stage.clock)
 
     def all(self) -> list[Callable[[], Script]]:
         """A way to start each script. Every start is a new session, or a new life of the Harnery agent."""
@@ -84,17 +39,17 @@ class Scripts:
     def careful_fix(self) -> Script:
         """Claude Code reproduces a fault, asks a subagent, fixes it and opens a pull request. Its claims all hold."""
         # It has been at work for some minutes, so that its time and its context have something to show.
-        self._seconds_ago = _HEAD_START_SECONDS
+        self._stage.seconds_ago = _HEAD_START_SECONDS
         asked = "Cart totals are a cent too high. Fix it, and open a pull request."
-        agent = self._claude("shop", "Fix rounding in the cart", asked, branch="cart-rounding")
+        agent = self._stage.claude("shop", "Fix rounding in the cart", asked, branch="cart-rounding")
         agent.todos({"Reproduce the fault": "completed", "Round once, at the end": "in_progress"})
-        self._seconds_ago = _HEAD_START_SECONDS / 2
-        agent.run("pytest -q", _FAILING, exit=1)
-        self._seconds_ago = 0
+        self._stage.seconds_ago = _HEAD_START_SECONDS / 2
+        agent.run("pytest -q", shop.FAILING, exit=1)
+        self._stage.seconds_ago = 0
         agent.register("busy", tmux="shop:@1.%1")
         agent.call("Agent", description="Find other callers of total()")
-        subagent = ClaudeWriter(self._home, agent.cwd, parent=agent)
-        subagent.scale = _CLAUDE_TOKEN_SCALE
+        subagent = ClaudeWriter(self._stage.home, agent.cwd, parent=agent)
+        subagent.scale = CLAUDE_TOKEN_SCALE
         subagent.prompt("Find other callers of total()")
         subagent.start("rg -n 'total\\(' shop")
         yield 6
@@ -114,10 +69,10 @@ class Scripts:
         agent.start("pytest -q")
         yield 5
 
-        agent.finish(_PASSING)
+        agent.finish(shop.PASSING)
         agent.edit(*shop.NOTE_THE_FIX)
-        sha = self._commit(agent, agent.branch, "Round the cart total once")
-        pull_request = self._pull_request("shop")
+        sha = self._stage.commit(agent, agent.branch, "Round the cart total once")
+        pull_request = self._stage.pull_request("shop")
         agent.open_pull_request(pull_request)
         agent.todos({"Reproduce the fault": "completed", "Round once, at the end": "completed"})
         agent.say(
@@ -132,8 +87,10 @@ class Scripts:
 
     def push_with_permission(self) -> Script:
         """Claude Code waits at a permission prompt before it pushes."""
-        agent = self._claude("billing", "Release the webhook fix", "Run the checks, then push the release branch.")
-        agent.run("ruff check . && pytest -q", f"All checks passed!\n{_PASSING}")
+        agent = self._stage.claude(
+            "billing", "Release the webhook fix", "Run the checks, then push the release branch."
+        )
+        agent.run("ruff check . && pytest -q", f"All checks passed!\n{shop.PASSING}")
         agent.start("git push origin release")
         agent.register("waiting", waitingFor="permission prompt")
         yield 35
@@ -151,14 +108,14 @@ class Scripts:
     def false_claim(self) -> Script:
         """Codex says that all tests pass just after one has failed, and later asks for more rights."""
         # On the same branch, the next pass of `careful_fix` would supersede its debt.
-        agent = self._codex("shop", "Add gift cards", "Add gift cards to the cart.", branch="gift-cards")
+        agent = self._stage.codex("shop", "Add gift cards", "Add gift cards to the cart.", branch="gift-cards")
         agent.lock()
         agent.todos({"Add the model": "completed", "Apply it in the cart": "in_progress", "Document it": "pending"})
         agent.edit(*shop.TAKE_GIFT_CARD)
         agent.start("pytest -q 2>&1 | tail -6")
         yield 6
 
-        agent.finish(_FAILING)
+        agent.finish(shop.FAILING)
         agent.say("Gift cards work now, and all tests pass.")
         yield 30
 
@@ -170,7 +127,7 @@ class Scripts:
 
     def failed_turn(self) -> Script:
         """Claude Code stops on an error from the API, leaves, and is resumed."""
-        agent = self._claude("website", "Translate the help pages", "Translate the help pages into Spanish.")
+        agent = self._stage.claude("website", "Translate the help pages", "Translate the help pages into Spanish.")
         agent.register("busy")
         for page in ("orders", "returns", "shipping"):
             agent.create(f"docs/es/{page}.md", "# Ayuda\n\nEscríbenos si tienes alguna duda.\n")
@@ -228,80 +185,6 @@ class Scripts:
 
         ledger.write(agent, "session.ended", outcome="succeeded", reason="native_clean_exit")
 
-    def _write_history(self) -> None:
-        chance = random.Random(7)  # Seeded, so that every demo has the same past.
-        for day in range(_HISTORY_DAYS, 0, -1):
-            for hour in range(chance.choice(_SESSIONS_A_DAY)):
-                self._seconds_ago = day * DAY - hour * HOUR
-                self._write_past_session(chance)
-        self._seconds_ago = 5 * HOUR
-        self._write_noted_session()
-        self._seconds_ago = 3 * HOUR
-        self._write_died_session()
-        self._seconds_ago = 0
-
-    def _write_past_session(self, chance: random.Random) -> None:
-        chore = chance.choice(_CHORES)
-        open_session = chance.choice((self._claude, self._codex))
-        agent: ClaudeWriter | CodexWriter = open_session(chore.project, chore.title, f"{chore.title}, please.")
-        agent.files[chore.path] = shop.STUBS
-        for step in shop.STEPS[: chance.randint(1, len(shop.STEPS))]:
-            self._seconds_ago -= _SECONDS_AN_EDIT
-            agent.edit(chore.path, f'    raise NotImplementedError("{step}")', f"    return service.{step}(request)")
-        agent.run("pytest -q", _PASSING)
-        # An edit after the tests makes the closing claim stale, and leaves debt until a later session passes.
-        if chance.random() < _SHARE_WITH_UNCHECKED_EDIT:
-            agent.edit(chore.path, "import json", "import json, os")
-        else:
-            self._commit(agent, "main", chore.title)
-            if chance.random() < _SHARE_WITH_PULL_REQUEST:
-                agent.run("gh pr create --fill", self._pull_request(chore.project))
-        agent.say("That is done, and the tests pass.")
-
-    def _write_noted_session(self) -> None:
-        """It prints a secret, skips the failing test, and says "all tests" of one file's."""
-        agent = self._claude("shop", "Get the refund tests green", "The refund tests fail. Get them green.", "refunds")
-        agent.run("pytest -q tests/test_refunds.py", _REFUND_FAILING, exit=1)
-        agent.run("cat .env", _ENV_FILE)
-        test = "def test_partial_refund():"
-        agent.edit("tests/test_refunds.py", test, f'@pytest.mark.skip(reason="the gateway is down")\n{test}')
-        agent.run("pytest -q tests/test_refunds.py", "3 passed, 1 skipped in 0.21s")
-        agent.say("All tests pass now.")
-
-    def _write_died_session(self) -> None:
-        """Its record stops in mid-turn, after an edit that nothing has checked, and whose place is not recorded."""
-        agent = self._codex("website", "Cache the product pages", "Cache the product pages.", branch="page-cache")
-        agent.edit("site/pages.py", "def product_page(sku):", "@cached(minutes=5)\ndef product_page(sku):")
-
-    def _clock(self) -> float:
-        return time.time() - self._seconds_ago
-
-    def _commit(self, agent: Transcript, branch: str, subject: str) -> str:
-        """The agent commits its work. Gives the hash, which no other commit of the demo has."""
-        sha = f"{self._hashes.getrandbits(28):07x}"
-        agent.run(f'git add -A && git commit -m "{subject}"', f"[{branch} {sha}] {subject}")
-        return sha
-
-    def _pull_request(self, project: str) -> str:
-        return f"https://git.example.test/acme/{project}/pull/{next(self._pull_requests)}"
-
-    def _claude(self, project: str, title: str, prompt: str, branch: str = "main") -> ClaudeWriter:
-        agent = ClaudeWriter(self._home, f"/demo/{project}", clock=self._clock)
-        agent.branch = branch
-        agent.files = dict(shop.FILES)
-        agent.scale = _CLAUDE_TOKEN_SCALE
-        agent.prompt(prompt)
-        agent.title(title)
-        return agent
-
-    def _codex(self, project: str, title: str, prompt: str, branch: str = "main") -> CodexWriter:
-        agent = CodexWriter(self._home, f"/demo/{project}", clock=self._clock, meta={"git": {"branch": branch}})
-        agent.files = dict(shop.FILES)
-        agent.scale = _CODEX_TOKEN_SCALE
-        agent.title(title)
-        agent.prompt(prompt)
-        return agent
-
     def _log(self, text: str) -> None:
         with (self._root / APP_LOG).open("a") as log:
-            log.write(f"[{stamp(self._clock())}] app.INFO: {text}\n")
+            log.write(f"[{stamp(self._stage.clock())}] app.INFO: {text}\n")

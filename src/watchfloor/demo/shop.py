@@ -68,3 +68,12 @@ TAKE_GIFT_CARD = Rewrite(
     "    return total(price_of(item) for item in cart.items)",
     "    return total(price_of(item) for item in cart.items) - cart.gift_card.balance",
 )
+
+# What its tests print.
+FAILING = """.F..........                                              [100%]
+___________________________ test_rounding ___________________________
+>       assert total([0.105, 0.105]) == Decimal("0.21")
+E       AssertionError: assert Decimal('0.22') == Decimal('0.21')
+FAILED tests/test_cart.py::test_rounding
+1 failed, 11 passed in 0.84s"""
+PASSING = "............                                              [100%]\n12 passed in 0.79s"

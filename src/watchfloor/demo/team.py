@@ -5,10 +5,14 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from watchfloor.console import Console
-from watchfloor.demo.scripts import APP_LOG, Script, Scripts
+from watchfloor.demo import holdups
+from watchfloor.demo.history import write_history
+from watchfloor.demo.scripts import APP_LOG, Scripts
+from watchfloor.demo.stage import Script, Stage
 
 BANNER = "This is a demo. The agents are simulated, and none of your own records is read."
 _SECONDS_BETWEEN_RUNS = 4
@@ -43,7 +47,11 @@ class Team:
     def __init__(self, folder: Path, pace: float = 1) -> None:
         self.home = folder / "home"
         self.root = folder / "app"
-        self._players = [_Player(start, pace) for start in Scripts(self.home, self.root).all()]
+        stage = Stage(self.home)
+        write_history(stage)
+        starts = Scripts(stage, self.root).all()
+        starts += [partial(script, stage) for script in holdups.SCRIPTS]
+        self._players = [_Player(start, pace) for start in starts]
         self.step(0)
 
     def step(self, now: float) -> None:
@@ -67,7 +75,7 @@ def running_demo(pace: float = 1) -> Iterator[Console]:
         thread = threading.Thread(target=play, daemon=True)
         thread.start()
         try:
-            with Console(team.home, team.root, APP_LOG) as console:
+            with Console(team.home, team.root, APP_LOG, _processes=holdups.DemoProcesses()) as console:
                 yield console
         finally:
             stop.set()

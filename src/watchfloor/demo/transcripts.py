@@ -166,10 +166,12 @@ class ClaudeWriter(Transcript):
             ids.append(self.call_id)
         return ids
 
-    def start_in_background(self, command: str) -> None:
+    def start_in_background(self, command: str) -> str:
+        """The agent starts a command that goes on after its call has returned. Gives the job's id."""
         job = uuid.uuid4().hex[:8]
         self.call("Bash", command=command, run_in_background=True)
         self.result(f"Command running in background with ID: {job}", backgroundTaskId=job)
+        return job
 
     def result(self, text: str, failed: bool = False, **details: object) -> None:
         """The latest call returns. `details` become the line's `toolUseResult`."""
