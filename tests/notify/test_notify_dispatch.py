@@ -204,3 +204,9 @@ def test_a_wait_is_never_early_because_its_start_was_cut_to_the_second():
     stopwatch.due(cards, LONG_AGO + 50, uptime=0)
     assert stopwatch.due(cards, LONG_AGO + 60.5, uptime=10.5) == []
     assert stopwatch.due(cards, LONG_AGO + 61, uptime=11) == cards
+
+
+def test_a_suspension_is_timed_from_when_it_was_noticed_and_not_from_the_last_step():
+    card = replace(sample_card(LONG_AGO), attention="suspended", attention_since=iso(LONG_AGO))
+    stopwatch = Stopwatch(Notify(after=60))
+    assert [bool(stopwatch.due([card], LONG_AGO + DAY, uptime)) for uptime in (0, 59, 60)] == [False, False, True]

@@ -62,5 +62,8 @@ class Stopwatch:
         # This needs no clock to be right: `--now` stops ours, and another machine's may be ahead.
         if watched >= self._settings.after:
             return True
+        # Nothing records when Ctrl+Z was pressed, so its card counts from the agent's last step.
+        if card.attention == "suspended":
+            return False
         began = instant(card.attention_since)
         return began is not None and now - began >= self._settings.after + _ROUNDING_SECONDS
