@@ -87,6 +87,7 @@ _FUNCTIONS = (
     cards.context_use,
     cards.explanations,
     cards.parent_key,
+    cards.task_is_news,
     changes.file_anchor,
     changes.file_digest,
     changes.has_produced,

@@ -44,3 +44,12 @@ def test_a_limit_appears_with_its_reset_time_once_an_agent_records_it(serve, ope
     expect(page.locator(".limits")).to_be_hidden()
     agent.say("Done.")
     expect(page.locator(".limits")).to_contain_text("codex 5h 34% resets in 1 h 59 min")
+
+
+def test_a_long_title_is_not_repeated_as_the_task(serve, open_page, home):
+    agent = ClaudeWriter(home)
+    agent.prompt("Find out why the totals of some carts are a cent too high, and fix that for good")
+    page = open_page(serve().ready().url)
+    expect(page.locator(".card .task")).to_be_hidden()
+    agent.todos({"Reproduce it": "in_progress"})
+    expect(page.locator(".card .task:visible")).to_have_text("Reproduce it")

@@ -41,6 +41,14 @@ def basis_kind(card: Card, field: str) -> str | None:
     return basis.kind if basis else None
 
 
+def task_is_news(card: Card) -> bool:
+    """Whether its task says more than its name, which may be the same title cut short."""
+    if not card.task or card.task == card.display_name:
+        return False
+    is_cut_short = card.display_name.endswith("…")
+    return not (is_cut_short and card.task.startswith(card.display_name.removesuffix("…")))
+
+
 def card_key(machine: str | None, session: str) -> str:
     """What names a card in the page and in the stream. Two machines may each have a session with the same id."""
     return f"{machine or ''}/{session}"
