@@ -201,3 +201,12 @@ def test_what_is_written_after_a_finished_turn_does_not_make_it_a_new_wait(conso
     assert only_card(console).attention_since == since
     one_turn(agent)
     assert only_card(console).attention_since > since
+
+
+def test_a_menu_is_no_question_at_the_prompt_and_a_guess_in_mid_turn(console, claude):
+    claude.register("waiting", waitingFor="dialog open")
+    assert (only_card(console).activity, only_card(console).attention) == ("idle", None)
+    one_turn(claude)
+    assert only_card(console).attention == "finished"
+    claude.prompt("Go on")
+    assert (only_card(console).attention, only_card(console).basis["activity"].kind) == ("question", "inferred")

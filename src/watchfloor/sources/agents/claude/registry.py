@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 
-from watchfloor.model.cards import Activity, Heartbeat
+from watchfloor.model.cards import Activity, Basis, Heartbeat
 from watchfloor.model.clock import from_millis
 from watchfloor.model.values import count, string
 from watchfloor.sources.base import Look
@@ -56,14 +56,26 @@ def _heartbeat(entry: Mapping[str, object], look: Look) -> Heartbeat:
     status = string(entry.get("status"))
     heartbeat.activity = _ACTIVITY_OF_STATUS.get(status)
     heartbeat.background = status == "shell"
-    if heartbeat.process == "gone" and status:
-        heartbeat.crashed = status in ("busy", "waiting")
     if status == "waiting":
-        # It says "permission prompt", or "input needed" for a question.
-        waiting_for = string(entry.get("waitingFor"))
-        heartbeat.need = "permission" if "permission" in waiting_for else "question"
-        heartbeat.need_since = from_millis(entry.get("statusUpdatedAt"))
+        _note_wait(heartbeat, entry, look)
+    if heartbeat.process == "gone" and status:
+        heartbeat.crashed = heartbeat.activity in ("working", "needs-input")
     return heartbeat
+
+
+def _note_wait(heartbeat: Heartbeat, entry: Mapping[str, object], look: Look) -> None:
+    """`waitingFor` is "permission prompt", "input needed" for a question, or "dialog open" for any other dialog."""
+    waiting_for = string(entry.get("waitingFor"))
+    if waiting_for == "dialog open":
+        summary = next((each for each in look.recent if each.id == heartbeat.session), None)
+        # At the prompt, it is a menu that the user has opened, such as /model.
+        if summary is None or not summary.in_mid_turn:
+            heartbeat.activity = "idle"
+            heartbeat.background = summary is not None and summary.background > 0
+            return
+        heartbeat.activity_basis = Basis("inferred", "a dialog is open in mid-turn; it may be only a menu")
+    heartbeat.need = "permission" if "permission" in waiting_for else "question"
+    heartbeat.need_since = from_millis(entry.get("statusUpdatedAt"))
 
 
 def _is_our_domain(domain: str, look: Look) -> bool:
