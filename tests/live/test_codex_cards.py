@@ -90,7 +90,7 @@ class Codex:
             os.close(descriptor)
 
 
-FIRST, SECOND = (f"019a0000-0000-7000-8000-00000000000{number}" for number in (1, 2))
+FIRST, SECOND, THIRD = (f"019a0000-0000-7000-8000-00000000000{number}" for number in (1, 2, 3))
 
 
 @pytest.fixture
@@ -173,3 +173,11 @@ def test_a_daemon_that_dies_in_mid_turn_is_a_crash(codex, states):
     codex.thread(FIRST)
     end(codex.daemon)
     assert states() == {FIRST: ("idle", "crashed")}
+
+
+def test_a_new_thread_that_either_of_two_terminals_may_have_opened_hides_neither_wait(codex, states):
+    for thread in (FIRST, SECOND):
+        codex.terminal()
+        codex.thread(thread).say("Done.")
+    codex.thread(THIRD)
+    assert states() == {FIRST: ("idle", "finished"), SECOND: ("idle", "finished"), THIRD: ("working", None)}

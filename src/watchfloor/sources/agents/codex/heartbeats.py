@@ -228,6 +228,9 @@ def _is_asking(thread: HeldThread, heartbeat: Heartbeat) -> bool:
 
 def _is_left(thread: HeldThread, siblings: Sequence[HeldThread], seating: Seating) -> bool:
     """Whether a thread without a terminal is only waiting to be unloaded."""
+    # A card too many leaves with its lock in a minute. One too few hides a wait.
+    if thread.id in seating.doubtful:
+        return False
     subagents = [each for each in siblings if each.summary and each.summary.parent == thread.id]
     # The daemon carries a turn on when its terminal is closed.
     if any(each.in_mid_turn for each in (thread, *subagents)):

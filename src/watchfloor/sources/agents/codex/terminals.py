@@ -36,6 +36,8 @@ class Seating(Struct):
     """By thread, the terminal that shows it."""
     replaced_at: dict[str, float] = {}
     """By thread, when its terminal went on to another."""
+    doubtful: set[str] = set()
+    """The threads among those that may still be shown, since another terminal could as well have gone on."""
 
 
 def is_shared_daemon(process: RunningProcess) -> bool:
@@ -88,6 +90,8 @@ def seat(threads: Sequence[HeldThread], terminals: Sequence[Terminal], closed: C
             continue
         if earlier := shown.get(terminal):
             seating.replaced_at[earlier.id] = thread.shown_at
+            if _has_rival(terminal, thread, shown):
+                seating.doubtful.add(earlier.id)
         shown[terminal] = thread
     seating.terminals = {thread.id: terminal for terminal, thread in shown.items()}
 
@@ -120,10 +124,22 @@ def _likeliest_terminal(
     return min(taken, key=lambda terminal: _distance(shown[terminal], thread))
 
 
+def _has_rival(terminal: Terminal, thread: HeldThread, shown: dict[Terminal, HeldThread]) -> bool:
+    """Whether the thread could as well have been opened in another terminal."""
+    for other, its_thread in shown.items():
+        could_open_it = other is not terminal and _was_there(other, thread) and _fits_folder(other, thread)
+        if could_open_it and not _went_on(its_thread, thread):
+            return True
+    return False
+
+
+def _went_on(earlier: HeldThread, later: HeldThread) -> bool:
+    return earlier.in_mid_turn or earlier.used_at > later.shown_at
+
+
 def _distance(earlier: HeldThread, later: HeldThread) -> tuple[bool, float]:
     """`/new` was most likely typed where the user had just been, and not in a thread that went on afterwards."""
-    went_on = earlier.in_mid_turn or earlier.used_at > later.shown_at
-    return went_on, abs(later.shown_at - earlier.used_at)
+    return _went_on(earlier, later), abs(later.shown_at - earlier.used_at)
 
 
 def _was_there(terminal: Terminal, thread: HeldThread) -> bool:
