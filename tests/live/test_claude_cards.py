@@ -210,3 +210,12 @@ def test_a_menu_is_no_question_at_the_prompt_and_a_guess_in_mid_turn(console, cl
     assert only_card(console).attention == "finished"
     claude.prompt("Go on")
     assert (only_card(console).attention, only_card(console).basis["activity"].kind) == ("question", "inferred")
+
+
+def test_a_long_request_keeps_its_start_and_its_last_step(console, claude):
+    claude.prompt("Go")
+    claude.start("cat > x.py <<'EOF'\n" + "print('a line of the script')\n" * 70 + "EOF\nrm -rf ~/data")
+    ask_for_permission(claude)
+    asked = only_card(console).doing
+    assert asked.startswith("Bash: cat > x.py") and asked.endswith("EOF ↵ rm -rf ~/data")
+    assert "more characters]" in asked and len(asked) < 450

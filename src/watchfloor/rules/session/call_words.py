@@ -7,8 +7,11 @@ from watchfloor.rules.session.calls import Call
 from watchfloor.rules.session.summary import LINE_CHARACTERS
 from watchfloor.rules.text.prose import plain_line
 
-_ASKED_CHARACTERS = 2000
-"""More than a line, because the part of a command that needs approval may come last."""
+_READ_CHARACTERS = 2000
+_START_CHARACTERS = 260
+_END_CHARACTERS = 140
+"""A long request keeps its end too, because the part of a command that needs approval may come last."""
+_STEP_START = re.compile(r" (?:↵|&&|\|\||\|) |; ")
 _NEW_LINE = " ↵ "
 """Joined by a space, a script's `git status` and `make` would read as one command."""
 
@@ -27,21 +30,32 @@ _QUOTED = re.compile(r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*+\"""")
 
 
 def call_as_asked(call: Call, folder: str | None) -> str:
-    """One line for someone who must approve it. What the tool was given is kept exactly, with nothing tidied."""
+    """One line for someone who must approve it. Nothing is tidied, and only the middle of a long one is left out."""
     if call.command:
-        return _on_one_line(_own_name_or(call, "Run"), _lines(call.command), _ASKED_CHARACTERS)
+        return _without_middle(_on_one_line(_own_name_or(call, "Run"), _lines(call.command)))
     if call.action in ("edit", "question") or not call.subject():
         return call_in_words(call, folder)
     subject = _inside(call.subject(), folder)
-    return _on_one_line(_tool_in_words(call.tool()), _lines(subject), _ASKED_CHARACTERS)
+    return _without_middle(_on_one_line(_tool_in_words(call.tool()), _lines(subject)))
+
+
+def _without_middle(request: str) -> str:
+    if len(request) <= _START_CHARACTERS + _END_CHARACTERS:
+        return request
+    # Only whole words and whole steps are kept, since masking knows a secret by its shape or by the name before it.
+    start, _, _ = request[:_START_CHARACTERS].rpartition(" ")
+    last_steps = _STEP_START.search(request, pos=len(request) - _END_CHARACTERS)
+    end = request[last_steps.start() :] if last_steps else ""
+    left_out = len(request) - len(start) - len(end)
+    return f"{start} [{left_out:,} more characters]{end}"
 
 
 def call_in_words(call: Call, folder: str | None) -> str:
     """One short line, without scripts, JSON and ids. A path inside the agent's `folder` loses that part."""
     tool = _tool_in_words(call.tool())
     if call.command:
-        lines = _before_script(_lines(call.command[:_ASKED_CHARACTERS]))
-        return _on_one_line(_own_name_or(call, "Run"), lines, LINE_CHARACTERS)
+        lines = _before_script(_lines(call.command[:_READ_CHARACTERS]))
+        return clip(_on_one_line(_own_name_or(call, "Run"), lines), LINE_CHARACTERS)
     if call.action == "poll":
         return "Waiting for a task that it started"
     if call.action == "question":
@@ -81,8 +95,8 @@ def _before_script(lines: list[str]) -> list[str]:
     return lines
 
 
-def _on_one_line(tool: str, lines: list[str], length: int) -> str:
-    return clip(f"{tool}: {_NEW_LINE.join(lines)}", length)
+def _on_one_line(tool: str, lines: list[str]) -> str:
+    return f"{tool}: {_NEW_LINE.join(lines)}"
 
 
 def _own_name_or(call: Call, verb: str) -> str:
