@@ -51,7 +51,17 @@ def test_a_task_from_before_the_last_prompt_holds_back_no_finished_turn(console,
     assert (only_card(console).attention, only_card(console).background) == ("finished", False)
 
 
-@pytest.mark.parametrize("command", ["npm run dev -- -p 3000", "cd web && npm start", "python -m http.server"])
+@pytest.mark.parametrize(
+    "command",
+    [
+        "npm run dev -- -p 3000",
+        "cd web && npm start",
+        "python -m http.server",
+        "docker compose up",
+        "node api/server.js",
+        "tail -f app.log",
+    ],
+)
 def test_a_server_is_never_waited_for(console, claude, command):
     claude.prompt("Start it")
     claude.start_in_background(command)
@@ -219,3 +229,13 @@ def test_a_long_request_keeps_its_start_and_its_last_step(console, claude):
     asked = only_card(console).doing
     assert asked.startswith("Bash: cat > x.py") and asked.endswith("EOF ↵ rm -rf ~/data")
     assert "more characters]" in asked and len(asked) < 450
+
+
+@pytest.mark.parametrize("gap", [" ", "\n\n"])
+def test_a_closing_question_is_shown_and_needs_the_user_though_a_task_runs(console, claude, gap):
+    claude.prompt("Clean up")
+    claude.start_in_background("make test")
+    claude.say("I looked at every table. " * 30 + "The tests are running." + gap + "**Shall I drop the users table?**")
+    claude.register("shell")
+    assert only_card(console).attention == "finished"
+    assert only_card(console).doing.endswith("Shall I drop the users table?")

@@ -99,7 +99,7 @@ class Summary(Struct, omit_defaults=True):
     task: str | None = None
     """The todo that is in progress."""
     doing: str | None = None
-    """One line in plain words about the open call, or the start of the latest reply."""
+    """One line in plain words about the open call, or the latest reply's start or closing question."""
     asked: str | None = None
     """The first open call that is not known to run, exactly, for when it turns out to wait for approval."""
     doing_since: float | None = None
@@ -130,6 +130,11 @@ class Summary(Struct, omit_defaults=True):
     """Its latest request to the model has failed, and is being made again."""
     exited: bool = False
     """Its program has recorded its own exit, and no prompt or reply has followed."""
+
+    @property
+    def ends_on_question(self) -> bool:
+        """Its last turn's closing message asks the user something."""
+        return self.phase == "finished" and (self.doing or "").endswith("?")
 
     @property
     def in_mid_turn(self) -> bool:

@@ -173,6 +173,8 @@ def _open_turn(summary: Summary, online: bool, silence: float) -> JudgedActivity
 def _wakes_by_itself(signs: Signs) -> bool:
     """Whether an idle agent will go on without the user."""
     summary = signs.summary
+    if summary.ends_on_question:
+        return False
     # Claude Code's status is `shell` while any background command is alive, a dev server too. The records say which.
     if signs.heartbeat and signs.heartbeat.activity:
         return signs.heartbeat.background and _awaits_its_task(summary)

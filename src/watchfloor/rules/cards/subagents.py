@@ -70,6 +70,8 @@ def _keep_online(child: AgentStatus) -> None:
 def _wait_for_subagent(parent: AgentStatus) -> None:
     """A parent that ends its turn while a subagent works will be woken by it, and does not need the user yet."""
     card = parent.card
+    if parent.summary.ends_on_question:
+        return
     if card.activity == "idle" and card.attention in (None, "finished"):
         card.background = True
         card.basis["activity"] = Basis("inferred", "its turn is over, and a subagent of its own is at work")

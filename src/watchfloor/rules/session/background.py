@@ -6,7 +6,13 @@ from collections.abc import Iterable
 from watchfloor.rules.session.calls import Run
 
 # `npm run dev -- -p 3000`, `npx astro dev`, `./pocketbase serve --http=:8090`, `python -m http.server`
-_SERVER = re.compile(r"(?<!\S)(?:dev|serve|runserver|http\.server|uvicorn|gunicorn|(?:npm|pnpm|yarn) start)(?!\S)")
+_SERVER_WORDS = (
+    r"dev|serve|runserver|\S*server\.(?:[cm]?js|ts|py)|http\.server|uvicorn|gunicorn|nodemon",
+    r"(?:npm|pnpm|yarn) start|flask run|rails s|compose up|vite(?! build)",
+    r"(?:tsc|jest|vitest|webpack) --watch|cargo watch",  # `gh pr checks --watch` ends by itself.
+    r"tail -[fF] \S+$",  # Piped into `grep -m1`, it ends too.
+)
+_SERVER = re.compile(rf"(?<!\S)(?:{'|'.join(_SERVER_WORDS)})(?!\S)")
 
 
 def count_awaited(runs: Iterable[Run], last_prompt: int) -> int:

@@ -27,7 +27,7 @@ from watchfloor.rules.session.timing import SURELY_ACTIVE_SECONDS, active_part
 from watchfloor.rules.session.titles import note_opening, note_topic
 from watchfloor.rules.session.tracker import Tracker
 from watchfloor.rules.session.work import JudgedClaim
-from watchfloor.rules.text.prose import READ_CHARACTERS, plain_line
+from watchfloor.rules.text.prose import READ_CHARACTERS, plain_line, telling_part
 from watchfloor.rules.verdicts.claims import judge_all
 from watchfloor.rules.verdicts.statements import MAX_MESSAGE_CHARACTERS, statements
 
@@ -292,7 +292,7 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
             turn.proposes = True
         self.calls.note_model_acted()
         if not self.calls.awaited():
-            summary.doing = event.text[:READ_CHARACTERS]
+            summary.doing = telling_part(event.text, LINE_CHARACTERS)
             summary.doing_since = event.at
         # The turn is not put out yet, since a further reply may take this one's place as its closing message.
         if event.final:

@@ -115,3 +115,16 @@ def _telling_words(value: object) -> str:
         if name in fields and (words := string(fields[name]) or _telling_words(fields[name])):
             return words
     return ""
+
+
+def telling_part(reply: str, length: int) -> str:
+    """The part of a reply to make a line of: the question on which a long one ends, and otherwise its start."""
+    end = reply[-length:].rstrip("*_ \r\n")
+    if len(reply) <= length or not end.endswith("?"):
+        return reply[:READ_CHARACTERS]
+    # The first piece of the end is cut off, and may be half a secret.
+    _, *whole_lines = end.split("\n")
+    if whole_lines:
+        return whole_lines[-1]
+    _, _, whole_sentences = end.partition(". ")
+    return whole_sentences or reply[:READ_CHARACTERS]
