@@ -239,3 +239,18 @@ def test_a_closing_question_is_shown_and_needs_the_user_though_a_task_runs(conso
     claude.register("shell")
     assert only_card(console).attention == "finished"
     assert only_card(console).doing.endswith("Shall I drop the users table?")
+
+
+def test_a_card_says_what_is_so_now_in_plain_words(console, claude):
+    claude.prompt("Go")
+    claude.say("I wrapped it in a <div>; that is all.")
+    claude.register("idle")
+    assert only_card(console).doing == "I wrapped it in a <div>; that is all."
+    claude.register("busy")
+    assert only_card(console).doing is None
+    claude.prompt("Commit it")
+    claude.run("git -C /work/shop commit -m Cart", "12 passed in 0.31s\n[main 1a2b3c4] Cart")
+    claude.interrupt()
+    claude.register("idle")
+    assert only_card(console).doing == "The turn was stopped."
+    assert "/work/shop" not in only_card(console).last_check

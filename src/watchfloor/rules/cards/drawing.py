@@ -179,7 +179,9 @@ def _doing(signs: Signs, judged: JudgedActivity) -> str:
             return plain_line(summary.pending.question, _DOING_LENGTH)
         if judged.need == "permission" and summary.asked:
             return summary.asked
-    if summary.doing:
+    # During /compact or `!make`, Claude Code is busy while its records still end on the last reply.
+    is_outdated = judged.activity == "working" and summary.phase in ("finished", "failed", "interrupted")
+    if summary.doing and not is_outdated:
         return summary.doing
     if signs.ledger and signs.ledger.doing:
         return one_line(signs.ledger.doing, _DOING_LENGTH)

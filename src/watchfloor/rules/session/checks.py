@@ -1,5 +1,7 @@
 """One run of a check: how it came out, what it read, and what it covered."""
 
+import re
+
 from msgspec import Struct
 
 from watchfloor.model.evidence import Outcome
@@ -11,6 +13,7 @@ from watchfloor.rules.session.languages import is_read_by
 from watchfloor.rules.session.moments import Moment, StepMoment
 from watchfloor.rules.session.paths import is_outside, is_test_file
 
+_GIT_WITH_HOOKS = re.compile(r"git (?:-[Cc] \S+ )*(?P<step>commit|push)\b")
 _LABEL_CHARACTERS = 120
 
 
@@ -81,6 +84,8 @@ class Check(Struct, array_like=True):
     def label(self) -> str:
         """One line for a card, such as `pytest: 3 passed in 0.05s`."""
         text = self.runner or self.command
+        if not self.runner and (git := _GIT_WITH_HOOKS.match(self.command)):
+            text = f"{self.kind} in git's {git['step']} hook"
         if account := self.account():
             text = f"{text}: {account}"
         return one_line(text, _LABEL_CHARACTERS)

@@ -455,7 +455,7 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
         self._end_turn("failed" if event.kind == "error" else "interrupted", rows)
         self.summary.listed = True
         self.summary.guessed = False
-        self.summary.doing = event.text[:READ_CHARACTERS]
+        self.summary.doing = event.text[:READ_CHARACTERS] if event.kind == "error" else "The turn was stopped."
 
     def _on_session_ended(self, event: Event, rows: Rows) -> None:
         summary = self.summary

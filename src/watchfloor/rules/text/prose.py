@@ -85,10 +85,10 @@ def _without_marks(line: str) -> str:
 
 def _without_tags(text: str) -> str:
     def replacement(tag: re.Match[str]) -> str:
-        # `Vec<String>` is a type, and no tag.
-        follows_word = text[: tag.start()][-1:].isalnum()
-        is_type = follows_word and not tag["slash"] and tag["name"] != "br" and f"</{tag['name']}>" not in text
-        return tag[0] if is_type else " "
+        # `Vec<String>` is a type, and "wrapped it in a <div>" speaks of a tag.
+        follows_word = text[: tag.start()].rstrip(" ")[-1:].isalnum()
+        is_meant = follows_word and not tag["slash"] and tag["name"] != "br" and f"</{tag['name']}>" not in text
+        return tag[0] if is_meant else " "
 
     return _TAG.sub(replacement, text)
 
