@@ -1,5 +1,7 @@
 """What a card and the line of limits show on the Floor."""
 
+import time
+
 from playwright.sync_api import expect
 from support import FAILING, one_turn
 
@@ -53,3 +55,11 @@ def test_a_long_title_is_not_repeated_as_the_task(serve, open_page, home):
     expect(page.locator(".card .task")).to_be_hidden()
     agent.todos({"Reproduce it": "in_progress"})
     expect(page.locator(".card .task:visible")).to_have_text("Reproduce it")
+
+
+def test_an_open_usage_page_drops_a_window_when_it_resets(serve, open_page, home):
+    one_turn(CodexWriter(home))
+    page = open_page(serve().ready().url + "usage")
+    expect(page.locator(".totals")).to_contain_text("34%")
+    page.clock.set_system_time(time.time() + 3 * 3600)
+    expect(page.locator(".totals")).not_to_contain_text("34%")

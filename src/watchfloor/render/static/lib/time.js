@@ -46,9 +46,13 @@ export function showTimes(within = document) {
   findAll("time", within).forEach(showTime);
 }
 
-/** Rewrite the times on the page that change as the clock runs. */
+/** Rewrite the times on the page that change as the clock runs, and take away what has expired. */
 export function refreshAges() {
   findAll('time:is([data-style="for"], [data-style="age"], [data-style="in"])').forEach(showTime);
+  // Such as a plan's limit, which says nothing once its window has reset.
+  for (const element of findAll("[data-until]")) {
+    if (Date.parse(element.dataset.until) <= now()) element.remove();
+  }
 }
 
 function showTime(element) {
