@@ -57,7 +57,11 @@ class Notify(Struct, forbid_unknown_fields=True):
     timeout: Annotated[float, Meta(gt=0, le=3600)] = 20
 
     def __post_init__(self) -> None:
-        for reason in as_list(self.on):
+        if isinstance(self.on, str):
+            self.on = self.on.replace(",", " ").split()
+        if not self.on:
+            raise BadInput("`on` is empty, so nothing would notify; leave it out for all reasons")
+        for reason in self.on:
             if reason not in get_args(Attention):
                 raise BadInput(f"`on` has {reason!r}, which is not one of {', '.join(get_args(Attention))}")
         # In "C:\new\tell.exe" TOML takes the first backslash for the start of a line break.
@@ -138,6 +142,8 @@ def load_config(path: Path) -> Config:
         config = msgspec.convert(_read_toml(path), Config, strict=False)
     except msgspec.ValidationError as error:
         cause = str(error).replace("Object contains unknown field", "unknown key").replace("$.", "")
+        if cause.endswith(("`notify.after`", "`notify.timeout`")):
+            cause += "; it is a number of seconds, such as 120"
         raise BadInput(f"{path}: {cause}") from None
     for folder in config.checks:
         if folder != "*" and not Path(folder).expanduser().is_absolute():

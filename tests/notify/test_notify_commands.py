@@ -205,3 +205,25 @@ def test_a_wrong_setting_is_named(home, settings, cause):
     with pytest.raises(BadInput, match=cause) as raised:
         load_config(write_config(home, **settings))
     assert TOKEN not in str(raised.value)
+
+
+@pytest.mark.parametrize("command", ["echo hi | tee log", "cat >> log", "cat >log", "true && true"])
+def test_a_command_that_needs_a_shell_is_refused_with_the_remedy(command):
+    done = notify("--test", "--notify-command", command)
+    assert done.returncode == 2 and "sh -c" in done.stderr
+
+
+@pytest.mark.parametrize("command", ["sh ~/tell", "$HOME/tell", "sh -c 'cat > ~/told'"])
+def test_the_home_folder_may_be_written_as_in_a_shell(tmp_path, command):
+    script(tmp_path / "tell", "cat > ~/told")
+    assert notify("--test", "--notify-command", command, env=os.environ | {"HOME": str(tmp_path)}).returncode == 0
+    assert json.loads((tmp_path / "told").read_text())["instance_id"] == "test"
+
+
+def test_reasons_may_have_commas_and_a_time_with_a_unit_is_explained(tmp_path):
+    path = tmp_path / "watchfloor.toml"
+    path.write_text('[notify]\non = "permission, question"')
+    assert load_config(path).notify.on == ["permission", "question"]
+    path.write_text('[notify]\nafter = "2m"')
+    with pytest.raises(BadInput, match="number of seconds"):
+        load_config(path)

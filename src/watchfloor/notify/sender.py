@@ -23,6 +23,7 @@ _NO_APPRISE = 12
 _WRONG_ADDRESS = 13
 _UNSUPPORTED = 14
 REASONS = {
+    UNANSWERED: "the service did not answer in time, so the message may or may not have arrived",
     _NO_APPRISE: "Apprise is not installed; install watchfloor[notify]",
     _WRONG_ADDRESS: "Apprise does not understand it; check its form in Apprise's documentation",
     _UNSUPPORTED: "Apprise cannot use this service here; `apprise --details` says what it needs",

@@ -1,6 +1,7 @@
 """The options of notifications, and the command that tries them."""
 
 import os
+import re
 import shutil
 import signal
 from pathlib import Path
@@ -18,6 +19,7 @@ from watchfloor.model.errors import BadInput
 from watchfloor.system import split_command
 
 _REASONS = get_args(Attention)
+_SHELL_OPERATOR = re.compile(r"\|\|?|&&?|;|<|\d?>[>&]?\S*")
 
 
 def _checked_seconds(context: click.Context, parameter: click.Parameter, seconds: float | None) -> float | None:
@@ -114,14 +116,18 @@ def _split(command: str, folder: Path) -> list[str]:
     if os.path.isfile(_located(command, folder)):
         return [command]
     try:
-        return split_command(command)
+        words = split_command(command)
     except ValueError:
         raise BadInput("the notify command has a quote that is not closed, or ends in a backslash") from None
+    for word in words:
+        if _SHELL_OPERATOR.fullmatch(word):
+            raise BadInput(f"the notify command has {word!r}, but no shell runs it; write it as sh -c '…'")
+    return [os.path.expanduser(word) for word in words]
 
 
 def _located(program: str, folder: Path) -> str:
     """A full path where there is one, so that a program is the same notifier however it was named."""
-    expanded = os.path.expanduser(program)
+    expanded = os.path.expanduser(os.path.expandvars(program))
     if os.path.dirname(expanded):
         return os.path.abspath(folder / expanded)
     found = shutil.which(expanded)
