@@ -7,6 +7,7 @@ import { captureCards } from "./capture.js";
 const REPORTS = "audits.v1";
 const MAX_REPORTS = 10;
 const DOWNLOAD_STARTS_WITHIN_MS = 1000;
+const FIELDS_IN_WORDS = { attention: "its entry in Needs you", entry: "its entry in Needs you" };
 const CAUSES = {
   behind: "The card was right when it was drawn, and the agent has moved on since.",
   wrong: "The card was wrong when it was drawn.",
@@ -153,11 +154,11 @@ function verdictOf(report) {
 
 function findingRow(finding) {
   const { display_name: name, field, card: shown, known, severity, explanation, cause } = finding;
-  let subject = `, ${field}`;
+  let subject = `, ${FIELDS_IN_WORDS[field] ?? field}`;
   if (severity === "mismatch") subject += `: shown “${shown ?? "nothing"}”, known “${known ?? "nothing"}”`;
 
   const why = make("span", { className: "sub" }, `${explanation} ${CAUSES[cause] ?? ""}`);
-  const label = cause ? `${severity}: ${cause}` : severity;
+  const label = cause && cause !== "unknown" ? `${severity}: ${cause}` : severity;
   return make(
     "tr",
     {},

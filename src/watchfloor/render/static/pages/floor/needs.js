@@ -8,10 +8,12 @@ import { announce } from "./notifications.js";
 
 // Where the first release kept, for each session's id, the instant up to which this browser had seen it.
 const BROWSER_MARKS = "seen";
+const FAILURE_STAYS_MS = 10_000;
 
 const section = find("#needs-section");
 const titleWithoutCount = document.title.replace(/^\(\d+\) /, "");
 const failure = Object.assign(makeWarning(""), { role: "alert" });
+let failureTimer;
 
 /** Take over the list that the page came with. */
 export function startNeeds() {
@@ -78,6 +80,8 @@ async function submit(event) {
   } catch (error) {
     failure.textContent = `Nothing has changed: ${error.message}.`;
     section.before(failure);
+    clearTimeout(failureTimer);
+    failureTimer = setTimeout(() => failure.remove(), FAILURE_STAYS_MS);
   }
 }
 
