@@ -107,7 +107,7 @@ def _card_cells(scene: Scene) -> list[Cells]:
             "↳ " * depth + one_line(card.display_name, 36),
             agent_at_machine(card.agent, card.machine),
             card.project,
-            card.presence,
+            None if card.presence == "online" else card.presence,
             f"{figures.activity(card)} (seen)" if card.seen else figures.activity(card),
             figures.duration(now - (instant(card.doing_since) or now)),
             card.debt or None,

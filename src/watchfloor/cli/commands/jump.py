@@ -12,6 +12,7 @@ from watchfloor.model.errors import Unavailable, explain
 from watchfloor.model.values import one_line
 from watchfloor.model.whereabouts import Whereabouts
 from watchfloor.render.figures import duration
+from watchfloor.render.views.cards import basis_kind
 
 if TYPE_CHECKING:
     from watchfloor.cli.tmux import Pane
@@ -80,8 +81,12 @@ def _headline(console: "Console", agent: Whereabouts) -> str:
     since = instant(agent.attention_since)
     if not agent.attention or since is None:
         return name
-    now = instant(console.scene().generated_at) or since
-    return f"{name}: {agent.attention}, for {duration(now - since)}"
+    scene = console.scene()
+    now = instant(scene.generated_at) or since
+    cards = [card for card in scene.cards if (card.instance_id, card.machine) == (agent.id, agent.machine)]
+    is_guess = any(basis_kind(card, "activity") == "inferred" for card in cards)
+    reason = f"probably {agent.attention}" if is_guess else agent.attention
+    return f"{name}: {reason}, for {duration(now - since)}"
 
 
 def _print_way(agent: Whereabouts, pane: "Pane | None", terminal: str | None) -> None:

@@ -153,7 +153,8 @@ def _can_be_written(text: str) -> bool:
 
 
 def _instructions(printout: "Printout") -> str:
-    steps = [*printout.before, f"watchfloor service [the same options] > {printout.path}", *printout.install]
+    same_call = join_command(["watchfloor", *sys.argv[1:]])
+    steps = [*printout.before, f"{same_call} > {printout.path}", *printout.install]
     lines = ["", "Nothing was installed. To install it and start it:", *(f"  {step}" for step in steps)]
     if printout.log:
         lines += ["To read its log:", f"  {printout.log}"]
