@@ -137,6 +137,11 @@ def test_a_secret_comes_with_a_warning_and_stays_off_a_command_line_that_others_
         assert SECRET not in str(start.words) and SECRET in str(start.variables) and "chmod 600" in done.stderr
 
 
+def test_the_steps_repeat_a_call_that_holds_no_secret():
+    done = service("--system", "systemd", "--port", 7000)
+    assert "watchfloor service --system systemd --port 7000 > ~/.config/systemd/user/watchfloor.service" in done.stderr
+
+
 def test_the_configs_secrets_stay_in_the_config(home):
     config = home / ".config" / "watchfloor" / "watchfloor.toml"
     config.parent.mkdir(parents=True)

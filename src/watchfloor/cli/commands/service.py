@@ -41,7 +41,7 @@ def service(system: str, **given: Any) -> None:
     sys.stdout.buffer.write(printout.text.encode())
     sys.stdout.flush()
 
-    print(_instructions(printout), file=sys.stderr)
+    print(_instructions(printout, job), file=sys.stderr)
     for note in (*printout.notes, *_notes(job, system)):
         warn(note)
 
@@ -152,8 +152,11 @@ def _can_be_written(text: str) -> bool:
     return not any(character < " " or "\ud800" <= character <= "\udfff" for character in text)
 
 
-def _instructions(printout: "Printout") -> str:
-    same_call = join_command(["watchfloor", *sys.argv[1:]])
+def _instructions(printout: "Printout", job: "Job") -> str:
+    if job.secrets:  # These steps get pasted into notes and bug reports.
+        same_call = "watchfloor service [the same options]"
+    else:
+        same_call = join_command(["watchfloor", *sys.argv[1:]])
     steps = [*printout.before, f"{same_call} > {printout.path}", *printout.install]
     lines = ["", "Nothing was installed. To install it and start it:", *(f"  {step}" for step in steps)]
     if printout.log:
