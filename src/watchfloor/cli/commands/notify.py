@@ -127,7 +127,10 @@ def _split(command: str, folder: Path) -> list[str]:
 
 def _located(program: str, folder: Path) -> str:
     """A full path where there is one, so that a program is the same notifier however it was named."""
-    expanded = os.path.expanduser(os.path.expandvars(program))
+    # As in `$HOME/bin/tell`. Further on in a path, a `$` is part of a name.
+    if program.startswith(("$", "%")):
+        program = os.path.expandvars(program)
+    expanded = os.path.expanduser(program)
     if os.path.dirname(expanded):
         return os.path.abspath(folder / expanded)
     found = shutil.which(expanded)
