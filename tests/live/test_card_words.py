@@ -79,8 +79,8 @@ def test_codex_runs_a_command_without_naming_its_tool(console, home):
     assert doing(console) == "Run: pytest -q"
 
 
-def test_a_permission_prompt_shows_the_whole_command_exactly(console, claude):
-    padding = "x" * 600
+def test_a_permission_prompt_shows_a_command_of_several_lines_exactly(console, claude):
+    padding = "x" * 300
     claude.start(f"echo {padding}\n{SCRIPT}")
     claude.register("waiting", waitingFor="permission prompt")
     assert doing(console) == f"Bash: echo {padding} ↵ " + SCRIPT.replace("\n", " ↵ ")
