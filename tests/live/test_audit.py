@@ -182,13 +182,17 @@ def test_an_emptied_needs_you_is_a_mismatch_unless_the_wait_was_seen(console, ho
     assert found(console.audit(unseen)) == [("attention", "mismatch", "behind")]
 
 
-def test_a_crash_without_a_card_is_a_mismatch(console, home, sleeper):
+def test_a_crash_without_a_card_is_a_mismatch_only_on_a_screen_with_needs_you(console, home, sleeper):
     agent = ClaudeWriter(home)
     agent.prompt("Go")
     agent.register("busy", sleeper.pid)
     sleeper.kill()
     sleeper.wait()
-    assert [finding.field for finding in console.audit(capture(console) | {"cards": []}).findings] == ["card"]
+    empty = capture(console) | {"cards": [], "stray_entries": []}
+    assert [finding.field for finding in console.audit(empty).findings] == ["card"]
+    del empty["stray_entries"]
+    report = console.audit(empty)
+    assert report.findings == [] and "Needs you" in report.not_compared
 
 
 def test_a_capture_without_needs_stays_valid_and_its_report_says_what_it_lacks(console, home):

@@ -53,7 +53,13 @@ def audit(live: LiveScene, capture: Capture) -> Report:
     _apply_marks(statuses.values(), live.marks)
     rows = authority_rows(statuses.values())
     known = rows_by_id(rows)
-    findings, tally = compare(capture.cards, rows, partial(_why_unavailable, failures, known), capture.stray_entries)
+    findings, tally = compare(
+        capture.cards,
+        rows,
+        unavailable=partial(_why_unavailable, failures, known),
+        stray_entries=capture.stray_entries or (),
+        needs_you=capture.includes_needs_you(),
+    )
 
     drawn_at = instant(capture.scene_generated_at) or now
     earlier_summary = partial(_earlier_summary, readings)

@@ -71,7 +71,11 @@ class Capture(Struct, omit_defaults=True):
     captured_at: str
     scene_generated_at: str
     cards: list[CapturedCard]
-    stray_entries: list[StrayEntry] = []
+    stray_entries: list[StrayEntry] | UnsetType = UNSET
+    """Left out by a screen that has no Needs you, such as Harnery's."""
+
+    def includes_needs_you(self) -> bool:
+        return self.stray_entries is not UNSET or any(card.attention is not UNSET for card in self.cards)
 
 
 class AuthorityRow(Struct, kw_only=True):

@@ -31,9 +31,10 @@ def capture_of(given: object) -> Capture:
     """
     if isinstance(given, Scene):
         cards = msgspec.convert(given.cards, list[CapturedCard], from_attributes=True)
-        return Capture(captured_at=given.generated_at, scene_generated_at=given.generated_at, cards=cards)
+        drawn_at = given.generated_at
+        return Capture(captured_at=drawn_at, scene_generated_at=drawn_at, cards=cards, stray_entries=[])
     capture = _decode_capture(given)
-    if len(capture.cards) + len(capture.stray_entries) > MAX_CAPTURE_CARDS:
+    if len(capture.cards) + len(capture.stray_entries or ()) > MAX_CAPTURE_CARDS:
         raise BadInput(f"the capture has more than {MAX_CAPTURE_CARDS:,} cards")
     if instant(capture.captured_at) is None:
         raise BadInput("the capture is malformed: `captured_at` is not a date")
@@ -105,11 +106,12 @@ def compare(
     rows: Sequence[AuthorityRow],
     unavailable: Callable[[CapturedCard], str | None] = lambda card: None,
     stray_entries: Sequence[StrayEntry] = (),
+    needs_you: bool = False,
 ) -> tuple[list[Finding], Tally]:
     """The findings about each card in turn, then about each live agent that has no card.
 
     `rows` come in the order fresh, stale, terminal. `unavailable` says why a card's authority cannot be read.
-    Cards of other machines are neither compared nor counted.
+    `needs_you` says that the screen had that list. Cards of other machines are neither compared nor counted.
     """
     by_id = rows_by_id(rows)
     local_cards = [card for card in cards if not card.machine]
@@ -123,7 +125,9 @@ def compare(
             findings += differences(card, by_id.get(card.instance_id))
 
     matched = [by_id[card.instance_id] for card in local_cards if card.instance_id in by_id]
-    findings += _missing_cards(rows, matched, captured_ids={card.instance_id for card in cards})
+    # One that has crashed, or has been asking for hours, is not online. Only a screen with Needs you must show it.
+    due = [row for row in rows if row.fresh or (needs_you and row.attention)]
+    findings += _missing_cards(due, matched, captured_ids={card.instance_id for card in cards})
     findings += map(_stray_entry, stray_entries)
     mismatches = sum(finding.severity == "mismatch" for finding in findings)
     return findings, Tally(checked=checked, mismatches=mismatches, unverified=len(findings) - mismatches)
@@ -134,7 +138,7 @@ def not_compared(capture: Capture) -> tuple[str, ...]:
     phrases = list(NOT_COMPARED)
     if any(card.need is UNSET for card in capture.cards):
         phrases.append("the kind of need on a card that does not name it")
-    if any(card.attention is UNSET for card in capture.cards):
+    if not capture.includes_needs_you() or any(card.attention is UNSET for card in capture.cards):
         phrases.append("Needs you")
     return tuple(phrases)
 
@@ -150,9 +154,7 @@ def _missing_cards(
     # By identity, because two rows may be equal and only one of them have a card.
     identities = {id(row) for row in matched}
     for row in rows:
-        # One that has crashed, or has been asking for hours, is not online and must still be shown.
-        must_be_shown = row.fresh or bool(row.attention)
-        if not must_be_shown or row.ledger_state == "terminal":
+        if row.ledger_state == "terminal":
             continue
         # A card under one of its aliases counts, even another machine's.
         if id(row) in identities or not captured_ids.isdisjoint(row.aliases):
