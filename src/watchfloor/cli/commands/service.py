@@ -152,12 +152,14 @@ def _can_be_written(text: str) -> bool:
     return not any(character < " " or "\ud800" <= character <= "\udfff" for character in text)
 
 
+def _same_call(job: "Job") -> str:
+    if job.secrets:  # The steps get pasted into notes and bug reports.
+        return "watchfloor service [the same options]"
+    return join_command(["watchfloor", *sys.argv[1:]])
+
+
 def _instructions(printout: "Printout", job: "Job") -> str:
-    if job.secrets:  # These steps get pasted into notes and bug reports.
-        same_call = "watchfloor service [the same options]"
-    else:
-        same_call = join_command(["watchfloor", *sys.argv[1:]])
-    steps = [*printout.before, f"{same_call} > {printout.path}", *printout.install]
+    steps = [*printout.before, f"{_same_call(job)} > {printout.path}", *printout.install]
     lines = ["", "Nothing was installed. To install it and start it:", *(f"  {step}" for step in steps)]
     if printout.log:
         lines += ["To read its log:", f"  {printout.log}"]
