@@ -10,6 +10,7 @@ import msgspec
 
 from watchfloor import Console
 from watchfloor.demo.ledgers import HarneryWriter
+from watchfloor.demo.transcripts import stamp
 from watchfloor.system import Process, Processes
 
 PROJECT = Path(__file__).resolve().parent.parent
@@ -66,6 +67,15 @@ def harnery_at_work(root):
 
 def errors(console):
     return {source.kind: source.error for source in console.status().sources if source.error}
+
+
+def only_card(console):
+    (card,) = console.scene().cards
+    return card
+
+
+def later(open_console, seconds, **given):
+    return open_console(now=stamp(time.time() + seconds), **given)
 
 
 def row_of(console, id):

@@ -15,11 +15,6 @@ from watchfloor.sources.hooks import Hooks
 
 
 @pytest.fixture
-def claude(home):
-    return ClaudeWriter(home)
-
-
-@pytest.fixture
 def quick_ticks(monkeypatch):
     """Shorten the service's rests, so that a test need not sit through them."""
     for name in ("TICK", "_MAX_SCENE_AGE", "_PRUNE_EVERY"):

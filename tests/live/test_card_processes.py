@@ -6,26 +6,12 @@ import sys
 import time
 
 import pytest
-from support import Table, one_turn
+from support import Table, later, one_turn, only_card
 from writers import GeminiWriter
 
-from watchfloor.demo.transcripts import ClaudeWriter, CodexWriter, stamp
+from watchfloor.demo.transcripts import ClaudeWriter, CodexWriter
 from watchfloor.render.figures import activity
 from watchfloor.system import Processes
-
-
-@pytest.fixture
-def claude(home):
-    return ClaudeWriter(home)
-
-
-def only_card(console):
-    (card,) = console.scene().cards
-    return card
-
-
-def later(open_console, seconds, **given):
-    return open_console(now=stamp(time.time() + seconds), **given)
 
 
 @pytest.mark.field_report(9)

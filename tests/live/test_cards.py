@@ -3,27 +3,13 @@
 import time
 
 import pytest
-from support import FAILING, one_turn, row_of
+from support import FAILING, later, one_turn, only_card, row_of
 
 from watchfloor.demo.ledgers import MilpaWriter
-from watchfloor.demo.transcripts import ClaudeWriter, stamp
+from watchfloor.demo.transcripts import ClaudeWriter
 from watchfloor.index.write import indexer
 from watchfloor.live import observer
 from watchfloor.render.figures import activity
-
-
-@pytest.fixture
-def claude(home):
-    return ClaudeWriter(home)
-
-
-def only_card(console):
-    (card,) = console.scene().cards
-    return card
-
-
-def later(open_console, seconds, **given):
-    return open_console(now=stamp(time.time() + seconds), **given)
 
 
 def test_a_card_says_what_the_agent_is_doing_and_on_what_ground(console, claude):

@@ -3,19 +3,9 @@
 import time
 
 import pytest
-from support import one_turn, row_of, ticking
+from support import one_turn, only_card, row_of, ticking
 
 from watchfloor.demo.transcripts import ClaudeWriter, stamp
-
-
-@pytest.fixture
-def claude(home):
-    return ClaudeWriter(home)
-
-
-def only_card(console):
-    (card,) = console.scene().cards
-    return card
 
 
 def ask_for_permission(agent):

@@ -7,16 +7,11 @@ import subprocess
 import time
 
 import pytest
-from support import one_turn, row_of
+from support import one_turn, only_card, row_of
 from writers import GeminiWriter
 
 from watchfloor.demo.transcripts import ClaudeWriter, stamp
 from watchfloor.system import Processes
-
-
-@pytest.fixture
-def claude(home):
-    return ClaudeWriter(home)
 
 
 @pytest.fixture
@@ -25,11 +20,6 @@ def gemini_process(home, root):
     with subprocess.Popen([home / "gemini", "600"], cwd=root) as process:
         yield process
         process.kill()
-
-
-def only_card(console):
-    (card,) = console.scene().cards
-    return card
 
 
 def kill(process):

@@ -3,14 +3,8 @@ import threading
 import pytest
 from support import eventually
 
-from watchfloor.demo.transcripts import ClaudeWriter
 from watchfloor.live.subscriptions import Subscriptions
 from watchfloor.model.cards import Scene
-
-
-@pytest.fixture
-def claude(home):
-    return ClaudeWriter(home)
 
 
 @pytest.fixture
