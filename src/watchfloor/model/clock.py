@@ -8,6 +8,8 @@ from msgspec import Struct, to_builtins
 MINUTE = 60
 HOUR = 3600
 DAY = 86400
+ROUNDING_SECONDS = 1
+"""`iso` cuts a time to the second, so a card's times may be that much earlier than the true ones."""
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _SECOND = timedelta(seconds=1)
 # Two days short of the calendar's ends, the years 1 and 9999, so that every time can be shown in every zone.

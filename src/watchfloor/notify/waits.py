@@ -4,13 +4,11 @@ from typing import NamedTuple
 
 from watchfloor.config import Notify, as_list
 from watchfloor.model.cards import Card
-from watchfloor.model.clock import instant
+from watchfloor.model.clock import ROUNDING_SECONDS, instant
 from watchfloor.rules.cards.seen import wait_name
 
 _SETTLE_SECONDS = 0.5
 """An agent writes its registry and its transcript one after the other, and in between its card can show an old wait."""
-_ROUNDING_SECONDS = 1.0
-"""A card's times are cut to the second, so a wait may be that much younger than it looks."""
 
 
 class Wait(NamedTuple):
@@ -66,4 +64,4 @@ class Stopwatch:
         if card.attention == "suspended":
             return False
         began = instant(card.attention_since)
-        return began is not None and now - began >= self._settings.after + _ROUNDING_SECONDS
+        return began is not None and now - began >= self._settings.after + ROUNDING_SECONDS

@@ -1,12 +1,9 @@
 """A subagent's request for permission appears in its parent's terminal. One card asks, and it names the call."""
 
 from watchfloor.model.cards import Basis
-from watchfloor.model.clock import instant
+from watchfloor.model.clock import ROUNDING_SECONDS, instant
 from watchfloor.model.sessions import Pending
 from watchfloor.rules.cards.status import AgentStatus
-
-_ROUNDING_SECONDS = 1
-"""A card's times are cut to the second."""
 
 
 def ask_once(parent: AgentStatus, subagents: list[AgentStatus]) -> None:
@@ -37,7 +34,7 @@ def ask_once(parent: AgentStatus, subagents: list[AgentStatus]) -> None:
 
 def _likeliest_asker(candidates: list[AgentStatus], prompt_at: float) -> AgentStatus:
     """A prompt follows its call at once. An older call is running, and a later one waits its turn."""
-    in_time = [each for each in candidates if _asked_at(each) < prompt_at + _ROUNDING_SECONDS]
+    in_time = [each for each in candidates if _asked_at(each) < prompt_at + ROUNDING_SECONDS]
     if in_time:
         return max(in_time, key=_asked_at)
     return min(candidates, key=_asked_at)
