@@ -105,6 +105,12 @@ def test_it_goes_to_the_most_urgent_that_has_waited_longest(tmux, run, home):
     assert tmux.in_sight() == pane
 
 
+@pytest.mark.parametrize(("dialog", "reason"), [("input needed", "question"), ("dialog open", "probably question")])
+def test_a_reason_that_is_a_guess_says_so(run, home, sleeper, dialog, reason):
+    claude(home, "asking", sleeper.pid, waitingFor=dialog)
+    assert f": {reason}, for " in run("jump", "--print").stdout
+
+
 def test_a_key_binding_goes_round_all_that_need_the_user(tmux, jump, home):
     asking, asking_pid = tmux.open("new-session", "-s", "shop")
     finished, finished_pid = tmux.open("new-window", "-t", "desk:")

@@ -41,11 +41,13 @@ class Finder:
         return self._of_ended(self._history.resolve(prefix, None))
 
     def _of_card(self, card: Card) -> Whereabouts:
+        basis = card.basis.get("activity")
         found = Whereabouts(
             id=card.instance_id,
             name=card.display_name,
             attention=card.attention,
             attention_since=card.attention_since if card.attention else None,
+            inferred=basis is not None and basis.kind == "inferred",
             has_card=True,
             machine=card.machine,
             cwd=card.cwd,

@@ -13,6 +13,8 @@ class Whereabouts(Struct, kw_only=True):
     attention: Attention | None = None
     """Why it is in Needs you, or None if it is not."""
     attention_since: str | None = None
+    inferred: bool = False
+    """What it is doing, and so why it is in Needs you, is a guess."""
     has_card: bool
     machine: str | None = None
     """None for an agent of this machine."""

@@ -12,7 +12,6 @@ from watchfloor.model.errors import Unavailable, explain
 from watchfloor.model.values import one_line
 from watchfloor.model.whereabouts import Whereabouts
 from watchfloor.render.figures import duration
-from watchfloor.render.views.cards import basis_kind
 
 if TYPE_CHECKING:
     from watchfloor.cli.tmux import Pane
@@ -81,12 +80,8 @@ def _headline(console: "Console", agent: Whereabouts) -> str:
     since = instant(agent.attention_since)
     if not agent.attention or since is None:
         return name
-    scene = console.scene()
-    now = instant(scene.generated_at) or since
-    cards = [card for card in scene.cards if (card.instance_id, card.machine) == (agent.id, agent.machine)]
-    is_guess = any(basis_kind(card, "activity") == "inferred" for card in cards)
-    reason = f"probably {agent.attention}" if is_guess else agent.attention
-    return f"{name}: {reason}, for {duration(now - since)}"
+    reason = f"probably {agent.attention}" if agent.inferred else agent.attention
+    return f"{name}: {reason}, for {duration(console.clock.now - since)}"
 
 
 def _print_way(agent: Whereabouts, pane: "Pane | None", terminal: str | None) -> None:
