@@ -6,3 +6,10 @@ const ROOT = new URL("../..", import.meta.url);
 export function serverUrl(route) {
   return new URL(route, ROOT);
 }
+
+/** The text at an address. It throws unless the server answers with success. */
+export async function fetchText(address, options) {
+  const response = await fetch(address, options);
+  if (!response.ok) throw new Error(response.statusText);
+  return response.text();
+}

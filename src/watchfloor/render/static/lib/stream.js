@@ -1,7 +1,7 @@
 // The stream, which keeps a page's cards, regions and clock current, and the mark `#stream` that says if it does.
 import { find } from "./dom.js";
 import { showRegions } from "./regions.js";
-import { serverUrl } from "./server.js";
+import { fetchText, serverUrl } from "./server.js";
 import { setClock } from "./time.js";
 
 // The worker tells of a silent server after 15 seconds. A longer silence means that the worker itself is gone.
@@ -121,9 +121,8 @@ function poll(receive) {
 }
 
 async function fetchUpdate() {
-  const response = await fetch(serverUrl("part/update"), { signal: AbortSignal.timeout(MAX_SILENCE_MS) });
-  if (!response.ok) return { type: "lost" };
-  return { type: "cards", data: await response.text() };
+  const data = await fetchText(serverUrl("part/update"), { signal: AbortSignal.timeout(MAX_SILENCE_MS) });
+  return { type: "cards", data };
 }
 
 function forgetCardsBut(staying) {

@@ -1,14 +1,13 @@
 // Keeping a page that lists sessions current. Its parts that are marked `data-listing` are drawn again in place.
 import { findAll } from "../lib/dom.js";
 import { morph } from "../lib/morph.js";
+import { fetchText } from "../lib/server.js";
 import { onStandingChange } from "../lib/standing.js";
 import { followCards } from "../lib/stream.js";
 import { showTimes } from "../lib/time.js";
 
 async function redrawListings() {
-  const response = await fetch(location.href);
-  if (!response.ok) throw new Error(response.statusText);
-  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  const page = new DOMParser().parseFromString(await fetchText(location.href), "text/html");
   for (const shown of findAll("[data-listing]")) {
     const wanted = page.getElementById(shown.id);
     showTimes(wanted);

@@ -1,7 +1,7 @@
 // The latest day's digest, which stands in for the cards while nobody is live.
 import { find, make } from "../../lib/dom.js";
 import { morph } from "../../lib/morph.js";
-import { serverUrl } from "../../lib/server.js";
+import { fetchText, serverUrl } from "../../lib/server.js";
 import { onStandingChange } from "../../lib/standing.js";
 import { showTimes } from "../../lib/time.js";
 
@@ -19,9 +19,8 @@ export function showLatestDay(isShown) {
 
 async function redraw() {
   if (latest.hidden) return;
-  const response = await fetch(serverUrl("part/latest-day"));
-  if (!response.ok) throw new Error(response.statusText);
-  const drawn = make("div", { id: "latest-day", innerHTML: await response.text() });
+  const html = await fetchText(serverUrl("part/latest-day"));
+  const drawn = make("div", { id: "latest-day", innerHTML: html });
   showTimes(drawn);
   morph(find("#latest-day"), drawn);
 }
