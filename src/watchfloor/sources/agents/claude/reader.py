@@ -92,6 +92,17 @@ class TranscriptReader(Reader):
                 events = _system(record, at)
             case "attachment":
                 events = _attachment(record, at)
+            case _:
+                return self._beside_conversation(record, line, at)
+        if events:
+            if self._is_replay(record, at):
+                return []
+            self.reply_may_be_last = events[-1].kind == "reply" and events[-1].final is None
+        return self._attribute(record, events)
+
+    def _beside_conversation(self, record: Line, line: bytes, at: float | None) -> list[Event]:
+        """The events of a line that Claude Code writes for its own use."""
+        match record.type:
             case "queue-operation":
                 return self._queue_change(record)
             case "cost-state":
@@ -109,11 +120,6 @@ class TranscriptReader(Reader):
                 return []
             case _:
                 return [Event("unknown", at, record.type)]
-        if events:
-            if self._is_replay(record, at):
-                return []
-            self.reply_may_be_last = events[-1].kind == "reply" and events[-1].final is None
-        return self._attribute(record, events)
 
     def _is_replay(self, record: Line, at: float | None) -> bool:
         return self.seen.is_replay(record.uuid, at) if record.uuid else False
