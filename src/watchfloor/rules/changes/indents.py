@@ -125,6 +125,13 @@ def hides_a_change(revision: Revision) -> bool:
 
 def lost_margin(revision: Revision, known: Sequence[str | None]) -> str | None:
     """What was taken off each line of dedented hunks, or None if nothing tells. `known` are the file's lines."""
+    margin = _margin_by_known_lines(revision, known)
+    if margin is None:
+        return _margin_by_written_text(revision)
+    return margin
+
+
+def _margin_by_known_lines(revision: Revision, known: Sequence[str | None]) -> str | None:
     for hunk in revision.hunks:
         for index, shown in enumerate(hunk.old(), hunk.start):
             true = known[index] if index < len(known) else None
@@ -132,7 +139,11 @@ def lost_margin(revision: Revision, known: Sequence[str | None]) -> str | None:
                 true = shown  # A file's first line is not indented.
             if true is not None and (margin := _margin(true, shown)) is not None:
                 return margin
+    return None
 
+
+def _margin_by_written_text(revision: Revision) -> str | None:
+    """The call has the new text with its true indentation."""
     new_lines = [line for hunk in revision.hunks for line in hunk.new()]
     texts = [each.new for each in revision.replacements]
     # The first line of a text may start in the middle of the file's line, and so is asked last.
