@@ -89,18 +89,25 @@ def best_points(branches: Sequence[BranchDigest], most: int, said: Collection[st
     titles = [title for title in titles if not all(map(_only_passed_through, title.topics))]
     commits = [commit for branch in branches for commit in distinct_commits(branch)]
     subjects = [Point(commit.subject or "", commit=commit) for commit in commits]
+    if telling := _telling_points(titles, subjects):
+        return _without_repeats(telling, most)
+    return _without_repeats(_lesser_points(titles, subjects), max(1, most - 1))
+
+
+def _telling_points(titles: list[Point], subjects: list[Point]) -> list[Point]:
     # "Review all open pull requests" does not describe each of the five branches that its session touched.
     headings = [title for title in titles if any(topic.focused for topic in title.topics) and _is_heading(title.text)]
     deeds = [subject for subject in subjects if _is_deed(subject.text)]
     deeds.sort(key=lambda deed: not _FEATURE.match(deed.text))
     # The main session names the aim, and the commits say what came of it, new features first.
-    telling = [*headings[:1], *deeds, *headings[1:]]
-    if telling:
-        return _without_repeats(telling, most)
+    return [*headings[:1], *deeds, *headings[1:]]
+
+
+def _lesser_points(titles: list[Point], subjects: list[Point]) -> list[Point]:
     prompts = [title for title in titles if not _is_bare_command(title.text)]
     others = [*subjects, *sorted(prompts, key=lambda title: not _is_heading(title.text))]
     wordy = [point for point in others if len(_words(point.text)) >= _FEWEST_WORDS]
-    return _without_repeats(wordy or others or titles[:1], max(1, most - 1))
+    return wordy or others or titles[:1]
 
 
 def all_points(branch: BranchDigest) -> list[str]:
