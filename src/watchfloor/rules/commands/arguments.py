@@ -90,7 +90,18 @@ def _wrapped_command(words: list[str]) -> list[str] | None:
     if name == "python" and "-m" in arguments[:_PYTHON_OPTION_WORDS]:
         return arguments[arguments.index("-m") + 1 :]
 
-    rest = after_options(arguments)
+    if (launched := _launched_command(name, after_options(arguments))) is not None:
+        return launched
+    if name == "rtk":  # It needs no subcommand: `rtk cargo test`.
+        return arguments[1:] if arguments[:1] in (["test"], ["err"], ["summary"]) else arguments
+    # A runner may be a script that is handed to its interpreter: `python manage.py test`, `php artisan test`.
+    if name in ("python", "php") and arguments and program_name(arguments[0]) in RUNNER_PROGRAMS:
+        return arguments
+    return None
+
+
+def _launched_command(name: str, rest: list[str]) -> list[str] | None:
+    """The command that a subcommand such as `uv run` starts. `rest` follows the program's own options."""
     if rest and name in _LAUNCHERS.get(rest[0], ()):
         if name == "mise" and "--" in rest:  # The tools to load come first: `mise exec node@22 -- npm test`.
             return rest[rest.index("--") + 1 :]
@@ -103,10 +114,4 @@ def _wrapped_command(words: list[str]) -> list[str] | None:
             return command
         case "go", ["run", package, *command] if "@" in package:  # `go run example.com/cmd/staticcheck@latest`
             return [package, *command]
-
-    if name == "rtk":  # It needs no subcommand: `rtk cargo test`.
-        return arguments[1:] if arguments[:1] in (["test"], ["err"], ["summary"]) else arguments
-    # A runner may be a script that is handed to its interpreter: `python manage.py test`, `php artisan test`.
-    if name in ("python", "php") and arguments and program_name(arguments[0]) in RUNNER_PROGRAMS:
-        return arguments
     return None

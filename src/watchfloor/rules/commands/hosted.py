@@ -173,11 +173,15 @@ def _merge(found: list[Found], hosted: Found, host: Step) -> None:
         return
     if hosted.outcome == "unknown" and not hosted.runner and same_kind:
         return
-    # A build that stops at the compiler's errors has failed.
-    if hosted.kind == "types" and hosted.outcome == "failed" and hosted.detail != DID_NOT_RUN:
-        for build in of_host:
-            if build.kind == "build" and build.outcome == "unknown":
-                build.outcome = "failed"
-                build.detail = hosted.detail
-                return
+    if build := _build_stopped_by(hosted, of_host):
+        build.outcome = "failed"
+        build.detail = hosted.detail
+        return
     found.append(hosted)
+
+
+def _build_stopped_by(hosted: Found, of_host: list[Found]) -> Found | None:
+    """A build that stops at the compiler's errors has failed."""
+    if hosted.kind != "types" or hosted.outcome != "failed" or hosted.detail == DID_NOT_RUN:
+        return None
+    return next((check for check in of_host if check.kind == "build" and check.outcome == "unknown"), None)

@@ -189,16 +189,9 @@ def _blame(run: Ended, found: list[Found], steps: list[int], detail: str) -> Non
     """One of these steps has failed. A check is blamed only where nothing else can be meant."""
     if any(_explained(step, found) for step in steps) or not complaining_steps(run.line, run.output).isdisjoint(steps):
         return
-    suspects = _suspects(run, found, steps)
-    checks = [check for check in found if check.step in suspects and not check.announced]
-    if not checks or lacks_program(checks[0].output):
+    culprit = _only_culprit(run, found, steps)
+    if culprit is None:
         return
-    if checks[0].kind == "commit" and checks[0].step == suspects[0] and _would_have_shown_commit(run, checks[0]):
-        del checks[1:], suspects[1:]
-    # There is no culprit in `go build && go vet`, or in `make lint build`.
-    if len(suspects) != 1 or len(checks) != 1:
-        return
-    (culprit,) = checks
     if culprit.kind not in CHECKS and culprit.outcome == "passed":
         return  # Git's own line is proof.
     if culprit.kind == "tests" and culprit.outcome == "passed" and _TOO_LITTLE_COVERAGE.search(culprit.output):
@@ -206,6 +199,20 @@ def _blame(run: Ended, found: list[Found], steps: list[int], detail: str) -> Non
     refused = culprit.outcome == "unknown" and culprit.kind in CHECKS and _was_refused(run, culprit)
     culprit.outcome = "failed"
     culprit.detail = DID_NOT_RUN if refused else detail
+
+
+def _only_culprit(run: Ended, found: list[Found], steps: list[int]) -> Found | None:
+    suspects = _suspects(run, found, steps)
+    checks = [check for check in found if check.step in suspects and not check.announced]
+    if not checks or lacks_program(checks[0].output):
+        return None
+    first = checks[0]
+    if first.kind == "commit" and first.step == suspects[0] and _would_have_shown_commit(run, first):
+        return first
+    # There is no culprit in `go build && go vet`, or in `make lint build`.
+    if len(suspects) != 1 or len(checks) != 1:
+        return None
+    return first
 
 
 def _doubt_passes_in_cut_output(run: Ended, found: list[Found], steps: list[int]) -> None:
@@ -250,14 +257,20 @@ def _read_task_endings(run: Ended, found: list[Found]) -> None:
         others = [other for other in piece.company if run.exit != 0 or not _succeeded_before(other, step, run.line)]
         if piece.disputed or any(other.program.role in ("task", "unknown") for other in others):
             continue
-        if says_task_failed(piece.text):
-            if not check.announced and len(step.program.kinds) == 1 and not lacks_program(piece.text):
-                check.outcome = "failed"
-                check.detail = ""
-        elif check.outcome == "unknown" and not (run.exit and step.part.decisive):
-            _note_good_ending(run, check, piece.text, alone=not others)
-            if check.outcome == "unknown" and check.kind == "tests" and not check.announced and not others:
-                _note_failed_test(check, piece.text)
+        _read_task_ending(run, check, piece.text, alone=not others)
+
+
+def _read_task_ending(run: Ended, check: Found, text: str, alone: bool) -> None:
+    """`text` ends with the task's own output. `alone` says that no other step has printed into it."""
+    step = run.line.steps[check.step]
+    if says_task_failed(text):
+        if not check.announced and len(step.program.kinds) == 1 and not lacks_program(text):
+            check.outcome = "failed"
+            check.detail = ""
+    elif check.outcome == "unknown" and not (run.exit and step.part.decisive):
+        _note_good_ending(run, check, text, alone)
+        if check.outcome == "unknown" and check.kind == "tests" and not check.announced and alone:
+            _note_failed_test(check, text)
 
 
 def _succeeded_before(other: Step, step: Step, line: Plan) -> bool:

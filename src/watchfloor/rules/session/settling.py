@@ -44,13 +44,9 @@ def _replaces(new: Check, old: Check) -> bool:
 
 def _left_to_mend(old: Check, failure: Failure, passed: Check) -> Check | None:
     """Agents seldom repeat a slow run whole. They repeat what failed in it, and each pass strikes what it ran."""
-    if _has_as_many_tests(passed, old):
-        return None
     mine = Scope(passed.scope)
     theirs = Scope(old.scope)
-    if mine.reruns_failures() and not (mine.places or mine.names):
-        return None
-    if len(failure.tests) == 1 and failure.complete and any(map(mine.has_line_in, failure.places)):
+    if _has_as_many_tests(passed, old) or _picks_all_that_failed(mine, failure):
         return None
     if not mine.options_on(failure.places) <= theirs.options:
         return old
@@ -62,11 +58,23 @@ def _left_to_mend(old: Check, failure: Failure, passed: Check) -> Check | None:
     if _names_every_test(old, failure) and any(map(mine.picks_by_name, failure.tests)):
         tests = tuple(name for name in failure.tests if not mine.picks_by_name(name))
         return replace(old, failure=replace(failure, tests=tests)) if tests else None
-    # The output does not say which of several suites failed, so it was probably the one that is repeated.
-    repeats_a_suite = bool(mine.places) and not mine.names and any(map(mine.has_place, theirs.places))
-    if repeats_a_suite and not (failure.tests or failure.places):
+    if _probably_repeats_failed_suite(mine, theirs, failure):
         return None
     return old
+
+
+def _picks_all_that_failed(mine: Scope, failure: Failure) -> bool:
+    """By an option such as `pytest --lf`, or by the line of the only test that failed."""
+    if mine.reruns_failures() and not (mine.places or mine.names):
+        return True
+    return len(failure.tests) == 1 and failure.complete and any(map(mine.has_line_in, failure.places))
+
+
+def _probably_repeats_failed_suite(mine: Scope, theirs: Scope, failure: Failure) -> bool:
+    """If the output does not say which of several suites failed, it was probably the one that is repeated."""
+    if failure.tests or failure.places:
+        return False
+    return bool(mine.places) and not mine.names and any(map(mine.has_place, theirs.places))
 
 
 def _has_as_many_tests(passed: Check, old: Check) -> bool:
