@@ -11,7 +11,7 @@ import msgspec
 from watchfloor import Console
 from watchfloor.demo.ledgers import HarneryWriter
 from watchfloor.demo.transcripts import stamp
-from watchfloor.system import Process, Processes
+from watchfloor.system.processes import Process, Processes
 
 PROJECT = Path(__file__).resolve().parent.parent
 SHARED = PROJECT.parent / "shared"

@@ -9,13 +9,13 @@ from pathlib import PurePath
 import pytest
 from support import eventually
 
-from watchfloor import system
-from watchfloor.system import Process, Processes
+from watchfloor.system import files, shell
+from watchfloor.system.processes import Process, Processes
 
 
 def printed_by(code):
     """Limits and priority cannot be taken back, so they are changed in a process of their own."""
-    script = f"import os, resource\nfrom watchfloor import system\n{code}"
+    script = f"import os, resource\nfrom watchfloor.system import files, programs\n{code}"
     return subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.strip()
 
 
@@ -53,7 +53,7 @@ def test_a_launcher_and_the_process_that_it_starts_count_once(tmp_path, stack):
 
 
 def test_a_listing_is_reused_until_it_is_forgotten(tmp_path, stack, monkeypatch):
-    monkeypatch.setattr(system, "_LISTING_LASTS_SECONDS", 600)
+    monkeypatch.setattr("watchfloor.system.processes._LISTING_LASTS_SECONDS", 600)
     program = shutil.copy(shutil.which("cat"), tmp_path / f"agent{os.getpid()}")
     processes = Processes()
     assert processes.named(program.name) == []
@@ -67,7 +67,7 @@ def test_a_listing_is_reused_until_it_is_forgotten(tmp_path, stack, monkeypatch)
 def test_the_limit_on_open_files_is_only_raised_and_only_up_to_the_ceiling(wanted, allowed):
     code = (
         "resource.setrlimit(resource.RLIMIT_NOFILE, (256, 512))\n"
-        f"system.allow_open_files({wanted})\n"
+        f"files.allow_open_files({wanted})\n"
         "print(resource.getrlimit(resource.RLIMIT_NOFILE))"
     )
     assert printed_by(code) == f"({allowed}, 512)"
@@ -75,13 +75,13 @@ def test_the_limit_on_open_files_is_only_raised_and_only_up_to_the_ceiling(wante
 
 def test_a_worker_can_give_way_to_other_processes():
     lowest = 19
-    assert int(printed_by("system.lower_priority(); print(os.nice(0))")) == min(os.nice(0) + 5, lowest)
+    assert int(printed_by("programs.lower_priority(); print(os.nice(0))")) == min(os.nice(0) + 5, lowest)
 
 
 def test_a_shell_takes_a_commands_words_and_folder_as_they_are(tmp_path):
     folder = tmp_path / "it's $HOME"
     folder.mkdir()
-    line = system.shell_command(["sh", "-c", 'pwd; echo "$0"', "a; b"], str(folder))
+    line = shell.shell_command(["sh", "-c", 'pwd; echo "$0"', "a; b"], str(folder))
     done = subprocess.run(line, shell=True, capture_output=True, text=True)
     assert done.stdout.splitlines() == [str(folder), "a; b"]
 
@@ -93,7 +93,7 @@ def test_a_file_is_opened_within_its_root_and_never_through_a_link(root, monkeyp
     (root / "real").mkdir()
     (root / "real" / "a.log").write_text("ours")
     (root / "link").symlink_to("real")
-    with open(system.open_within(str(root), PurePath(root, "real", "a.log"))) as file:
+    with open(files.open_within(str(root), PurePath(root, "real", "a.log"))) as file:
         assert file.read() == "ours"
     with pytest.raises(OSError):
-        system.open_within(str(root), PurePath(root, "link", "a.log"))
+        files.open_within(str(root), PurePath(root, "link", "a.log"))

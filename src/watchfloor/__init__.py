@@ -32,7 +32,7 @@ if TYPE_CHECKING:
         running_process,
         version_at_least,
     )
-    from watchfloor.system import RunningProcess
+    from watchfloor.system.processes import RunningProcess
     from watchfloor.testing import check_source
     from watchfloor.web.app import create_app
 
@@ -109,7 +109,7 @@ _NAMES_IN_MODULE = {
         "running_process",
         "version_at_least",
     ),
-    "system": ("RunningProcess",),
+    "system.processes": ("RunningProcess",),
     "testing": ("check_source",),
     "web.app": ("create_app",),
 }

@@ -41,7 +41,7 @@ from watchfloor.sources.base import Places, Source
 from watchfloor.sources.hooks import Hooks
 from watchfloor.sources.io import archive
 from watchfloor.sources.io.log import read_log
-from watchfloor.system import Processes
+from watchfloor.system.processes import Processes
 from watchfloor.team.machines import Machines, NoMachines
 from watchfloor.updater import Updater
 

@@ -11,7 +11,7 @@ from writers import GeminiWriter
 
 from watchfloor.demo.transcripts import ClaudeWriter, CodexWriter
 from watchfloor.render.figures import activity
-from watchfloor.system import Processes
+from watchfloor.system.processes import Processes
 
 
 @pytest.mark.field_report(9)

@@ -11,7 +11,7 @@ from support import one_turn, only_card, row_of
 from writers import GeminiWriter
 
 from watchfloor.demo.transcripts import ClaudeWriter, stamp
-from watchfloor.system import Processes
+from watchfloor.system.processes import Processes
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from support import WATCHFLOOR, Served, eventually, one_turn
 from watchfloor import BadInput, load_config
 from watchfloor.demo.transcripts import ClaudeWriter
 from watchfloor.model.clock import iso
-from watchfloor.system import Processes
+from watchfloor.system.processes import Processes
 
 TOKEN = "q7Vd2LmX9rTb4KwZ8nHc3YsE"
 # One child stays in the program's group, and `setsid` takes the other out of it.

@@ -30,7 +30,7 @@ from watchfloor import (
     processes_named,
     running_process,
 )
-from watchfloor.system import Processes
+from watchfloor.system.processes import Processes
 
 
 class ToyReader(Reader):

@@ -1,6 +1,6 @@
 """`watchfloor hook`, apart from the other commands because an agent waits for it: it must be quick and never fail.
 
-That is why it reads its options without click, and does not use `system.py`, which imports msgspec.
+That is why it reads its options without click, and does not use `system/processes.py`, which imports msgspec.
 """
 
 import os

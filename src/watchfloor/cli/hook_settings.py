@@ -11,7 +11,7 @@ from watchfloor.cli.places import cache_folder, user_config
 from watchfloor.hook import HookDialect
 from watchfloor.model.errors import BadInput, explain
 from watchfloor.sources import dialects
-from watchfloor.system import never_failing, shell_command
+from watchfloor.system.shell import never_failing, shell_command
 
 
 @click.command()

@@ -9,7 +9,7 @@ import click
 from watchfloor.cli.options import option
 from watchfloor.cli.places import cache_folder, user_config
 from watchfloor.sources.agents.claude.statusline import SETTINGS_FILE, settings
-from watchfloor.system import shell_command
+from watchfloor.system.shell import shell_command
 
 
 @click.command()

@@ -12,7 +12,7 @@ import psutil
 from msgspec import Struct
 
 from watchfloor.model.errors import Unavailable, explain
-from watchfloor.system import shell_command
+from watchfloor.system.shell import shell_command
 
 _PATIENCE_SECONDS = 5
 _PANE_FORMAT = "#{pane_id} #{pane_pid} #{pane_dead} #{pane_tty} #{session_name}:#{window_index}.#{pane_index}"

@@ -5,7 +5,7 @@ import os
 from watchfloor.demo import shop
 from watchfloor.demo.stage import Script, Stage
 from watchfloor.demo.transcripts import ClaudeWriter
-from watchfloor.system import Process, Processes
+from watchfloor.system.processes import Process, Processes
 
 # No system gives out these ids: Linux's end at 2**22, and Windows' are multiples of four.
 _DEAD_PID = 5_000_001

@@ -18,7 +18,7 @@ from watchfloor.rules.session.ledger_fold import OutOfOrder
 from watchfloor.rules.session.rows import Rows
 from watchfloor.sources.base import Batch, Feed, Look, Source
 from watchfloor.sources.hooks import Hooks
-from watchfloor.system import Processes
+from watchfloor.system.processes import Processes
 
 
 class FreshRead:

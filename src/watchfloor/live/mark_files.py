@@ -18,7 +18,7 @@ from watchfloor.model.cards import Card
 from watchfloor.model.clock import DAY
 from watchfloor.model.errors import Unavailable, explain
 from watchfloor.model.seen import Mark
-from watchfloor.system import open_without_waiting
+from watchfloor.system.files import open_without_waiting
 
 FORMAT = 1
 _FOLDER = "seen"

@@ -19,7 +19,7 @@ from watchfloor.model.sessions import Summary
 from watchfloor.sources.base import Batch, Feed, Look
 from watchfloor.sources.hooks import Hooks
 from watchfloor.sources.io.work_folders import project_of_worktree
-from watchfloor.system import Processes
+from watchfloor.system.processes import Processes
 
 _RECENT = DAY
 """Seconds. Without a heartbeat, no card outlasts its last record by more."""

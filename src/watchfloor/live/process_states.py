@@ -1,7 +1,7 @@
 """What the system says of the processes that heartbeats name, whichever source they come from."""
 
 from watchfloor.model.cards import Heartbeat
-from watchfloor.system import Processes
+from watchfloor.system.processes import Processes
 
 
 class ProcessStates:

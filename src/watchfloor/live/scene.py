@@ -17,7 +17,7 @@ from watchfloor.rules.cards.arrangement import arrange
 from watchfloor.rules.cards.shared_files import note_shared_files
 from watchfloor.rules.cards.status import AgentStatus
 from watchfloor.sources.hooks import Hooks
-from watchfloor.system import Processes
+from watchfloor.system.processes import Processes
 
 Elsewhere = Callable[[], tuple[list[Card], list[str]]]
 """Gives the cards of the team's other machines, and warnings about them. It must not wait for the network."""

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import IO, NamedTuple
 
-from watchfloor.system import end_process_tree, start_apart
+from watchfloor.system.programs import end_process_tree, start_apart
 
 _KEPT_BYTES = 16_384
 _POLL_SECONDS = 0.05

@@ -10,7 +10,7 @@ from watchfloor.model.cards import Heartbeat
 from watchfloor.model.events import Event, Facts, Fault
 from watchfloor.model.revisions import Revision
 from watchfloor.model.sessions import Summary
-from watchfloor.system import Processes
+from watchfloor.system.processes import Processes
 
 NO_RECORD = -1
 """The locator of facts that are given anew with every batch, and have no record to be found again."""

@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from watchfloor.model.cards import Heartbeat
 from watchfloor.model.sessions import Summary
-from watchfloor.system import Process, Processes, RunningProcess
+from watchfloor.system.processes import Process, Processes, RunningProcess
 
 _REMEMBERED_SESSIONS = 1000
 # A session's last lines may be written between the last look that saw its process and that process's end.

@@ -16,7 +16,7 @@ from watchfloor.cli.places import cache_folder, config_folder, user_config
 from watchfloor.config import FILE_NAME, LONGEST_NOTIFY_AFTER, Notify
 from watchfloor.model.cards import Attention
 from watchfloor.model.errors import BadInput
-from watchfloor.system import split_command
+from watchfloor.system.shell import split_command
 
 _REASONS = get_args(Attention)
 _SHELL_OPERATOR = re.compile(r"\|\|?|&&?|;|<|\d?>[>&]?\S*")

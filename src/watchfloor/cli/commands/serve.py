@@ -17,7 +17,7 @@ from watchfloor.cli.output import warn
 from watchfloor.cli.places import user_config, with_console
 from watchfloor.config import Notify
 from watchfloor.model.errors import BadInput, explain
-from watchfloor.system import allow_open_files
+from watchfloor.system.files import allow_open_files
 
 if TYPE_CHECKING:
     from starlette.types import ASGIApp

@@ -15,7 +15,8 @@ from watchfloor.cli.output import warn
 from watchfloor.cli.places import config_folder, nearest_root, user_config
 from watchfloor.config import FILE_NAME, Config
 from watchfloor.model.errors import BadInput
-from watchfloor.system import SERVICE_MANAGER, join_command
+from watchfloor.system.programs import SERVICE_MANAGER
+from watchfloor.system.shell import join_command
 
 if TYPE_CHECKING:
     from watchfloor.autostart.job import Job, Printout

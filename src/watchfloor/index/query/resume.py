@@ -4,7 +4,7 @@ from watchfloor.index.store.blobs import decode_summary
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.model.sessions import Summary
 from watchfloor.sources.base import Source
-from watchfloor.system import shell_command
+from watchfloor.system.shell import shell_command
 
 
 def stored_session(catalog: Catalog, rid: int) -> tuple[Source, Summary]:

@@ -18,7 +18,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from watchfloor.index.store.database import Database
-from watchfloor.system import lower_priority
+from watchfloor.system.programs import lower_priority
 
 Progress = Callable[[], None]
 """Called after each step of long work, as a sign that it is not hung. It may raise to end the work."""

@@ -8,7 +8,7 @@ import msgspec
 from watchfloor.model.answers import Status
 from watchfloor.model.cards import Scene
 from watchfloor.render.figures import utc_minute
-from watchfloor.system import join_command
+from watchfloor.system.shell import join_command
 
 
 def demo_command() -> str:

@@ -21,7 +21,7 @@ from watchfloor.model.errors import TooLarge
 from watchfloor.model.events import Event, Fault
 from watchfloor.sources.base import Batch
 from watchfloor.sources.io.repair import whole_records
-from watchfloor.system import open_without_waiting
+from watchfloor.system.files import open_without_waiting
 
 if sys.version_info >= (3, 14):
     from compression import zstd as zstd

@@ -5,7 +5,7 @@ import stat
 from pathlib import Path, PurePath
 
 from watchfloor.model.answers import Log
-from watchfloor.system import normal_path, open_within
+from watchfloor.system.files import normal_path, open_within
 
 MAX_BYTES = 1 << 20
 MAX_LINES = 200

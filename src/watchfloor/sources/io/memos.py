@@ -1,6 +1,6 @@
 """Small JSON files in the cache folder, by which the status line and a running console tell each other things.
 
-The status line must start fast, so this imports neither msgspec nor `system.py`.
+The status line must start fast, so this imports neither msgspec nor `system/processes.py`.
 """
 
 import json

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from watchfloor.model.cards import Basis, Heartbeat
 from watchfloor.sources.agents.codex.threads import HeldThread
-from watchfloor.system import RunningProcess
+from watchfloor.system.processes import RunningProcess
 
 _STARTS_WITHIN_SECONDS = 3
 """A command that needs no approval has its process by then, also on a busy machine."""

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from watchfloor.sources.agents.codex.threads import HeldThread
-from watchfloor.system import RunningProcess
+from watchfloor.system.processes import RunningProcess
 
 _RECORD_LAG_SECONDS = 0.25
 """A call's line gets its time as it is written, and its command may have started by then."""

@@ -11,7 +11,7 @@ from itertools import pairwise
 from msgspec import Struct
 
 from watchfloor.sources.agents.codex.threads import HeldThread
-from watchfloor.system import RunningProcess
+from watchfloor.system.processes import RunningProcess
 
 _HELPER_STARTS = ("codex-code-mode", "codex-linux-san", "codex-command", "codex-execve")
 _COMMANDS_WITHOUT_A_SCREEN = frozenset({"app-server", "exec", "exec-server", "login", "mcp-server", "sandbox"})

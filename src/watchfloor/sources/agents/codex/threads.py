@@ -6,7 +6,7 @@ from pathlib import PurePath
 from msgspec import Struct
 
 from watchfloor.model.sessions import Summary
-from watchfloor.system import RunningProcess
+from watchfloor.system.processes import RunningProcess
 
 PROGRAM = "codex"
 """How the names of Codex's processes begin. A downloaded release is called `codex-x86_64-unknown-linux-musl`."""

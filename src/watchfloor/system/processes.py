@@ -1,25 +1,21 @@
-"""All that differs between operating systems: processes, locks, opening files, paths, limits and shell quoting.
+"""Looking at this machine's processes, and at the files that they hold open or locked.
 
 psutil takes long to import, so it is imported only where it is used.
 """
 
 import os
-import shlex
-import signal
 import sys
 import time
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 if TYPE_CHECKING:
-    import subprocess
-
     import psutil
 
 # The system derives a process's start time from the boot time, so two readings of it can differ.
@@ -33,15 +29,6 @@ _STAT_STATE = 0
 _STAT_TERMINAL = 4
 _STAT_START_TICKS = 19
 _STAT_BYTES = 4096
-
-_BACKGROUND_NICENESS = 5
-
-SERVICE_MANAGER = {"darwin": "launchd", "win32": "windows"}.get(sys.platform, "systemd")
-"""What starts a user's programs at login."""
-
-# Without O_NONBLOCK, opening a FIFO waits for a writer. Without O_BINARY, Windows changes line ends.
-_READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
-_NO_LINK_FLAGS = _READ_FLAGS | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NOCTTY", 0)
 
 
 class Process(Struct, frozen=True):
@@ -347,130 +334,3 @@ def _locked_inodes() -> dict[str, int]:
             # Those that wait for a lock are listed after its holder.
             holders.setdefault(inode, int(pid))
     return holders
-
-
-def open_without_waiting(path: str | os.PathLike[str]) -> int:
-    """A descriptor for reading bytes. It returns at once even if `path` is a FIFO."""
-    return os.open(path, _READ_FLAGS)
-
-
-def open_within(root: str, real_path: PurePath) -> int:
-    """A descriptor for reading `real_path`, which was found to lie below `root` with no link on the way.
-
-    If a link has been put on the way since then, it raises OSError and does not follow it.
-    """
-    if os.open not in os.supports_dir_fd:
-        return _open_and_compare(real_path)
-    descriptor = os.open(root, _NO_LINK_FLAGS)
-    for name in real_path.relative_to(root).parts:
-        try:
-            inner = os.open(name, _NO_LINK_FLAGS, dir_fd=descriptor)
-        finally:
-            os.close(descriptor)
-        descriptor = inner
-    return descriptor
-
-
-def _open_and_compare(real_path: PurePath) -> int:
-    """Windows cannot open a path one step at a time, so there the check is repeated once the file is open."""
-    descriptor = os.open(real_path, _NO_LINK_FLAGS)
-    has_no_link = PurePath(os.path.realpath(real_path)) == real_path
-    if has_no_link and os.path.samestat(os.fstat(descriptor), os.lstat(real_path)):
-        return descriptor
-    os.close(descriptor)
-    raise OSError("replaced while it was being opened")
-
-
-def normal_path(path: str) -> str:
-    """`path` without `.`, `..` and doubled separators. Links are not looked at."""
-    normal = os.path.normpath(path)
-    # POSIX lets exactly two leading slashes have a meaning of their own, so normpath keeps them.
-    if normal.startswith("//"):
-        return normal[1:]
-    return normal
-
-
-def allow_open_files(wanted: int) -> None:
-    """Raise this process's limit on open files to `wanted`, or as near as the system allows.
-
-    Shells allow as few as 256. Windows has no such limit.
-    """
-    with suppress(ImportError, OSError, ValueError):
-        import resource
-
-        allowed, ceiling = resource.getrlimit(resource.RLIMIT_NOFILE)
-        if allowed == resource.RLIM_INFINITY or allowed >= wanted:
-            return
-        if ceiling != resource.RLIM_INFINITY:
-            wanted = min(wanted, ceiling)
-        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, ceiling))
-
-
-def lower_priority() -> None:
-    """Let other processes have the processor before this one. On Windows it does nothing."""
-    if sys.platform != "win32":
-        os.nice(_BACKGROUND_NICENESS)
-
-
-def start_apart(words: Sequence[str]) -> "subprocess.Popen[bytes]":
-    """Start a program with no terminal or window, so that `end_process_tree` can end it with all that it starts.
-
-    Its standard input and error are pipes, and its output is dropped.
-    """
-    import subprocess
-
-    return subprocess.Popen(
-        words,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.PIPE,
-        start_new_session=True,
-        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-    )
-
-
-def end_process_tree(process: "subprocess.Popen[bytes]") -> None:
-    """Kill a program from `start_apart`, and what it has started. On Windows, that of an ended program is not found."""
-    import psutil
-
-    descendants = []
-    # The id of one that has been waited for may be another's by now.
-    if process.poll() is None:
-        with suppress(psutil.Error):
-            descendants = psutil.Process(process.pid).children(recursive=True)
-    # The group holds those whose parent has gone. The descendants include those that left it, as `timeout` does.
-    if sys.platform != "win32":
-        with suppress(OSError):
-            os.killpg(process.pid, signal.SIGKILL)
-    for descendant in descendants:
-        with suppress(psutil.Error):
-            descendant.kill()
-    process.kill()
-    process.wait()
-
-
-def split_command(command: str) -> list[str]:
-    """The words of a command line, with nothing expanded. Raises ValueError for an open quote."""
-    if sys.platform == "win32":  # There a backslash is part of a path.
-        return [word.strip('"') for word in shlex.split(command, posix=False)]
-    return shlex.split(command)
-
-
-def join_command(words: Sequence[str]) -> str:
-    """The line that `split_command` makes these words of."""
-    if sys.platform == "win32":
-        return " ".join(f'"{word}"' for word in words)
-    return shlex.join(words)
-
-
-def shell_command(words: Sequence[str], folder: str | None = None) -> str:
-    """A line for a POSIX shell that runs `words`, in `folder` if one is given."""
-    command = shlex.join(words)
-    if not folder:
-        return command
-    return f"cd -- {shlex.quote(folder)} && {command}"
-
-
-def never_failing(command: str) -> str:
-    """A line for a POSIX shell that runs `command`, prints nothing and exits 0, even if the program is gone."""
-    return f"{command} >/dev/null 2>&1 || exit 0"
