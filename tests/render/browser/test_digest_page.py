@@ -96,3 +96,14 @@ def test_a_phone_keeps_a_sessions_lines_apart_from_its_commits(serve, open_page,
     page = open_page(serve().ready().url + "sessions", viewport={"width": 390, "height": 800})
     files, commits = (page.locator(f".produced .{name}").bounding_box() for name in ("files", "sub"))
     assert commits["x"] - (files["x"] + files["width"]) >= 8
+
+
+def test_many_pull_requests_leave_room_for_titles_on_half_a_screen(serve, open_page, home):
+    agent = ClaudeWriter(home, clock=ticking())
+    one_turn(agent)
+    ship(agent)
+    for number in range(4):
+        agent.run("gh pr create --fill", f"{PULL_REQUEST}34{number}")
+    page = open_page(serve().ready().url + "sessions", viewport={"width": 900, "height": 800})
+    title, produced = (page.locator(f"td.{name}").bounding_box() for name in ("grow", "produced"))
+    assert title["width"] > 1.5 * produced["width"]
