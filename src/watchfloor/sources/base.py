@@ -28,7 +28,7 @@ class Places(Struct, frozen=True):
     archive: Path | None = None
     """The folder with watchfloor's copies of records. It need not exist."""
     folders: Mapping[str, tuple[Path, ...]] = {}
-    """By kind of source, the further folders that the user named. Each gets a `FileSource` without `locate`'s help."""
+    """By kind of source, the further folders that the user named. `Source.in_folder` is called for each."""
 
 
 class Feed(Struct, frozen=True):
@@ -125,6 +125,10 @@ class Source:
     """When the user takes turns back, the agent may undo their edits too."""
     retention_days: ClassVar[int | None] = None
     """The age at which the agent deletes its records. Only a `FileSource` that sets it is archived."""
+    takes_folders: ClassVar[bool] = False
+    """The user can name further folders for it in the config, and `in_folder` gives their sources."""
+    variables: ClassVar[tuple[str, ...]] = ()
+    """The environment variables that `locate` goes by. `watchfloor service` passes them on."""
     package: str | None = None
     """The distribution that supplied it, if that is not watchfloor. It is set when the source is located."""
     _package_version: str = ""
@@ -136,6 +140,11 @@ class Source:
     @classmethod
     def locate(cls, places: Places) -> "list[Source]":
         """The instances to read, whether their records exist yet or not. It is called once, at the start."""
+        raise NotImplementedError
+
+    @classmethod
+    def in_folder(cls, folder: Path, places: Places) -> "list[Source]":
+        """The instances that read a folder which the user named. It is called only with `takes_folders`."""
         raise NotImplementedError
 
     def present(self) -> bool:

@@ -6,25 +6,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from watchfloor.model.errors import BadInput
-from watchfloor.sources.agents.claude.source import ClaudeCode
-from watchfloor.sources.agents.codex.source import Codex
-from watchfloor.sources.agents.gemini.source import GeminiCli
-from watchfloor.sources.agents.opencode.source import OpenCode
 from watchfloor.sources.base import Places, Source
 from watchfloor.sources.io.files import FileSource
 
-_WITH_FOLDERS_IN_THE_HOME = (ClaudeCode, Codex, GeminiCli)
-_SIGN_OF_SESSIONS = {
-    "claude-code": "projects/*/*.jsonl",
-    "codex": "sessions/*/*/*/rollout-*",
-    "gemini-cli": "tmp/*/chats",
-}
 _BACKUP = re.compile(r"[-._ ](?:bak|backups?|old|orig|copy)(?![a-z])", re.IGNORECASE)
-
-
-def takes_folders(source_class: type[Source]) -> bool:
-    """Whether a kind of source can be pointed at a folder. A ledger is found by its app's root instead."""
-    return issubclass(source_class, FileSource | OpenCode)
 
 
 def check_kinds(named: Iterable[str], known: Sequence[str]) -> None:
@@ -32,15 +17,6 @@ def check_kinds(named: Iterable[str], known: Sequence[str]) -> None:
     for kind in named:
         if kind not in known:
             raise BadInput(f"folders.{kind} in the config: folders can be given for {', '.join(known)}")
-
-
-def sources_in(folder: Path, source_class: type[Source], places: Places) -> list[Source]:
-    """The sources that read a folder which the user named."""
-    if issubclass(source_class, OpenCode):
-        return source_class.in_folder(folder)
-    if issubclass(source_class, FileSource):
-        return [source_class(folder, places.archive)]
-    return []
 
 
 def each_once(sources: Iterable[Source]) -> list[Source]:
@@ -51,7 +27,7 @@ def each_once(sources: Iterable[Source]) -> list[Source]:
     return list(by_place.values())
 
 
-def unread_folders(places: Places, sources: Sequence[Source]) -> list[str]:
+def unread_folders(places: Places, agents: Iterable[type[Source]], sources: Sequence[Source]) -> list[str]:
     """A notice for each folder in the home that looks like another account's, such as `.claude-work`.
 
     It is not read unasked, since a private account's sessions would then be pushed to a team. Once the config names
@@ -60,12 +36,12 @@ def unread_folders(places: Places, sources: Sequence[Source]) -> list[str]:
     if places.home is None:
         return []
     notices = []
-    for agent in _WITH_FOLDERS_IN_THE_HOME:
-        if agent.kind in places.folders:
+    for agent in agents:
+        if not issubclass(agent, FileSource) or not agent.sign_of_sessions or agent.kind in places.folders:
             continue
         for folder in sorted(places.home.glob(f"{agent.folder}*")):
-            if _is_unread(folder, agent.kind, sources):
-                setting = f'{agent.kind} = ["~/{folder.name}"]'
+            if _is_unread(folder, agent.kind, agent.sign_of_sessions, sources):
+                setting = f'{agent.kind} = ["~/{folder.relative_to(places.home).as_posix()}"]'
                 notices.append(
                     f"{folder} has sessions of {agent.label} that are not read. To read them, put {setting} under "
                     "[folders] in watchfloor.toml; an empty list ends this notice."
@@ -73,11 +49,11 @@ def unread_folders(places: Places, sources: Sequence[Source]) -> list[str]:
     return notices
 
 
-def _is_unread(folder: Path, kind: str, sources: Sequence[Source]) -> bool:
+def _is_unread(folder: Path, kind: str, sign_of_sessions: str, sources: Sequence[Source]) -> bool:
     # The quick tests come first: the usual folder is always among the candidates, and may be on a mount that hangs.
     locations = [source.location for source in sources if source.kind == kind]
     if str(folder) in locations or _BACKUP.search(folder.name):
         return False
-    if not os.path.isdir(folder) or not any(folder.glob(_SIGN_OF_SESSIONS[kind])):
+    if not os.path.isdir(folder) or not any(folder.glob(sign_of_sessions)):
         return False
     return os.path.realpath(folder) not in map(os.path.realpath, locations)

@@ -42,13 +42,23 @@ def locate(places: Places) -> list[Source]:
     Raises BadInput if `places.folders` names a kind that cannot be given any.
     """
     sources = _locate_built_in(places)
-    kinds = [kind for kind, source_class in BUILT_IN.items() if folders.takes_folders(source_class)]
+    kinds = [kind for kind, source_class in BUILT_IN.items() if source_class.takes_folders]
     for entry in entry_points(group=_ENTRY_POINT_GROUP):
         found = _locate_plug_in(entry, places)
-        kinds += [source.kind for source in found if isinstance(source, FileSource | _Broken)]
+        kinds += [source.kind for source in found if source.takes_folders or isinstance(source, _Broken)]
         sources += found
     folders.check_kinds(places.folders, list(dict.fromkeys(kinds)))
     return sources
+
+
+def agent_variables() -> list[str]:
+    """The environment variables that move the built-in agents' records."""
+    names: list[str] = []
+    for source_class in _BUILT_IN_SOURCES:
+        names += source_class.variables
+        if issubclass(source_class, FileSource) and source_class.variable:
+            names.append(source_class.variable)
+    return names
 
 
 def unread_folders(places: Places, sources: list[Source]) -> list[str]:
@@ -57,7 +67,7 @@ def unread_folders(places: Places, sources: list[Source]) -> list[str]:
 
     def look() -> None:
         with suppress(OSError):
-            notices.extend(folders.unread_folders(places, sources))
+            notices.extend(folders.unread_folders(places, _BUILT_IN_SOURCES, sources))
 
     thread = threading.Thread(target=look, daemon=True)
     thread.start()
@@ -70,9 +80,9 @@ def _locate_kind(source_class: type[Source], places: Places) -> list[Source]:
     sources = list(source_class.locate(places))
     if source_class is ClaudeCode:
         sources += Cowork.locate(places)
-    named = places.folders.get(getattr(source_class, "kind", ""), ())
+    named = places.folders.get(source_class.kind, ()) if getattr(source_class, "takes_folders", False) else ()
     for folder in named:
-        found = folders.sources_in(folder, source_class, places)
+        found = source_class.in_folder(folder, places)
         if not any(source.present() for source in found):
             missing = Unavailable(f"{folder}: nothing to read there (named under [folders] in the config)")
             found = [_stand_in(source_class.kind, str(folder), missing)]

@@ -25,7 +25,6 @@ _SYSTEMS = ("systemd", "launchd", "windows")
 _NOT_FOR_A_SERVICE = ("now", "no_browser")
 _SERVE_OPTIONS = [parameter for parameter in serve.params if parameter.name not in _NOT_FOR_A_SERVICE]
 _OWN_FOLDER_VARIABLES = ("XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME")
-_AGENT_VARIABLES = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "OPENCODE_DB")
 
 
 @click.command(params=list(_SERVE_OPTIONS))
@@ -112,9 +111,11 @@ def _is_secret(flag: str, value: str) -> bool:
 
 def _variables(given: Mapping[str, Any], config: Config) -> dict[str, str]:
     """Those that `serve` would go by. A service does not get what a shell's start-up files set."""
+    from watchfloor.sources.registry import agent_variables
+
     folder_names = list(_OWN_FOLDER_VARIABLES)
     if not (given["home"] or config.home):
-        folder_names += _AGENT_VARIABLES
+        folder_names += agent_variables()
     variables = {name: _full_path(name) for name in folder_names if os.environ.get(name)}
 
     search_names = ["PYTHONPATH"]

@@ -32,7 +32,13 @@ class FileSource(Source):
     """The folders below it that hold records, the usual one first. By default all of it is searched."""
     reader: ClassVar[type[Reader]]
     """The class that turns a line into events."""
+    sign_of_sessions: ClassVar[str | None] = None
+    """A pattern that matches something below an agent's folder with sessions, such as `projects/*/*.jsonl`.
+
+    With one, the user is told of a folder like `.claude-work` that is not being read.
+    """
     in_files = True
+    takes_folders = True
 
     def __init__(self, base: Path, archive: Path | None = None) -> None:
         """`base` is the agent's folder. `archive` is `Places.archive`, below which each source has a folder."""
@@ -51,6 +57,11 @@ class FileSource(Source):
         if places.home:
             return [cls(places.home / cls.folder, places.archive)]
         return []
+
+    @classmethod
+    def in_folder(cls, folder: Path, places: Places) -> list[Source]:
+        """One instance, with `folder` as the agent's."""
+        return [cls(folder, places.archive)]
 
     def identify(self, parts: Sequence[str]) -> str | None:
         """The id of the session in a file, or None if the file holds no records and must not be opened.

@@ -34,6 +34,7 @@ class ClaudeCode(FileSource):
     folder = ".claude"
     variable = "CLAUDE_CONFIG_DIR"
     subfolders = ("projects",)
+    sign_of_sessions = "projects/*/*.jsonl"
     reader = RowReader
     rewinds_files = True
     retention_days: ClassVar[int | None] = 30

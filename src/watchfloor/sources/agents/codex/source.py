@@ -37,6 +37,7 @@ class Codex(FileSource):
     folder = ".codex"
     variable = "CODEX_HOME"
     subfolders = ("sessions", "archived_sessions")
+    sign_of_sessions = "sessions/*/*/*/rollout-*"
     reader = RolloutReader
 
     def __init__(self, base: Path, archive: Path | None = None) -> None:

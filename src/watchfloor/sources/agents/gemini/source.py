@@ -41,7 +41,9 @@ class GeminiCli(FileSource):
     kind = "gemini-cli"
     label = "Gemini CLI"
     folder = ".gemini"
+    variables = ("GEMINI_CLI_HOME",)
     subfolders = ("tmp",)
+    sign_of_sessions = "tmp/*/chats"
     reader = MessageReader
     rewinds_files = True
     retention_days = 30

@@ -24,6 +24,8 @@ class OpenCode(Source):
 
     kind = "opencode"
     label = "OpenCode"
+    takes_folders = True
+    variables = ("XDG_DATA_HOME", "OPENCODE_DB")
 
     def __init__(self, path: Path) -> None:
         super().__init__(str(path))
@@ -44,10 +46,10 @@ class OpenCode(Source):
         folder = data_home.absolute() / "opencode"
         if name := places.variables.get("OPENCODE_DB"):
             return [cls(folder / name)]
-        return cls.in_folder(folder)
+        return cls.in_folder(folder, places)
 
     @classmethod
-    def in_folder(cls, folder: Path) -> list[Source]:
+    def in_folder(cls, folder: Path, places: Places) -> list[Source]:
         """One instance for each database in a data folder of OpenCode's."""
         # Each other release channel has a database of its own.
         other_channels = sorted(folder.glob("opencode-*.db"))
