@@ -1,5 +1,8 @@
 """How plug-ins are found, and what their sources are told about their package."""
 
+import subprocess
+import sys
+
 import pytest
 from distributions import install
 
@@ -68,3 +71,19 @@ class ToyWithOwnVersion(Toy):
 def test_a_plug_in_that_uses_version_for_its_own_ends_keeps_it(locate_plug_in, open_console):
     assert locate_plug_in(ToyWithOwnVersion).version == (2, 1)
     assert [source.error for source in open_console().status().sources if source.kind == Toy.kind] == [None]
+
+
+LOADED_MODULES = """
+import sys
+from watchfloor import Console
+
+with Console(sys.argv[1], sys.argv[1]) as console:
+    console.sessions(), console.scene(), console.status()
+print(*[name for name in sys.modules if name.startswith("watchfloor.sources.agents.")])
+"""
+
+
+def test_no_reader_of_an_agent_that_is_not_installed_is_loaded(home):
+    done = subprocess.run([sys.executable, "-c", LOADED_MODULES, home], capture_output=True, text=True, check=True)
+    inside_folders = {".".join(name.split(".")[4:]) for name in done.stdout.split()}
+    assert inside_folders == {"", "source", "cowork", "layout", "stores"}

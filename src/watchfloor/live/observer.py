@@ -72,6 +72,8 @@ class SourceObserver:
 
     def _observe(self, changed: Iterable[Feed]) -> list[Observation]:
         source = self.indexer.source
+        if self.indexer.absent:
+            return []
         now = self._clock()
         behind = self._catch_up(self._feeds_to_read(changed))
 

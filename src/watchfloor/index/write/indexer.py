@@ -73,6 +73,11 @@ class SourceIndexer:
         return self._scanned_epoch == self.database.epoch
 
     @property
+    def absent(self) -> bool:
+        """Its last scan found that the agent is not installed."""
+        return self.scanned and not (self.present or self.feeds or self._scan_failure)
+
+    @property
     def ready(self) -> bool:
         """Its history has been read, or waiting for that is of no use."""
         return self._read_epoch == self.database.epoch or self.stalled

@@ -5,7 +5,7 @@ import stat
 from collections.abc import Iterator, Sequence
 from hashlib import sha256
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, Protocol
 
 from watchfloor.model.errors import explain
 from watchfloor.model.events import Event
@@ -15,6 +15,10 @@ from watchfloor.sources.io.lines import Reader, zstd
 
 _MAX_FOLDER_DEPTH = 8
 _ZSTD_HEADER_BYTES = 18
+
+
+class _NewReader(Protocol):
+    def __call__(self) -> Reader: ...
 
 
 class FileSource(Source):
@@ -30,8 +34,8 @@ class FileSource(Source):
     """The environment variable that names another folder in its place."""
     subfolders: ClassVar[tuple[str, ...]] = ("",)
     """The folders below it that hold records, the usual one first. By default all of it is searched."""
-    reader: ClassVar[type[Reader]]
-    """The class that turns a line into events."""
+    reader: ClassVar[_NewReader]
+    """The class that turns a line into events, or a static method that imports it and gives an instance."""
     sign_of_sessions: ClassVar[str | None] = None
     """A pattern that matches something below an agent's folder with sessions, such as `projects/*/*.jsonl`.
 

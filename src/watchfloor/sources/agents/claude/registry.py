@@ -11,8 +11,6 @@ from watchfloor.sources.base import Look
 from watchfloor.sources.io.lines import json_object, small_file
 from watchfloor.sources.liveness import pid_heartbeat
 
-REGISTRY = "sessions"
-FIRST_WITH_REGISTRY = (2, 1, 76)
 # Nothing else there is opened: keys lie beside the entries.
 _ENTRY_NAME = re.compile(r"\d+\.json")
 _ACTIVITY_OF_STATUS: dict[str, Activity] = {

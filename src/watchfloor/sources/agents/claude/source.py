@@ -11,9 +11,6 @@ from watchfloor.model.events import Facts
 from watchfloor.model.revisions import Revision
 from watchfloor.model.sessions import Summary
 from watchfloor.model.values import string
-from watchfloor.sources.agents.claude.reader import RowReader, TranscriptReader
-from watchfloor.sources.agents.claude.registry import FIRST_WITH_REGISTRY, REGISTRY, read_registry
-from watchfloor.sources.agents.claude.revisions import revisions
 from watchfloor.sources.base import Feed, Look, Places, Source
 from watchfloor.sources.io.files import FileSource
 from watchfloor.sources.io.lines import Reader, json_object, small_file
@@ -21,6 +18,8 @@ from watchfloor.sources.io.work_folders import is_local_folder
 from watchfloor.sources.liveness import FolderMatch, one_per_session, version_at_least
 
 _IN_XCODE = "Library/Developer/Xcode/CodingAssistant/ClaudeAgentConfig"
+_REGISTRY = "sessions"
+_FIRST_WITH_REGISTRY = (2, 1, 76)
 _SUBAGENT_PREFIX = "agent-"
 _SESSION_DEPTH = len(["projects", "PROJECT", "SESSION.jsonl"])
 _SILENT_WITHOUT_PROCESS = 5 * MINUTE
@@ -35,7 +34,6 @@ class ClaudeCode(FileSource):
     variable = "CLAUDE_CONFIG_DIR"
     subfolders = ("projects",)
     sign_of_sessions = "projects/*/*.jsonl"
-    reader = RowReader
     rewinds_files = True
     retention_days: ClassVar[int | None] = 30
 
@@ -65,7 +63,15 @@ class ClaudeCode(FileSource):
             return None
         return name.removesuffix(".jsonl").removeprefix(_SUBAGENT_PREFIX)
 
+    @staticmethod
+    def reader() -> Reader:
+        from watchfloor.sources.agents.claude.reader import RowReader
+
+        return RowReader()
+
     def start(self, feed: Feed) -> Reader:
+        from watchfloor.sources.agents.claude.reader import TranscriptReader
+
         return TranscriptReader(feed.session, _is_subagent(feed))
 
     def companions(self, feed: Feed) -> list[Path]:
@@ -78,14 +84,18 @@ class ClaudeCode(FileSource):
         return Facts(title=string(meta.get("description")) or None)
 
     def watched(self) -> list[Path]:
-        return [*super().watched(), self.base / REGISTRY]
+        return [*super().watched(), self.base / _REGISTRY]
 
     def revisions(self, record: bytes, key: str) -> list[Revision]:
+        from watchfloor.sources.agents.claude.revisions import revisions
+
         return revisions(record, key)
 
     def heartbeats(self, look: Look) -> list[Heartbeat]:
         """The registry decides where it can. For the other sessions, a process in their folder is looked for."""
-        registry = os.path.join(self.base, REGISTRY)
+        from watchfloor.sources.agents.claude.registry import read_registry
+
+        registry = os.path.join(self.base, _REGISTRY)
         has_registry = os.path.isdir(registry)
         heartbeats = one_per_session(read_registry(registry, look)) if has_registry else []
         registered = {heartbeat.session for heartbeat in heartbeats}
@@ -105,7 +115,7 @@ class ClaudeCode(FileSource):
 
     def _would_be_registered(self, summary: Summary, now: float) -> bool:
         """Whether the session would have an entry in the registry if a process held it."""
-        if not version_at_least(summary.version, FIRST_WITH_REGISTRY):
+        if not version_at_least(summary.version, _FIRST_WITH_REGISTRY):
             return False
         if summary.id in self._ever_registered or not summary.in_mid_turn:
             return True

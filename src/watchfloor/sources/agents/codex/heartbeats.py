@@ -13,6 +13,7 @@ from watchfloor.model.clock import HOUR, MINUTE
 from watchfloor.model.sessions import Summary
 from watchfloor.sources.agents.codex.approvals import Approvals
 from watchfloor.sources.agents.codex.commands import running_commands
+from watchfloor.sources.agents.codex.source import LOCKS
 from watchfloor.sources.agents.codex.terminals import (
     Seating,
     Terminal,
@@ -34,7 +35,6 @@ from watchfloor.sources.liveness import (
     version_at_least,
 )
 
-LOCKS = "thread-writer-locks"
 _MARKS = "tui-thread-reference-capabilities"
 """A terminal touches an empty file here, named after the thread, each time that it opens one."""
 _PROCESS_LOCKS = "tmp/arg0*/*/.lock"

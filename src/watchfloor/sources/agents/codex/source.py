@@ -3,7 +3,9 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -11,12 +13,12 @@ from watchfloor.model.cards import Heartbeat
 from watchfloor.model.events import Facts
 from watchfloor.model.sessions import Summary
 from watchfloor.model.values import string
-from watchfloor.sources.agents.codex import segments
-from watchfloor.sources.agents.codex.heartbeats import LOCKS, ThreadWatch
-from watchfloor.sources.agents.codex.reader import RolloutReader
 from watchfloor.sources.base import Batch, Feed, Look, Places, Source
 from watchfloor.sources.io.files import FileSource, stamp
-from watchfloor.sources.io.lines import json_object, small_file
+from watchfloor.sources.io.lines import Reader, json_object, small_file
+
+if TYPE_CHECKING:
+    from watchfloor.sources.agents.codex.heartbeats import ThreadWatch
 
 # As in `rollout-2026-01-31T09-00-00-ID.jsonl`. The time, or the date and the time, may be missing.
 # A later segment of the thread has `ID_SEGMENT` in place of the id.
@@ -25,6 +27,7 @@ _TIME = r"T\d\d-\d\d-\d\d"
 _UUID = r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}"
 _ROLLOUT_NAME = re.compile(rf"rollout-(?:{_DATE}(?:{_TIME})?-)?(?P<rollout>(?P<session>.+?)(?:_{_UUID})?)\.jsonl")
 
+LOCKS = "thread-writer-locks"
 _TITLES = "session_index.jsonl"
 _IN_XCODE = "Library/Developer/Xcode/CodingAssistant/codex"
 
@@ -38,13 +41,11 @@ class Codex(FileSource):
     variable = "CODEX_HOME"
     subfolders = ("sessions", "archived_sessions")
     sign_of_sessions = "sessions/*/*/*/rollout-*"
-    reader = RolloutReader
 
     def __init__(self, base: Path, archive: Path | None = None) -> None:
         super().__init__(base, archive)
         self._titles: dict[str, str] = {}
         self._title_stamps: list[str] | None = None
-        self._watch = ThreadWatch(base, _session_of_path)
         self._segments: dict[str, list[Feed]] = {}
         """The rollouts of each thread that has gone on in a further one, oldest first, as of the last scan."""
 
@@ -60,6 +61,12 @@ class Codex(FileSource):
         match = _ROLLOUT_NAME.fullmatch(parts[-1])
         return match["rollout"] if match else None
 
+    @staticmethod
+    def reader() -> Reader:
+        from watchfloor.sources.agents.codex.reader import RolloutReader
+
+        return RolloutReader()
+
     def companions(self, feed: Feed) -> list[Path]:
         return [self.base / _TITLES]
 
@@ -74,7 +81,7 @@ class Codex(FileSource):
             if any(map(_is_later_segment, rollouts))
         }
         whole = threads | self._segments
-        return [self._with_title(segments.joined(rollouts)) for rollouts in whole.values()]
+        return [self._with_title(_joined(rollouts)) for rollouts in whole.values()]
 
     def _refresh_titles(self) -> None:
         # A session's last title wins, so the agent's own file is read after the archive's copy.
@@ -114,7 +121,7 @@ class Codex(FileSource):
         for rollout in rollouts:
             known = self._segments.get(rollout.session)
             if known and known[-1].path == rollout.path:
-                feeds.append(segments.joined([*known[:-1], rollout]))
+                feeds.append(_joined([*known[:-1], rollout]))
             elif known or _is_later_segment(rollout):
                 return None  # Only a scan finds all of a thread's segments.
             else:
@@ -122,12 +129,18 @@ class Codex(FileSource):
         return [self._with_title(feed) for feed in feeds]
 
     def read(self, feed: Feed, cursor: bytes | None) -> Iterator[Batch]:
+        from watchfloor.sources.agents.codex import segments
+
         return segments.read(self._earlier_segments(feed), feed.path, cursor)
 
     def records(self, feed: Feed, locators: Sequence[int]) -> Iterator[tuple[int, bytes]]:
+        from watchfloor.sources.agents.codex import segments
+
         return segments.records(self._paths(feed), locators)
 
     def place(self, feed: Feed, locator: int) -> tuple[str, int]:
+        from watchfloor.sources.agents.codex import segments
+
         paths = self._paths(feed)
         place = segments.place_of(locator)
         return paths[min(place.segment, len(paths) - 1)], place.offset
@@ -150,6 +163,12 @@ class Codex(FileSource):
     def watched(self) -> list[Path]:
         return [*super().watched(), self.base / LOCKS, self.base / _TITLES]
 
+    @cached_property
+    def _watch(self) -> "ThreadWatch":
+        from watchfloor.sources.agents.codex.heartbeats import ThreadWatch
+
+        return ThreadWatch(self.base, _session_of_path)
+
     def heartbeats(self, look: Look) -> list[Heartbeat]:
         return self._watch.heartbeats(look)
 
@@ -158,6 +177,12 @@ class Codex(FileSource):
         if self.base.name == self.folder:
             return words
         return ["env", f"{self.variable}={self.base}", *words]
+
+
+def _joined(rollouts: list[Feed]) -> Feed:
+    from watchfloor.sources.agents.codex import segments
+
+    return segments.joined(rollouts)
 
 
 def _session_of_path(path: str) -> str | None:

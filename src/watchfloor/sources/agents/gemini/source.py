@@ -13,13 +13,9 @@ from watchfloor.model.events import Event, Facts
 from watchfloor.model.revisions import Revision
 from watchfloor.model.sessions import Summary
 from watchfloor.model.values import mapping
-from watchfloor.sources.agents.gemini.chat import read_chat
-from watchfloor.sources.agents.gemini.reader import MessageReader
-from watchfloor.sources.agents.gemini.records import messages_at, offset_of
-from watchfloor.sources.agents.gemini.revisions import revisions
 from watchfloor.sources.base import Batch, Feed, Look, Places, Source
 from watchfloor.sources.io.files import FileSource
-from watchfloor.sources.io.lines import json_object, open_records, small_file, zstd
+from watchfloor.sources.io.lines import Reader, json_object, open_records, small_file, zstd
 from watchfloor.sources.liveness import FolderMatch
 
 _CHATS = "chats"
@@ -44,7 +40,6 @@ class GeminiCli(FileSource):
     variables = ("GEMINI_CLI_HOME",)
     subfolders = ("tmp",)
     sign_of_sessions = "tmp/*/chats"
-    reader = MessageReader
     rewinds_files = True
     retention_days = 30
 
@@ -60,6 +55,12 @@ class GeminiCli(FileSource):
         if not home:
             return []
         return [cls(Path(home).expanduser().absolute() / cls.folder, places.archive)]
+
+    @staticmethod
+    def reader() -> Reader:
+        from watchfloor.sources.agents.gemini.reader import MessageReader
+
+        return MessageReader()
 
     def identify(self, parts: Sequence[str]) -> str | None:
         """The name of a chat file, which stands in for the id until `feed` has read the header."""
@@ -91,6 +92,8 @@ class GeminiCli(FileSource):
         return Facts(cwd=_working_folder(_project_folder(feed)) or None, parent=parent)
 
     def read(self, feed: Feed, cursor: bytes | None) -> Iterator[Batch]:
+        from watchfloor.sources.agents.gemini.chat import read_chat
+
         yield read_chat(feed, cursor)
 
     def glimpse(self, feed: Feed, size: int) -> list[Event]:
@@ -98,13 +101,19 @@ class GeminiCli(FileSource):
         return []
 
     def records(self, feed: Feed, locators: Sequence[int]) -> Iterator[tuple[int, bytes]]:
+        from watchfloor.sources.agents.gemini.records import messages_at
+
         with open_records(feed.path) as file:
             yield from messages_at(file, feed.path, locators)
 
     def revisions(self, record: bytes, key: str) -> list[Revision]:
+        from watchfloor.sources.agents.gemini.revisions import revisions
+
         return revisions(record, key)
 
     def place(self, feed: Feed, locator: int) -> tuple[str, int]:
+        from watchfloor.sources.agents.gemini.records import offset_of
+
         return feed.path, offset_of(locator)
 
     def heartbeats(self, look: Look) -> list[Heartbeat]:

@@ -17,6 +17,7 @@ from watchfloor.model.errors import explain
 from watchfloor.model.values import mappings, string
 from watchfloor.sources.io.lines import json_object, open_regular, small_file
 
+NAME_HISTORY = ".name-history"
 CURRENT_EPOCH = Path("ledgers", "v3")
 _ARCHIVES = Path("ledgers", "v3-archives")
 _ACTIVE = "active.ndjson"

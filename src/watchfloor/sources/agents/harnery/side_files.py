@@ -12,10 +12,9 @@ from msgspec import Struct
 from watchfloor.model.clock import instant
 from watchfloor.model.values import mappings, one_line, string
 from watchfloor.sources.agents.harnery.envelope import native_id
-from watchfloor.sources.agents.harnery.layout import CURRENT_EPOCH
+from watchfloor.sources.agents.harnery.layout import CURRENT_EPOCH, NAME_HISTORY
 from watchfloor.sources.io.lines import json_object, small_file
 
-NAME_HISTORY = ".name-history"
 _CACHE_VERSION = 2
 _CACHE_STRINGS = ("instance_id", "v3_instance_id", "v3_generation_id", "last_heartbeat")
 _PRESENCE_VERSION = 1

@@ -2,9 +2,11 @@
 
 import threading
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from hashlib import blake2b
 from itertools import groupby
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec import Struct
@@ -13,14 +15,13 @@ from msgspec.structs import replace
 from watchfloor.model.cards import Heartbeat
 from watchfloor.model.errors import Unavailable
 from watchfloor.model.events import Event, Facts
-from watchfloor.sources.agents.harnery.heartbeats import LocalAgents, remote_heartbeats
-from watchfloor.sources.agents.harnery.layout import CURRENT_EPOCH, history_files
-from watchfloor.sources.agents.harnery.reader import EpochReader
-from watchfloor.sources.agents.harnery.side_files import NAME_HISTORY, read_names
-from watchfloor.sources.agents.harnery.view import EpochView
+from watchfloor.sources.agents.harnery.layout import CURRENT_EPOCH, NAME_HISTORY, history_files
 from watchfloor.sources.base import Batch, Feed, Look, Places, Source
 from watchfloor.sources.io import lines
 from watchfloor.sources.io.files import no_folder, stamp
+
+if TYPE_CHECKING:
+    from watchfloor.sources.agents.harnery.view import EpochView
 
 FOLDER = ".harnery"
 _LOCATORS_PER_FILE = 1 << 40
@@ -49,7 +50,6 @@ class Harnery(Source):
     def __init__(self, folder: Path) -> None:
         super().__init__(str(folder))
         self.folder = folder
-        self._view = EpochView(folder / CURRENT_EPOCH)
         self._view_lock = threading.Lock()
         self._names: dict[str, str] = {}
         self._names_stamp = ""
@@ -76,6 +76,8 @@ class Harnery(Source):
         return [feed]
 
     def read(self, feed: Feed, cursor: bytes | None) -> Iterator[Batch]:
+        from watchfloor.sources.agents.harnery.reader import EpochReader
+
         files = history_files(self.folder, [])
         paths = list(files)
         stamps = [stamp(status) for status in files.values()]
@@ -107,6 +109,8 @@ class Harnery(Source):
             within = None
 
     def introduce(self, feed: Feed, session: str) -> Facts | None:
+        from watchfloor.sources.agents.harnery.side_files import read_names
+
         # This is asked for each session, so the names are read again only when their file has changed.
         path = self.folder / NAME_HISTORY
         names_stamp = stamp(path.stat()) if path.exists() else ""
@@ -127,6 +131,8 @@ class Harnery(Source):
                     yield first_locator + offset, line
 
     def reread(self, record: bytes) -> list[Event]:
+        from watchfloor.sources.agents.harnery.reader import EpochReader
+
         return lines.reread(EpochReader(), record)
 
     def place(self, feed: Feed, locator: int) -> tuple[str, int]:
@@ -139,7 +145,15 @@ class Harnery(Source):
     def watched(self) -> list[Path]:
         return [self.folder / name for name in ("ledgers", "active", "presence", "live", NAME_HISTORY)]
 
+    @cached_property
+    def _view(self) -> "EpochView":
+        from watchfloor.sources.agents.harnery.view import EpochView
+
+        return EpochView(self.folder / CURRENT_EPOCH)
+
     def heartbeats(self, look: Look) -> list[Heartbeat]:
+        from watchfloor.sources.agents.harnery.heartbeats import LocalAgents, remote_heartbeats
+
         if not self.folder.is_dir():
             return []
         if look.cursors is not None:
@@ -156,6 +170,9 @@ class Harnery(Source):
 
     def _authoritative_heartbeats(self, card_cursors: Mapping[str, int], now: float) -> list[Heartbeat]:
         """For the audit: the local agents, from a fresh read with every check. Raises Unavailable if one fails."""
+        from watchfloor.sources.agents.harnery.heartbeats import LocalAgents
+        from watchfloor.sources.agents.harnery.view import EpochView
+
         view = EpochView(self.folder / CURRENT_EPOCH, card_cursors)
         view.advance()
         if refusal := view.refusal(hash_segments=True):

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from watchfloor.model.events import Event
-from watchfloor.sources.agents.milpa.reader import LedgerReader
 from watchfloor.sources.base import Batch, Feed, Places, Source
 from watchfloor.sources.io import lines
 from watchfloor.sources.io.files import stamp
@@ -46,6 +45,8 @@ class Milpa(Source):
         return [Feed(FEED_KEY, self.location, stamp(status), size=status.st_size, modified=status.st_mtime)]
 
     def read(self, feed: Feed, cursor: bytes | None) -> Iterator[Batch]:
+        from watchfloor.sources.agents.milpa.reader import LedgerReader
+
         return lines.read_file(feed.path, LedgerReader(), cursor)
 
     def records(self, feed: Feed, locators: Sequence[int]) -> Iterator[tuple[int, bytes]]:
@@ -53,6 +54,8 @@ class Milpa(Source):
             yield from lines.lines_at(file, locators)
 
     def reread(self, record: bytes) -> list[Event]:
+        from watchfloor.sources.agents.milpa.reader import LedgerReader
+
         return lines.reread(LedgerReader(), record)
 
     def watched(self) -> list[Path]:

@@ -11,7 +11,6 @@ from typing import Any, Protocol, cast
 import msgspec
 
 from watchfloor.model.errors import BadInput, Unavailable
-from watchfloor.sources.agents.milpa.reader import SESSION_PREFIX, LedgerReader
 from watchfloor.sources.agents.milpa.source import FEED_KEY, Milpa
 from watchfloor.sources.base import Batch, Feed
 from watchfloor.sources.io import lines
@@ -114,10 +113,14 @@ class MilpaStore(Milpa):
         if self._events is not None:
             return self._events.replay_all()
         assert self._sessions is not None
+        from watchfloor.sources.agents.milpa.reader import SESSION_PREFIX
+
         return {f"{SESSION_PREFIX}{id}": self._sessions.stream(id) for id in self._sessions.ids()}
 
     def read(self, feed: Feed, cursor: bytes | None) -> Iterator[Batch]:
         # Events come grouped by stream, so a new one can land anywhere. No cursor is kept, and all is read again.
+        from watchfloor.sources.agents.milpa.reader import LedgerReader
+
         batches = lines.read_stream(io.BytesIO(self._ledger), LedgerReader(), 0, lambda offset: None)
         for number, batch in enumerate(batches):
             # A store has no damaged lines to count. A bad event is the host's mistake, and is told as one.
