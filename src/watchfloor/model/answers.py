@@ -9,6 +9,9 @@ from watchfloor.model.events import RateLimit
 from watchfloor.model.evidence import Claim, Debt, Evidence, FlaggedClaim, Note, Origin, Turn
 from watchfloor.model.sessions import SessionRow, State
 
+NO_RESULT_FLAG = "result not recorded"
+"""On the row of a call whose agent writes no results."""
+
 
 class Availability(Struct):
     """Whether there is anything to read. If not, `why` says what is missing; `source` names the app's ledger."""

@@ -87,6 +87,8 @@ class Flag(StrEnum):
     """On the result of a `poll`: the command that it looked at has ended, and `exit` is that command's."""
     NOT_RUN = "not_run"
     """On a failed result: the call was at fault, as by a wrong argument, so the tool never ran."""
+    NO_RESULT = "no_result"
+    """On a call: the agent never records results. It counts as an attempt, whose checks and edits are unconfirmed."""
     WAKES = "wakes"
     """On a notice: it is a message from another agent, which starts a turn as a prompt does."""
     PROPOSES = "proposes"

@@ -64,6 +64,8 @@ class Revision(Struct, frozen=True, kw_only=True):
     """The record says that the file is new."""
     deleted: bool = False
     moved_to: str = ""
+    attempted: bool = False
+    """The record does not say whether it succeeded."""
 
     def tells_the_change(self) -> bool:
         """False if it says no more than that the file is new."""

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from watchfloor.model.answers import Row
+from watchfloor.model.answers import NO_RESULT_FLAG, Row
 from watchfloor.model.clock import iso
 from watchfloor.model.events import Event, Flag
 from watchfloor.model.values import clip
@@ -54,6 +54,8 @@ def as_row(stored: StoredRow, event: Event | None, first_own_position: int) -> R
 
     if event.flags and Flag.QUEUED in event.flags:
         flags.append("queued")
+    if event.flags and Flag.NO_RESULT in event.flags:
+        flags.append(NO_RESULT_FLAG)
     kind = "tool" if is_tool else (event.label or stored.kind)
     row = Row(position, when, kind, event.text, flags, position)
     if kind == "tool":

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from watchfloor.model.answers import Badge, Body, Row, Timeline
+from watchfloor.model.answers import NO_RESULT_FLAG, Badge, Body, Row, Timeline
 from watchfloor.model.values import clip, one_line
 from watchfloor.render.figures import with_outcome
 
@@ -115,6 +115,8 @@ def _ending_label(row: Row, turn_start: int | None) -> Styled | None:
         return Styled("muted", "in the background")
     if row.status or not row.tool:
         return None
+    if NO_RESULT_FLAG in row.flags:
+        return None  # It holds for each of the session's calls, and the page says so once.
     if turn_start is not None and row.position > turn_start:
         return Styled("mark running", "no result yet")
     return Styled("mark unknown", "no result")
@@ -124,6 +126,8 @@ def _flag_labels(row: Row) -> Iterator[Styled]:
     for flag in row.flags:
         if flag == "failed" and row.exit:
             continue  # "exit 1" has said so.
+        if flag == NO_RESULT_FLAG:
+            continue
         mark = flag if flag in _FLAGS_WITH_OWN_MARK else "recorded"
         yield Styled(f"mark {mark}", clip(flag, _MAX_FLAG_CHARACTERS) or mark)
 

@@ -69,6 +69,8 @@ class Composer(Generic[Origin]):
         file = self._follow(revision.path, origin, existed=not revision.added)
         file.edited = True
         file.history.revise(revision)
+        if revision.attempted:
+            file.history.doubt(Reason.ATTEMPTED)
         if revision.moved_to and revision.moved_to != revision.path:
             self._move(revision.path, revision.moved_to)
 

@@ -7,6 +7,7 @@ class Reason(Enum):
     """Each value is shown to the user. Where several apply, the first in this list is."""
 
     UNREADABLE = "The record of an edit could not be read."
+    ATTEMPTED = "The record shows the edits that were asked for, and not whether they succeeded."
     ONLY_COMMANDS = "Only shell commands touched it, and the records do not hold what they changed."
     RESTORED = "Git restored it, so the edits before that may be gone."
     REWOUND = "The user took back a turn that edited it, which may have undone those edits."

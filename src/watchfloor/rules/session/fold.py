@@ -320,11 +320,15 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
         self.calls.note_model_acted()
         summary.tool_calls += 1
         call = Call.from_event(event, self.position, self.clock)
-        self.calls.add_call(key, call)
         if event.todos is not None:
             self._update_todos(event)
-        self.notes.call_made(key, event, summary.cwd or "")
         rows.show(self.position, event)
+        if Flag.NO_RESULT in event.flags:
+            self.calls.attempt = call
+            self.tracker.call_attempted(call, self._context(rows, checks))
+            return
+        self.calls.add_call(key, call)
+        self.notes.call_made(key, event, summary.cwd or "")
         if early := self.calls.early.pop(key, None):
             self.calls.close(key)
             self._call_returned(call, early.event, rows, checks)

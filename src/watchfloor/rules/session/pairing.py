@@ -33,6 +33,8 @@ class Pairing(Struct, omit_defaults=True):
     """The key of the latest reply's usage, and the position at which that first came."""
     awaited_from: int = 0
     """The model has gone on since the calls before this position. If one is still open, its result was lost."""
+    attempt: Call | None = None
+    """A call that will get no result. It is taken to be under way until the model goes on."""
 
     def knows(self, key: str) -> bool:
         """Whether a call with this key has come lately."""
@@ -65,9 +67,12 @@ class Pairing(Struct, omit_defaults=True):
     def note_model_acted(self) -> None:
         """Codex writes a reply's usage after its calls, so only a further step shows that a new reply has begun."""
         self.awaited_from = self.usage_start
+        self.attempt = None
 
     def awaited(self) -> list[Call]:
         """The open calls whose results the model is still waiting for."""
+        if self.attempt:
+            return [self.attempt]
         return [call for call in self.open.values() if call.position > self.awaited_from]
 
     def end_turn(self) -> None:
@@ -75,3 +80,4 @@ class Pairing(Struct, omit_defaults=True):
             self.left_open = self.open
             self.open = {}
         self.early.clear()
+        self.attempt = None

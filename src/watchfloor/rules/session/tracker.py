@@ -68,6 +68,27 @@ class Tracker(Struct, omit_defaults=True):
         elif call.action == "other" and result.status != "stopped":
             self._unknown_tool_returned(call, result, context)
 
+    def call_attempted(self, call: Call, context: Context) -> None:
+        """The record shows the call and never its result. Its edits probably took place, and its checks are unknown."""
+        if call.changes:
+            note_edits(call, self.work, context)
+        if call.action == "shell":
+            self._shell_attempted(call, context)
+        elif call.action == "delegate":
+            self.work.last_delegation = call.moment()
+        elif call.action == "other":
+            self._note_unknown_tool(call)
+
+    def _shell_attempted(self, call: Call, context: Context) -> None:
+        line = context.plan(call.command)
+        if line.matters:
+            # It is read as a run that has not ended. Otherwise the silence of `tsc` would count as its pass.
+            run = Run(call, running=True)
+            note_checks(run, line, self.work, context)
+            for check in run.undecided:
+                context.add_evidence(check)
+        note_effects(call, line, set(), "", self.work, context)
+
     def call_abandoned(self, call: Call) -> None:
         """The turn ended without the call's result, so what it did is not known."""
         if call.action not in ("shell", "delegate", "other"):
@@ -139,6 +160,9 @@ class Tracker(Struct, omit_defaults=True):
         if result.status == "ok":
             for url in opened_by_tool(call.tool(), result.text):
                 self.production.add_pull_request(url, call.position, call.time or None, context)
+        self._note_unknown_tool(call)
+
+    def _note_unknown_tool(self, call: Call) -> None:
         # Only its name can tell: `mcp__ci__run_tests` probably ran a check, and `mcp__wiki__search` only might have.
         if MAY_CHECK.search(call.tool()):
             self.work.note_hidden_check(call.moment())

@@ -4,10 +4,12 @@ from collections.abc import Iterator, Sequence
 from sqlite3 import Connection
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from watchfloor.index.query.records import SessionRecords
 from watchfloor.index.store.ids import row_id
 from watchfloor.index.store.sql import fetch_all
+from watchfloor.model.events import Flag
 from watchfloor.model.revisions import Revision
 from watchfloor.rules.changes.asked import revision_of
 
@@ -61,5 +63,6 @@ def _told_by(records: SessionRecords, record: bytes, address: EventAddress) -> l
             revisions = source.revisions(record, event.key)
             if revisions or event.kind == "result":
                 return revisions
-            return [revision_of(edit) for edit in event.edits]
+            attempted = Flag.NO_RESULT in event.flags
+            return [replace(revision_of(edit), attempted=attempted) for edit in event.edits]
     return []
