@@ -237,6 +237,8 @@ class Facts(Struct, frozen=True, omit_defaults=True):
     """An agent started it, and not the user. With a `parent`, this need not be given."""
     client: str | None = None
     """The program in which the user began it, in the agent's own word, such as `codex-tui` or `Codex Desktop`."""
+    shows_waits: bool | None = None
+    """The record states each wait for approval, or the agent never asks. So an open call is known to be at work."""
 
 
 class Event(Struct, gc=False):
@@ -280,7 +282,10 @@ class Event(Struct, gc=False):
     todos: tuple[Todo, ...] | None = None
     """Changes to the agent's list. On a transcript's `call`, an empty tuple clears the list and None leaves it."""
     job: str = ""
-    """The id of a command or subagent that goes on after its call has returned."""
+    """The id of a command or subagent that goes on after its call has returned.
+
+    On `question` and `answered` it joins a request for approval to its answer.
+    """
     final: bool | None = None
     """On a reply: whether it ends the turn. None if the record does not say."""
     flags: tuple[str, ...] = ()

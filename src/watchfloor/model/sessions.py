@@ -130,6 +130,7 @@ class Summary(Struct, omit_defaults=True):
     """Its latest request to the model has failed, and is being made again."""
     exited: bool = False
     """Its program has recorded its own exit, and no prompt or reply has followed."""
+    shows_waits: bool = False
 
     @property
     def ends_on_question(self) -> bool:

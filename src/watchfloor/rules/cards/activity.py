@@ -165,7 +165,7 @@ def _open_turn(summary: Summary, online: bool, silence: float) -> JudgedActivity
         why = "a turn is open, but nothing was written for over 5 minutes"
         return JudgedActivity("unknown", Basis("unknown", why))
 
-    if summary.marks_turns or summary.recorded_state:
+    if summary.marks_turns or summary.recorded_state or summary.shows_waits:
         return JudgedActivity("working", Basis("observed", "a turn is open"))
     return JudgedActivity("working", Basis("inferred", "a turn is open; a wait for approval would look the same"))
 

@@ -26,6 +26,7 @@ from watchfloor.rules.session.summary import LINE_CHARACTERS, current_task, lear
 from watchfloor.rules.session.timing import SURELY_ACTIVE_SECONDS, active_part
 from watchfloor.rules.session.titles import note_opening, note_topic
 from watchfloor.rules.session.tracker import Tracker
+from watchfloor.rules.session.waits import Waits
 from watchfloor.rules.session.work import JudgedClaim
 from watchfloor.rules.text.prose import READ_CHARACTERS, plain_line, telling_part
 from watchfloor.rules.verdicts.claims import judge_all
@@ -75,6 +76,7 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
     active_seconds: float = 0
     """Of the turns that have been put out."""
     signals: Signals = field(default_factory=Signals)
+    waits: Waits = field(default_factory=Waits)
 
     def apply(self, event: Event, rows: Rows, checks: UserChecks = ()) -> None:
         """Take the next event, and add its rows to `rows`. `checks` are the user's own check commands."""
@@ -162,6 +164,10 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
         summary = self.summary
         awaited = self.calls.awaited()
         describe_open_calls(summary, awaited, self.signals.started_calls)
+        if wait := self.waits.current():
+            summary.pending = wait.pending
+            summary.guessed = False
+            summary.asked_since = wait.at
         # While a tool runs, the request that fails is one for something else, such as a title.
         summary.retrying = self.signals.retrying and not awaited
         if summary.pending:
@@ -416,10 +422,11 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
                 self._on_session_ended(event, rows)
             case "question":
                 self._working_turn(event)
-                summary.pending = Pending(reason=event.key, question=event.text)
-                summary.doing_since = event.at
+                self.waits.ask(event)
+                self._show_wait()
             case "answered":
-                summary.pending = None
+                self.waits.answer(event)
+                self._show_wait()
             case "todos":
                 self._update_todos(event)
             case "evidence":
@@ -428,6 +435,12 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
                 summary.unknown += 1
         if _has_row(event):
             rows.show(self.position, event)
+
+    def _show_wait(self) -> None:
+        wait = self.waits.current()
+        self.summary.pending = wait.pending if wait else None
+        if wait:
+            self.summary.doing_since = wait.at
 
     def _on_notice(self, event: Event, rows: Rows) -> None:
         summary = self.summary
@@ -514,6 +527,7 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
             self.tracker.call_abandoned(call)
         self.turn = None
         self.calls.end_turn()
+        self.waits.open.clear()
         self.tracker.work.end_turn(self.position)
 
     def _judge_closing_message(self, turn: OpenTurn) -> list[JudgedClaim]:
@@ -541,4 +555,7 @@ def _has_row(event: Event) -> bool:
     # The prompt and the reply already show a turn's bounds. Harnery records neither, so its reader labels the markers.
     if event.kind in ("turn_start", "turn_end"):
         return bool(event.label)
+    # A wait with an id is about a call, which has a row already.
+    if event.kind in ("question", "answered"):
+        return not event.job
     return event.kind not in ("todos", "silent", "rewind")
