@@ -4,7 +4,7 @@ import pytest
 from scripted import FoldedSession, play
 from support import FAILING, PASSING
 
-from watchfloor import Edit, Event, Facts, Todo, Tokens
+from watchfloor import Edit, Event, Facts, Flag, Todo, Tokens
 from watchfloor.model.events import Flag
 from watchfloor.model.sessions import Pending
 from watchfloor.rules.session.paths import is_source, project_path
@@ -173,3 +173,10 @@ def test_todos_with_ids_change_the_list_and_others_replace_it():
 )
 def test_source_is_the_projects_own_code(path, source):
     assert is_source(project_path(path, "/work/shop")) == source
+
+
+def test_a_rewind_that_leaves_the_files_alone_drops_claims_and_keeps_failures():
+    session = play(FoldedSession(), "edit fail claim")
+    session.add("rewind", prompts_back=1, flags=(Flag.FILES_STAY,))
+    play(session, "end")
+    assert [item.kind for item in session.debt()] == ["failing_check"]

@@ -18,7 +18,7 @@ from watchfloor.rules.session.moments import Moment
 from watchfloor.rules.session.open_calls import describe_open_calls
 from watchfloor.rules.session.pairing import Pairing
 from watchfloor.rules.session.queue import Queue
-from watchfloor.rules.session.rewinds import Prompt, Prompts, forget_work
+from watchfloor.rules.session.rewinds import Prompt, Prompts, forget_words, forget_work
 from watchfloor.rules.session.rows import LateCall, Reply, Rewind, Rows, RunningCostRow, TurnRow
 from watchfloor.rules.session.runs import Context, evidence_row
 from watchfloor.rules.session.signals import Signals
@@ -264,16 +264,18 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
         self.summary.pending = None
         if self.summary.phase == "finished":
             self.summary.doing = None
-        self._take_back(taken, rows)
+        self._take_back(taken, rows, files_stay=Flag.FILES_STAY in event.flags)
 
-    def _take_back(self, prompts: list[Prompt], rows: Rows) -> None:
+    def _take_back(self, prompts: list[Prompt], rows: Rows, *, files_stay: bool = False) -> None:
         """These prompts, and all that followed the first of them, are no longer part of the conversation."""
         if not prompts:
             return
         summary = self.summary
         first = prompts[0]
         rows.rewinds.append(Rewind(self.position, first.start.position))
-        forget_work(self.tracker.work, first.start, Moment(self.clock, self.position))
+        forget_words(self.tracker.work, first.start)
+        if not files_stay:
+            forget_work(self.tracker.work, first.start, Moment(self.clock, self.position))
         if first.gave_topic:
             # It still names the session until a prompt takes its place.
             summary.opening = summary.topic or summary.opening

@@ -52,8 +52,16 @@ class Prompts(Struct, omit_defaults=True):
         return taken
 
 
+def forget_words(work: Work, start: Moment) -> None:
+    """Strike from the work what was planned and claimed from `start` on."""
+    work.claims = {kind: claim for kind, claim in work.claims.items() if claim.at.position < start.position}
+    if work.todos_at.position >= start.position:
+        work.todos = []
+        work.todos_owed_since = 0
+
+
 def forget_work(work: Work, start: Moment, now: Moment) -> None:
-    """Strike from the work what was run, edited, planned and claimed from `start` on."""
+    """Strike from the work what was run and edited from `start` on."""
     kept = [check for check in work.checks if check.at.position < start.position]
     if len(kept) < len(work.checks):
         # Those runs have replaced earlier ones, so it must not look as if none had been made.
@@ -61,10 +69,6 @@ def forget_work(work: Work, start: Moment, now: Moment) -> None:
     work.checks = kept
     work.edits = _edits_before(work.edits, start)
     work.owed_edits = _edits_before(work.owed_edits, start)
-    work.claims = {kind: claim for kind, claim in work.claims.items() if claim.at.position < start.position}
-    if work.todos_at.position >= start.position:
-        work.todos = []
-        work.todos_owed_since = 0
     if work.last_delegation.position >= start.position:
         work.taken_back = [*work.taken_back[1 - _MAX_SPANS :], (start.time, now.time)]
 
