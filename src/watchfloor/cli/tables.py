@@ -117,8 +117,10 @@ def say_superseded(count: int) -> None:
 
 
 def tokens_in_and_out(row: SessionRow) -> str:
-    if row.tokens_in is None:
+    if row.tokens_out is None:
         return "not reported"
+    if row.tokens_in is None:
+        return f"?/{tokens(row.tokens_out)}"
     return f"{tokens(row.tokens_in)}/{tokens(row.tokens_out)}"
 
 

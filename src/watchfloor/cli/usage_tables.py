@@ -6,7 +6,7 @@ from watchfloor.cli.output import Cells, Column, local_time, print_table, say
 from watchfloor.model.answers import PlanUse, Usage, UsageRow
 from watchfloor.model.events import RateLimit
 from watchfloor.model.values import one_line
-from watchfloor.render.figures import cost_text
+from watchfloor.render.figures import cost_text, missing_tokens_note
 from watchfloor.render.limits import window_length
 
 FIGURE_COLUMNS = [Column(title, right=True) for title in ("In", "Cache read", "Cache write", "Out", "Est. cost")]
@@ -38,6 +38,8 @@ def print_usage(found: Usage) -> None:
         cells.append(cells_of(found.total.key, found.total))
     print_table([*columns, *FIGURE_COLUMNS], cells, if_empty="No usage.")
     explain_marks(found.total, found.unpriced_models)
+    if found.sessions_lacking_tokens:
+        say(missing_tokens_note(found.sessions_lacking_tokens))
     for plan in found.plans:
         _print_plan(plan)
 

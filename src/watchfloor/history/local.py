@@ -49,6 +49,9 @@ class LocalHistory:
         if wanted.by == "session":
             usage.describe_sessions(self._catalog, wanted, rows)
         found = Usage(wanted.by, str(zone), rows, total, unpriced_models, self._plans(wanted))
+        found.sessions_lacking_tokens = usage.count_lacking_tokens(self._catalog, wanted)
+        if found.sessions_lacking_tokens and total.cost is not None:
+            total.cost_lower_bound = True
         return self._with_warnings(found, wanted)
 
     def _plans(self, wanted: Filter) -> list[PlanUse]:

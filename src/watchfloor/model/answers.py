@@ -451,6 +451,8 @@ class Usage(Struct):
     plans: list[PlanUse]
     error: str | None = None
     warnings: list[str] = []
+    sessions_lacking_tokens: int = 0
+    """How many of this machine's sessions did not record all that they spent. The total is then a lower bound."""
 
 
 class Choices(Struct):

@@ -241,6 +241,10 @@ class Facts(Struct, frozen=True, omit_defaults=True):
     """The program in which the user began it, in the agent's own word, such as `codex-tui` or `Codex Desktop`."""
     shows_waits: bool | None = None
     """The record states each wait for approval, or the agent never asks. So an open call is known to be at work."""
+    lacks_tokens: bool | None = None
+    """Some or all of what it spent is missing from the record, so its counts and its cost are lower bounds."""
+    lacks_times: bool | None = None
+    """Most steps have no time of their own, so how long the agent worked is not known."""
 
 
 class Event(Struct, gc=False):

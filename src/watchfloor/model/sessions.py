@@ -131,6 +131,10 @@ class Summary(Struct, omit_defaults=True):
     exited: bool = False
     """Its program has recorded its own exit, and no prompt or reply has followed."""
     shows_waits: bool = False
+    lacks_tokens: bool = False
+    lacks_times: bool = False
+    lacks_results: bool = False
+    """It has made a call of which the agent records no result."""
 
     @property
     def ends_on_question(self) -> bool:
@@ -194,11 +198,11 @@ class SessionRow(Struct, kw_only=True):
     cost_recorded: bool = False
     """Some of `cost` is the agent's own figure, for a model that has no price."""
     cost_lower_bound: bool = False
-    """Some tokens have neither a price nor a recorded cost, and `cost` leaves them out."""
+    """`cost` leaves out some tokens, which have neither a price nor a recorded cost, or were not recorded."""
     cost_in_parent: bool = False
     """Some tokens are a subagent's, whose cost is part of the figure that its parent recorded, and not of `cost`."""
     active_seconds: int | None = None
-    """How long its agent was at work, without the waits for the user. None for a ledger, which does not say."""
+    """How long its agent was at work, without the waits for the user. None if the record does not say."""
     files_changed: int = 0
     """This and the next four count its subagents' work too. A file that ends as it began is left out."""
     lines_added: int = 0
@@ -207,6 +211,10 @@ class SessionRow(Struct, kw_only=True):
     commits: int = 0
     pull_requests: list[str] = []
     """Their addresses, in order."""
+    lacks_tokens: bool = False
+    """Its agent did not record all that it spent, so the counts and the cost are lower bounds."""
+    lacks_results: bool = False
+    """Its agent records what it tried and not how that went. Its edits are attempts, and its commits are not known."""
 
     @property
     def open_debt(self) -> int:

@@ -14,7 +14,16 @@ from watchfloor.model.evidence import Note
 from watchfloor.render import changes as change_words
 from watchfloor.render.changes import commit_in_words, file_in_words, name_in_words, totals_in_words
 from watchfloor.render.chapters import Chapter, Heading, without_secrets
-from watchfloor.render.figures import dotted, in_words, json_text, plain, tokens, verdict_in_words, with_outcome
+from watchfloor.render.figures import (
+    NO_RESULTS_NOTE,
+    dotted,
+    in_words,
+    json_text,
+    plain,
+    tokens,
+    verdict_in_words,
+    with_outcome,
+)
 from watchfloor.render.markdown import has_markup
 from watchfloor.render.styles import style_sheet
 
@@ -140,6 +149,8 @@ def _markdown_facts(heading: Heading) -> Iterator[str]:
         if value:
             yield f"- {name}: {_inline(value)}\n"
     yield f"- Tokens in / out: {tokens(session.tokens_in)} / {tokens(session.tokens_out)}\n"
+    if session.lacks_results:
+        yield f"- {NO_RESULTS_NOTE}\n"
 
 
 def _markdown_remarks(heading: Heading) -> Iterator[str]:

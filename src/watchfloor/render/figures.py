@@ -8,7 +8,13 @@ from watchfloor.model.answers import UsageRow
 from watchfloor.model.cards import Card
 from watchfloor.model.evidence import Claim
 from watchfloor.model.sessions import SessionRow
+from watchfloor.model.values import plural
 from watchfloor.rules.text.controls import CONTROL
+
+NO_RESULTS_NOTE = (
+    "This agent records what it tried, and not how that went. So its checks and commits are unknown, and its edits are"
+    " attempts."
+)
 
 _LEFT_UNESCAPED_BY_JSON = re.compile(r"[\x7f-\x9f]")
 
@@ -75,6 +81,11 @@ def cost_text(row: SessionRow | UsageRow | Card) -> str:
     return f"{text}*" if row.cost_recorded else text
 
 
+def missing_tokens_note(sessions: int) -> str:
+    """What a total of usage leaves out."""
+    return f"Tokens that the agent did not record are missing from {plural(sessions, 'session')}."
+
+
 def cost_note(row: SessionRow | UsageRow | Card) -> str:
     """What `cost_text` and its marks mean for this row, in sentences."""
     notes = []
@@ -83,7 +94,7 @@ def cost_note(row: SessionRow | UsageRow | Card) -> str:
     elif row.cost is not None:
         notes.append("Estimated from tokens and prices.")
     if row.cost_lower_bound:
-        notes.append("It is a lower bound: some tokens have no price.")
+        notes.append("It is a lower bound: some tokens have no price, or were not recorded.")
     if row.cost_in_parent:
         notes.append("A subagent's cost is part of the figure that its parent recorded.")
     return " ".join(notes) or "The cost is not known."

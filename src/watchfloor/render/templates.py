@@ -64,6 +64,7 @@ _FILTERS = {
     "dollars": figures.dollars,
     "duration": figures.duration,
     "in_words": figures.in_words,
+    "missing_tokens_note": figures.missing_tokens_note,
     "markdown": _markdown,
     "marked": hits.marked,
     "one_line": one_line,
@@ -174,5 +175,5 @@ def environment() -> Environment:
     jinja.filters.update(_FILTERS)
     jinja.globals.update({function.__name__: function for function in _FUNCTIONS})
     jinja.globals.update(DEBT_KINDS=DEBT_KINDS, EVIDENCE_KINDS=EVIDENCE_KINDS, NOTE_KINDS=NOTE_KINDS)
-    jinja.globals.update(NEARLY_USED_UP=limits.NEARLY_USED_UP)
+    jinja.globals.update(NEARLY_USED_UP=limits.NEARLY_USED_UP, NO_RESULTS_NOTE=figures.NO_RESULTS_NOTE)
     return jinja

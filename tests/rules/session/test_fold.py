@@ -5,7 +5,6 @@ from scripted import FoldedSession, play
 from support import FAILING, PASSING
 
 from watchfloor import Edit, Event, Facts, Flag, Todo, Tokens
-from watchfloor.model.events import Flag
 from watchfloor.model.sessions import Pending
 from watchfloor.rules.session.paths import is_source, project_path
 from watchfloor.rules.session.summary import update_todos

@@ -32,7 +32,7 @@ def session_cost(catalog: Catalog, rid: int) -> SessionCost:
     pricing = catalog.prices.cost
     with catalog.database.read() as connection:
         query = "SELECT id, first_own_position, summary FROM sessions JOIN summaries USING (rid) WHERE rid = ?"
-        id, first_own_position, summary = connection.execute(query, (rid,)).fetchone()
+        id, first_own_position, encoded_summary = connection.execute(query, (rid,)).fetchone()
         descendants = descendants_of(connection, rid)
         rids = [rid, *(each.rid for each in descendants)]
         related = families(connection, rids, catalog.prices)
@@ -55,10 +55,15 @@ def session_cost(catalog: Catalog, rid: int) -> SessionCost:
             )
         curve = context(connection, ids_from(rid, first_own_position))
 
+    own = total_of(id, spends[rid], pricing)
+    summary = decode_summary(encoded_summary)
+    if summary.lacks_tokens and own.cost is not None:
+        own.cost_lower_bound = sums.total.cost_lower_bound = True
+
     return SessionCost(
         session=id,
         total=sums.total,
-        own=total_of(id, spends[rid], pricing),
+        own=own,
         cache_share=sums.total.tokens_cache_read / sums.total.tokens_in if sums.total.tokens_in else None,
         turns=turns,
         turn_costs_known=turn_costs_known,
@@ -67,7 +72,7 @@ def session_cost(catalog: Catalog, rid: int) -> SessionCost:
         unpriced_models=sums.unpriced_models,
         requests=curve.requests,
         context=curve.points,
-        context_limit=decode_summary(summary).context_limit,
+        context_limit=summary.context_limit,
         compactions=curve.compactions,
         warnings=damage.session_warnings(catalog, rid),
     )

@@ -201,7 +201,7 @@ def _rows(catalog: Catalog, connection: Connection, page: Sequence[_Stored], liv
     for rid, spent in own_costs(catalog, connection, rows).items():
         rows[rid].cost = spent.cost
         rows[rid].cost_recorded = spent.cost_recorded
-        rows[rid].cost_lower_bound = spent.cost_lower_bound
+        rows[rid].cost_lower_bound = spent.cost_lower_bound or (rows[rid].lacks_tokens and spent.cost is not None)
         rows[rid].cost_in_parent = spent.cost_in_parent
     return list(rows.values())
 
@@ -262,10 +262,7 @@ def _row(catalog: Catalog, connection: Connection, stored: _Stored, live: LiveSt
         **dict(zip(_COPIED, _copied_values(summary), strict=False)),
     )
     if stored.replies:
-        row.tokens_cache_read = int(stored.cache_read)
-        row.tokens_cache_write = int(stored.cache_write)
-        row.tokens_in = int(stored.fresh) + row.tokens_cache_read + row.tokens_cache_write
-        row.tokens_out = int(stored.out)
+        _add_tokens(row, stored)
     if not row.continues and stored.original != row.id:
         row.continues = stored.original
     if summary.continues and not stored.exact:
@@ -273,3 +270,13 @@ def _row(catalog: Catalog, connection: Connection, stored: _Stored, live: LiveSt
         original = "SELECT 1 FROM sessions WHERE id = ? AND +source = ?"
         row.tokens_uncertain = not exists(connection, original, (summary.continues, stored.source))
     return row
+
+
+def _add_tokens(row: SessionRow, stored: _Stored) -> None:
+    row.tokens_out = int(stored.out)
+    tokens_in = int(stored.fresh) + int(stored.cache_read) + int(stored.cache_write)
+    # An older Copilot CLI writes its input only at its exit. Until then that is unknown, and not 0.
+    if tokens_in or not row.lacks_tokens:
+        row.tokens_in = tokens_in
+        row.tokens_cache_read = int(stored.cache_read)
+        row.tokens_cache_write = int(stored.cache_write)

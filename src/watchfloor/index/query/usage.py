@@ -9,7 +9,7 @@ from watchfloor.index.query.reply_sums import Narrowing
 from watchfloor.index.query.scope import Scope
 from watchfloor.index.query.sessions import title_of
 from watchfloor.index.query.spends import families, spends_by_session
-from watchfloor.index.store.sql import columns, fetch_all
+from watchfloor.index.store.sql import columns, fetch_all, fetch_value
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.model.answers import UsageRow
 from watchfloor.model.events import FOREIGN
@@ -33,6 +33,15 @@ def spends(catalog: Catalog, given: UsageFilter) -> list[Spend]:
         related = families(connection, [each.rid for each in spenders], catalog.prices)
         by_rid = spends_by_session(connection, related, Narrowing(*given.span(), given.branch))
     return _named(spenders, by_rid, given.by)
+
+
+def count_lacking_tokens(catalog: Catalog, given: UsageFilter) -> int:
+    """How many of the sessions that fit the filter did not record all that they spent."""
+    scope = Scope(catalog, given).add("s.lacks_tokens AND s.listed").during(given, "s.started_at", "s.last_at")
+    if given.model is not None:
+        scope.add("s.replies")  # Without any, it has named no model.
+    with catalog.database.read() as connection:
+        return int(fetch_value(connection, f"SELECT count(*) FROM sessions s WHERE {scope}", scope.values))
 
 
 def spends_of(catalog: Catalog, connection: Connection, rid: int, during: Filter | None = None) -> list[Spend]:

@@ -65,6 +65,7 @@ CREATE TABLE sessions (
     last_seq        INTEGER,  -- The number that its last timeline row shows.
     events          INTEGER,
     unknown_events  INTEGER,  -- Records of a type that the reader does not know.
+    lacks_tokens    INTEGER,  -- Its agent did not record all that it spent.
     title_words     TEXT,     -- The title that its agent or user gave it, if any, spelt as a search spells words.
 
     -- Where it belongs; see write/belonging.py.
@@ -83,7 +84,7 @@ CREATE TABLE sessions (
     cache_read  INTEGER NOT NULL DEFAULT 0,
     cache_write INTEGER NOT NULL DEFAULT 0,
 
-    active_seconds    REAL,                     -- The time that its agent was at work. NULL in a ledger.
+    active_seconds    REAL,                     -- The time that its agent was at work. NULL if that is not known.
     inherited_seconds REAL NOT NULL DEFAULT 0,  -- The part of that which it has copied.
 
     debt          INTEGER NOT NULL DEFAULT 0,  -- How many items it owes if it is not held,
@@ -115,6 +116,7 @@ CREATE INDEX sessions_by_time ON sessions (source, last_at);
 CREATE INDEX sessions_listed ON sessions (last_at, source, subagent) WHERE listed;
 CREATE INDEX sessions_by_spelling ON sessions (caseless_project, project_spelling) WHERE caseless_project IS NOT NULL;
 CREATE INDEX sessions_with_title ON sessions (title_words) WHERE title_words IS NOT NULL;
+CREATE INDEX sessions_lacking_tokens ON sessions (source) WHERE lacks_tokens;
 CREATE INDEX sessions_with_tail ON sessions (feed) WHERE has_tail;
 CREATE INDEX sessions_to_search ON sessions (source) WHERE searched_position < last_row_position;
 

@@ -205,6 +205,7 @@ def _summary_columns(fold: AnyFold, source_kind: str) -> dict[str, object]:
         "last_seq": summary.last_seq,
         "events": summary.events,
         "unknown_events": summary.unknown,
+        "lacks_tokens": summary.lacks_tokens,
     }
 
 
@@ -214,7 +215,7 @@ def _update_session(connection: Connection, session: _StoredSession, source_kind
         **_summary_columns(fold, source_kind),
         **belonging.branch_columns(fold.summary, session.first_own_position),
         "last_copied_position": fold.copied if isinstance(fold, Fold) else 0,
-        "active_seconds": fold.active_seconds if isinstance(fold, Fold) else None,
+        "active_seconds": _active_seconds(fold),
         "settled_position": update.settled_position,
         "has_tail": update.has_tail,
         "version": new_revision(),
@@ -241,6 +242,12 @@ def _update_session(connection: Connection, session: _StoredSession, source_kind
         "rid": session.rid,
     }
     connection.execute(query, values)
+
+
+def _active_seconds(fold: AnyFold) -> float | None:
+    if not isinstance(fold, Fold) or fold.summary.lacks_times:
+        return None
+    return fold.active_seconds
 
 
 def _last_position(rows: Rows) -> int:

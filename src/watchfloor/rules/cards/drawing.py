@@ -83,6 +83,8 @@ def draw_card(observations: list[Observation], signs: Signs, presence: JudgedPre
         card.warning = signs.ledger.warning
     if signs.declared:
         card.blocked_reason = signs.declared.reason
+    if summary.lacks_tokens and card.cost is not None:
+        card.cost_lower_bound = True
     return card
 
 

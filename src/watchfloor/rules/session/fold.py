@@ -332,6 +332,7 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
             self._update_todos(event)
         rows.show(self.position, event)
         if Flag.NO_RESULT in event.flags:
+            summary.lacks_results = True
             self.calls.attempt = call
             self.tracker.call_attempted(call, self._context(rows, checks))
             return
@@ -539,6 +540,8 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
         return claims
 
     def _add_turn_row(self, turn: OpenTurn, outcome: str, claims: list[JudgedClaim], rows: Rows) -> None:
+        if self.summary.lacks_times:
+            turn.active_seconds = 0
         row = TurnRow(
             position=self.position,
             start=turn.start,
