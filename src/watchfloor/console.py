@@ -15,7 +15,7 @@ from watchfloor.history.local import LocalHistory
 from watchfloor.history.overview import Overview
 from watchfloor.history.transcripts import Transcripts
 from watchfloor.history.whereabouts import Finder
-from watchfloor.index.query import damage, lookup
+from watchfloor.index.query import damage, gaps, lookup
 from watchfloor.index.store.database import IndexLost
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.live.audit import audit
@@ -196,6 +196,10 @@ class Console:
         self._live.notices = lambda: dispatcher.notices
         dispatcher.start()
 
+    def _source_warnings(self) -> list[str]:
+        """Of the sources as they were last read. It reads none."""
+        return gaps.source_warnings(self._catalog, kind=None)
+
     def _notifier_warnings(self) -> list[str]:
         if self._dispatcher:
             return self._dispatcher.notices
@@ -243,7 +247,7 @@ class Console:
         index = self._updater.progress()
         sources = self._overview.sources(archiving=self._config.archive)
         problems = (self._catalog.database.warning, self._updater.warning, self._machines.error)
-        lost_lines = damage.ledger_warnings(self._catalog, kind=None)
+        missing = self._source_warnings()
         whole = self._overview.availability()
         return answers.Status(
             available=whole.available,
@@ -251,7 +255,7 @@ class Console:
             source=whole.source,
             sources=sources,
             index=index,
-            warnings=[*self._root_settings.warnings, *filter(None, problems), *lost_lines, *self._notifier_warnings()],
+            warnings=[*self._root_settings.warnings, *filter(None, problems), *missing, *self._notifier_warnings()],
             machines=self._machines.machines(),
             notices=[*self._overview.notices(), *self._unread_folders],
         )
@@ -397,7 +401,7 @@ class Console:
     def claims(self, id: str, source: str | None = None) -> answers.Claims:
         """Every turn of a session in order, each with what it claimed and whether the record backs that."""
         rid = self._find(id, source)
-        return answers.Claims(id, self._transcripts.turns(rid), damage.session_warnings(self._catalog, rid))
+        return answers.Claims(id, self._transcripts.turns(rid), gaps.session_warnings(self._catalog, rid))
 
     @_healing
     def changes(

@@ -1,10 +1,11 @@
 """Printing. Whatever came from a record is printed without control codes or markup."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
 
+import click
 from msgspec import Struct
 
 from watchfloor.model.answers import Status
@@ -22,6 +23,7 @@ _COLOURED_WORDS = {
     "cyan": ("running", "working", "probably working"),
 }
 _COLOUR_OF = {word: colour for colour, words in _COLOURED_WORDS.items() for word in words}
+_WARNINGS_SAID = "watchfloor.warnings_said"
 _PIPE_WIDTH = 2000
 """Columns for a table that goes to a pipe or a file, where nothing should be cut off."""
 
@@ -54,9 +56,13 @@ def warn(text: str) -> None:
     print(f"watchfloor: {plain(text)}", file=sys.stderr)
 
 
-def warn_of(warnings: Iterable[str]) -> None:
+def warn_of(warnings: Iterable[str], show: Callable[[str], None] = warn) -> None:
+    """Show those that this command has not shown yet."""
+    said = click.get_current_context().meta.setdefault(_WARNINGS_SAID, set())
     for warning in warnings:
-        warn(warning)
+        if warning not in said:
+            said.add(warning)
+            show(warning)
 
 
 def print_json(value: object) -> None:

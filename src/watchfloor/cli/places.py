@@ -12,6 +12,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from watchfloor.cli.options import Command, option, stacked
+from watchfloor.cli.output import warn_of
 from watchfloor.config import FILE_NAME, Config, as_list, load_config
 from watchfloor.model.errors import BadInput
 
@@ -55,7 +56,10 @@ def with_console(command: Command) -> Command:
     def run(**given: Any) -> Any:
         flags = _Flags(**{name: given.pop(name) for name in _Flags.__struct_fields__})
         with _open_console(flags, user_config()) as console:
-            return command(console, **given)
+            exit_status = command(console, **given)
+            # Whatever the command and its form of output, it must not pass over records that it could not read.
+            warn_of(console._source_warnings())
+            return exit_status
 
     return run
 

@@ -5,7 +5,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from watchfloor.index.query import damage, evidence, timeline
+from watchfloor.index.query import evidence, gaps, timeline
 from watchfloor.index.query.notes import own_notes
 from watchfloor.index.query.outline import descendants_of
 from watchfloor.index.write.catalog import Catalog
@@ -51,7 +51,7 @@ class ChapterReader:
         return chapters
 
     def _chapter(self, rid: int, first_page: Timeline, *, depth: int) -> Chapter:
-        warnings = damage.session_warnings(self._catalog, rid)
+        warnings = gaps.session_warnings(self._catalog, rid)
         with self._catalog.database.read() as connection:
             heading = Heading(
                 id=first_page.id,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TypeVar
 
-from watchfloor.index.query import damage, digest, evidence, lookup, sessions, usage
+from watchfloor.index.query import digest, evidence, gaps, lookup, sessions, usage
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.live.limits import PlanLimits
 from watchfloor.live.scene import LiveScene
@@ -78,5 +78,5 @@ class LocalHistory:
         return None
 
     def _with_warnings(self, answer: Answer, wanted: Filter) -> Answer:
-        answer.warnings = damage.ledger_warnings(self._catalog, wanted.source)
+        answer.warnings = gaps.source_warnings(self._catalog, wanted.source)
         return answer

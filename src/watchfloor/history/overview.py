@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-from watchfloor.index.query import damage, evidence, health, sessions
+from watchfloor.index.query import damage, evidence, gaps, health, sessions
 from watchfloor.index.query.debt_totals import debt_by_kind
 from watchfloor.index.store.database import IndexLost
 from watchfloor.index.write.catalog import Catalog
@@ -95,7 +95,7 @@ class Overview:
         missing.error = self._reading_error(source)
         ledgers = [indexer for indexer in self._catalog.of_kind(source) if indexer.source is self._ledger]
         missing.unreadable = damage.unreadable_count(self._catalog, ledgers)
-        missing.warnings = damage.ledger_warnings(self._catalog, source)
+        missing.warnings = gaps.source_warnings(self._catalog, source)
         return missing
 
     def snapshot(self, source: str | None, log: Log) -> Snapshot:
@@ -110,7 +110,7 @@ class Overview:
             evidence=_block(EvidenceBlock, lambda: self._latest_evidence(source), error),
             log=log,
             notices=self.notices(source),
-            warnings=damage.ledger_warnings(self._catalog, source),
+            warnings=gaps.source_warnings(self._catalog, source),
         )
 
     def _latest_sessions(self, source: str | None) -> SessionsBlock:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from watchfloor.index.query import damage, flags, search, timeline
+from watchfloor.index.query import flags, gaps, search, timeline
 from watchfloor.index.query.changes.answer import ChangeReader
 from watchfloor.index.query.delegations import link_subagents
 from watchfloor.index.query.outline import outline, revision
@@ -31,7 +31,7 @@ class Transcripts:
     def fill(self, empty: Timeline, rid: int, window: Window) -> Timeline:
         """Put the session's row, and the timeline rows of `window`, into a timeline that has neither yet."""
         shown = timeline.fill(self._catalog, empty, rid, window, self._live.states)
-        empty.warnings = damage.session_warnings(self._catalog, rid)
+        empty.warnings = gaps.session_warnings(self._catalog, rid)
         # The rows have been read, and are worth showing even if the other records that these two need cannot be.
         with suppress(Unavailable):
             name_polled_commands(self._catalog, rid, shown)

@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable
 
-from watchfloor.index.query.damage import ledger_warning
+from watchfloor.index.query.gaps import warnings_of
 from watchfloor.index.query.recent import RecentSessions, StoredSession
 from watchfloor.index.query.results import LatestResults
 from watchfloor.index.store.database import IndexLost
@@ -41,8 +41,8 @@ class SourceObserver:
         self.indexer = indexer
         self.observations: list[Observation] = []
         """From the last look that succeeded. The list is replaced and never changed, so any thread may read it."""
-        self.warning: str | None = None
-        """Set while the last look has failed, or a ledger has lines that could not be read."""
+        self.warnings: list[str] = []
+        """That the last look has failed, or that the source has records which could not be read."""
         self.process_states = ProcessStates(processes)
         self._processes = processes
         self._hooks = hooks
@@ -64,11 +64,11 @@ class SourceObserver:
         with self._lock:
             try:
                 self.observations = self._observe(changed)
-                self.warning = ledger_warning(self.indexer)
+                self.warnings = warnings_of(self.indexer)
             except IndexLost:
                 raise
             except Exception as error:
-                self.warning = f"{self.indexer.source.label}: its cards may be out of date: {explain(error)}"
+                self.warnings = [f"{self.indexer.source.label}: its cards may be out of date: {explain(error)}"]
 
     def _observe(self, changed: Iterable[Feed]) -> list[Observation]:
         source = self.indexer.source

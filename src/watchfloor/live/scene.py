@@ -106,8 +106,7 @@ class LiveScene:
         for observer in self.observers:
             if error := observer.indexer.error:
                 warnings.append(f"{observer.indexer.source.label}: {error}")
-            if warning := observer.warning:
-                warnings.append(warning)
+            warnings += observer.warnings
         return warnings
 
 

@@ -338,3 +338,5 @@ class Fault(Struct, frozen=True, array_like=True):
     locator: int
     reason: str
     repaired: bool = False
+    misshapen: bool = False
+    """It is sound JSON in a shape that the reader does not know. Many such are a sign of a new format."""

@@ -155,6 +155,13 @@ class Source:
         """What a source that is present lacks to have records, such as its folder of sessions. It is no error."""
         return None
 
+    def unknown_storage(self) -> str | None:
+        """What the last call of `feeds` found beside the records that may hold more of them, such as a new table.
+
+        It completes the sentence "LOCATION has ...", which is then shown on every page and by every command.
+        """
+        return None
+
     def feeds(self, problems: list[str]) -> list[Feed]:
         """Every feed there is now. For each thing that cannot be looked at, add one line to `problems`."""
         raise NotImplementedError

@@ -10,7 +10,7 @@ from typing import IO, TYPE_CHECKING, NoReturn
 import click
 
 from watchfloor.cli.options import as_json
-from watchfloor.cli.output import Cells, Column, agent_at_machine, print_json, print_table, say, table, warn
+from watchfloor.cli.output import Cells, Column, agent_at_machine, print_json, print_table, say, table, warn_of
 from watchfloor.cli.places import with_console
 from watchfloor.cli.progress import update_index
 from watchfloor.cli.scene_line import scene_line
@@ -88,13 +88,13 @@ def _redraw_in_place(console: "Console", changed: threading.Event) -> NoReturn:
 
 def _print_status_line(scene: Scene) -> None:
     say(scene_line(scene))
+    warn_of(scene.warnings)
 
 
 def _print_cards(scene: Scene) -> None:
     print_table(_COLUMNS, _card_cells(scene), if_empty="No agent is live.")
     on_cards = {card.warning for card in scene.cards if card.warning}
-    for warning in (*scene.warnings, *sorted(on_cards)):
-        warn(warning)
+    warn_of((*scene.warnings, *sorted(on_cards)))
 
 
 def _card_cells(scene: Scene) -> list[Cells]:

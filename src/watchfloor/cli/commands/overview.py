@@ -6,7 +6,7 @@ import click
 
 from watchfloor import reads
 from watchfloor.cli.options import as_json, options_of
-from watchfloor.cli.output import Column, name_sources, print_json, print_table, say
+from watchfloor.cli.output import Column, name_sources, print_json, print_table, say, warn_of
 from watchfloor.cli.places import with_console
 from watchfloor.cli.progress import update_index
 from watchfloor.cli.tables import print_evidence, print_sessions, say_superseded
@@ -84,8 +84,7 @@ def _print_status(found: Status) -> None:
                 f"{source.label} deletes old transcripts: {source.expiring} may go within a week."
                 " `watchfloor archive` keeps copies."
             )
-    for text in (*found.notices, *found.warnings):
-        say(text)
+    warn_of((*found.notices, *found.warnings), show=say)
     if any(source.unreadable or source.cut_off or source.skipped for source in found.sources):
         say("`watchfloor status --unreadable` lists the files that are damaged, cut off or empty.")
     for machine in found.machines:

@@ -1,7 +1,6 @@
-"""What could not be read: the lines, the files that hold them, and the warning that a ledger's lost lines get."""
+"""What could not be read: the lines, and the files that hold them."""
 
 import os
-import time
 from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter
 
@@ -13,12 +12,10 @@ from watchfloor.index.write.catalog import Catalog
 from watchfloor.index.write.feeds import CUT_OFF
 from watchfloor.index.write.indexer import SourceIndexer
 from watchfloor.model.answers import FaultyFile, Unreadable, UnreadableList
-from watchfloor.model.values import plural
 from watchfloor.sources.base import Feed
 from watchfloor.sources.io.lines import line_numbers, zstd
 
 _LINES_NAMED_FOR_A_FILE = 10
-_SECONDS_TO_FINISH_A_LINE = 60
 
 
 class _Fault(Struct):
@@ -114,70 +111,3 @@ def unreadable_count(catalog: Catalog, indexers: Iterable[SourceIndexer]) -> int
     query = f"SELECT total(unreadable + tail_unreadable) FROM feeds WHERE source IN ({source_ids(indexers)})"
     with catalog.database.read() as connection:
         return int(fetch_value(connection, query))
-
-
-def ledger_warnings(catalog: Catalog, kind: str | None) -> list[str]:
-    """A warning for each ledger that has lost lines, of one kind of source or of all.
-
-    A transcript's bad line costs one row of one session. A ledger's may cost a whole session, its debt or its verdict.
-    """
-    return _warnings(catalog.of_kind(kind))
-
-
-def session_warnings(catalog: Catalog, rid: int) -> list[str]:
-    """What is missing from a session's own record, or from the ledger that it is in."""
-    query = """
-        SELECT feeds.source, path,
-            unreadable + tail_unreadable - (SELECT total(repaired) FROM faults WHERE feed = feeds.id),
-            EXISTS (SELECT 1 FROM faults WHERE feed = feeds.id AND reason = ?)
-        FROM sessions JOIN feeds ON feeds.id = sessions.feed
-        WHERE rid = ?
-    """
-    with catalog.database.read() as connection:
-        found = connection.execute(query, (CUT_OFF, rid)).fetchone()
-    if found is None:
-        return []
-    source, path, lost, ends_in_mid_line = found
-    indexer = catalog.indexers[source]
-    if indexer.source.ledger or indexer.source.shadow:
-        return _warnings([indexer])
-
-    warnings = []
-    if lost > 0:
-        warnings.append(f"{plural(int(lost), 'line')} of the record could not be read, so a verdict may be wrong.")
-    if ends_in_mid_line and not _may_be_growing(path):
-        warnings.append("The record is cut off in the middle of a line, so its end is missing.")
-    return warnings
-
-
-def _may_be_growing(path: str) -> bool:
-    try:
-        return time.time() - os.path.getmtime(path) < _SECONDS_TO_FINISH_A_LINE
-    except OSError:
-        return False
-
-
-def _warnings(indexers: Iterable[SourceIndexer]) -> list[str]:
-    return [warning for warning in map(ledger_warning, indexers) if warning]
-
-
-def ledger_warning(indexer: SourceIndexer) -> str | None:
-    """The warning for one source, if it is a ledger that has lost lines."""
-    source = indexer.source
-    if not (source.ledger or source.shadow) or not indexer.feeds:
-        return None
-    faults = "faults JOIN feeds ON feeds.id = faults.feed WHERE source = :source"
-    query = f"""
-        SELECT
-            (SELECT total(unreadable + tail_unreadable) FROM feeds WHERE source = :source)
-                - (SELECT total(repaired) FROM {faults}),
-            (SELECT reason FROM {faults} AND NOT repaired AND reason != :cut_off ORDER BY locator LIMIT 1)
-    """
-    with indexer.database.read() as connection:
-        lost, first_reason = connection.execute(query, {"source": indexer.binding.id, "cut_off": CUT_OFF}).fetchone()
-    if first_reason is None:
-        return None
-    return (
-        f"{source.label}: left out {plural(int(lost), 'unreadable line')} of {source.location},"
-        f" so sessions, debt or evidence may be missing. The first: {first_reason}."
-    )

@@ -5,7 +5,7 @@ from sqlite3 import Connection
 
 from msgspec import Struct
 
-from watchfloor.index.query.damage import ledger_warnings
+from watchfloor.index.query.gaps import source_warnings
 from watchfloor.index.query.scope import Scope
 from watchfloor.index.query.sessions import title_of
 from watchfloor.index.query.timeline import turns_between
@@ -49,7 +49,7 @@ def flags(catalog: Catalog, given: FlagFilter) -> FlagList:
         rows=found[given.offset : end],
         total=len(found),
         next=end if end < len(found) else None,
-        warnings=ledger_warnings(catalog, given.source),
+        warnings=source_warnings(catalog, given.source),
     )
 
 

@@ -11,7 +11,7 @@ from itertools import groupby, islice
 from typing import Literal, NamedTuple
 
 from watchfloor.index.query.candidates import Candidate, Candidates
-from watchfloor.index.query.damage import ledger_warnings
+from watchfloor.index.query.gaps import source_warnings
 from watchfloor.index.query.hits import Confirmer
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.model.answers import Hit, Hits
@@ -64,7 +64,7 @@ def search(catalog: Catalog, words: str, given: SearchFilter) -> Hits:
     earlier = list(islice(steps, given.offset))
     forwards = _walk(steps, confirmer, given.limit)
 
-    page = Hits(forwards.hits, notice=notice, warnings=ledger_warnings(catalog, given.source))
+    page = Hits(forwards.hits, notice=notice, warnings=source_warnings(catalog, given.source))
     if forwards.steps_before_more is not None:
         page.next = given.offset + forwards.steps_before_more
     if given.offset:

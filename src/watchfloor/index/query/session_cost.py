@@ -6,7 +6,7 @@ from datetime import UTC
 from itertools import accumulate, pairwise
 from sqlite3 import Connection
 
-from watchfloor.index.query import damage
+from watchfloor.index.query import gaps
 from watchfloor.index.query.context import context
 from watchfloor.index.query.outline import descendants_of
 from watchfloor.index.query.reply_sums import Stretch, sum_replies
@@ -74,7 +74,7 @@ def session_cost(catalog: Catalog, rid: int) -> SessionCost:
         context=curve.points,
         context_limit=summary.context_limit,
         compactions=curve.compactions,
-        warnings=damage.session_warnings(catalog, rid),
+        warnings=gaps.session_warnings(catalog, rid),
     )
 
 

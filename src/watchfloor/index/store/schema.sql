@@ -31,9 +31,12 @@ CREATE TABLE feeds (
     revision        INTEGER NOT NULL,            -- Changes with every write, so that a rival writer notices.
     unreadable      INTEGER NOT NULL DEFAULT 0,  -- How many records before the cursor could not be read,
     tail_unreadable INTEGER NOT NULL DEFAULT 0,  -- and how many in the tail.
+    misshapen       INTEGER NOT NULL DEFAULT 0,  -- How many of both were sound JSON of an unknown shape,
+    tail_misshapen  INTEGER NOT NULL DEFAULT 0,  -- and how many of those in the tail.
     cursor          BLOB,                        -- Where to go on. Only the source knows what it means.
     UNIQUE (source, key)
 );
+CREATE INDEX feeds_misshapen ON feeds (source, misshapen) WHERE misshapen > 0;
 
 -- The records that could not be read. Of very many in one feed, only the first are listed.
 CREATE TABLE faults (
@@ -117,6 +120,7 @@ CREATE INDEX sessions_listed ON sessions (last_at, source, subagent) WHERE liste
 CREATE INDEX sessions_by_spelling ON sessions (caseless_project, project_spelling) WHERE caseless_project IS NOT NULL;
 CREATE INDEX sessions_with_title ON sessions (title_words) WHERE title_words IS NOT NULL;
 CREATE INDEX sessions_lacking_tokens ON sessions (source) WHERE lacks_tokens;
+CREATE INDEX sessions_mostly_unknown ON sessions (source, unknown_events) WHERE events < unknown_events * 2;
 CREATE INDEX sessions_with_tail ON sessions (feed) WHERE has_tail;
 CREATE INDEX sessions_to_search ON sessions (source) WHERE searched_position < last_row_position;
 

@@ -97,8 +97,22 @@ def save_faults(connection: Connection, id: int, batch: Batch) -> None:
     room = max(0, _MAX_LISTED_FAULTS - earlier)
     for in_tail, faults in ((False, batch.faults[:room]), (True, batch.tail_faults)):
         connection.executemany(query, [(id, in_tail, fault.locator, fault.reason, fault.repaired) for fault in faults])
-    query = "UPDATE feeds SET unreadable = ?, tail_unreadable = ? WHERE id = ?"
-    connection.execute(query, (earlier + len(batch.faults), len(batch.tail_faults), id))
+    query = """
+        UPDATE feeds
+        SET unreadable = :unreadable,
+            tail_unreadable = :tail_unreadable,
+            misshapen = misshapen - tail_misshapen + :misshapen + :tail_misshapen,
+            tail_misshapen = :tail_misshapen
+        WHERE id = :id
+    """
+    values = {
+        "unreadable": earlier + len(batch.faults),
+        "tail_unreadable": len(batch.tail_faults),
+        "misshapen": sum(fault.misshapen for fault in batch.faults),
+        "tail_misshapen": sum(fault.misshapen for fault in batch.tail_faults),
+        "id": id,
+    }
+    connection.execute(query, values)
 
 
 def clear(connection: Connection, id: int) -> dict[str, int]:
@@ -108,7 +122,8 @@ def clear(connection: Connection, id: int) -> dict[str, int]:
     for rid in rids.values():
         affected |= writer.remove(connection, rid)
     connection.execute("DELETE FROM faults WHERE feed = ?", (id,))
-    connection.execute("UPDATE feeds SET unreadable = 0, tail_unreadable = 0 WHERE id = ?", (id,))
+    query = "UPDATE feeds SET unreadable = 0, tail_unreadable = 0, misshapen = 0, tail_misshapen = 0 WHERE id = ?"
+    connection.execute(query, (id,))
     writer.settle(connection, affected)
     return rids
 

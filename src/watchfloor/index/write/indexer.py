@@ -49,6 +49,8 @@ class SourceIndexer:
         self.present = False
         self.lacks: str | None = None
         """Why a source that is present can have no records, or only some."""
+        self.unknown_storage: str | None = None
+        """What the source has found that may hold records which it cannot read."""
         self.last_read_at: float | None = None
         self.scan_seconds = 0.0
         """The processor time that the last scan took."""
@@ -153,6 +155,7 @@ class SourceIndexer:
             self.present = self.source.present()
             self.lacks = self.source.lacks() if self.present else None
             feeds = {feed.key: feed for feed in self.source.feeds(problems)}
+            self.unknown_storage = self.source.unknown_storage()
         except Exception as error:
             self._scan_failure = explain(error)
             return None

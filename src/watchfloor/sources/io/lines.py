@@ -226,9 +226,9 @@ def take(reader: Reader, line: bytes | None, locator: int, events: list[Event], 
             number(found, locator, 0, events)
     except (ValueError, RecursionError) as error:
         # A ValidationError is about sound JSON of the wrong shape, which no repair would change.
-        worth_repair = not reader.strict and not isinstance(error, msgspec.ValidationError)
-        repaired = worth_repair and _take_repaired(reader, line, locator, events)
-        faults.append(Fault(locator, _reason(error), repaired))
+        misshapen = isinstance(error, msgspec.ValidationError)
+        repaired = not (reader.strict or misshapen) and _take_repaired(reader, line, locator, events)
+        faults.append(Fault(locator, _reason(error), repaired, misshapen))
 
 
 def _take_repaired(reader: Reader, line: bytes, locator: int, events: list[Event]) -> bool:

@@ -6,7 +6,7 @@ from sqlite3 import Connection
 
 from msgspec import Struct
 
-from watchfloor.index.query import damage
+from watchfloor.index.query import gaps
 from watchfloor.index.query.changes.checks import Pass, covering, passes_of
 from watchfloor.index.query.changes.composing import Composed, Origin, Step, compose, steps_of
 from watchfloor.index.query.changes.family import Member, Turns, member
@@ -77,7 +77,7 @@ class ChangeReader:
             removed=sum(file.removed for file in files),
             turn=wanted.turn,
             turns=editing_turns,
-            warnings=[*damage.session_warnings(self._catalog, rid), *composed.warnings],
+            warnings=[*gaps.session_warnings(self._catalog, rid), *composed.warnings],
         )
 
     def _compose(self, steps: list[Step], members: Mapping[int, Member]) -> Composed:

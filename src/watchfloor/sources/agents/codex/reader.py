@@ -14,7 +14,7 @@ import re
 from typing import Any, Literal
 from zlib import crc32
 
-from msgspec import field
+from msgspec import ValidationError, field
 
 from watchfloor.model.clock import instant
 from watchfloor.model.events import Event, Facts, Flag, Kind
@@ -102,7 +102,7 @@ class RolloutReader(Reader):
         if item.type is None:
             # Only the header has no type: `{"id": …, "timestamp": …, "instructions": …}`.
             if not item.id:
-                raise ValueError("not a rollout line: it has neither `type` nor `id`")
+                raise ValidationError("not a rollout line: it has neither `type` nor `id`")
             return self._header(decode_all_fields(line), at)
         if item.type == "message" and item.role == "user":
             return _bare_user_message(text_of(item.content), at)

@@ -21,6 +21,8 @@ Message = dict[str, Any]
 _MIB = 1 << 20
 _MAX_DOCUMENT_BYTES = 256 * _MIB
 
+_TELLING_FIELDS = frozenset(("id", "sessionId", "messages", "$set", "$patch", "$rewindTo"))
+
 _LOCATORS_PER_RECORD = 1 << 20
 _WHOLE_RECORD = 0
 """The number of a message that is a record of its own. Those in a list count from 1."""
@@ -30,7 +32,10 @@ class _RecordCarrier(lines.Reader):
     """Carries each record in an event, so that it gets the common repair of damaged lines."""
 
     def parse(self, line: bytes) -> list[Event]:
-        return [Event("silent", input=msgspec.json.decode(line, type=Record))]
+        record = msgspec.json.decode(line, type=Record)
+        if _TELLING_FIELDS.isdisjoint(record):
+            raise msgspec.ValidationError("it is neither a header, a message nor a known operation")
+        return [Event("silent", input=record)]
 
 
 def decode(line: bytes | None, offset: int, faults: list[Fault]) -> list[Record]:
