@@ -1,5 +1,6 @@
 """The contract that every source must keep, as a check that a plug-in's own tests can call."""
 
+import os
 import shutil
 import tempfile
 from itertools import pairwise
@@ -78,12 +79,16 @@ def _check_appends(source: Source, feed: Feed, whole: Batch) -> None:
     """Write the file anew in pieces, and read after each. It ends as it was."""
     path = Path(feed.path)
     data = path.read_bytes()
+    status = path.stat()
     path.write_bytes(b"")
     cuts = [len(data) * step // _APPENDS for step in range(_APPENDS + 1)]
     grown = Batch(None)
     for start, end in pairwise(cuts):
         with path.open("ab") as file:
             file.write(data[start:end])
+        if end == len(data):
+            # A source may date its last record by the file, as Cursor's does.
+            os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
         grown = _read_on(source, feed, grown)
     _require(_comparable(grown) == _comparable(whole), f"{feed.key}: reading it as it grows differs from one read")
 

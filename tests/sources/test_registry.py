@@ -5,6 +5,7 @@ import sys
 
 import pytest
 from distributions import install
+from support import append_bytes
 
 import watchfloor
 from watchfloor import FileSource, Places, Unavailable
@@ -87,3 +88,15 @@ def test_no_reader_of_an_agent_that_is_not_installed_is_loaded(home):
     done = subprocess.run([sys.executable, "-c", LOADED_MODULES, home], capture_output=True, text=True, check=True)
     inside_folders = {".".join(name.split(".")[4:]) for name in done.stdout.split()}
     assert inside_folders == {"", "source", "cowork", "layout", "stores"}
+
+
+def test_a_file_source_stays_out_of_the_folders_that_it_does_not_search(home):
+    class Choosy(Toy):
+        def searches(self, parts):
+            return parts[-1] != "backups"
+
+    for name in ("shop/kept.jsonl", "shop/backups/copy.jsonl"):
+        append_bytes(home / ".toy" / name, b"{}\n")
+    source = Choosy(home / ".toy")
+    assert [feed.key for feed in source.feeds([])] == ["kept"]
+    assert source.changed({str(home / ".toy/shop/backups")}) == []

@@ -124,7 +124,7 @@ class Source:
     rewinds_files: ClassVar[bool] = False
     """When the user takes turns back, the agent may undo their edits too."""
     retention_days: ClassVar[int | None] = None
-    """The age at which the agent deletes its records. Only a `FileSource` that sets it is archived."""
+    """The age at which the agent deletes its records. A `FileSource` that sets it is archived."""
     takes_folders: ClassVar[bool] = False
     """The user can name further folders for it in the config, and `in_folder` gives their sources."""
     variables: ClassVar[tuple[str, ...]] = ()

@@ -38,11 +38,13 @@ def expiring(source: Source, feeds: list[Feed], now: float) -> int:
 
 
 def archive(source: Source, report: Archived) -> None:
-    """Copy what is new or has grown, for an agent that deletes its records, and add the outcome to `report`.
+    """Copy what is new or has grown, for an agent whose records are archived, and add the outcome to `report`.
 
     A copy is never replaced by an original that has lost records.
     """
-    if not isinstance(source, FileSource) or not source.retention_days or not source.archive:
+    if not isinstance(source, FileSource) or not source.archive:
+        return
+    if not (source.retention_days or source.always_archived):
         return
     for feed in source.scan(source.base, report.errors):
         try:

@@ -2,7 +2,8 @@
 
 import os
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from typing import ClassVar, Protocol
@@ -41,6 +42,8 @@ class FileSource(Source):
 
     With one, the user is told of a folder like `.claude-work` that is not being read.
     """
+    always_archived: ClassVar[bool] = False
+    """`watchfloor archive` copies its records, though it has no `retention_days`."""
     in_files = True
     takes_folders = True
 
@@ -78,6 +81,13 @@ class FileSource(Source):
             return None
         return name.removesuffix(".jsonl")
 
+    def searches(self, parts: Sequence[str]) -> bool:
+        """Whether a folder below the `subfolders` may hold records. `parts` are as for `identify`.
+
+        Override it if the agent keeps much else there, such as copies of the files that it edits.
+        """
+        return True
+
     def companions(self, feed: Feed) -> list[Path]:
         """Small files in the agent's folder that say something about a feed. They are archived with it."""
         return []
@@ -99,9 +109,7 @@ class FileSource(Source):
 
         None if `identify` refuses it. Raises OSError if it is gone or is not a regular file.
         """
-        # This runs for every file at every scan, and slicing is much quicker than pathlib.
-        relative = path[len(str(base)) + len(os.sep) :]
-        session = self.identify(relative.removesuffix(".zst").split(os.sep))
+        session = self.identify(_parts_below(base, path.removesuffix(".zst")))
         if session is None:
             return None
         found = os.stat(path)
@@ -118,7 +126,7 @@ class FileSource(Source):
     def _scan_folders(self, base: Path, folders: Sequence[Path], problems: list[str]) -> Iterator[Feed]:
         seen: set[tuple[int, int]] = set()
         for folder in folders:
-            for path in _walk(str(folder), problems, seen):
+            for path in _walk(str(folder), partial(self._searches, base), problems, seen):
                 try:
                     if feed := self.feed(base, path):
                         yield feed
@@ -172,6 +180,15 @@ class FileSource(Source):
         """The `subfolders` of the agent's folder."""
         return [self.base / subfolder for subfolder in self.subfolders]
 
+    def in_own_folder(self, *words: str) -> list[str]:
+        """The words of a command of the agent's, for `resume`. If the folder is not the usual one, they name it."""
+        if self.variable is None or self.base.match(self.folder):
+            return list(words)
+        return ["env", f"{self.variable}={self.base}", *words]
+
+    def _searches(self, base: Path, folder: str) -> bool:
+        return self.searches(_parts_below(base, folder))
+
     def _bases(self) -> list[Path]:
         if self.archive is None:
             return [self.base]
@@ -180,11 +197,16 @@ class FileSource(Source):
     def _feeds_at(self, path: str) -> Iterator[Feed]:
         if feed := self.feed(self.base, path):
             yield feed
-        elif os.path.isdir(path):
+        elif os.path.isdir(path) and self._searches(self.base, path):
             # Files that are written into a new folder before it is being watched are not announced themselves.
-            for inner in _walk(path, problems=[], seen=set()):
+            for inner in _walk(path, partial(self._searches, self.base), problems=[], seen=set()):
                 if feed := self.feed(self.base, inner):
                     yield feed
+
+
+def _parts_below(base: Path, path: str) -> list[str]:
+    # This runs for every file at every scan, and slicing is much quicker than pathlib.
+    return path[len(str(base)) + len(os.sep) :].split(os.sep)
 
 
 def no_folder(path: Path) -> str | None:
@@ -216,8 +238,10 @@ def unpacked_size(feed: Feed) -> int:
     return frame.decompressed_size or feed.size  # A header need not state it.
 
 
-def _walk(folder: str, problems: list[str], seen: set[tuple[int, int]], depth: int = 0) -> Iterator[str]:
-    """Every file below `folder`, in the order of their names.
+def _walk(
+    folder: str, enters: Callable[[str], bool], problems: list[str], seen: set[tuple[int, int]], depth: int = 0
+) -> Iterator[str]:
+    """Every file in `folder` and in those below it that it `enters`, in the order of their names.
 
     Links are followed. `seen` collects the device and inode of each folder, so that a loop of links is entered once.
     """
@@ -237,10 +261,10 @@ def _walk(folder: str, problems: list[str], seen: set[tuple[int, int]], depth: i
     for entry in entries:
         if not entry.name.isprintable():
             problems.append(f"{folder}: {entry.name!a} is not a name that can be shown")
-        elif _is_folder(entry):
-            yield from _walk(entry.path, problems, seen, depth + 1)
-        else:
+        elif not _is_folder(entry):
             yield entry.path
+        elif enters(entry.path):
+            yield from _walk(entry.path, enters, problems, seen, depth + 1)
 
 
 def _is_folder(entry: os.DirEntry[str]) -> bool:

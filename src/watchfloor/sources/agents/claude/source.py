@@ -126,9 +126,7 @@ class ClaudeCode(FileSource):
 
     def resume(self, summary: Summary) -> list[str] | None:
         words = ["claude", "--resume", summary.id]
-        if self.base.name == self.folder or self.base.match(".config/claude"):
-            return words
-        return ["env", f"{self.variable}={self.base}", *words]
+        return words if self.base.match(".config/claude") else self.in_own_folder(*words)
 
 
 def _closed(summary: Summary, why: str) -> Heartbeat:

@@ -173,10 +173,7 @@ class Codex(FileSource):
         return self._watch.heartbeats(look)
 
     def resume(self, summary: Summary) -> list[str] | None:
-        words = ["codex", "resume", summary.id]
-        if self.base.name == self.folder:
-            return words
-        return ["env", f"{self.variable}={self.base}", *words]
+        return self.in_own_folder("codex", "resume", summary.id)
 
 
 def _joined(rollouts: list[Feed]) -> Feed:
