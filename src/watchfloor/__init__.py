@@ -18,10 +18,10 @@ if TYPE_CHECKING:
     from watchfloor.model.sessions import Summary
     from watchfloor.sources.agents.milpa.stores import EventStore, SessionStore
     from watchfloor.sources.base import Batch, Feed, Look, Places, Source
+    from watchfloor.sources.folder_match import FolderMatch
     from watchfloor.sources.io.files import FileSource
     from watchfloor.sources.io.lines import Reader
     from watchfloor.sources.liveness import (
-        FolderMatch,
         OpenFileMatch,
         child_processes,
         lock_heartbeats,
@@ -97,8 +97,8 @@ _NAMES_IN_MODULE = {
     "sources.base": ("Batch", "Feed", "Look", "Places", "Source"),
     "sources.io.files": ("FileSource",),
     "sources.io.lines": ("Reader",),
+    "sources.folder_match": ("FolderMatch",),
     "sources.liveness": (
-        "FolderMatch",
         "OpenFileMatch",
         "child_processes",
         "lock_heartbeats",

@@ -1,6 +1,6 @@
 """Ready-made checks of whether a process still holds a session, for `Source.heartbeats`.
 
-Use the surest that the agent allows: a pid file, a lock, an open file, or at last a process in the session's folder.
+Use the surest that the agent allows: a pid file, a lock, an open file, or at last `folder_match.py`.
 Each takes `Look.processes` first. None of them changes a file, takes a lock or signals a process.
 """
 
@@ -9,15 +9,10 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import TypeVar
 
-from msgspec import Struct
-
 from watchfloor.model.cards import Heartbeat
-from watchfloor.model.sessions import Summary
 from watchfloor.system.processes import Process, Processes, RunningProcess
 
 _REMEMBERED_SESSIONS = 1000
-# A session's last lines may be written between the last look that saw its process and that process's end.
-_LAST_LINES_SECONDS = 60
 _PROCESS_RANK = {"gone": 0, "unchecked": 1, "alive": 2}
 _VERSION_NUMBER = re.compile(r"\d{1,9}")
 
@@ -172,81 +167,6 @@ class OpenFileMatch:
                 if session := self._identify(path):
                     holders[session] = process
         return holders
-
-
-class _Candidate(Struct, frozen=True):
-    """A session that may have a process of its own."""
-
-    id: str
-    cwd: str
-    last_at: float
-
-
-class FolderMatch:
-    """The check for an agent that leaves no sign but a process that runs in the project's folder.
-
-    `program` is the name of that process in lower case and without `.exe`, or of the script that Node, Bun or Deno
-    runs. An instance remembers the sessions that it has matched, so a source keeps one for its whole life.
-    """
-
-    def __init__(self, program: str) -> None:
-        self._program = program
-        self._last_at_when_matched: dict[str, float] = {}
-
-    def heartbeats(self, processes: Processes, sessions: Iterable[Summary]) -> list[Heartbeat]:
-        """The heartbeats of `sessions`, which usually are `Look.recent`. Subagents get none.
-
-        A process stands for one session: the latest in its folder that has been written since it started. That one
-        is "alive" and marked `inferred`. A session that had a process and has lost it is "gone". One that never had
-        a process gets no heartbeat, since its agent may run in a container.
-        """
-        candidates = _latest_first(sessions)
-        unmatched = processes.named(self._program) if candidates else []
-        matched = _latest(self._last_at_when_matched)
-        heartbeats = []
-        for session in candidates:
-            process = _likeliest_process(session, unmatched)
-            if process is not None:
-                unmatched.remove(process)
-                matched[session.id] = session.last_at
-                heartbeats.append(self._alive(session, process))
-            elif self._has_lost_its_process(session):
-                why = "its process has ended or moved on"
-                heartbeats.append(Heartbeat(session=session.id, process="gone", why=why))
-        self._last_at_when_matched = matched
-        return heartbeats
-
-    def _alive(self, session: _Candidate, process: Process) -> Heartbeat:
-        return Heartbeat(
-            session=session.id,
-            process="alive",
-            inferred=True,
-            started_at=process.started_at,
-            pid=process.pid,
-            why=f"a {self._program} process ({process.pid}) runs in its folder",
-        )
-
-    def _has_lost_its_process(self, session: _Candidate) -> bool:
-        """If it has been written long after its process was last seen, it was resumed where we cannot see."""
-        last_at_then = self._last_at_when_matched.get(session.id)
-        return last_at_then is not None and session.last_at < last_at_then + _LAST_LINES_SECONDS
-
-
-def _latest_first(sessions: Iterable[Summary]) -> list[_Candidate]:
-    candidates = [
-        _Candidate(session.id, session.cwd, session.last_at)
-        for session in sessions
-        if session.cwd and session.last_at and not session.parent
-    ]
-    return sorted(candidates, key=lambda candidate: candidate.last_at, reverse=True)
-
-
-def _likeliest_process(session: _Candidate, processes: list[Process]) -> Process | None:
-    """The newest that could have written the session. That leaves the older processes to the older sessions."""
-    fitting = [
-        process for process in processes if process.runs_in(session.cwd) and process.started_before(session.last_at)
-    ]
-    return max(fitting, key=lambda process: process.started_at, default=None)
 
 
 def _latest(by_session: dict[str, _Value]) -> dict[str, _Value]:

@@ -12,10 +12,11 @@ from watchfloor.model.revisions import Revision
 from watchfloor.model.sessions import Summary
 from watchfloor.model.values import string
 from watchfloor.sources.base import Feed, Look, Places, Source
+from watchfloor.sources.folder_match import FolderMatch
 from watchfloor.sources.io.files import FileSource
 from watchfloor.sources.io.lines import Reader, json_object, small_file
 from watchfloor.sources.io.work_folders import is_local_folder
-from watchfloor.sources.liveness import FolderMatch, one_per_session, version_at_least
+from watchfloor.sources.liveness import one_per_session, version_at_least
 
 _IN_XCODE = "Library/Developer/Xcode/CodingAssistant/ClaudeAgentConfig"
 _REGISTRY = "sessions"

@@ -14,9 +14,9 @@ from watchfloor.model.revisions import Revision
 from watchfloor.model.sessions import Summary
 from watchfloor.model.values import mapping
 from watchfloor.sources.base import Batch, Feed, Look, Places, Source
+from watchfloor.sources.folder_match import FolderMatch
 from watchfloor.sources.io.files import FileSource
 from watchfloor.sources.io.lines import Reader, json_object, open_records, small_file, zstd
-from watchfloor.sources.liveness import FolderMatch
 
 _CHATS = "chats"
 # `"sessionId":"e5e85139-222e-…"`, in the first line or at the top of a document.

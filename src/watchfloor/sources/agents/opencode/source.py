@@ -11,8 +11,8 @@ from watchfloor.model.events import Event
 from watchfloor.model.revisions import Revision
 from watchfloor.model.sessions import Summary
 from watchfloor.sources.base import Batch, Feed, Look, Places, Source
+from watchfloor.sources.folder_match import FolderMatch
 from watchfloor.sources.io import lines
-from watchfloor.sources.liveness import FolderMatch
 
 if TYPE_CHECKING:
     from watchfloor.sources.agents.opencode.listing import Listing
