@@ -8,7 +8,7 @@ import json
 import os
 import time
 from binascii import crc32
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 FOLDER = "heartbeats"
 """In the cache folder. It holds `SESSION.json` for each session that the hook has heard of."""
@@ -31,6 +31,8 @@ class HookDialect:
     - `notifications`: the state that each `notification_type` of the event "Notification" shows.
     - `question_tools`: the tools for which a request for permission is really a question.
     - `ignored`: sets of fields and values. A payload that has all of one set changes nothing.
+    - `session_field`: the payload's name for `session_id`.
+    - `settings`: makes the settings from the events and the command line, if their form is not Claude Code's.
     """
 
     def __init__(
@@ -42,6 +44,8 @@ class HookDialect:
         notifications: Mapping[str, str] | None = None,
         question_tools: Iterable[str] = (),
         ignored: Iterable[Mapping[str, str]] = (),
+        session_field: str = "session_id",
+        settings: Callable[[Iterable[str], str], object] | None = None,
     ) -> None:
         self.settings_file = settings_file
         self.events = tuple(events)
@@ -49,15 +53,22 @@ class HookDialect:
         self.notifications = dict(notifications or {})
         self.question_tools = tuple(question_tools)
         self.ignored = tuple(ignored)
+        self.session_field = session_field
+        self.settings = settings or _nested_settings
         for state in (*self.states.values(), *self.notifications.values()):
             if state not in _STATES:
                 raise ValueError(f"{state!r} is not a hook state; use one of {', '.join(_STATES)}")
 
 
+def _nested_settings(events: Iterable[str], command: str) -> object:
+    handlers = [{"hooks": [{"type": "command", "command": command}]}]
+    return {"hooks": dict.fromkeys(events, handlers)}
+
+
 def record(data: bytes, cache: str, dialect: HookDialect) -> None:
     """Note the state that one payload shows, if it shows any. It may raise anything, and then has noted nothing."""
     payload = json.loads(data)
-    session = payload["session_id"]
+    session = payload[dialect.session_field]
     state = _state_of(payload, dialect)
     if state is None or not _is_safe_file_name(session):
         return

@@ -28,9 +28,9 @@ def hook(agent: str, cache: Path | None) -> None:
     reference = _reference_for(agent)
     dialect = _load(reference)
     folder = cache_folder(cache, user_config()).expanduser().absolute()
-    handlers = [{"hooks": [{"type": "command", "command": _command(folder, reference)}]}]
+    settings = dialect.settings(dialect.events, _command(folder, reference))
     print(f"Merge this into {dialect.settings_file}:", file=sys.stderr)
-    print(json.dumps({"hooks": dict.fromkeys(dialect.events, handlers)}, indent=2))
+    print(json.dumps(settings, indent=2))
 
 
 def _reference_for(agent: str) -> str:
