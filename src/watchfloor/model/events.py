@@ -101,6 +101,8 @@ class Flag(StrEnum):
     """On usage: it was spent beside the conversation, as by an advisor, so it sets neither model nor context."""
     COPIED = "copied"
     """On facts: all that came before was copied from another session."""
+    MAY_RETRY = "may_retry"
+    """On an error: the agent may make the request again by itself. If the model then acts, it is still the same turn."""
     FILES_STAY = "files_stay"
     """On a rewind: it never undoes edits, so the edits and the runs of the turns that it takes back still count."""
     EXACT = "exact"

@@ -179,3 +179,18 @@ def test_a_rewind_that_leaves_the_files_alone_drops_claims_and_keeps_failures():
     session.add("rewind", prompts_back=1, flags=(Flag.FILES_STAY,))
     play(session, "end")
     assert [item.kind for item in session.debt()] == ["failing_check"]
+
+
+def test_an_error_that_may_be_retried_fails_its_turn_only_if_nothing_follows():
+    session = play(FoldedSession(), "edit")
+    session.add("error", "503", flags=(Flag.MAY_RETRY,))
+    assert session.summary().phase == "failed"
+    session.add("signal", label="retry")
+    assert (session.summary().phase, session.summary().retrying) == ("working", True)
+    session.say("Done.")
+    assert [turn.outcome for turn in session.turns()] == ["finished"]
+
+    session.prompt("Again")
+    session.add("error", "400", flags=(Flag.MAY_RETRY,))
+    session.prompt("Once more")
+    assert [turn.outcome for turn in session.turns()] == ["finished", "failed", "open"]

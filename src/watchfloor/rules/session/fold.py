@@ -143,8 +143,10 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
         self.position += 1
         if summary.doing:
             summary.doing = plain_line(summary.doing, LINE_CHARACTERS)
-        if self.turn and summary.phase == "finished":
-            self._end_turn("finished", rows)
+        if self.turn and summary.phase == "failed" and self.signals.retrying:
+            summary.phase = "working"
+        if self.turn and summary.phase in ("finished", "failed"):
+            self._end_turn(summary.phase, rows)
         elif self.turn:
             self._add_turn_row(self.turn, "open", [], rows)
             self._describe_open_turn()
@@ -472,7 +474,11 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
             if self.turn:
                 self._end_turn("finished", rows)
             return
-        self._end_turn("failed" if event.kind == "error" else "interrupted", rows)
+        if self.turn and Flag.MAY_RETRY in event.flags:
+            self.summary.phase = "failed"
+            self.signals.retrying = False
+        else:
+            self._end_turn("failed" if event.kind == "error" else "interrupted", rows)
         self.summary.listed = True
         self.summary.guessed = False
         self.summary.doing = event.text[:READ_CHARACTERS] if event.kind == "error" else "The turn was stopped."
@@ -507,7 +513,9 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
 
     def _end_previous_turn(self, rows: Rows) -> None:
         """A new turn is starting. Two prompts with nothing between them belong to one turn."""
-        if self.turn and self.turn.acted:
+        if self.turn and self.summary.phase == "failed":
+            self._end_turn("failed", rows)
+        elif self.turn and self.turn.acted:
             self._end_turn("finished" if self.turn.closing else "interrupted", rows)
 
     def _end_turn(self, phase: Phase, rows: Rows) -> None:

@@ -26,6 +26,8 @@ class Signals(Struct, omit_defaults=True):
                 # Claude Code writes no error for a request that fails. It only makes the same one again.
                 self.retrying = self.retrying or event.key in self.requests
                 self.requests = [*self.requests, event.key][-_REMEMBERED:]
+            case "retry":
+                self.retrying = True
             case "exit":
                 self.exited = True
 
