@@ -8,6 +8,7 @@ from importlib import import_module
 
 TYPE_CHECKING = False  # Importing `typing` would slow the hook down.
 if TYPE_CHECKING:
+    from watchfloor import kit
     from watchfloor.config import Config, load_config
     from watchfloor.console import Console
     from watchfloor.hook import HookDialect
@@ -74,6 +75,7 @@ __all__ = [
     "check_source",
     "child_processes",
     "create_app",
+    "kit",
     "load_config",
     "lock_heartbeats",
     "lock_holders",
@@ -116,6 +118,8 @@ _NAMES_IN_MODULE = {
 
 
 def __getattr__(name: str) -> object:
+    if name == "kit":
+        return import_module("watchfloor.kit")
     for module, names in _NAMES_IN_MODULE.items():
         if name in names:
             return getattr(import_module(f"watchfloor.{module}"), name)

@@ -93,6 +93,11 @@ class Look(Struct):
         """
         return self.processes.domain
 
+    @property
+    def boot_id(self) -> str | None:
+        """Linux's id for the time since this machine was last started. None on other systems."""
+        return self.processes.boot_id
+
 
 class Source:
     """One place that is read, in one format. For a folder of JSON lines, subclass `FileSource` instead.

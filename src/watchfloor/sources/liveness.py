@@ -120,6 +120,11 @@ def processes_named(processes: Processes, prefix: str, *, started_by: float = 0)
     return processes.search(prefix, started_by)
 
 
+def files_open_in(processes: Processes, process: RunningProcess) -> set[str]:
+    """The real paths of the files that a process has open. Empty if it has ended or may not be looked at."""
+    return processes.open_files(Process(process.pid, process.started_at))
+
+
 class OpenFileMatch:
     """The check for an agent that keeps a session's file open for as long as it has the session.
 

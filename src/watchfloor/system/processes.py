@@ -100,6 +100,14 @@ class Processes:
             machine_id = ""  # Many containers have none.
         return machine_id, namespace
 
+    @cached_property
+    def boot_id(self) -> str | None:
+        """The start of the machine from which processes' `ticks` count. None except on Linux."""
+        try:
+            return Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+        except OSError:
+            return None
+
     def find(self, pid: int) -> Process | None:
         """The living process with this id. One that has ended but has not been waited for is not living."""
         if sys.platform == "linux":

@@ -6,23 +6,20 @@ Columns are not trusted to hold the types that OpenCode declares for them, since
 
 import os
 import sqlite3
-import stat
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
-from pathlib import Path
+from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
 import msgspec
 
-from watchfloor.model.errors import Unavailable
 from watchfloor.model.values import string
 from watchfloor.sources.io import lines
+from watchfloor.sources.io.sqlite import read_only_database
 
 Table = Literal["message", "part"]
 """The tables whose rows are records."""
 
-_READABLE_TABLES = ("session", "message", "part", "event_sequence", "sqlite_master")
-_LOCK_WAIT_SECONDS = 1
+_READABLE_TABLES = ("session", "message", "part", "event_sequence")
 
 
 class SessionRow(NamedTuple):
@@ -52,28 +49,8 @@ class MessagePlace(NamedTuple):
 @contextmanager
 def connect(path: str) -> Iterator["Database"]:
     """The database as it is at one moment, read-only. Raises Unavailable for any error of SQLite's."""
-    # SQLite would wait for ever to open a FIFO.
-    if not stat.S_ISREG(os.stat(path).st_mode):
-        raise Unavailable(f"{path}: Not a regular file")
-    # Never `immutable=1`: the newest rows are in the `-wal` file, which that would ignore.
-    read_only = f"{Path(path).as_uri()}?mode=ro"
-    try:
-        with closing(sqlite3.connect(read_only, timeout=_LOCK_WAIT_SECONDS, uri=True)) as connection:
-            connection.text_factory = lambda data: data.decode(errors="replace")
-            connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, lines.MAX_LINE)
-            connection.set_authorizer(_authorise)
-            connection.execute("BEGIN")
-            yield Database(path, connection)
-    except sqlite3.Error as error:
-        # SQLite says "no such table: session", or "no such column".
-        problem = "has a schema that is not known" if str(error).startswith("no such") else "cannot be read"
-        raise Unavailable(f"{path} {problem}: {error}") from error
-
-
-def _authorise(action: int, table: str | None, *_: object) -> int:
-    if action == sqlite3.SQLITE_READ and table not in _READABLE_TABLES:
-        return sqlite3.SQLITE_DENY
-    return sqlite3.SQLITE_OK
+    with read_only_database(path, _READABLE_TABLES) as connection:
+        yield Database(path, connection)
 
 
 class Database:
