@@ -102,7 +102,7 @@ class Flag(StrEnum):
     COPIED = "copied"
     """On facts: all that came before was copied from another session."""
     MAY_RETRY = "may_retry"
-    """On an error: the agent may make the request again by itself. If the model then acts, it is still the same turn."""
+    """On an error: the agent may make the request again by itself. If the model then acts, the turn goes on."""
     FILES_STAY = "files_stay"
     """On a rewind: it never undoes edits, so the edits and the runs of the turns that it takes back still count."""
     EXACT = "exact"
