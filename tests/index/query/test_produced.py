@@ -221,3 +221,10 @@ def test_both_cards_name_a_file_that_two_live_agents_edited(console, home):
         "Task Two": [("src/cart.py", ["Task One"])],
     }
     assert len(cards) == 4
+
+
+def test_a_quiet_commit_that_its_own_line_pushes_counts_once(console, home):
+    agent = started(home)
+    agent.run("git commit -q -m Cart && git push", "To example.org:shop.git\n   1a2b3c4d..5e6f7a8b  main -> main")
+    assert [commit.sha for commit in console.changes(agent.id).commits] == ["5e6f7a8b"]
+    assert row_of(console, agent.id).commits == 1

@@ -169,6 +169,8 @@ class Production(Struct, omit_defaults=True):
 
     def _name(self, unnamed: Unnamed, sha: str, context: Context) -> None:
         # The first row may be stored already, and rows never change. So a second one gives its hash.
+        if unnamed.row.position == context.position and unnamed.row in context.rows.commits:
+            context.rows.commits.remove(unnamed.row)  # As in `git commit -q && git push`, where one result has both.
         self._put_out(replace(unnamed.row, position=context.position, sha=sha), context)
         self.unnamed = [other for other in self.unnamed if other is not unnamed]
 
