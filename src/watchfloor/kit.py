@@ -9,11 +9,20 @@ from watchfloor.model.events import Status
 from watchfloor.model.revisions import Hunk, HunkLine, Replacement, Revision
 from watchfloor.model.values import count, dig, exit_code, mapping, mappings, recorded_dollars, string, string_or_none
 from watchfloor.rules.changes.asked import revision_of
-from watchfloor.rules.changes.hunks import numbered_hunks
+from watchfloor.rules.changes.hunks import numbered_hunks, sound
 from watchfloor.sources.base import NO_RECORD
 from watchfloor.sources.calls import first_question, patch_edits, subject, todo_list
 from watchfloor.sources.io.files import stamp
-from watchfloor.sources.io.lines import json_object, lines, open_records, reread, small_file, take, unpacked_limit
+from watchfloor.sources.io.lines import (
+    json_object,
+    lines,
+    open_records,
+    reread,
+    small_file,
+    take,
+    unpacked_limit,
+    wrong_line_ends,
+)
 from watchfloor.sources.io.sqlite import read_only_database
 from watchfloor.sources.liveness import files_open_in
 
@@ -46,6 +55,7 @@ __all__ = [
     "reread",
     "revision_of",
     "small_file",
+    "sound",
     "stamp",
     "string",
     "string_or_none",
@@ -53,4 +63,5 @@ __all__ = [
     "take",
     "todo_list",
     "unpacked_limit",
+    "wrong_line_ends",
 ]
