@@ -12,10 +12,12 @@ from watchfloor.model.revisions import Revision
 from watchfloor.model.sessions import Summary
 from watchfloor.sources.base import Batch, Feed, Look, Places, Source
 from watchfloor.sources.folder_match import FolderMatch
-from watchfloor.sources.io import lines
 
 if TYPE_CHECKING:
     from watchfloor.sources.agents.opencode.listing import Listing
+    from watchfloor.sources.agents.opencode.service import ServiceWatch
+
+_NAMED_TABLES = 5
 
 
 class OpenCode(Source):
@@ -69,6 +71,12 @@ class OpenCode(Source):
     def feeds(self, problems: list[str]) -> list[Feed]:
         return self._listing.feeds() if self.present() else []
 
+    def unknown_storage(self) -> str | None:
+        tables = self._listing.unknown_tables if self.present() else []
+        if not tables:
+            return None
+        return f"tables that are not known ({', '.join(tables[:_NAMED_TABLES])})"
+
     def changed(self, paths: set[str]) -> list[Feed] | None:
         return self._listing.changed() if self.present() else None
 
@@ -86,27 +94,22 @@ class OpenCode(Source):
         yield batch
 
     def records(self, feed: Feed, locators: Sequence[int]) -> Iterator[tuple[int, bytes]]:
-        from watchfloor.sources.agents.opencode.database import connect
-        from watchfloor.sources.agents.opencode.session import row_at
+        from watchfloor.sources.agents.opencode import records
 
-        with connect(self.location) as database:
-            for locator in locators:
-                table, rowid = row_at(locator)
-                for data in database.data_at(table, rowid, feed.key):
-                    yield locator, data
+        return records.at(self.location, feed.key, locators)
 
     def reread(self, record: bytes) -> list[Event]:
-        from watchfloor.sources.agents.opencode.reader import RowReader
+        from watchfloor.sources.agents.opencode import records
 
-        return lines.reread(RowReader(), record)
+        return records.events(record)
 
     def revisions(self, record: bytes, key: str) -> list[Revision]:
-        from watchfloor.sources.agents.opencode.revisions import revisions
+        from watchfloor.sources.agents.opencode import records
 
-        return revisions(record)
+        return records.revisions(record, key)
 
     def place(self, feed: Feed, locator: int) -> tuple[str, int]:
-        from watchfloor.sources.agents.opencode.session import row_at
+        from watchfloor.sources.agents.opencode.messages import row_at
 
         table, rowid = row_at(locator)
         return f"{feed.path}, table {table}", rowid
@@ -114,8 +117,16 @@ class OpenCode(Source):
     def watched(self) -> list[Path]:
         return [Path(path) for path in self._files()]
 
+    @cached_property
+    def _service(self) -> "ServiceWatch":
+        from watchfloor.sources.agents.opencode.service import ServiceWatch
+
+        return ServiceWatch(self.location, self._by_folder)
+
     def heartbeats(self, look: Look) -> list[Heartbeat]:
-        """OpenCode leaves no sign for each session, so a process in the session's folder is the only one."""
+        """OpenCode 1 leaves no sign for each session, so a process in the session's folder is the only one."""
+        if self._listing.has_version_2:
+            return self._service.heartbeats(look)
         return self._by_folder.heartbeats(look.processes, look.recent)
 
     def resume(self, summary: Summary) -> list[str] | None:

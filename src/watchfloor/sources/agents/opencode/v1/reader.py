@@ -5,19 +5,18 @@ from typing import Any
 import msgspec
 
 from watchfloor.model.clock import from_millis
-from watchfloor.model.events import Event, Tokens
-from watchfloor.model.values import count, dig, mapping, recorded_dollars, string
-from watchfloor.sources.agents.opencode import tools
+from watchfloor.model.events import Event
+from watchfloor.model.values import dig, string
+from watchfloor.sources.agents.opencode.messages import FINISH_IN_MID_TURN, tokens_of
+from watchfloor.sources.agents.opencode.v1 import tools
 from watchfloor.sources.io.lines import Reader
 
 # These are known, and add nothing. The tokens in `step-finish` repeat those of its message.
 _SKIPPED_PARTS = ("step-start", "step-finish", "snapshot", "patch", "agent", "retry")
-_FINISH_IN_MID_TURN = (None, "tool-calls", "unknown")
-_NO_TOKENS = Tokens()
 
 
 class RowReader(Reader):
-    """Reads each row by itself, and leaves to `session.py` what depends on another row.
+    """Reads each row by itself, and leaves to `messages.py` what depends on another row.
 
     A part's text comes out as a reply, since only its message knows whether it is a prompt. So that this can be
     looked up, a message's first event has no row and carries the message's data as its `input`.
@@ -57,26 +56,14 @@ def _message(message: dict[str, Any]) -> list[Event]:
     at = from_millis(completed or dig(message, "time", "created"))
     events = [Event("facts", input=message)]
 
-    # A step that is open, or was aborted, gives 0 for every count.
-    tokens = _tokens(mapping(message.get("tokens")), message.get("cost"))
-    if tokens != _NO_TOKENS:
+    if tokens := tokens_of(message):
         events.append(Event("usage", at, label=string(message.get("modelID")), tokens=tokens))
 
     if error := message.get("error"):
         events.append(_failure(error, at))
-    elif completed and message.get("finish") not in _FINISH_IN_MID_TURN:
+    elif completed and message.get("finish") not in FINISH_IN_MID_TURN:
         events.append(Event("turn_end", at))
     return events
-
-
-def _tokens(used: dict[str, Any], cost: object) -> Tokens:
-    return Tokens(
-        fresh=count(used.get("input")),
-        out=count(used.get("output")) + count(used.get("reasoning")),
-        cache_read=count(dig(used, "cache", "read")),
-        cache_write=count(dig(used, "cache", "write")),
-        dollars=recorded_dollars(cost),
-    )
 
 
 def _failure(error: object, at: float | None) -> Event:

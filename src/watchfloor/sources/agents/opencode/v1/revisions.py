@@ -15,10 +15,14 @@ from watchfloor.sources.io.lines import json_object
 def revisions(record: bytes) -> list[Revision]:
     """There are none if the part tells no more than what was asked."""
     part = json_object(record)
-    arguments = mapping(dig(part, "state", "input"))
-    metadata = mapping(dig(part, "state", "metadata"))
+    return revisions_of_tool(string(part.get("tool")), mapping(part.get("state")))
+
+
+def revisions_of_tool(name: str, state: dict[str, Any]) -> list[Revision]:
+    arguments = mapping(state.get("input"))
+    metadata = mapping(state.get("metadata"))
     path = string(arguments.get("filePath"))
-    match part.get("tool"):
+    match name:
         case "write":
             is_new = metadata.get("exists") is False
             return [Revision(path=path, after=string(arguments.get("content")), added=is_new)]
