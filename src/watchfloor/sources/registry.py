@@ -12,6 +12,7 @@ from watchfloor.sources import folders
 from watchfloor.sources.agents.claude.cowork import Cowork
 from watchfloor.sources.agents.claude.source import ClaudeCode
 from watchfloor.sources.agents.codex.source import Codex
+from watchfloor.sources.agents.copilot.source import CopilotCli
 from watchfloor.sources.agents.gemini.source import GeminiCli
 from watchfloor.sources.agents.harnery.source import Harnery
 from watchfloor.sources.agents.milpa.source import Milpa
@@ -27,6 +28,7 @@ _BUILT_IN_SOURCES: tuple[type[Source], ...] = (
     Codex,
     GeminiCli,
     OpenCode,
+    CopilotCli,
 )
 BUILT_IN = {source.kind: source for source in _BUILT_IN_SOURCES}
 
