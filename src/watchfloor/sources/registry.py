@@ -18,6 +18,7 @@ from watchfloor.sources.agents.harnery.source import Harnery
 from watchfloor.sources.agents.milpa.source import Milpa
 from watchfloor.sources.agents.opencode.source import OpenCode
 from watchfloor.sources.agents.pi.source import Pi
+from watchfloor.sources.agents.qwen.source import QwenCode
 from watchfloor.sources.base import Feed, Places, Source
 from watchfloor.sources.io.files import FileSource
 
@@ -31,6 +32,7 @@ _BUILT_IN_SOURCES: tuple[type[Source], ...] = (
     OpenCode,
     CopilotCli,
     Pi,
+    QwenCode,
 )
 BUILT_IN = {source.kind: source for source in _BUILT_IN_SOURCES}
 
