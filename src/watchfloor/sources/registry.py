@@ -13,6 +13,7 @@ from watchfloor.sources.agents.claude.cowork import Cowork
 from watchfloor.sources.agents.claude.source import ClaudeCode
 from watchfloor.sources.agents.codex.source import Codex
 from watchfloor.sources.agents.copilot.source import CopilotCli
+from watchfloor.sources.agents.cursor.source import Cursor
 from watchfloor.sources.agents.gemini.source import GeminiCli
 from watchfloor.sources.agents.harnery.source import Harnery
 from watchfloor.sources.agents.milpa.source import Milpa
@@ -33,6 +34,7 @@ _BUILT_IN_SOURCES: tuple[type[Source], ...] = (
     CopilotCli,
     Pi,
     QwenCode,
+    Cursor,
 )
 BUILT_IN = {source.kind: source for source in _BUILT_IN_SOURCES}
 

@@ -1,0 +1,1 @@
+"""Cursor, both the editor and its command line."""
