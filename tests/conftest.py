@@ -9,7 +9,7 @@ from postgres import Postgres
 from starlette.testclient import TestClient
 from support import SHARED, WATCHFLOOR, Served
 from team_database import new_database
-from writers import WRITERS
+from writers import EVERY_WRITER, WRITERS
 
 from watchfloor import Console, create_app
 
@@ -23,7 +23,21 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
-AGENT_VARIABLES = ("CLAUDE_", "CODEX_", "GEMINI_", "OPENCODE_", "XDG_", "WATCHFLOOR_", "APPDATA", "LOCALAPPDATA", "PG")
+AGENT_VARIABLES = (
+    "CLAUDE_",
+    "CODEX_",
+    "GEMINI_",
+    "OPENCODE_",
+    "COPILOT_",
+    "PI_",
+    "QWEN_",
+    "CURSOR_",
+    "XDG_",
+    "WATCHFLOOR_",
+    "APPDATA",
+    "LOCALAPPDATA",
+    "PG",
+)
 
 
 @pytest.hookimpl(wrapper=True)
@@ -82,10 +96,10 @@ def client(console):
     return TestClient(create_app(console), base_url="http://localhost")
 
 
-@pytest.fixture(params=list(WRITERS))
+@pytest.fixture(params=[*WRITERS, "opencode-2"])
 def writer(request):
     """The writer class of each coding agent in turn."""
-    return WRITERS[request.param]
+    return EVERY_WRITER[request.param]
 
 
 @pytest.fixture

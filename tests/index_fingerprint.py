@@ -25,7 +25,7 @@ from unittest import mock
 import msgspec
 from histories import STEPS, block, copy_history, fork_of
 from support import FAILING, one_turn, ticking
-from writers import LINE_WRITERS, WRITERS
+from writers import LINE_WRITERS, WRITERS, CursorWriter, OpenCode2Writer
 
 from watchfloor import Console
 from watchfloor.demo.ledgers import HarneryWriter, MilpaWriter
@@ -56,6 +56,8 @@ def write_samples(folder):
         clock = ticking()
         for kind in sorted(WRITERS):
             _write_transcripts(kind, folder, clock)
+        one_turn(OpenCode2Writer(folder, clock=clock))
+        one_turn(CursorWriter(folder, clock=clock))
         _write_families(folder, clock)
         _write_milpa(folder, clock)
         _write_harnery(folder, clock)

@@ -22,7 +22,7 @@ def recorded(corpus, agent, tmp_path):
     return home, json.loads((folder / "expected.json").read_text()), json.loads((folder / "processes.json").read_text())
 
 
-@pytest.mark.parametrize("suite", ["milpa", "claude-code", "codex", "harnery", "gemini-cli", "opencode", "claims"])
+@pytest.mark.parametrize("suite", [*BUILT_IN, "opencode-2", "claims"])
 def test_the_outside_check_holds(corpus, suite):
     command = [sys.executable, corpus.parent / "tools" / "check.py", "--command", WATCHFLOOR, suite]
     done = subprocess.run(command, capture_output=True, text=True)
@@ -45,10 +45,20 @@ def test_every_public_file_opens_with_a_title_and_a_timeline(corpus, open_consol
         assert events and not any("gone" in event.flags for event in events)
 
 
-@pytest.mark.parametrize("kind", list(BUILT_IN))
-def test_each_source_keeps_the_contract_on_real_files(corpus, kind):
-    folder = {"milpa": "01-story/root", "harnery": "rotated/root"}.get(kind, "recorded/home")
-    check_source(BUILT_IN[kind], corpus / kind / folder)
+@pytest.mark.parametrize("agent", ["copilot-cli", "pi", "cursor"])
+def test_every_public_line_of_the_later_agents_is_known(corpus, open_console, agent):
+    home = corpus / agent / "public" / "home"
+    check_source(BUILT_IN[agent], home)
+    console = open_console(home=home)
+    (source,) = (source for source in console.status().sources if source.present)
+    assert (source.error, source.unreadable, source.unknown, source.skipped) == (None, 0, 0, 0)
+    assert console.sessions().total == len(list(home.rglob("*.jsonl")))
+
+
+@pytest.mark.parametrize("suite", [*BUILT_IN, "opencode-2"])
+def test_each_source_keeps_the_contract_on_real_files(corpus, suite):
+    folder = {"milpa": "01-story/root", "harnery": "rotated/root"}.get(suite, "recorded/home")
+    check_source(BUILT_IN[suite.removesuffix("-2")], corpus / suite / folder)
 
 
 def test_the_comparison_gives_the_originals_reports(corpus):

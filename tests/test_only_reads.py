@@ -5,7 +5,7 @@ import os
 import stat
 
 from support import one_turn, ticking
-from writers import WRITERS
+from writers import EVERY_WRITER, WRITERS
 
 from watchfloor.demo.ledgers import HarneryWriter, MilpaWriter
 
@@ -33,11 +33,21 @@ def watch(event, arguments):
 sys.addaudithook(watch)
 """
 
+LOGINS = """
+    .config/opencode/service.json .local/state/opencode/service.json
+    .copilot/config.json .copilot/mcp-config.json .copilot/mcp-oauth-config/a.jsonl .copilot/ide/a.lock
+    .copilot/logs/a.jsonl .copilot/session-store.db
+    .pi/agent/auth.json .pi/agent/models.json .pi/agent/mcp-auth.json .pi/agent/settings.json
+    .qwen/oauth_creds.json .qwen/mcp-oauth-tokens.json .qwen/.env .qwen/settings.json .qwen/sessions/1.key
+    .cursor/auth.json .cursor/cli-config.json .cursor/mcp.json .cursor/projects/work-shop/mcp-auth.json
+    .config/cursor/auth.json .config/Cursor/User/globalStorage/state.vscdb
+""".split()
+
 
 def test_a_full_run_opens_no_key_writes_only_its_own_folders_and_connects_nowhere(
     home, root, cache, tmp_path, run, serve
 ):
-    agents = {kind: one_turn(writer(home)) for kind, writer in WRITERS.items()}
+    agents = {kind: one_turn(writer(home)) for kind, writer in EVERY_WRITER.items()}
     agents["claude-code"].register("idle")
     for _ in range(2):
         one_turn(WRITERS["codex"](home, clock=ticking()), output="x" * (13 << 20))  # Enough to call for a worker.
@@ -53,8 +63,9 @@ def test_a_full_run_opens_no_key_writes_only_its_own_folders_and_connects_nowher
         home / ".local/share/opencode/auth.json",
         root / ".harnery/private/key.json",
     ]
+    secrets += [home / name for name in LOGINS]
     for path in secrets:
-        path.parent.mkdir(exist_ok=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text("{}")
     (tmp_path / "sitecustomize.py").write_text(SITECUSTOMIZE)
     log, data = tmp_path / "seen", tmp_path / "data"
@@ -65,12 +76,14 @@ def test_a_full_run_opens_no_key_writes_only_its_own_folders_and_connects_nowher
     for row in served.get("sessions")["rows"]:
         assert served.http.get("session", params={"id": row["id"]}).status_code == 200
         assert served.http.get("api/export", params={"session": row["id"], "format": "json"}).status_code == 200
-    assert json.loads(run("audit", "--root", root, "--json", env=hooked).stdout)["summary"]["checked"] == 6
+    assert (
+        json.loads(run("audit", "--root", root, "--json", env=hooked).stdout)["summary"]["checked"] == len(agents) + 2
+    )
     assert run("archive", env=hooked).returncode == 0
     entries = [json.loads(line) for line in log.read_text().splitlines()]
     seen = {(action, what) for _, action, what in entries}
     assert len({pid for pid, *_ in entries}) > 3 and ("read", str(agents["codex"].path)) in seen
-    assert not {path for _, path in seen if path in map(str, secrets) or path.endswith("/environ")}
+    assert not {path for _, path in seen if any(str(secret) in path for secret in secrets) or path.endswith("/environ")}
     beyond = {
         (action, what) for action, what in seen if action != "read" and not what.startswith((str(cache), str(data)))
     }

@@ -49,6 +49,7 @@ def test_a_file_that_changes_in_mid_read_ends_like_a_fresh_read(open_console, ho
     # With small batches, some have been stored by the time of the change.
     monkeypatch.setattr(lines, "BATCH_RECORDS", 7)
     monkeypatch.setattr(lines, "take", take)
+    monkeypatch.setattr("watchfloor.sources.agents.opencode.v1.messages.take", take)
     console = open_console(root=home)
     console.sessions()
 

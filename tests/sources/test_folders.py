@@ -15,6 +15,10 @@ USUAL_FOLDERS = {
     "CodexWriter": ("codex", ".codex"),
     "GeminiWriter": ("gemini-cli", ".gemini"),
     "OpenCodeWriter": ("opencode", ".local/share/opencode"),
+    "OpenCode2Writer": ("opencode", ".local/share/opencode"),
+    "CopilotWriter": ("copilot-cli", ".copilot"),
+    "PiWriter": ("pi", ".pi/agent"),
+    "QwenWriter": ("qwen-code", ".qwen"),
 }
 XCODE = "Library/Developer/Xcode/CodingAssistant"
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from support import append_bytes, one_turn
-from writers import LINE_WRITERS, WRITERS
+from writers import LINE_WRITERS, WRITERS, OpenCode2Writer
 
 from watchfloor.demo.ledgers import HarneryWriter, MilpaWriter
 
@@ -24,7 +24,8 @@ def rows_shown(console, session):
 def test_text_that_is_not_unicode_is_replaced_and_counted(client, agent, damage):
     one_turn(agent, "beforeXXafter")
     if keeps_a_database(agent):
-        agent.sql("UPDATE part SET data = CAST(replace(data, 'XX', ?) AS TEXT)", damage)
+        table = "session_message" if isinstance(agent, OpenCode2Writer) else "part"
+        agent.sql(f"UPDATE {table} SET data = CAST(replace(data, 'XX', ?) AS TEXT)", damage)
     else:
         agent.path.write_bytes(agent.path.read_bytes().replace(b"XX", damage))
     timeline = client.get("/api/timeline", params={"session": agent.id}).json()
@@ -68,7 +69,9 @@ def test_two_records_glued_on_one_line_are_both_read(console, home, kind):
 @pytest.mark.field_report(22)
 def test_an_unknown_record_is_counted_quietly_and_can_be_viewed(console, agent):
     one_turn(agent)
-    if keeps_a_database(agent):
+    if isinstance(agent, OpenCode2Writer):
+        agent.write("hologram")
+    elif keeps_a_database(agent):
         agent.write("assistant", {"type": "hologram"})
     else:
         record = {"type": "hologram", "id": "x", "message": 1, "payload": {}}

@@ -1,11 +1,12 @@
 """How plug-ins are found, and what their sources are told about their package."""
 
+import ast
 import subprocess
 import sys
 
 import pytest
 from distributions import install
-from support import append_bytes
+from support import PROJECT, append_bytes
 
 import watchfloor
 from watchfloor import FileSource, Places, Unavailable
@@ -100,3 +101,16 @@ def test_a_file_source_stays_out_of_the_folders_that_it_does_not_search(home):
     source = Choosy(home / ".toy")
     assert [feed.key for feed in source.feeds([])] == ["kept"]
     assert source.changed({str(home / ".toy/shop/backups")}) == []
+
+
+@pytest.mark.parametrize("folder", ["copilot", "cursor", "opencode", "pi", "qwen"])
+def test_an_agent_is_made_only_of_what_a_plug_in_can_use(folder):
+    public = {*watchfloor.__all__, *watchfloor.kit.__all__}
+    own_package = f"watchfloor.sources.agents.{folder}"
+    internal = set()
+    for path in (PROJECT / "src/watchfloor/sources/agents" / folder).rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            is_ours = isinstance(node, ast.ImportFrom) and node.module.startswith("watchfloor")
+            if is_ours and not node.module.startswith(own_package):
+                internal |= {each.name for each in node.names} - public
+    assert internal == set()

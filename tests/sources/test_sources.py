@@ -5,7 +5,7 @@ import sqlite3
 
 import pytest
 from support import FAILING, PASSING, fingerprint, one_turn, row_of, ticking
-from writers import LINE_WRITERS, WRITERS
+from writers import EVERY_WRITER, LINE_WRITERS
 
 from watchfloor import check_source
 from watchfloor.demo.ledgers import HarneryWriter, MilpaWriter
@@ -16,8 +16,8 @@ each_line_format = pytest.mark.parametrize("writer", LINE_WRITERS.values(), ids=
 
 @pytest.mark.parametrize("kind", list(BUILT_IN))
 def test_every_source_keeps_the_contract(home, kind):
-    if kind in WRITERS:
-        one_turn(one_turn(WRITERS[kind](home, clock=ticking())), "And again")
+    for writer in EVERY_WRITER.values():
+        one_turn(one_turn(writer(home, clock=ticking())), "And again")
     MilpaWriter(home).write("a", "started", goal="Ship it")
     HarneryWriter(home).start("a", "Reviewer")
     check_source(BUILT_IN[kind], home)
@@ -59,7 +59,7 @@ def test_a_later_title_replaces_the_prompt(console, agent):
 @each_line_format
 def test_a_count_written_as_text_or_with_a_point_is_the_same_count(console, agent, written):
     data = one_turn(agent).path.read_bytes()
-    changed = re.sub(rb'("output(?:_tokens)?": ?)(\d+)', rb"\1" + written, data)
+    changed = re.sub(rb'("(?:output|output_tokens|outputTokens|candidatesTokenCount)": ?)(\d+)', rb"\1" + written, data)
     assert changed != data
     agent.path.write_bytes(changed)
     assert row_of(console, agent.id).tokens_out == 30

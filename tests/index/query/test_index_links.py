@@ -1,8 +1,10 @@
 """A row leads to the subagent that it started, and a poll names its command."""
 
+from types import SimpleNamespace
+
 import pytest
 from support import ticking
-from writers import GeminiWriter, OpenCodeWriter
+from writers import CopilotWriter, CursorWriter, GeminiWriter, OpenCode2Writer, OpenCodeWriter, QwenWriter
 
 from watchfloor.demo.ledgers import HarneryWriter
 from watchfloor.demo.transcripts import ClaudeWriter, CodexWriter
@@ -51,9 +53,52 @@ def in_opencode(parent, task, prompt):
     return child
 
 
-DELEGATE = {ClaudeWriter: in_claude, CodexWriter: in_codex, GeminiWriter: in_gemini, OpenCodeWriter: in_opencode}
+def in_opencode_2(parent, task, prompt):
+    parent.call("subagent", description=task, prompt=prompt)
+    child = OpenCode2Writer(parent.home, clock=parent.clock, parent=parent.id)
+    child.prompt(f"You are a subagent spawned by another session.\n{prompt}")
+    parent.result("Done.", sessionID=child.id)
+    return child
 
 
+def in_copilot(parent, task, prompt):
+    parent.call("task", description=task, prompt=prompt)
+    child = SimpleNamespace(id=f"agent-{task}")
+    parent.subagent = child.id
+    parent.prompt(prompt)
+    parent.subagent = None
+    parent.result("Done.")
+    return child
+
+
+def in_qwen(parent, task, prompt):
+    parent.call("agent", description=task, prompt=prompt)
+    child = QwenWriter(parent.home, clock=parent.clock, parent=parent)
+    child.prompt(prompt)
+    parent.result("Done.")
+    return child
+
+
+def in_cursor(parent, task, prompt):
+    parent.call("Task", description=task, prompt=prompt)
+    child = CursorWriter(parent.home, clock=parent.clock, parent=parent)
+    child.prompt(prompt)
+    return child
+
+
+DELEGATE = {
+    ClaudeWriter: in_claude,
+    CodexWriter: in_codex,
+    GeminiWriter: in_gemini,
+    OpenCodeWriter: in_opencode,
+    OpenCode2Writer: in_opencode_2,
+    CopilotWriter: in_copilot,
+    QwenWriter: in_qwen,
+    CursorWriter: in_cursor,
+}
+
+
+@pytest.mark.parametrize("writer", DELEGATE)
 def test_each_call_leads_to_its_own_subagent_by_its_task(console, writer, home):
     parent = writer(home, clock=ticking())
     parent.prompt("Look into it")

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from support import FAILING, PASSING, answers, append_bytes, fresh_answers, one_turn, row_of, ticking
-from writers import LINE_WRITERS, OpenCodeWriter
+from writers import LINE_WRITERS, OpenCodeWriter, QwenWriter
 
 from watchfloor.demo.transcripts import ClaudeWriter, CodexWriter, append
 
@@ -21,6 +21,9 @@ def rewind(agent, prompts, then="Paint it teal"):
         return
     if isinstance(agent, CodexWriter):
         agent.line("event_msg", type="thread_rolled_back", num_turns=prompts)
+    elif isinstance(agent, QwenWriter):
+        agent.leaf = [line for line in records(agent) if line["type"] == "user"][-prompts]["parentUuid"]
+        agent.system("rewind")
     else:
         typed = [line for line in records(agent) if line.get("type") == "user" and "text" in line["content"][0]]
         append(agent.path, {"$rewindTo": typed[-prompts]["id"]})
@@ -35,7 +38,7 @@ def debt_kinds(console):
     return [item.kind for item in console.debt().rows]
 
 
-@pytest.fixture(params=LINE_WRITERS)
+@pytest.fixture(params=["claude-code", "codex", "gemini-cli", "qwen-code"])
 def agent(request, home):
     return LINE_WRITERS[request.param](home, clock=ticking())
 

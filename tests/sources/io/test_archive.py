@@ -8,7 +8,7 @@ from hashlib import sha256
 
 import pytest
 from support import answers, append_bytes, eventually, one_turn, row_of, ticking
-from writers import GeminiWriter
+from writers import EVERY_WRITER, GeminiWriter
 
 from watchfloor import Config
 from watchfloor.demo.transcripts import ClaudeWriter
@@ -110,3 +110,19 @@ def test_the_layout_of_format_1_stays_readable(open_console, home, data):
     append_bytes(data / folder / f"{agent.id}.jsonl.zst", zstd.compress(agent.path.read_bytes()))
     agent.path.unlink()
     assert row_of(open_console(data=data), agent.id).tool_calls == 2
+
+
+@pytest.mark.parametrize("kind", ["copilot-cli", "pi", "qwen-code", "cursor"])
+def test_the_later_agents_sessions_open_whole_from_the_archive(open_console, home, tmp_path, kind):
+    agent = one_turn(EVERY_WRITER[kind](home, clock=ticking()))
+    agent.prompt("Plan the rest")
+    agent.todos({"Tax": "pending"})
+    agent.say("That is all.")
+    if kind != "cursor":
+        agent.title("The cart")
+    console = open_console(data=tmp_path / "data")
+    before = answers(console)
+    assert console.archive().copied == 1
+    (folder,) = home.iterdir()
+    shutil.rmtree(folder)
+    assert answers(open_console(data=tmp_path / "data")) == before

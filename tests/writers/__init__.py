@@ -7,6 +7,11 @@ from contextlib import closing
 from itertools import count
 
 from watchfloor.demo.transcripts import ClaudeWriter, CodexWriter, Transcript, append, stamp
+from writers.copilot import CopilotWriter
+from writers.cursor import CursorWriter
+from writers.opencode2 import OpenCode2Writer
+from writers.pi import PiWriter
+from writers.qwen import QwenWriter
 
 OPENCODE_SCHEMA = """
 PRAGMA journal_mode = WAL;
@@ -166,5 +171,14 @@ class OpenCodeWriter(Transcript):
         self.complete(error={"name": "MessageAbortedError"})
 
 
-LINE_WRITERS = {"claude-code": ClaudeWriter, "codex": CodexWriter, "gemini-cli": GeminiWriter}
+LINE_WRITERS = {
+    "claude-code": ClaudeWriter,
+    "codex": CodexWriter,
+    "gemini-cli": GeminiWriter,
+    "copilot-cli": CopilotWriter,
+    "pi": PiWriter,
+    "qwen-code": QwenWriter,
+}
 WRITERS = LINE_WRITERS | {"opencode": OpenCodeWriter}
+"""By kind of source, the writers on which the shared tests run."""
+EVERY_WRITER = WRITERS | {"opencode-2": OpenCode2Writer, "cursor": CursorWriter}
