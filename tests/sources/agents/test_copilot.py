@@ -225,3 +225,7 @@ class TestCards:
     def test_a_session_that_is_left_open_keeps_its_card_for_days(self, open_console, agent):
         one_turn(agent)
         assert only_card(later(open_console, 3 * 86400)).presence == "online"
+
+    def test_a_session_that_has_had_no_prompt_is_idle(self, console, agent):
+        agent.path.unlink()
+        assert (only_card(console).activity, only_card(console).attention) == ("idle", None)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from watchfloor.model.cards import Heartbeat
+from watchfloor.model.cards import Basis, Heartbeat
 from watchfloor.model.sessions import Summary
 from watchfloor.sources.base import Look
 from watchfloor.sources.liveness import (
@@ -40,6 +40,10 @@ def heartbeats(sessions: Path, locked: set[str], look: Look) -> list[Heartbeat]:
             found[id] = Heartbeat(session=id, process="gone", why="its lock file has gone")
         if id in found:
             _note_exit(found[id], summary)
+    for heartbeat in found.values():
+        if heartbeat.process == "alive" and not (sessions / heartbeat.session / "events.jsonl").exists():
+            heartbeat.activity = "idle"
+            heartbeat.activity_basis = Basis("inferred", "it has had no prompt yet")
     return list(found.values())
 
 
