@@ -22,6 +22,7 @@ class _Candidate(Struct, frozen=True):
     cwd: str
     started_at: float
     last_at: float
+    in_mid_turn: bool
 
     def began_with(self, process: Process) -> bool:
         is_soon_after = self.started_at < process.started_at + _START_UP_SECONDS
@@ -45,6 +46,7 @@ class FolderMatch:
     def __init__(self, program: str) -> None:
         self._program = program
         self._matches: dict[str, _Match] = {}
+        self._last_pairs: dict[str, Process] = {}
 
     def heartbeats(
         self, processes: Processes, sessions: Iterable[Summary], *, among: Iterable[RunningProcess] | None = None
@@ -52,28 +54,44 @@ class FolderMatch:
         """The heartbeats of `sessions`, which usually are `Look.recent`. Subagents get none.
 
         A process stands for one session: the latest in its folder that has been written since it started. That one
-        is "alive" and marked `inferred`. A session that had a process and has lost it is "gone". One that never had
-        a process gets no heartbeat, since its agent may run in a container.
+        is "alive" and marked `inferred`. A session is "gone" if it has lost its process, or rests in a folder whose
+        processes have other sessions. Any other gets no heartbeat, since its agent may run in a container.
 
         If only some of the program's processes show a session, as where it has a daemon too, give those as `among`.
         """
         candidates = _latest_first(sessions)
-        unmatched = self._living(processes, among) if candidates else []
-        matches = dict(list(self._matches.items())[-_REMEMBERED_SESSIONS:])
+        if not candidates:
+            return []
+        pairs = self._pair(candidates, self._living(processes, among), processes)
+        if among is None and self._displaces_one(pairs, processes):
+            # The list of processes may be some seconds old, and lack that of a terminal which has just been opened.
+            processes.forget()
+            pairs = self._pair(candidates, self._living(processes, among), processes)
+
         heartbeats = []
-        for index, session in enumerate(candidates):
-            last_match = self._current_match(session)
-            fitting = _fitting(session, unmatched, last_match, processes)
-            if fitting:
-                process = _likeliest(session, fitting, rivals=candidates[index + 1 :])
-                unmatched.remove(process)
-                matches[session.id] = _Match(process, session.last_at)
+        for session in candidates:
+            if process := pairs.get(session.id):
                 heartbeats.append(self._alive(session, process))
-            elif last_match:
+            elif self._current_match(session) or _was_left(session, pairs.values()):
                 why = "its process has ended or moved on"
                 heartbeats.append(Heartbeat(session=session.id, process="gone", why=why))
-        self._matches = matches
+        matches = {each.id: _Match(pairs[each.id], each.last_at) for each in candidates if each.id in pairs}
+        self._matches = dict(list(self._matches.items())[-_REMEMBERED_SESSIONS:]) | matches
+        self._last_pairs = pairs
         return heartbeats
+
+    def _pair(self, candidates: list[_Candidate], unmatched: list[Process], processes: Processes) -> dict[str, Process]:
+        """By session, its process."""
+        pairs = {}
+        for index, session in enumerate(candidates):
+            if fitting := _fitting(session, unmatched, self._current_match(session), processes):
+                pairs[session.id] = _likeliest(session, fitting, rivals=candidates[index + 1 :])
+                unmatched.remove(pairs[session.id])
+        return pairs
+
+    def _displaces_one(self, pairs: dict[str, Process], processes: Processes) -> bool:
+        """Whether a session has lost a process that still runs."""
+        return any(id not in pairs and processes.alive(process) for id, process in self._last_pairs.items())
 
     def _living(self, processes: Processes, among: Iterable[RunningProcess] | None) -> list[Process]:
         if among is None:
@@ -100,7 +118,7 @@ class FolderMatch:
 
 def _latest_first(sessions: Iterable[Summary]) -> list[_Candidate]:
     candidates = [
-        _Candidate(session.id, session.cwd, session.started_at or 0, session.last_at)
+        _Candidate(session.id, session.cwd, session.started_at or 0, session.last_at, session.in_mid_turn)
         for session in sessions
         if session.cwd and session.last_at and not session.parent
     ]
@@ -116,6 +134,11 @@ def _fitting(
         # When one of two terminals in a folder is closed, its session must not take the other's process.
         return [each for each in fitting if each.started_at > last_match.process.started_at]
     return fitting
+
+
+def _was_left(session: _Candidate, taken: Iterable[Process]) -> bool:
+    """Whether it is at rest in a folder whose processes all have later sessions, as after `/new`."""
+    return not session.in_mid_turn and any(process.runs_in(session.cwd) for process in taken)
 
 
 def _likeliest(session: _Candidate, fitting: list[Process], rivals: list[_Candidate]) -> Process:
