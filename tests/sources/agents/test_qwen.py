@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 import pytest
+from stand_ins import StandIn
 from support import FAILING, WATCHFLOOR, append_bytes, one_turn, only_card, row_of, ticking
 from writers import QwenWriter
 
@@ -143,11 +144,18 @@ class TestRegistry:
         register(agent, sleeper.pid)
         assert only_card(console).activity == "idle"
 
-    def test_only_its_hook_tells_of_a_wait(self, console, agent, cache):
+    def test_its_hook_tells_of_a_wait_and_a_started_command_of_the_approval(self, console, agent, cache, stack, root):
+        process = stack.enter_context(StandIn("node", root))
+        agent.entry.unlink()
+        register(agent, process.pid)
+        agent.prompt("Push it now")
+        agent.start("git push")
         payload = {"session_id": agent.id, "hook_event_name": "PermissionRequest", "transcript_path": str(agent.path)}
         words = [WATCHFLOOR, "hook", "--cache", cache, "--dialect", "qwen"]
         subprocess.run(words, input=json.dumps(payload), text=True, check=True)
         assert only_card(console).attention == "permission"
+        process.run_a_command()
+        assert (only_card(console).activity, only_card(console).attention) == ("working", None)
 
     @pytest.mark.parametrize("damage", [{}, {"pid": SECRET}, {"sessionId": [SECRET]}])
     def test_its_secret_is_never_stored_or_shown(self, run, agent, sleeper, cache, tmp_path, damage):

@@ -17,7 +17,7 @@ from watchfloor.model.sessions import Summary
 from watchfloor.sources.base import Look
 from watchfloor.sources.folder_match import FolderMatch
 from watchfloor.sources.io.lines import small_file
-from watchfloor.sources.liveness import one_per_session, pid_heartbeat, version_at_least
+from watchfloor.sources.liveness import child_processes, one_per_session, pid_heartbeat, version_at_least
 
 _ENTRY_NAME = re.compile(r"\d+\.json")
 _KNOWN_TO_REGISTER = (0, 24)
@@ -88,13 +88,23 @@ def _heartbeat(entry: _Entry, summary: Summary | None, look: Look) -> Heartbeat:
     )
     heartbeat.at = heartbeat.started_at = started_at
     heartbeat.cwd = entry.cwd
+    if heartbeat.process == "alive":
+        _infer_activity(heartbeat, entry.pid, summary, look)
+    return heartbeat
+
+
+def _infer_activity(heartbeat: Heartbeat, pid: int, summary: Summary | None, look: Look) -> None:
     # It writes nothing when it opens a session, not even that a turn which is still open there is dead.
-    has_written_since = summary is not None and summary.active_at >= (started_at or 0)
-    is_at_rest = summary is not None and not summary.in_mid_turn
-    if heartbeat.process == "alive" and not has_written_since and not is_at_rest:
+    if summary is None or (summary.in_mid_turn and summary.active_at < (heartbeat.started_at or 0)):
         heartbeat.activity = "idle"
         heartbeat.activity_basis = Basis("inferred", "it has had no prompt since it was opened")
-    return heartbeat
+    elif summary.command_since and not summary.pending:
+        # Its hook tells of a request for approval, but not of the answer.
+        starts = [child.started_at for child in child_processes(look.processes, pid)]
+        if max(starts, default=0) > summary.command_since:
+            heartbeat.at = max(starts)
+            heartbeat.activity = "working"
+            heartbeat.activity_basis = Basis("inferred", "it has started a command since its open call")
 
 
 def _is_elsewhere(entry: _Entry, look: Look) -> bool:
