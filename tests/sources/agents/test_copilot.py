@@ -47,6 +47,15 @@ def test_a_command_that_never_ran_is_no_evidence(console, agent, code, status):
     assert (console.timeline(agent.id).events[-1].status, outcomes(console)) == (status, [])
 
 
+def test_a_check_that_a_kill_left_open_has_not_failed_when_the_session_is_resumed(console, agent):
+    agent.prompt("Check it")
+    agent.start("pytest -q")
+    agent.write("session.resume")
+    error = {"message": "Tool execution was interrupted before a result was recorded.", "code": "failure"}
+    agent.write("tool.execution_complete", toolCallId=agent.call_id, success=False, error=error)
+    assert (console.timeline(agent.id).events[1].status, outcomes(console)) == ("stopped", [])
+
+
 def test_a_background_command_is_not_taken_for_one_that_had_its_id_before_a_resume(console, agent):
     for command in ("make lint", "pytest -q"):
         agent.write("session.resume")

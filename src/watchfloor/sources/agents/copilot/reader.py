@@ -180,7 +180,6 @@ class EventReader(Reader):
         if data.get("sessionWasActive") or data.get("alreadyInUse"):
             return events  # A second terminal has joined, and the first goes on.
         self.run += 1
-        self.actions = {}
         self.meter.begin_run()
         if not self.turn_is_over:
             events.append(Event("interrupted", at, "It was resumed, and the turn before had not ended."))

@@ -27,6 +27,8 @@ _GOES_ON = re.compile(
 )
 _AGENT_STARTED = re.compile(r"Agent started in background with agent_id: (?P<agent>[\w-]{1,80})")
 _REFUSALS = ("denied", "rejected")
+_LEFT_OPEN = "Tool execution was interrupted"
+"""A resume gives this result to each call that a killed process left open."""
 
 
 def shell_job(shell: object, run: int) -> str:
@@ -86,8 +88,9 @@ def result(data: dict[str, Any], at: float | None, action: str, run: int) -> Eve
     event = Event("result", at, key=string(data.get("toolCallId")))
     if data.get("success") is not True:
         event.text = string(dig(data, "error", "message"))
-        event.status = "stopped" if dig(data, "error", "code") in _REFUSALS else "failed"
-        if action in ("shell", "poll"):
+        was_stopped = dig(data, "error", "code") in _REFUSALS or event.text.startswith(_LEFT_OPEN)
+        event.status = "stopped" if was_stopped else "failed"
+        if action in ("shell", "poll", ""):
             event.flags = (Flag.NOT_RUN,)  # A command that ran is a `success`, even if it failed.
         return event
 
