@@ -24,6 +24,7 @@ from watchfloor.sources.io.lines import (
     wrong_line_ends,
 )
 from watchfloor.sources.io.sqlite import read_only_database
+from watchfloor.sources.io.work_folders import is_local_folder
 from watchfloor.sources.liveness import files_open_in
 
 __all__ = [
@@ -43,6 +44,7 @@ __all__ = [
     "first_question",
     "from_millis",
     "instant",
+    "is_local_folder",
     "json_object",
     "lines",
     "mapping",

@@ -195,3 +195,7 @@ class TestService:
         assert only_card(console).attention == "finished"
         terminal.kill()
         assert console.scene().cards == []
+
+    def test_a_console_that_starts_after_the_service_was_killed_sees_the_crash(self, open_console, agent, service):
+        service.kill()
+        assert only_card(open_console()).attention == "crashed"

@@ -11,6 +11,7 @@ from watchfloor.model.sessions import Summary
 from watchfloor.sources.agents.opencode.database import connect
 from watchfloor.sources.base import Look
 from watchfloor.sources.folder_match import FolderMatch
+from watchfloor.sources.io.work_folders import is_local_folder
 from watchfloor.sources.liveness import child_processes, files_open_in, processes_named
 from watchfloor.system.processes import RunningProcess
 
@@ -43,7 +44,8 @@ class ServiceWatch:
             if server := _server_of(summary, servers):
                 self._served.add(summary.id)
                 heartbeats[summary.id] = _at_work(summary, server, heartbeats.get(summary.id), look)
-            elif summary.id in self._served:
+            elif summary.id in self._served or is_local_folder(summary.cwd):
+                # If its folder is not here, its server may run in a container.
                 heartbeats[summary.id] = Heartbeat(session=summary.id, process="gone", why="its server has ended")
         return list(heartbeats.values())
 
