@@ -161,3 +161,16 @@ def test_its_printed_hook_ends_a_card(console, home, cache):
     subprocess.run(handler["command"], shell=True, input=json.dumps(payload), text=True, check=True)
     assert (settings["version"], console.scene().cards) == (1, [])
     assert "example.org" not in (cache / "heartbeats" / f"{agent.id}.json").read_text()
+
+
+def test_the_folder_is_recognised_in_a_patch(console, agent):
+    agent.prompt("Go")
+    agent.call("ApplyPatch", "*** Begin Patch\n*** Update File: /work/shop/cart.py\n@@\n-a\n+b\n*** End Patch\n")
+    assert (row_of(console, agent.id).cwd, row_of(console, agent.id).files_changed) == ("/work/shop", 1)
+
+
+def test_calls_of_a_new_kind_do_not_vanish_in_silence(console, agent):
+    agent.prompt("Go")
+    for _ in range(3):
+        agent.message("assistant", {"type": "function_call", "name": "Shell"})
+    assert "format may have changed" in console.sessions().warnings[0]

@@ -20,6 +20,7 @@ _TIMESTAMP = re.compile(
 )
 # `strptime` would take the months' names from the user's locale.
 _MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split()
+_KNOWN_BLOCKS = ("text", "thinking", "tool_use", "image")
 _HIDDEN_REASONING = "[REDACTED]"
 _WITHOUT_TIMES = Facts(lacks_times=True)
 
@@ -72,7 +73,8 @@ def _assistant(blocks: list[dict[str, Any]]) -> list[Event]:
     if text := _text_of(blocks).replace(_HIDDEN_REASONING, "").strip():
         # Older files mark no turn's end, so a reply without calls is the last until more comes.
         events.append(Event("reply", text=text, final=False if calls else None))
-    return events + calls
+    unknown = [string(block.get("type")) for block in blocks if block.get("type") not in _KNOWN_BLOCKS]
+    return events + calls + [Event("unknown", text=kind) for kind in unknown]
 
 
 def _end_of_turn(record: _Line) -> Event:

@@ -19,6 +19,7 @@ from watchfloor.sources.io.lines import json_object, small_file
 _NAMES = rb"(?:path|working_directory|target_directory)"
 _IN_JSON = re.compile(rb'"%b": ?"(?:[^"\\]|\\.){1,1000}+"' % _NAMES)
 _IN_TEXT = re.compile(rb"^ +%b: (?P<path>[^\r\n]{1,1000})" % _NAMES, re.MULTILINE)
+_IN_PATCH = re.compile(rb'\*\*\* (?:Add|Update|Delete) File: (?P<path>(?:[^"\\]|\\\\){1,1000}+)')
 _SEPARATOR = re.compile(r"[/\\]|\Z")
 _NOT_IN_SLUG = re.compile(r"[^A-Za-z0-9]+")
 _MAX_OTHER_SESSIONS = 20
@@ -67,6 +68,8 @@ def _folder_named_in(transcript: bytes, slug: str) -> str | None:
 def _paths_in(transcript: bytes) -> Iterator[str]:
     for field in _IN_JSON.findall(transcript):
         yield from map(string, json_object(b"{%b}" % field).values())
+    for path in _IN_PATCH.findall(transcript):
+        yield from map(string, json_object(b'{"path":"%b"}' % path).values())
     for path in _IN_TEXT.findall(transcript):
         yield path.decode(errors="replace")
 

@@ -19,6 +19,7 @@ from watchfloor.sources.io.lines import Reader
 Message = dict[str, Any]
 
 _SKIPPED_TYPES = ("custom", "label")
+_KNOWN_BLOCKS = ("text", "thinking", "toolCall", "image")
 _ROOT = "root"
 
 
@@ -133,6 +134,8 @@ def _reply(message: Message, at: float | None) -> list[Event]:
         events.append(Event("thinking", at, thinking))
     if (text := tools.text_of(blocks)).strip():
         events.append(Event("reply", at, text, final=False))
+    unknown = [string(block.get("type")) for block in blocks if block.get("type") not in _KNOWN_BLOCKS]
+    events += [Event("unknown", at, kind) for kind in unknown]
 
     if stop_reason == "error":
         events.append(Event("error", at, string(message.get("errorMessage")), flags=(Flag.MAY_RETRY,)))
