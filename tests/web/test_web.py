@@ -173,3 +173,11 @@ def test_a_slow_tab_gets_only_the_latest_scene(console, home):
 
     with ThreadPoolExecutor(1) as pool:
         assert len(pool.submit(asyncio.run, watch()).result().cards) == 3
+
+
+def test_an_agent_that_is_not_installed_takes_no_room_on_a_page(client, home):
+    one_turn(ClaudeWriter(home))
+    for page in ("", "overview", "sessions", "digest", "usage", "debt", "evidence", "search?q=cart"):
+        assert not re.search("Copilot|Qwen|Cursor|OpenCode|Gemini", client.get(f"/{page}").text), page
+    table, _, folded = client.get("/sources").text.partition("<summary>Where else")
+    assert ("Qwen" in table, "Qwen" in folded) == (False, True)

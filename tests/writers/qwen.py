@@ -73,4 +73,4 @@ class QwenWriter(Transcript):
         self.system("ui_telemetry", uiEvent={"event.name": "qwen-code.api_error", "error_message": text})
 
     def interrupt(self):
-        self.result("[Operation Cancelled] Reason: User cancelled.", "cancelled")
+        self.write("assistant", {"text": "As I was"})

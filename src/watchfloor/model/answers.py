@@ -50,6 +50,11 @@ class SourceStatus(Struct, kw_only=True):
         return self.unreadable - self.repaired
 
     @property
+    def installed(self) -> bool:
+        """Something is there, even if it is amiss. Pages give no room to an agent that is not."""
+        return self.present or bool(self.error or self.notice)
+
+    @property
     def state(self) -> Literal["error", "not found", "incomplete", "found"]:
         """What pages and tables say of it."""
         if self.error:

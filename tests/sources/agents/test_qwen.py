@@ -59,6 +59,16 @@ def test_a_reply_without_usage_was_cut_short_unless_its_request_completed(consol
     assert row_of(console, agent.id).state == state
 
 
+def test_cancelled_calls_interrupt_the_turn_once_and_are_no_evidence(console, agent):
+    agent.prompt("Check it")
+    calls = [{"functionCall": {"id": id, "name": "run_shell_command", "args": {"command": "pytest"}}} for id in "ab"]
+    agent.reply(*calls)
+    for agent.call_id in "ab":
+        agent.result("[Operation Cancelled] Reason: User cancelled.", "cancelled")
+    assert [row.kind for row in console.timeline(agent.id).events] == ["prompt", "tool", "tool", "interrupted"]
+    assert (row_of(console, agent.id).state, console.evidence().rows) == ("interrupted", [])
+
+
 def test_a_failed_request_of_a_subagent_or_between_turns_fails_no_turn(console, agent):
     agent.prompt("Go")
     agent.system("ui_telemetry", uiEvent={"event.name": "qwen-code.api_error", "subagent_name": "helper"})
