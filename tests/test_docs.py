@@ -85,6 +85,11 @@ def test_every_command_option_route_and_public_name_is_documented(client):
     assert all(getattr(watchfloor, name) for name in watchfloor.__all__)
 
 
+def test_every_helper_of_the_kit_is_documented():
+    guide = (PROJECT / "docs" / "plugins.md").read_text("utf-8")
+    assert [name for name in watchfloor.kit.__all__ if f"`{name}`" not in guide] == []
+
+
 def test_every_source_file_that_the_docs_name_exists():
     files = [path.as_posix() for folder in ("src", "tests", "scripts") for path in (PROJECT / folder).rglob("*")]
     named = {path for page in PAGES for path in re.findall(r"`([\w/]+/\w+\.(?:py|sql|html))`", page.read_text("utf-8"))}

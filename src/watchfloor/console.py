@@ -548,7 +548,7 @@ class Console:
         return publisher.once(report)
 
     def archive(self) -> answers.Archived:
-        """Keep compressed copies of the records that their agents will delete. Raises BadInput without `data`."""
+        """Keep compressed copies of the transcripts that are archived. Raises BadInput without `data`."""
         if self._archive is None:
             raise BadInput("the archive needs a data folder")
         report = answers.Archived(location=str(self._archive))

@@ -38,7 +38,7 @@ def index(console: "Console", rebuild: bool, as_json: bool) -> None:
 @as_json
 @with_console
 def archive(console: "Console", as_json: bool) -> int:
-    """Keep compressed copies of the transcripts that their agents will delete."""
+    """Keep compressed copies of transcripts, which outlast their agents' clean-ups."""
     report = console.archive()
     if as_json:
         print_json(report)
