@@ -9,7 +9,18 @@ import pytest
 from histories import STEPS
 from hypothesis import given
 from hypothesis import strategies as st
-from support import LONG_AGO, WATCHFLOOR, answers, append_bytes, fresh_answers, one_turn, only_card, row_of, ticking
+from support import (
+    LONG_AGO,
+    WATCHFLOOR,
+    answers,
+    append_bytes,
+    fresh_answers,
+    later,
+    one_turn,
+    only_card,
+    row_of,
+    ticking,
+)
 from writers import CursorWriter
 
 from watchfloor import Console
@@ -174,3 +185,10 @@ def test_calls_of_a_new_kind_do_not_vanish_in_silence(console, agent):
     for _ in range(3):
         agent.message("assistant", {"type": "function_call", "name": "Shell"})
     assert "format may have changed" in console.sessions().warnings[0]
+
+
+def test_an_edit_that_never_returns_is_no_wait(open_console, home):
+    agent = CursorWriter(home)
+    agent.prompt("Fix the cart")
+    agent.edit("cart.py")
+    assert only_card(later(open_console, 60)).activity == "working"

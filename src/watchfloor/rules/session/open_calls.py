@@ -20,7 +20,8 @@ def describe_open_calls(summary: Summary, calls: list[Call], started_keys: Colle
     current = holding_up or (started or calls)[-1]
     summary.doing = call_in_words(current, summary.cwd)
     summary.doing_since = current.time or None
-    summary.instant_call = current.action == "edit" and not started and not summary.shows_waits
+    would_have_returned = current.action == "edit" and not started and not summary.lacks_results
+    summary.instant_call = would_have_returned and not summary.shows_waits
 
     if holding_up and holding_up.action == "question":
         summary.pending = Pending("question", holding_up.subject())
