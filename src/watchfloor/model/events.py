@@ -89,6 +89,8 @@ class Flag(StrEnum):
     """On a failed result: the call was at fault, as by a wrong argument, so the tool never ran."""
     NO_RESULT = "no_result"
     """On a call: the agent never records results. It counts as an attempt, whose checks and edits are unconfirmed."""
+    CALLS_UNSEEN = "calls_unseen"
+    """On a reply: the record may lack calls that came before it, so a missing run proves nothing against it."""
     WAKES = "wakes"
     """On a notice: it is a message from another agent, which starts a turn as a prompt does."""
     PROPOSES = "proposes"

@@ -192,3 +192,27 @@ def test_an_edit_that_never_returns_is_no_wait(open_console, home):
     agent.prompt("Fix the cart")
     agent.edit("cart.py")
     assert only_card(later(open_console, 60)).activity == "working"
+
+
+EARLY_LINES = [
+    {"role": "user", "message": {"content": "Fix it"}},
+    {"role": "assistant", "message": {"content": "All tests pass."}},
+]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "text"),
+    [
+        (".jsonl", "".join(json.dumps(line) + "\n" for line in EARLY_LINES)),
+        (".txt", "user:\nFix it\nassistant:\n[Tool call] Shell\n[Tool result] Shell\nAll tests pass.\n"),
+    ],
+)
+def test_a_record_that_cannot_show_a_run_leaves_a_claim_unknown(console, agent, suffix, text):
+    append_bytes(agent.path.with_suffix(suffix), text.encode())
+    assert [claim.verdict for claim in console.claims(agent.id).turns[0].claims] == ["unknown"]
+
+
+def test_a_record_that_would_show_a_run_and_has_none_leaves_it_unsupported(console, agent):
+    agent.prompt("Fix it")
+    agent.say("All tests pass.")
+    assert [claim.verdict for claim in console.claims(agent.id).turns[0].claims] == ["unsupported"]

@@ -114,3 +114,9 @@ def test_an_open_call_is_known_to_be_work_and_the_card_goes_with_the_process(ope
         assert only_card(console).attention == "finished"
         process.kill()
         assert console.scene().cards == []
+
+
+def test_a_claim_is_unknown_if_the_calls_have_taken_a_new_form(console, agent):
+    one_turn(agent)
+    agent.path.write_bytes(agent.path.read_bytes().replace(b'"toolCall"', b'"tool_use"'))
+    assert [claim.verdict for claim in console.claims(agent.id).turns[0].claims] == ["unknown"]

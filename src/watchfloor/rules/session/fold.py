@@ -54,6 +54,8 @@ class OpenTurn(Struct, array_like=True):
     active_seconds: float = 0
     replied_at: float | None = None
     """The time of the reply in `closing`."""
+    calls_unseen: bool = False
+    """That reply has `Flag.CALLS_UNSEEN`."""
 
 
 class Fold(Struct, tag="transcript", omit_defaults=True):
@@ -295,6 +297,7 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
         turn.acted = True
         turn.closing = self.position
         turn.replied_at = event.at
+        turn.calls_unseen = Flag.CALLS_UNSEEN in event.flags
         turn.message = event.text[:MAX_MESSAGE_CHARACTERS]
         rows.show(self.position, event)
         note_opening(summary, event.text)
@@ -543,7 +546,11 @@ class Fold(Struct, tag="transcript", omit_defaults=True):
 
     def _judge_closing_message(self, turn: OpenTurn) -> list[JudgedClaim]:
         work = self.tracker.work
-        claims = judge_all(statements(turn.message), work, Moment(self.clock, turn.closing or 0))
+        said_at = Moment(self.clock, turn.closing or 0)
+        # A result whose call never came shows that calls are missing, as when an agent has renamed its call's block.
+        if turn.calls_unseen or self.calls.early:
+            work.note_hidden_check(said_at)
+        claims = judge_all(statements(turn.message), work, said_at)
         work.note_claims(claims)
         return claims
 

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from watchfloor.model.clock import instant
-from watchfloor.model.events import Event, Facts
+from watchfloor.model.events import Event, Facts, Flag
 from watchfloor.model.values import dig, mappings, string
 from watchfloor.sources.agents.cursor import tools
 from watchfloor.sources.io.lines import Reader
@@ -39,15 +39,19 @@ _decode_line = msgspec.json.Decoder(_Line).decode
 class MessageReader(Reader):
     prompted_at: float | None = None
     """The time of the latest prompt that has one."""
+    has_call: bool = False
+    has_unknown_block: bool = False
 
     def parse(self, line: bytes) -> list[Event]:
         record = _decode_line(line)
         content = dig(record.message, "content")
         blocks = [{"type": "text", "text": content}] if isinstance(content, str) else mappings(content)
+        if record.role and content is None:
+            return [Event("unknown", text=record.role)]
         if record.role == "user":
             return self._user(_text_of(blocks))
         if record.role == "assistant":
-            return _assistant(blocks)
+            return self._assistant(blocks)
         if record.type == "turn_ended":
             return [_end_of_turn(record)]
         return [Event("unknown", text=record.role or record.type or "")]
@@ -64,17 +68,25 @@ class MessageReader(Reader):
             return []
         return [Event("prompt", at, text.strip(), facts=_WITHOUT_TIMES)]
 
+    def _assistant(self, blocks: list[dict[str, Any]]) -> list[Event]:
+        calls = [event for block in blocks if block.get("type") == "tool_use" for event in tools.call(block)]
+        unknown = [string(block.get("type")) for block in blocks if block.get("type") not in _KNOWN_BLOCKS]
+        self.has_call |= bool(calls)
+        self.has_unknown_block |= bool(unknown)
 
-def _assistant(blocks: list[dict[str, Any]]) -> list[Event]:
-    events = []
-    if thinking := "\n\n".join(filter(None, (string(block.get("thinking")) for block in blocks))):
-        events.append(Event("thinking", text=thinking))
-    calls = [event for block in blocks if block.get("type") == "tool_use" for event in tools.call(block)]
-    if text := _text_of(blocks).replace(_HIDDEN_REASONING, "").strip():
-        # Older files mark no turn's end, so a reply without calls is the last until more comes.
-        events.append(Event("reply", text=text, final=False if calls else None))
-    unknown = [string(block.get("type")) for block in blocks if block.get("type") not in _KNOWN_BLOCKS]
-    return events + calls + [Event("unknown", text=kind) for kind in unknown]
+        events = []
+        if thinking := "\n\n".join(filter(None, (string(block.get("thinking")) for block in blocks))):
+            events.append(Event("thinking", text=thinking))
+        if text := _text_of(blocks).replace(_HIDDEN_REASONING, "").strip():
+            flags = (Flag.CALLS_UNSEEN,) if self._may_lack_calls() else ()
+            # Older files mark no turn's end, so a reply without calls is the last until more comes.
+            events.append(Event("reply", text=text, final=False if calls else None, flags=flags))
+        return events + calls + [Event("unknown", text=kind) for kind in unknown]
+
+    def _may_lack_calls(self) -> bool:
+        """Files from early 2026 have neither times nor calls, whatever the agent did."""
+        is_early_format = self.prompted_at is None and not self.has_call
+        return is_early_format or self.has_unknown_block
 
 
 def _end_of_turn(record: _Line) -> Event:

@@ -21,7 +21,7 @@ def call(block: dict[str, Any]) -> list[Event]:
     event = Event("call", text=subject(arguments), label=name, input=given, flags=(Flag.NO_RESULT,))
     if name == "TodoWrite":
         return _todos(event, arguments)
-    if name == "Shell":
+    if name == "Shell" and "command" in arguments:
         event.action = "shell"
         event.command = string(arguments.get("command"))
         event.cwd = string(arguments.get("working_directory"))
