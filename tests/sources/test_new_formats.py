@@ -68,3 +68,22 @@ def test_every_page_says_so_once(client, sound_session):
     pages = ["", "digest", "sessions", "debt", "flags", "evidence", "usage", "overview", "sources", "search?q=cart"]
     for page in [*pages, f"session?id={sound_session.id}"]:
         assert client.get(f"/{page}").text.count("format may have changed") == 1, page
+
+
+def repeated(line):
+    return (json.dumps(line) + "\n") * 4
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        (".cursor/projects/p/agent-transcripts/a.jsonl", repeated({"role": "user", "content": "Hello"})),
+        (".cursor/projects/p/agent-transcripts/a.txt", "HUMAN> Hello\nBOT> Hello\n" * 2),
+        (".qwen/projects/p/chats/a.jsonl", repeated({"type": "user", "message": {"content": "Hello"}})),
+        (".copilot/session-state/a/events.db", "SQLite format 3"),
+    ],
+)
+def test_a_session_that_is_wholly_in_a_new_form_gets_a_warning(console, home, path, text):
+    append_bytes(home / path, text.encode())
+    (warning,) = console.status().warnings
+    assert str(home / path) in warning

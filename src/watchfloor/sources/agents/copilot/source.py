@@ -35,6 +35,8 @@ class CopilotCli(FileSource):
         super().__init__(base, archive)
         self._locked: set[str] = set()
         """The sessions in whose folders a lock file has been seen."""
+        self._other_events: str | None = None
+        """A file that seems to hold a session's events in a new form."""
 
     @staticmethod
     def reader() -> Reader:
@@ -64,12 +66,19 @@ class CopilotCli(FileSource):
         # Noting the locks here spares a second walk through every session's folder.
         if name.startswith("inuse."):
             self._locked.add(os.path.basename(folder))
+        if name.startswith("events.") and not name.startswith(_EVENTS):
+            self._other_events = path
         feed = super().feed(base, path)
         # `/rename` changes only the file beside the events, and the feed must still count as changed.
         with suppress(OSError):
             if feed:
                 feed = replace(feed, stamp=f"{feed.stamp} {stamp(os.stat(os.path.join(folder, _WORKSPACE)))}")
         return feed
+
+    def unknown_storage(self) -> str | None:
+        if self._other_events and os.path.exists(self._other_events):
+            return f"events in a file of an unknown kind ({self._other_events})"
+        return None
 
     def changed(self, paths: set[str]) -> list[Feed] | None:
         renamed = {path.removesuffix(_WORKSPACE) + _EVENTS for path in paths if path.endswith(_WORKSPACE)}

@@ -32,6 +32,8 @@ class _Block(Struct):
 
     def goes_on_with(self, line: str) -> bool:
         """The body of a marked block is indented, and text goes on until the next mark."""
+        if not self.role:
+            return False  # Each line of a file in another form counts as an unknown record.
         return self.kind == "text" or not line or line[0].isspace()
 
 

@@ -81,6 +81,8 @@ class ChatReader(Reader):
                 self.turn_is_over = False
 
     def _events(self, record: _Line, at: float | None) -> list[Event]:
+        if record.message and "parts" not in mapping(record.message):
+            return [Event("unknown", at, f"{record.type} without parts")]
         match record.type:
             case "user":
                 return self._user(record, at)
