@@ -53,6 +53,8 @@ def sound_session(home):
         "cards --line",
         "audit",
         "digest",
+        "archive",
+        "seen",
         "who cart.py",
         "timeline ID",
         "export ID",
@@ -67,7 +69,8 @@ def test_every_command_says_so_once(run, sound_session, words):
 def test_every_page_says_so_once(client, sound_session):
     pages = ["", "digest", "sessions", "debt", "flags", "evidence", "usage", "overview", "sources", "search?q=cart"]
     for page in [*pages, f"session?id={sound_session.id}"]:
-        assert client.get(f"/{page}").text.count("format may have changed") == 1, page
+        times = 2 if page == "digest" else 1  # That page also holds its Markdown, for copying.
+        assert client.get(f"/{page}").text.count("format may have changed") == times, page
 
 
 def repeated(line):
@@ -87,3 +90,7 @@ def test_a_session_that_is_wholly_in_a_new_form_gets_a_warning(console, home, pa
     append_bytes(home / path, text.encode())
     (warning,) = console.status().warnings
     assert str(home / path) in warning
+
+
+def test_a_saved_digest_says_so(run, sound_session):
+    assert "format may have changed" in run("digest").stdout

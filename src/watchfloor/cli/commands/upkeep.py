@@ -40,6 +40,7 @@ def index(console: "Console", rebuild: bool, as_json: bool) -> None:
 def archive(console: "Console", as_json: bool) -> int:
     """Keep compressed copies of transcripts, which outlast their agents' clean-ups."""
     report = console.archive()
+    update_index(console)  # Only reading shows that an agent has changed its format, which every command must say.
     if as_json:
         print_json(report)
     else:
