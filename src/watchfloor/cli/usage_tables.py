@@ -15,8 +15,8 @@ _TITLE_CHARACTERS = 60
 
 def figure_cells(row: UsageRow) -> Cells:
     """The cells under `FIGURE_COLUMNS`."""
-    counts = (row.tokens_in, row.tokens_cache_read, row.tokens_cache_write, row.tokens_out)
-    return [*(f"{count:,}" for count in counts), cost_text(row)]
+    counts = (*row.input_counts(), row.tokens_out)
+    return [*("?" if count is None else f"{count:,}" for count in counts), cost_text(row)]
 
 
 def print_usage(found: Usage) -> None:

@@ -425,16 +425,24 @@ class UsageRow(Struct):
     cost_recorded: bool = False
     """Some of `cost` is the agent's own figure, for a model that has no price."""
     cost_lower_bound: bool = False
-    """Some tokens have neither a price nor a recorded cost, and `cost` leaves them out."""
+    """Some tokens were not recorded, or have neither a price nor a recorded cost. `cost` leaves them out."""
     cost_in_parent: bool = False
     """Some tokens are a subagent's, whose cost is part of the figure that its parent recorded, and not of `cost`."""
     parts: list["UsageRow"] = []
     """The same sums by model or by agent, if they were asked for."""
     agent: str | None = None
-    """This and the rest are given for a row that is a session."""
+    """This and the next three are given for a row that is a session."""
     source: str | None = None
     title: str | None = None
     parent: str | None = None
+    lacks_tokens: bool = False
+    """A session in this row did not record all that it spent, so the counts are lower bounds."""
+
+    def input_counts(self) -> tuple[int | None, int | None, int | None]:
+        """All input, the cache's reads and its writes. They are None, and not 0, if no input was recorded."""
+        if self.lacks_tokens and not self.tokens_in:
+            return None, None, None
+        return self.tokens_in, self.tokens_cache_read, self.tokens_cache_write
 
 
 class PlanUse(Struct):

@@ -42,6 +42,8 @@ class Spend(Struct, gc=False):
     recorded: float | None = None
     """US dollars, as the agent recorded them. It is 0 for a subagent's tokens that its parent's figure covers."""
     agent: str = ""
+    lacks_tokens: bool = False
+    """Their session did not record all that it spent."""
 
     @classmethod
     def of_sums(
@@ -123,6 +125,7 @@ def joined(rows: Iterable[UsageRow]) -> UsageRow:
         total.tokens_cache_read += row.tokens_cache_read
         total.tokens_cache_write += row.tokens_cache_write
         total.unpriced_tokens += row.unpriced_tokens
+        total.lacks_tokens |= row.lacks_tokens
         total.cost_recorded |= row.cost_recorded
         total.cost_in_parent |= row.cost_in_parent
         if row.cost is not None:
@@ -164,6 +167,7 @@ def _add(row: UsageRow, spend: Spend, dollars: float | None) -> None:
     row.tokens_out += spend.out
     row.tokens_cache_read += spend.cache_read
     row.tokens_cache_write += spend.cache_write
+    row.lacks_tokens |= spend.lacks_tokens
     if dollars is not None:
         row.cost = (row.cost or 0) + dollars
     elif spend.recorded is None:
@@ -179,7 +183,7 @@ def _finished(row: UsageRow) -> UsageRow:
     if row.cost is not None:
         # Sums in another order differ in their last bits, which must not decide which way a half is rounded.
         row.cost = round(round(row.cost, _EXACT_DECIMALS), _COST_DECIMALS)
-        row.cost_lower_bound = row.unpriced_tokens > 0
+        row.cost_lower_bound = row.unpriced_tokens > 0 or row.lacks_tokens
     if row.cost_recorded:
         row.cost_in_parent = False  # The parent's figure is in this very row.
     if row.parts:

@@ -238,3 +238,12 @@ class TestCards:
     def test_a_session_that_has_had_no_prompt_is_idle(self, console, agent):
         agent.path.unlink()
         assert (only_card(console).activity, only_card(console).attention) == ("idle", None)
+
+
+def test_input_that_was_not_recorded_is_unknown_in_every_table_of_cost(console, client, run, agent):
+    old_turn(agent)
+    cost = console.cost(agent.id)
+    rows = [cost.total, *cost.models, cost.turns[0].spent, *console.usage(by="session").rows]
+    assert {(row.input_counts(), row.cost_lower_bound) for row in rows} == {((None, None, None), True)}
+    assert run("cost", agent.id).stdout.count("?") == 6
+    assert 'title="Not recorded">?' in client.get("/session", params={"id": agent.id, "view": "cost"}).text

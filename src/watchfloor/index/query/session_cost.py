@@ -33,6 +33,7 @@ def session_cost(catalog: Catalog, rid: int) -> SessionCost:
     with catalog.database.read() as connection:
         query = "SELECT id, first_own_position, summary FROM sessions JOIN summaries USING (rid) WHERE rid = ?"
         id, first_own_position, encoded_summary = connection.execute(query, (rid,)).fetchone()
+        summary = decode_summary(encoded_summary)
         descendants = descendants_of(connection, rid)
         rids = [rid, *(each.rid for each in descendants)]
         related = families(connection, rids, catalog.prices)
@@ -41,6 +42,9 @@ def session_cost(catalog: Catalog, rid: int) -> SessionCost:
 
         of_subagents = {each.rid: spends[each.rid] for each in descendants}
         turns = _turn_costs(connection, rid, first_own_position, of_subagents, pricing)
+        if summary.lacks_tokens:
+            for turn in turns:
+                _mark_as_lacking(turn.spent)
         has_running_total = any(family.runs for family in related)
         turn_costs_known = not (has_running_total and (sums.total.cost_recorded or sums.total.cost_in_parent))
         if not turn_costs_known:
@@ -56,9 +60,6 @@ def session_cost(catalog: Catalog, rid: int) -> SessionCost:
         curve = context(connection, ids_from(rid, first_own_position))
 
     own = total_of(id, spends[rid], pricing)
-    summary = decode_summary(encoded_summary)
-    if summary.lacks_tokens and own.cost is not None:
-        own.cost_lower_bound = sums.total.cost_lower_bound = True
 
     return SessionCost(
         session=id,
@@ -128,3 +129,9 @@ def _forget_cost(spent: UsageRow) -> None:
     for row in (spent, *spent.parts):
         row.cost = None
         row.cost_recorded = row.cost_lower_bound = row.cost_in_parent = False
+
+
+def _mark_as_lacking(spent: UsageRow) -> None:
+    for row in (spent, *spent.parts):
+        row.lacks_tokens = True
+        row.cost_lower_bound = row.cost is not None

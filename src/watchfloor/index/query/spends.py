@@ -91,6 +91,9 @@ def spends_by_session(
     for family in wanted:
         if family.runs:
             found |= _covered_spends(connection, family, narrowing)
+    for (rid,) in connection.execute("SELECT rid FROM sessions INDEXED BY sessions_lacking_tokens WHERE lacks_tokens"):
+        for spend in found.get(rid, ()):
+            spend.lacks_tokens = True
     return found
 
 
