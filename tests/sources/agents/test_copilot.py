@@ -247,3 +247,11 @@ def test_input_that_was_not_recorded_is_unknown_in_every_table_of_cost(console, 
     assert {(row.input_counts(), row.cost_lower_bound) for row in rows} == {((None, None, None), True)}
     assert run("cost", agent.id).stdout.count("?") == 6
     assert 'title="Not recorded">?' in client.get("/session", params={"id": agent.id, "view": "cost"}).text
+
+
+@pytest.mark.parametrize(("success", "state"), [(True, "done"), (False, "failed")])
+def test_autopilot_ends_as_it_says_and_no_words_are_made_up(console, agent, success, state):
+    agent.prompt("Go")
+    agent.write("session.task_complete", success=success, summary="")
+    assert row_of(console, agent.id).state == state
+    assert "reply" not in [row.kind for row in console.timeline(agent.id).events]

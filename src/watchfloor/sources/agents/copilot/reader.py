@@ -154,7 +154,7 @@ class EventReader(Reader):
             case "session.shutdown":
                 return [*self.meter.exit(data, at), Event("signal", at, label="exit")]
             case "session.task_complete":
-                return [Event("reply", at, string(data.get("summary")) or "The task is complete.", final=True)]
+                return [_task_complete(data, at)]
             case "session.error":
                 return [Event("error", at, string(data.get("message")))]
             case "session.compaction_complete":
@@ -237,3 +237,13 @@ def _notice(data: Data, at: float | None) -> Event:
     if data.get("infoType") == "fork" and (original := _FORKED_FROM.match(message)):
         event.facts = Facts(continues=original["session"])
     return event
+
+
+def _task_complete(data: Data, at: float | None) -> Event:
+    """How a run on autopilot ends."""
+    summary = string(data.get("summary"))
+    if data.get("success") is False:
+        return Event("error", at, summary)
+    if summary:
+        return Event("reply", at, summary, final=True)
+    return Event("turn_end", at)
