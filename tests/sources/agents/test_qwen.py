@@ -177,3 +177,11 @@ class TestRegistry:
         assert not any(
             SECRET.encode() in path.read_bytes() or path.name.startswith(f"{sleeper.pid}.") for path in written
         )
+
+
+@pytest.mark.parametrize("meta", [{"model": "qwen-max"}, {"persistedCliFlags": {"model": "qwen-max"}}])
+def test_a_subagents_model_comes_from_the_file_beside_it(console, agent, home, meta):
+    subagent = QwenWriter(home, clock=agent.clock, parent=one_turn(agent))
+    subagent.write("assistant", {"text": "Done."}, usageMetadata={"promptTokenCount": 5})
+    subagent.path.with_suffix(".meta.json").write_text(json.dumps(meta))
+    assert row_of(console, subagent.id).model == "qwen-max"

@@ -10,7 +10,7 @@ from watchfloor.model.cards import Heartbeat
 from watchfloor.model.events import Facts
 from watchfloor.model.revisions import Revision
 from watchfloor.model.sessions import Summary
-from watchfloor.model.values import string
+from watchfloor.model.values import dig, string
 from watchfloor.sources.base import Feed, Look, Places, Source
 from watchfloor.sources.io.files import FileSource
 from watchfloor.sources.io.lines import Reader, json_object, small_file
@@ -58,7 +58,8 @@ class QwenCode(FileSource):
         from watchfloor.sources.agents.qwen.reader import ChatReader
 
         # A subagent's lines do not name its model.
-        return ChatReader(model=string(_meta(feed).get("model")))
+        meta = _meta(feed)
+        return ChatReader(model=string(meta.get("model")) or string(dig(meta, "persistedCliFlags", "model")))
 
     def searches(self, parts: Sequence[str]) -> bool:
         _projects, *below = parts
