@@ -65,6 +65,8 @@ class ChangedFile(Struct, kw_only=True):
     """It is source code, so that a change to it calls for the checks to be run again."""
     check: CoveringCheck | None = None
     """The latest check that passed after its last edit, tests before other kinds. Null if there is none."""
+    check_unknown: bool = False
+    """It needs a check, and its agent records no results. So one may have passed though `check` is null."""
 
 
 class MadeCommit(Struct, kw_only=True):

@@ -19,6 +19,8 @@ def check_in_words(file: ChangedFile) -> str:
     """What ran after its last edit. Empty for a file that calls for no check."""
     if file.check:
         return f"{file.check.kind} passed"
+    if file.check_unknown:
+        return "check unknown"
     return "no check passed" if file.needs_check else ""
 
 

@@ -216,3 +216,11 @@ def test_a_record_that_would_show_a_run_and_has_none_leaves_it_unsupported(conso
     agent.prompt("Fix it")
     agent.say("All tests pass.")
     assert [claim.verdict for claim in console.claims(agent.id).turns[0].claims] == ["unsupported"]
+
+
+def test_no_page_says_that_no_check_passed(client, run, agent):
+    one_turn(agent)
+    pages = [client.get("/part/view", params={"id": agent.id, "view": view}).text for view in ("outcome", "changes")]
+    for text in [*pages, run("changes", agent.id).stdout, run("export", agent.id).stdout]:
+        assert "check unknown" in text
+        assert "no check" not in text.lower()

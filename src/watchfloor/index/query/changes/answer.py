@@ -150,6 +150,7 @@ class _FileShower(Struct):
             edits=list(dict.fromkeys(map(self._place, change.origins))),
             needs_check=needs_check,
             check=self._check(change) if needs_check else None,
+            check_unknown=needs_check and self.main.lacks_results,
         )
 
     def _place(self, origin: Origin) -> EditPlace:

@@ -24,6 +24,7 @@ class Member(Struct):
     records: SessionRecords
     cwd: str
     taken_back: TakenBack
+    lacks_results: bool
 
     @property
     def id(self) -> str:
@@ -32,7 +33,8 @@ class Member(Struct):
 
 def member(catalog: Catalog, connection: Connection, rid: int) -> Member:
     summary = decode_summary(fetch_value(connection, "SELECT summary FROM summaries WHERE rid = ?", (rid,)))
-    return Member(records_of(catalog, connection, rid), summary.cwd or "", TakenBack(connection, rid))
+    records = records_of(catalog, connection, rid)
+    return Member(records, summary.cwd or "", TakenBack(connection, rid), summary.lacks_results)
 
 
 class Turns:
