@@ -120,3 +120,9 @@ def test_a_claim_is_unknown_if_the_calls_have_taken_a_new_form(console, agent):
     one_turn(agent)
     agent.path.write_bytes(agent.path.read_bytes().replace(b'"toolCall"', b'"tool_use"'))
     assert [claim.verdict for claim in console.claims(agent.id).turns[0].claims] == ["unknown"]
+
+
+def test_an_open_turn_without_a_process_is_only_probably_working(console, home):
+    PiWriter(home).prompt("Go")
+    card = only_card(console)
+    assert (card.activity, card.basis["activity"].kind) == ("working", "inferred")

@@ -134,7 +134,7 @@ def _by_records(signs: Signs, online: bool, now: float) -> JudgedActivity:
     if summary.phase == "waiting" and summary.pending:
         return _recorded_wait(summary.pending, guessed=summary.guessed)
     if summary.phase == "working":
-        return _open_turn(summary, online, silence=now - (summary.last_at or 0))
+        return _open_turn(signs, online, silence=now - (summary.last_at or 0))
     # Gemini CLI writes nothing to say that a turn is over.
     if summary.guessed:
         return JudgedActivity("idle", Basis("inferred", "its last record is a reply, and no call is open"))
@@ -151,8 +151,9 @@ def _recorded_wait(pending: Pending, *, guessed: bool) -> JudgedActivity:
     return JudgedActivity("needs-input", Basis("observed", "an open question in the record"), need)
 
 
-def _open_turn(summary: Summary, online: bool, silence: float) -> JudgedActivity:
+def _open_turn(signs: Signs, online: bool, silence: float) -> JudgedActivity:
     """`silence` is the seconds since the last record."""
+    summary = signs.summary
     # OpenCode shows a permission prompt as a tool that is `running`. A command may take that long, but no edit does.
     if summary.instant_call and silence > _EDIT_SECONDS:
         why = "an edit has not returned; approvals are not recorded"
@@ -165,6 +166,9 @@ def _open_turn(summary: Summary, online: bool, silence: float) -> JudgedActivity
         why = "a turn is open, but nothing was written for over 5 minutes"
         return JudgedActivity("unknown", Basis("unknown", why))
 
+    # A pi that is killed leaves a turn that looks just like this.
+    if summary.shows_waits and not signs.process_alive:
+        return JudgedActivity("working", Basis("inferred", "a turn is open, but no process was found"))
     if summary.marks_turns or summary.recorded_state or summary.shows_waits:
         return JudgedActivity("working", Basis("observed", "a turn is open"))
     return JudgedActivity("working", Basis("inferred", "a turn is open; a wait for approval would look the same"))
