@@ -71,7 +71,7 @@ def test_it_imports_nothing_slow(cache, reference):
     words = [sys.executable, "-c", script, "hook", "--cache", cache, "--dialect", reference]
     dialect = dialects.load(reference) if reference else dialects.default()
     event, state = next(iter(dialect.states.items()))
-    payload = json.dumps({"session_id": "a", "hook_event_name": event})
+    payload = json.dumps({dialect.session_field: "a", "hook_event_name": event})
     imported = subprocess.run(words, input=payload, capture_output=True, text=True).stdout.split()
     assert noted_state(cache) == state
     assert {"typing", "msgspec", "click", "pathlib", "importlib.metadata"}.isdisjoint(imported)
