@@ -15,6 +15,8 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
+from watchfloor.system.start_times import start_time, start_time_of_ticks
+
 if TYPE_CHECKING:
     import psutil
 
@@ -122,7 +124,7 @@ class Processes:
             process = psutil.Process(pid)
             if process.status() == psutil.STATUS_ZOMBIE:
                 return None
-            return Process(pid, process.create_time())
+            return Process(pid, start_time(process))
         except (psutil.Error, OverflowError):
             return None
 
@@ -147,14 +149,7 @@ class Processes:
         if not fields or fields[_STAT_STATE] == b"Z":
             return None
         ticks = fields[_STAT_START_TICKS].decode()
-        started_at = self._booted_at + int(ticks) / os.sysconf("SC_CLK_TCK")
-        return Process(pid, started_at, ticks)
-
-    @cached_property
-    def _booted_at(self) -> float:
-        import psutil
-
-        return psutil.boot_time()
+        return Process(pid, start_time_of_ticks(pid, ticks), ticks)
 
     def alive(self, process: Process) -> bool:
         """Whether this very process still runs, and not another that has got its id."""
@@ -168,7 +163,9 @@ class Processes:
         """
         listing = self._listings.get(program)
         if listing is None or time.monotonic() - listing.taken_at > _LISTING_LASTS_SECONDS:
-            processes = _list_processes(program)
+            folders = _folders_of(program)
+            found = filter(None, map(self.find, folders))
+            processes = [replace(process, cwd=folders[process.pid]) for process in found]
             listing = _Listing(time.monotonic(), processes)
             self._listings[program] = listing
         return [process for process in listing.processes if self.alive(process)]
@@ -195,8 +192,7 @@ class Processes:
         if not fields:
             return None
         # psutil counts from a boot time in whole seconds, and knows only the terminals that existed at its first call.
-        booted_at = time.time() - time.clock_gettime(time.CLOCK_BOOTTIME)
-        started_at = booted_at + int(fields[_STAT_START_TICKS]) / os.sysconf("SC_CLK_TCK")
+        started_at = start_time_of_ticks(pid, fields[_STAT_START_TICKS].decode())
         return replace(process, started_at=started_at, has_terminal=fields[_STAT_TERMINAL] != b"0")
 
     def describe_portably(self, pid: int) -> RunningProcess | None:
@@ -205,18 +201,19 @@ class Processes:
 
         try:
             process = psutil.Process(pid)
-            facts = process.as_dict(["status", "name", "cmdline", "create_time", "cwd"])
+            facts = process.as_dict(["status", "name", "cmdline", "cwd"])
+            started_at = start_time(process)
             leads_group = sys.platform != "win32" and os.getpgid(pid) == pid
             leads_session = sys.platform != "win32" and os.getsid(pid) == pid
         except (psutil.Error, OSError, OverflowError, ValueError):
             return None
-        if facts["status"] == psutil.STATUS_ZOMBIE or not facts["name"] or not facts["create_time"]:
+        if facts["status"] == psutil.STATUS_ZOMBIE or not facts["name"] or not started_at:
             return None
         return RunningProcess(
             pid=pid,
             name=facts["name"].lower().removesuffix(".exe"),
             arguments=tuple(facts["cmdline"] or ()),
-            started_at=facts["create_time"],
+            started_at=started_at,
             cwd=facts["cwd"] or None,
             leads_group=leads_group,
             leads_session=leads_session,
@@ -273,19 +270,19 @@ def _stat_fields(pid: int) -> list[bytes]:
     return after_name.split()
 
 
-def _list_processes(program: str) -> list[Process]:
+def _folders_of(program: str) -> dict[int, str]:
+    """The working folder of each of the program's processes, by process id."""
     import psutil
 
-    found = []
+    folders = {}
     parent_pids = set()
     for entry in psutil.process_iter():
         with suppress(psutil.Error, OSError):
             if _program_of(entry) == program:
-                process = Process(entry.pid, entry.create_time(), cwd=entry.cwd())
+                folders[entry.pid] = entry.cwd()
                 parent_pids.add(entry.ppid())
-                found.append(process)
     # npm's `codex` is a Node script that starts the native `codex`. The two are one agent, and the child does the work.
-    return [process for process in found if process.pid not in parent_pids]
+    return {pid: folder for pid, folder in folders.items() if pid not in parent_pids}
 
 
 def _program_of(process: "psutil.Process") -> str:

@@ -1,0 +1,39 @@
+"""The faults of macOS, simulated."""
+
+import psutil
+import pytest
+from support import one_turn, only_card
+
+from watchfloor.demo.transcripts import ClaudeWriter
+from watchfloor.system.processes import Processes
+
+
+class WithoutProc(Processes):
+    """Asks psutil for everything, as on macOS."""
+
+    find = Processes.find_portably
+    describe = Processes.describe_portably
+
+
+def let_the_boot_time_drift(monkeypatch, seconds):
+    """psutil then adds the drift to the start time of every process."""
+    true_start = psutil.Process.create_time
+    monkeypatch.setattr(psutil.Process, "create_time", lambda process: true_start(process) + seconds)
+
+
+@pytest.mark.parametrize("seconds", [3, 8 * 3600])
+def test_a_card_stays_when_the_clock_is_corrected(home, open_console, sleeper, monkeypatch, seconds):
+    one_turn(ClaudeWriter(home)).register("idle", sleeper.pid)
+    console = open_console(_processes=WithoutProc())
+    assert only_card(console).presence == "online"
+
+    let_the_boot_time_drift(monkeypatch, seconds)
+    assert only_card(console).presence == "online"
+
+
+def test_a_process_stays_the_same_one_when_the_clock_is_corrected(sleeper, monkeypatch):
+    processes = WithoutProc()
+    known = processes.find(sleeper.pid)
+    let_the_boot_time_drift(monkeypatch, 600)
+    assert processes.alive(known)
+    assert processes.describe(sleeper.pid).started_at == pytest.approx(known.started_at, abs=0.01)
