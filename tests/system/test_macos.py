@@ -2,9 +2,12 @@
 
 import psutil
 import pytest
-from support import one_turn, only_card
+from support import eventually, one_turn, only_card, ticking
+from writers import OpenCodeWriter
 
 from watchfloor.demo.transcripts import ClaudeWriter
+from watchfloor.live import duty, service
+from watchfloor.system import file_events
 from watchfloor.system.processes import Processes
 
 
@@ -37,3 +40,17 @@ def test_a_process_stays_the_same_one_when_the_clock_is_corrected(sleeper, monke
     let_the_boot_time_drift(monkeypatch, 600)
     assert processes.alive(known)
     assert processes.describe(sleeper.pid).started_at == pytest.approx(known.started_at, abs=0.01)
+
+
+def test_a_database_that_is_held_open_gives_a_card_without_an_event_or_a_scan(console, home, monkeypatch):
+    monkeypatch.setattr(file_events, "reports_open_files", lambda: False)
+    monkeypatch.setattr(duty.SourceDuty, "hint", lambda *_: None)
+    monkeypatch.setattr(duty, "_WATCHED_REST_SECONDS", 3600)
+    monkeypatch.setattr(service, "TICK", 0.1)
+    one_turn(OpenCodeWriter(home, clock=ticking()))
+    console.start()
+    eventually(lambda: console.status().index.search_ready)
+
+    agent = OpenCodeWriter(home)
+    agent.prompt("Go")
+    eventually(lambda: [card.instance_id for card in console.scene().cards] == [agent.id])

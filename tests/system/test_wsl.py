@@ -4,9 +4,16 @@ import os
 import shutil
 import subprocess
 import time
+from types import SimpleNamespace
 
+import psutil
 import pytest
+import watchfiles
+from support import eventually, one_turn, ticking
 
+from watchfloor.demo.transcripts import ClaudeWriter, CodexWriter
+from watchfloor.live import duty, service
+from watchfloor.system import wsl
 from watchfloor.system.processes import Processes
 
 NIGHT = 8 * 3600
@@ -31,3 +38,40 @@ def test_processes_from_before_and_after_a_sleep_are_both_found(tmp_path, stack,
     assert processes.alive(before)
     assert started_at == {old.pid: before.started_at, new.pid: pytest.approx(time.time(), abs=600)}
     assert processes.describe(old.pid).started_at == before.started_at
+
+
+@pytest.fixture
+def under_wsl(home, monkeypatch):
+    """Codex's folder lies on a Windows drive, and the rest of the home on Linux's own disk."""
+    mounts = [
+        SimpleNamespace(device="/dev/sdc", mountpoint="/", fstype="ext4", opts="rw"),
+        SimpleNamespace(device="C:\\", mountpoint=str(home / ".codex"), fstype="9p", opts="rw,aname=drvfs;path=C:\\"),
+    ]
+    monkeypatch.setattr(wsl, "_kernel_release", lambda: "6.6.87.2-microsoft-standard-WSL2")
+    monkeypatch.setattr(psutil, "disk_partitions", lambda all: mounts)
+    wsl._windows_drives.cache_clear()
+    yield mounts
+    wsl._windows_drives.cache_clear()
+
+
+def test_linuxs_own_disk_is_watched_without_polling_and_a_windows_drive_is_scanned(
+    console, home, under_wsl, monkeypatch
+):
+    watches = []
+    true_watch = watchfiles.watch
+
+    def watch(*paths, **options):
+        watches.append((paths, options["force_polling"]))
+        return true_watch(*paths, **options)
+
+    monkeypatch.setattr(watchfiles, "watch", watch)
+    monkeypatch.setattr(duty, "_WATCHED_REST_SECONDS", 3600)
+    monkeypatch.setattr(service, "TICK", 0.1)
+    one_turn(ClaudeWriter(home, clock=ticking()))
+    one_turn(CodexWriter(home, clock=ticking()))
+    console.start()
+    eventually(lambda: console.status().index.search_ready)
+
+    CodexWriter(home).prompt("Go")
+    eventually(lambda: console.scene().cards)
+    assert watches == [((str(home / ".claude" / "projects"),), False)]

@@ -14,6 +14,8 @@ from watchfloor.index.write import search_table
 from watchfloor.live.observer import SourceObserver
 from watchfloor.live.scene import LiveScene
 from watchfloor.live.watcher import Watcher
+from watchfloor.system import file_events
+from watchfloor.system.wsl import is_on_windows_drive
 
 # The rest between two scans is at least so many seconds, and at least so many times the CPU time of the last scan,
 # so that the idle cost does not grow with the history. Where files are watched, a scan only finds what no event told.
@@ -42,6 +44,8 @@ class SourceDuty:
         """Paths that may have changed. The watcher's thread adds them, and the quick step takes them."""
         self._watched: dict[str, str] = {}
         """From each watched path as the system may spell it, to the source's own spelling."""
+        self._silent_files: set[str] = set()
+        """Watched files that may grow without an event."""
         self._scanned_at = _NEVER
         self._searchable_at_change: int | None = None
         """The indexer's count of changes when the search index was last filled."""
@@ -65,7 +69,7 @@ class SourceDuty:
         before = self._observer.observations
         if not indexer.scanned or self._is_absent():
             return
-        paths = self._take_hints() or self._paths_on_screen()
+        paths = self._take_hints() or self._paths_on_screen() | self._silent_files
         changed = indexer.notice(paths) if paths else []
         self._observer.look(changed)
         if indexer.pending:
@@ -111,12 +115,14 @@ class SourceDuty:
     def _watch(self) -> None:
         """Watch those of the source's paths that exist by now. If that fails, scans find the changes."""
         with self.indexer.busy(), suppress(Exception):
-            paths = self.indexer.source.watched()
+            paths = [path for path in self.indexer.source.watched() if not is_on_windows_drive(path)]
             if not self._watcher.want(self, paths):
                 return
             # If `~/.claude` is a link, an event may name the link or the folder that it leads to.
             resolved = {os.path.realpath(path): str(path) for path in paths}
             self._watched = resolved | {str(path): str(path) for path in paths}
+            if not file_events.reports_open_files():
+                self._silent_files = {str(path) for path in paths if path.is_file()}
             # What was written before the watch began has sent no event.
             self._scanned_at = _NEVER
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from watchfloor.model.errors import explain
+from watchfloor.system import file_events
 
 _STEP_MS = 50
 """How long events are gathered before they are passed on."""
@@ -137,6 +138,7 @@ class Watcher:
                 watch_filter=None,
                 stop_event=stop,
                 recursive=recursive,
+                force_polling=file_events.force_polling(),
                 ignore_permission_denied=True,
                 step=_STEP_MS,
                 debounce=_STEP_MS,
