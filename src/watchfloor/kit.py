@@ -26,6 +26,7 @@ from watchfloor.sources.io.lines import (
 from watchfloor.sources.io.sqlite import read_only_database
 from watchfloor.sources.io.work_folders import is_local_folder
 from watchfloor.sources.liveness import files_open_in
+from watchfloor.system.wsl import is_on_windows_drive
 
 __all__ = [
     "HOUR",
@@ -45,6 +46,7 @@ __all__ = [
     "from_millis",
     "instant",
     "is_local_folder",
+    "is_on_windows_drive",
     "json_object",
     "lines",
     "mapping",

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 import watchfiles
-from support import eventually, one_turn, ticking
+from support import append_bytes, eventually, one_turn, only_card, ticking
 
 from watchfloor.demo.transcripts import ClaudeWriter, CodexWriter
 from watchfloor.live import duty, service
@@ -75,3 +75,28 @@ def test_linuxs_own_disk_is_watched_without_polling_and_a_windows_drive_is_scann
     CodexWriter(home).prompt("Go")
     eventually(lambda: console.scene().cards)
     assert watches == [((str(home / ".claude" / "projects"),), False)]
+
+
+@pytest.mark.parametrize(
+    ("on_windows", "presence", "attention"), [(True, "online", None), (False, "unknown", "crashed")]
+)
+def test_a_codex_lock_that_nobody_holds_here_is_unknown_on_a_windows_drive(
+    console, home, under_wsl, on_windows, presence, attention
+):
+    if not on_windows:
+        under_wsl.pop()
+    agent = CodexWriter(home)
+    agent.prompt("Go")
+    append_bytes(home / ".codex" / "thread-writer-locks" / f"{agent.id}.lock", b"")
+    card = only_card(console)
+    assert (card.presence, card.attention or None) == (presence, attention)
+
+
+def test_a_process_id_from_windows_is_not_looked_for_in_linux(console, home, under_wsl, sleeper):
+    under_wsl[-1].mountpoint = str(home)
+    sleeper.kill()
+    sleeper.wait()
+    agent = ClaudeWriter(home)
+    agent.prompt("Go")
+    agent.register("busy", sleeper.pid)
+    assert only_card(console).activity == "working"

@@ -11,6 +11,7 @@ from typing import TypeVar
 
 from watchfloor.model.cards import Heartbeat
 from watchfloor.system.processes import Process, Processes, RunningProcess
+from watchfloor.system.wsl import is_on_windows_drive
 
 _REMEMBERED_SESSIONS = 1000
 _PROCESS_RANK = {"gone": 0, "unchecked": 1, "alive": 2}
@@ -75,6 +76,7 @@ def lock_heartbeats(processes: Processes, locks: Mapping[str, str | os.PathLike[
 
     `locks` maps each session's id to that file. The session is "alive" if any process holds the lock, and otherwise
     "gone". Only Linux shows locks. On other systems the list is empty, and another check has to decide.
+    Under WSL a file on a Windows drive may be locked from Windows, so there a session without a lock is "unchecked".
     """
     if not locks:
         return []
@@ -89,6 +91,8 @@ def lock_heartbeats(processes: Processes, locks: Mapping[str, str | os.PathLike[
             pid = holders.get(os.fspath(path))
             why = "a process holds its writer lock"
             heartbeats.append(Heartbeat(session=session, process="alive", pid=pid, why=why))
+        elif is_on_windows_drive(path):
+            heartbeats.append(Heartbeat(session=session, why="a lock that is held on Windows cannot be seen from WSL"))
         else:
             heartbeats.append(Heartbeat(session=session, process="gone", why="no process holds its writer lock"))
     return heartbeats

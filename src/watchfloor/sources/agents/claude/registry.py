@@ -10,6 +10,7 @@ from watchfloor.model.values import count, string
 from watchfloor.sources.base import Look
 from watchfloor.sources.io.lines import json_object, small_file
 from watchfloor.sources.liveness import pid_heartbeat
+from watchfloor.system.wsl import is_on_windows_drive
 
 # Nothing else there is opened: keys lie beside the entries.
 _ENTRY_NAME = re.compile(r"\d+\.json")
@@ -31,10 +32,10 @@ def read_registry(registry: str, look: Look) -> Iterator[Heartbeat]:
         if entry.get("spare") is True:
             continue
         if string(entry.get("sessionId")) and count(entry.get("pid")):
-            yield _heartbeat(entry, look)
+            yield _heartbeat(entry, look, elsewhere=_is_elsewhere(entry, registry, look))
 
 
-def _heartbeat(entry: Mapping[str, object], look: Look) -> Heartbeat:
+def _heartbeat(entry: Mapping[str, object], look: Look, *, elsewhere: bool) -> Heartbeat:
     """Version 2.1.76 writes only `pid`, `sessionId`, `cwd` and `startedAt`. Later ones add the rest."""
     started_at = from_millis(entry.get("startedAt"))
     heartbeat = pid_heartbeat(
@@ -43,7 +44,7 @@ def _heartbeat(entry: Mapping[str, object], look: Look) -> Heartbeat:
         pid=count(entry["pid"]),
         written_at=started_at,
         start_ticks=str(entry.get("procStart", "")),
-        elsewhere=not _is_our_domain(string(entry.get("pidDomain")), look),
+        elsewhere=elsewhere,
     )
     heartbeat.started_at = started_at
     heartbeat.at = from_millis(entry.get("statusUpdatedAt")) or started_at
@@ -76,10 +77,15 @@ def _note_wait(heartbeat: Heartbeat, entry: Mapping[str, object], look: Look) ->
     heartbeat.need_since = from_millis(entry.get("statusUpdatedAt"))
 
 
+def _is_elsewhere(entry: Mapping[str, object], registry: str, look: Look) -> bool:
+    domain = string(entry.get("pidDomain"))
+    if not domain:
+        return is_on_windows_drive(registry)
+    return not _is_our_domain(domain, look)
+
+
 def _is_our_domain(domain: str, look: Look) -> bool:
     """Whether process ids mean the same here as in a `pidDomain` such as `linux:MACHINE_ID:pid:[4026531836]`."""
-    if not domain:
-        return True
     ours = look.pid_domain
     if ours is None:
         return not domain.startswith("linux:")

@@ -18,6 +18,7 @@ from watchfloor.sources.liveness import (
     running_process,
     version_at_least,
 )
+from watchfloor.system.wsl import is_on_windows_drive
 
 _LOCK_NAME = re.compile(r"inuse\.(?P<pid>\d{1,9})\.lock")
 _KNOWN_TO_LOCK = (1, 0, 78)
@@ -66,6 +67,8 @@ def _by_lock(lock: Path, pid: int, look: Look) -> Heartbeat:
     by_hold = lock_heartbeats(look.processes, {session: hold}) if hold.exists() else []
     if by_hold:
         (heartbeat,) = by_hold
+    elif is_on_windows_drive(lock):
+        heartbeat = pid_heartbeat(look.processes, session, pid, elsewhere=True)
     elif _is_another_program(pid, look):
         heartbeat = Heartbeat(session=session, process="gone", why=f"process {pid} is no longer Copilot's")
     else:

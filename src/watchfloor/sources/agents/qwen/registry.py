@@ -18,6 +18,7 @@ from watchfloor.sources.base import Look
 from watchfloor.sources.folder_match import FolderMatch
 from watchfloor.sources.io.lines import small_file
 from watchfloor.sources.liveness import child_processes, one_per_session, pid_heartbeat, version_at_least
+from watchfloor.system.wsl import is_on_windows_drive
 
 _ENTRY_NAME = re.compile(r"\d+\.json")
 _KNOWN_TO_REGISTER = (0, 24)
@@ -47,7 +48,10 @@ class Registry:
 
     def heartbeats(self, look: Look) -> list[Heartbeat]:
         summaries = {summary.id: summary for summary in look.recent if not summary.parent}
-        found = one_per_session(_heartbeat(entry, summaries.get(entry.session_id), look) for entry in self._entries())
+        found = one_per_session(
+            _heartbeat(entry, summaries.get(entry.session_id), look, elsewhere=self._is_elsewhere(entry, look))
+            for entry in self._entries()
+        )
         registered = {heartbeat.session for heartbeat in found}
         self._ever_registered |= registered
 
@@ -61,6 +65,12 @@ class Registry:
                 # An open turn that never had an entry may be that of `qwen -p`, and goes by the age of its records.
                 found.append(Heartbeat(session=id, process="gone", crashed=False, why="it has left the registry"))
         return found + self._by_folder.heartbeats(look.processes, of_older_versions)
+
+    def _is_elsewhere(self, entry: _Entry, look: Look) -> bool:
+        if entry.pid_ns is None:
+            return is_on_windows_drive(self._folder)
+        _machine, namespace = look.pid_domain or ("", "")
+        return namespace != f"pid:[{entry.pid_ns}]"
 
     def _entries(self) -> list[_Entry]:
         try:
@@ -76,10 +86,9 @@ class Registry:
         return entries
 
 
-def _heartbeat(entry: _Entry, summary: Summary | None, look: Look) -> Heartbeat:
+def _heartbeat(entry: _Entry, summary: Summary | None, look: Look, *, elsewhere: bool) -> Heartbeat:
     boot_id, _, ticks = (entry.proc_start or "").rpartition(":")
     started_at = from_millis(entry.started_at)
-    elsewhere = _is_elsewhere(entry, look)
     if not elsewhere and boot_id and look.boot_id and boot_id != look.boot_id:
         return Heartbeat(session=entry.session_id, process="gone", why="the machine has been restarted since")
 
@@ -105,10 +114,3 @@ def _infer_activity(heartbeat: Heartbeat, pid: int, summary: Summary | None, loo
             heartbeat.at = max(starts)
             heartbeat.activity = "working"
             heartbeat.activity_basis = Basis("inferred", "it has started a command since its open call")
-
-
-def _is_elsewhere(entry: _Entry, look: Look) -> bool:
-    if entry.pid_ns is None:
-        return False
-    _machine, namespace = look.pid_domain or ("", "")
-    return namespace != f"pid:[{entry.pid_ns}]"
