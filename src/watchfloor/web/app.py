@@ -3,6 +3,7 @@
 import time
 import zlib
 from collections.abc import Collection
+from pathlib import PurePath
 
 import anyio
 from starlette.applications import Starlette
@@ -33,6 +34,7 @@ _UNAVAILABLE = 503
 _FIRST_WAIT_SECONDS = 0.75
 """For so long after the start a request waits for the first read, which for most histories is enough."""
 _POLL_SECONDS = 0.005
+_MEDIA_TYPES = {".js": "text/javascript; charset=utf-8", ".css": "text/css; charset=utf-8", ".svg": "image/svg+xml"}
 
 
 def create_app(
@@ -63,11 +65,21 @@ def create_app(
             *pages.routes(),
             *SessionPages(console, frame).routes(),
             Route("/static/style.css", _styles),
-            Mount("/static", StaticFiles(directory=STATIC)),
+            Mount("/static", _TypedFiles(directory=STATIC)),
         ],
         middleware=[Middleware(Guard, hosts=hosts, token=token), Middleware(_Starter, console=console)],
         exception_handlers={WatchfloorError: refuse, HTTPException: refuse},
     )
+
+
+class _TypedFiles(StaticFiles):
+    """Python asks Windows' registry for a file's type. That may call a script `text/plain`, which no browser runs."""
+
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        response = await super().get_response(path, scope)
+        if media_type := _MEDIA_TYPES.get(PurePath(path).suffix):
+            response.headers["content-type"] = media_type
+        return response
 
 
 class _Starter:
