@@ -26,6 +26,7 @@ from watchfloor.sources.io.lines import (
 from watchfloor.sources.io.sqlite import read_only_database
 from watchfloor.sources.io.work_folders import is_local_folder
 from watchfloor.sources.liveness import files_open_in
+from watchfloor.system.paths import same_folder
 from watchfloor.system.wsl import is_on_windows_drive
 
 __all__ = [
@@ -58,6 +59,7 @@ __all__ = [
     "recorded_dollars",
     "reread",
     "revision_of",
+    "same_folder",
     "small_file",
     "sound",
     "stamp",

@@ -1,8 +1,17 @@
 """The faults of Windows. These tests run on every system, and `scripts/test-wine` runs them on Windows' Python."""
 
 import mimetypes
+import sqlite3
+import sys
+from contextlib import closing
 
-from watchfloor.demo.transcripts import ClaudeWriter
+import pytest
+from support import FAILING
+
+from watchfloor import Config
+from watchfloor.demo.transcripts import ClaudeWriter, CodexWriter
+from watchfloor.system import paths
+from watchfloor.system.processes import Process
 
 
 def test_every_static_file_has_its_type_whatever_the_registry_says(client, monkeypatch):
@@ -25,3 +34,69 @@ def test_the_floor_says_who_waits_before_any_script_has_run(client, home):
     page = client.get("/").text
     assert "Needs you (1)" in page
     assert " hidden>Nobody is waiting" in page
+
+
+@pytest.mark.parametrize(
+    ("recorded", "of_process", "same"),
+    [
+        (r"c:\work\shop", "C:\\Work\\Shop\\", True),
+        ("C:/Work/Shop", r"C:\Work\Shop", True),
+        (r"\\?\C:\Work\Shop", r"C:\Work\Shop", True),
+        ("//nas/code/shop", r"\\NAS\code\shop", True),
+        (r"\\?\UNC\nas\code\shop", r"\\nas\code\shop", True),
+        (r"C:\Work\Shop", r"D:\Work\Shop", False),
+        (r"C:\Work\Shop", r"C:\Work\Shop\api", False),
+        ("/work/shop", "/work/shopfront", False),
+    ],
+)
+def test_a_folder_matches_its_process_however_it_is_spelled(recorded, of_process, same):
+    assert Process(1, 0, cwd=of_process).runs_in(recorded) == same
+
+
+@pytest.mark.parametrize(("cwd", "found"), [(r"c:\work\shop\api", 1), ("C:/Work/Shop", 1), (r"C:\Work\Shopfront", 0)])
+def test_the_checks_of_a_folder_count_in_its_subfolders(open_console, home, cwd, found):
+    agent = ClaudeWriter(home, cwd=cwd)
+    agent.prompt("Go")
+    agent.run("frobnicate all", "ok")
+    console = open_console(config=Config(checks={r"C:\Work\Shop": {"tests": "frobnicate all"}}))
+    assert len(console.evidence().rows) == found
+
+
+def test_a_file_lies_in_its_project_though_the_folder_is_in_lower_case(console, home):
+    agent = ClaudeWriter(home, cwd=r"c:\work\shop")
+    agent.prompt("Go")
+    agent.call("Edit", file_path=r"C:\Work\Shop\src\Cart.py", old_string="a", new_string="b")
+    agent.result("Done")
+    assert [(file.path, file.outside) for file in console.changes(agent.id).files] == [("src/Cart.py", False)]
+
+
+def test_sqlite_opens_a_path_that_starts_like_that_of_a_share(tmp_path):
+    file = tmp_path / "50% #1 é.db"
+    with closing(sqlite3.connect(file)) as connection:
+        connection.execute("PRAGMA user_version = 7")
+    # Each system has a way to write a local file with two leading slashes.
+    doubled = rf"\\.\{file}" if sys.platform == "win32" else f"/{file}"
+    for path in (str(file), doubled):
+        with closing(sqlite3.connect(f"{paths.sqlite_uri(path)}?mode=ro", uri=True)) as connection:
+            assert connection.execute("PRAGMA user_version").fetchone() == (7,)
+    assert paths.sqlite_uri(r"\\nas\me\opencode.db") == "file:////nas/me/opencode.db"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        '& "python.exe" -m pytest',
+        r"& 'C:\Program Files\Python312\python.exe' -m pytest -q",
+        r'&"C:\shop\.venv\Scripts\pytest.exe"',
+        r".venv\Scripts\python.exe -m pytest",
+        r'"C:\Program Files\Python312\python.exe" -m pytest',
+        r"cd /d C:\shop && venv\Scripts\pytest.exe",
+        r'cmd /c "python -m pytest"',
+        'powershell.exe -NoProfile -Command "& python -m pytest"',
+    ],
+)
+def test_a_check_counts_as_windows_shells_spell_it(console, home, command):
+    agent = CodexWriter(home)
+    agent.prompt("Go")
+    agent.run(command, FAILING, exit=1)
+    assert [(item.kind, item.outcome) for item in console.evidence().rows] == [("tests", "failed")]

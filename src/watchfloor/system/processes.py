@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
+from watchfloor.system.paths import same_folder
 from watchfloor.system.start_times import start_time, start_time_of_ticks
 
 if TYPE_CHECKING:
@@ -47,7 +48,7 @@ class Process(Struct, frozen=True):
         return self.started_at < at + _START_SLACK_SECONDS
 
     def runs_in(self, folder: str) -> bool:
-        return self.cwd == folder
+        return same_folder(self.cwd, folder)
 
 
 class RunningProcess(Struct, frozen=True, kw_only=True):

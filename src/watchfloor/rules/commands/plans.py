@@ -13,6 +13,7 @@ from watchfloor.rules.commands.programs import MAY_CHECK, SCRIPT_OPTIONS, Progra
 from watchfloor.rules.commands.reading import only_reads
 from watchfloor.rules.commands.runners import UserChecks
 from watchfloor.rules.commands.shell import MAIN_CHAIN, Part
+from watchfloor.system.paths import is_within
 
 
 class Step(Struct, frozen=True):
@@ -57,8 +58,7 @@ _CHAINS_PER_SCRIPT = 1000
 
 def own_checks(checks: UserChecks, cwd: str) -> UserChecks:
     """Those of the user's check commands that count in the folder `cwd`."""
-    # With the slashes, the checks of /work/shop count in /work/shop/api but not in /work/shopfront.
-    return tuple(check for check in checks if check.folder == "*" or f"{cwd}/".startswith(f"{check.folder}/"))
+    return tuple(check for check in checks if check.folder == "*" or is_within(cwd, check.folder))
 
 
 def plan(command: str, own: UserChecks = ()) -> Plan:

@@ -6,6 +6,7 @@ from functools import lru_cache
 from watchfloor.rules.commands.folders import joined
 from watchfloor.rules.commands.scopes import is_path
 from watchfloor.rules.session.languages import language_of
+from watchfloor.system.paths import is_within
 
 _MAX_PATH_CHARACTERS = 300
 
@@ -35,7 +36,9 @@ def project_path(path: str, cwd: str) -> str:
     path = _in_one_spelling(path)
     if path.startswith("~/") and (home := _HOME.match(project)):
         path = home.group() + path.removeprefix("~")
-    if cwd and f"{path}/".startswith(project):
+    # Gemini CLI writes a folder on Windows in lower case, and the files in it as they are.
+    is_inside = f"{path}/".startswith(project) or (project[1:2] == ":" and is_within(path, project))
+    if cwd and is_inside:
         path = path[len(project) :]
     return path.removeprefix("./")[-_MAX_PATH_CHARACTERS:]
 

@@ -5,10 +5,10 @@ import sqlite3
 import stat
 from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
-from pathlib import Path
 
 from watchfloor.model.errors import Unavailable
 from watchfloor.sources.io.lines import MAX_LINE
+from watchfloor.system.paths import sqlite_uri
 
 _LOCK_WAIT_SECONDS = 1
 
@@ -29,7 +29,7 @@ def read_only_database(path: str, tables: Collection[str]) -> Iterator[sqlite3.C
     if not stat.S_ISREG(os.stat(path).st_mode):
         raise Unavailable(f"{path}: Not a regular file")
     # Never `immutable=1`: the newest rows are in the `-wal` file, which that would ignore.
-    read_only = f"{Path(path).as_uri()}?mode=ro"
+    read_only = f"{sqlite_uri(path)}?mode=ro"
     try:
         with closing(sqlite3.connect(read_only, timeout=_LOCK_WAIT_SECONDS, uri=True)) as connection:
             connection.text_factory = lambda data: data.decode(errors="replace")

@@ -34,6 +34,7 @@ from watchfloor.sources.liveness import (
     running_process,
     version_at_least,
 )
+from watchfloor.system.paths import same_folder
 
 _MARKS = "tui-thread-reference-capabilities"
 """A terminal touches an empty file here, named after the thread, each time that it opens one."""
@@ -244,7 +245,7 @@ def _asks_in_vain(
     thread: HeldThread, terminals: Sequence[Terminal], heartbeats: dict[str, Heartbeat], now: float
 ) -> bool:
     """Whether it has long been asking, with no terminal left from which the user might come back to it."""
-    if any(terminal.uses_this_home or terminal.folder == thread.folder for terminal in terminals):
+    if any(terminal.uses_this_home or same_folder(terminal.folder, thread.folder) for terminal in terminals):
         return False
     return _is_asking(thread, heartbeats[thread.id]) and now - thread.used_at > _ASKS_WITHOUT_TERMINAL
 
@@ -260,8 +261,8 @@ def _asks_nobody(look: Look, summary: Summary) -> bool:
         return False
     for process in processes_named(look.processes, PROGRAM):
         # Without its folder, as for another user's process, its open files cannot be seen either.
-        may_hold_it = process.cwd in (None, summary.cwd) and process.started_at < summary.last_at
-        if may_hold_it:
+        may_be_there = process.cwd is None or same_folder(process.cwd, summary.cwd)
+        if may_be_there and process.started_at < summary.last_at:
             return False
     return True
 

@@ -11,6 +11,7 @@ from itertools import pairwise
 from msgspec import Struct
 
 from watchfloor.sources.agents.codex.threads import HeldThread
+from watchfloor.system.paths import same_folder
 from watchfloor.system.processes import RunningProcess
 
 _HELPER_STARTS = ("codex-code-mode", "codex-linux-san", "codex-command", "codex-execve")
@@ -151,7 +152,7 @@ def _fits_folder(terminal: Terminal, thread: HeldThread) -> bool:
         return True
     if thread.folder is None:
         return terminal.uses_this_home is not False
-    return terminal.folder in (None, thread.folder)
+    return terminal.folder is None or same_folder(terminal.folder, thread.folder)
 
 
 def _may_show(terminal: Terminal, thread: HeldThread) -> bool:

@@ -1,11 +1,12 @@
 """A thread that a process of Codex's holds open, with what the files beside its rollout say of it."""
 
 import os
-from pathlib import PurePath
 
 from msgspec import Struct
 
 from watchfloor.model.sessions import Summary
+from watchfloor.sources.io.work_folders import is_local_folder
+from watchfloor.system.paths import is_within
 from watchfloor.system.processes import RunningProcess
 
 PROGRAM = "codex"
@@ -57,9 +58,10 @@ class HeldThread(Struct, kw_only=True):
         """Where it works, with links followed, as they are in a process's own folder."""
         if self.summary is None or not self.summary.cwd:
             return None
-        return os.path.realpath(self.summary.cwd)
+        cwd = self.summary.cwd
+        return os.path.realpath(cwd) if is_local_folder(cwd) else cwd
 
     def works_in(self, path: str | None) -> bool:
         """Whether `path` is its folder or lies below it."""
         folder = self.folder
-        return path is not None and folder is not None and PurePath(path).is_relative_to(folder)
+        return path is not None and folder is not None and is_within(path, folder)

@@ -13,6 +13,7 @@ from watchfloor.sources.base import Look
 from watchfloor.sources.folder_match import FolderMatch
 from watchfloor.sources.io.work_folders import is_local_folder
 from watchfloor.sources.liveness import child_processes, files_open_in, processes_named
+from watchfloor.system.paths import same_folder
 from watchfloor.system.processes import RunningProcess
 
 _START_SECONDS = 3
@@ -69,7 +70,7 @@ def _is_server(process: RunningProcess) -> bool:
 
 def _server_of(summary: Summary, servers: list[RunningProcess]) -> RunningProcess | None:
     """With `--standalone`, a terminal has a server of its own in the project's folder."""
-    private = [server for server in servers if "--stdio" in server.arguments and server.cwd == summary.cwd]
+    private = [server for server in servers if "--stdio" in server.arguments and same_folder(server.cwd, summary.cwd)]
     shared = [server for server in servers if "--stdio" not in server.arguments]
     return next(iter(private + shared), None)
 
