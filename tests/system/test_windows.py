@@ -10,6 +10,7 @@ from support import FAILING
 
 from watchfloor import Config
 from watchfloor.demo.transcripts import ClaudeWriter, CodexWriter
+from watchfloor.sources.io.lines import open_records, zstd
 from watchfloor.system import paths
 from watchfloor.system.processes import Process
 
@@ -100,3 +101,14 @@ def test_a_check_counts_as_windows_shells_spell_it(console, home, command):
     agent.prompt("Go")
     agent.run(command, FAILING, exit=1)
     assert [(item.kind, item.outcome) for item in console.evidence().rows] == [("tests", "failed")]
+
+
+@pytest.mark.parametrize(("name", "pack"), [("会话.jsonl", bytes), ("a.jsonl.zst", zstd.compress)])
+def test_an_agent_can_rename_and_delete_a_file_that_is_being_read(tmp_path, name, pack):
+    path = tmp_path / name
+    path.write_bytes(pack(b"one\r\ntwo\x1a"))
+    with open_records(str(path)) as file:
+        path.rename(tmp_path / "moved").unlink()
+        assert file.read() == b"one\r\ntwo\x1a"
+    with pytest.raises(FileNotFoundError):
+        open_records(str(path))

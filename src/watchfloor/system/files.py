@@ -1,17 +1,26 @@
 """Opening files without waiting or following links, their paths, and how many may be open."""
 
 import os
+import sys
 from contextlib import suppress
 from pathlib import PurePath
 
-# Without O_NONBLOCK, opening a FIFO waits for a writer. Without O_BINARY, Windows changes line ends.
-_READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+# Without O_NONBLOCK, opening a FIFO waits for a writer.
+_READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0)
 _NO_LINK_FLAGS = _READ_FLAGS | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NOCTTY", 0)
 
 
 def open_without_waiting(path: str | os.PathLike[str]) -> int:
     """A descriptor for reading bytes. It returns at once even if `path` is a FIFO."""
-    return os.open(path, _READ_FLAGS)
+    return _open(path, _READ_FLAGS)
+
+
+def _open(path: str | os.PathLike[str], flags: int) -> int:
+    if sys.platform == "win32":
+        from watchfloor.system.windows import open_shared
+
+        return open_shared(path)
+    return os.open(path, flags)
 
 
 def open_within(root: str, real_path: PurePath) -> int:
@@ -33,7 +42,7 @@ def open_within(root: str, real_path: PurePath) -> int:
 
 def _open_and_compare(real_path: PurePath) -> int:
     """Windows cannot open a path one step at a time, so there the check is repeated once the file is open."""
-    descriptor = os.open(real_path, _NO_LINK_FLAGS)
+    descriptor = _open(real_path, _NO_LINK_FLAGS)
     has_no_link = PurePath(os.path.realpath(real_path)) == real_path
     if has_no_link and os.path.samestat(os.fstat(descriptor), os.lstat(real_path)):
         return descriptor

@@ -94,10 +94,22 @@ def open_regular(path: str | os.PathLike[str], buffer: int = _SMALL_BUFFER_BYTES
     return open(descriptor, "rb", buffering=buffer)
 
 
+class _Unpacked(zstd.ZstdFile):
+    """It closes the file that it is given, which its base class does only for one that it has opened itself."""
+
+    def __init__(self, packed: IO[bytes]) -> None:
+        self._packed = packed
+        super().__init__(packed)
+
+    def close(self) -> None:
+        with self._packed:
+            super().close()
+
+
 def open_records(path: str, buffer: int = _SMALL_BUFFER_BYTES) -> IO[bytes]:
     """Open for reading. A compressed file gives its unpacked bytes."""
     if is_compressed(path):
-        return cast(IO[bytes], zstd.ZstdFile(path))
+        return cast(IO[bytes], _Unpacked(open_regular(path)))
     return open_regular(path, buffer)
 
 

@@ -12,6 +12,7 @@ from watchfloor.sources.agents.harnery.integrity import Integrity
 from watchfloor.sources.agents.harnery.layout import Segment, epoch_files, listed_segments
 from watchfloor.sources.io import lines
 from watchfloor.sources.io.lines import json_object, small_file
+from watchfloor.system.files import open_without_waiting
 
 # Reasons are worded as Harnery words them, so that they can be looked up there.
 _BLOCKED = "ledger route blocked: "
@@ -113,5 +114,5 @@ class EpochView:
 
 
 def _has_its_digest(segment: Segment) -> bool:
-    with segment.path.open("rb") as file:
+    with open(open_without_waiting(segment.path), "rb") as file:
         return f"sha256:{file_digest(file, 'sha256').hexdigest()}" == segment.digest
