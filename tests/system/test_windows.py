@@ -6,9 +6,9 @@ import sys
 from contextlib import closing
 
 import pytest
-from support import FAILING
+from support import FAILING, answers, eventually, fresh_answers, one_turn, ticking
 
-from watchfloor import Config
+from watchfloor import Config, Console
 from watchfloor.demo.transcripts import ClaudeWriter, CodexWriter
 from watchfloor.sources.io.lines import open_records, zstd
 from watchfloor.system import paths
@@ -112,3 +112,48 @@ def test_an_agent_can_rename_and_delete_a_file_that_is_being_read(tmp_path, name
         assert file.read() == b"one\r\ntwo\x1a"
     with pytest.raises(FileNotFoundError):
         open_records(str(path))
+
+
+@pytest.fixture
+def undeletable(monkeypatch):
+    """Windows refuses by itself to delete an index that is open. Here other systems are made to."""
+    if sys.platform != "win32":
+
+        def refuse(path):
+            raise PermissionError(13, "The file is being used by another process", str(path))
+
+        monkeypatch.setattr("watchfloor.index.store.location._delete", refuse)
+    return monkeypatch
+
+
+def test_the_index_is_rebuilt_beside_a_console_that_has_it_open(home, cache, undeletable):
+    agent = one_turn(ClaudeWriter(home, clock=ticking()))
+    with Console(home, cache=cache) as serving, Console(home, cache=cache) as rebuilding:
+        serving.index()
+        rebuilding.index(rebuild=True)
+        one_turn(agent)
+        assert answers(serving) == answers(rebuilding) == fresh_answers(home)
+        assert serving.status().index.location == rebuilding.status().index.location == str(cache / "index-2.sqlite")
+
+    undeletable.undo()
+    with Console(home, cache=cache) as later:
+        later.index()
+    assert [path.name for path in cache.glob("index*")] == ["index-2.sqlite"]
+
+
+def test_a_damaged_index_is_rebuilt_though_another_program_has_it_open(home, cache, open_console, undeletable):
+    one_turn(ClaudeWriter(home, clock=ticking()))
+    cache.mkdir()
+    (cache / "index.sqlite").write_bytes(b"junk" * 999)
+    with (cache / "index.sqlite").open("rb"):
+        console = open_console(cache=cache)
+        assert answers(console) == fresh_answers(home)
+        assert "rebuilt" in console.status().warnings[0]
+
+
+def test_the_command_rebuilds_the_index_beside_a_server(home, run, serve):
+    agent = one_turn(ClaudeWriter(home, clock=ticking()))
+    served = serve().ready()
+    assert "indexed at" in run("index", "--rebuild").stdout
+    one_turn(agent)
+    eventually(lambda: [row["tool_calls"] for row in served.get("sessions")["rows"]] == [4])

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from watchfloor.index.store import schema
+from watchfloor.index.store import location, schema
 from watchfloor.index.store.sql import fetch_value
 from watchfloor.model.errors import explain
 
@@ -68,7 +68,7 @@ class Database:
 
     def __init__(self, folder: Path | None, *, worker: bool = False) -> None:
         """Without a folder the index is in memory. A worker writes in bulk, and leaves repairs to its parent."""
-        self.path = folder / "index.sqlite" if folder else None
+        self.path = location.current(folder) if folder else None
         self.warning: str | None = None
         """What went wrong with the file, for the user."""
         self.epoch = 0
@@ -129,8 +129,7 @@ class Database:
     def rebuild(self) -> None:
         """Start again with an empty index."""
         with self._write_lock:
-            self.close()
-            self._delete()
+            self._start_again()
             self._reopen()
 
     def close(self) -> None:
@@ -138,7 +137,9 @@ class Database:
             readers = self._idle_readers
             self._idle_readers = []
             connections = [reader.connection for reader in readers]
-            for connection in (*connections, self._writer):
+            if hasattr(self, "_writer"):  # The first opening may have failed before it had one.
+                connections.append(self._writer)
+            for connection in connections:
                 with suppress(sqlite3.Error):
                     connection.close()
 
@@ -182,13 +183,19 @@ class Database:
             check_same_thread=False,
             cached_statements=256,
         )
-        connection.executescript(_SETTINGS)
+        try:
+            connection.executescript(_SETTINGS)
+        except sqlite3.Error:
+            connection.close()  # On Windows it would keep a damaged file from being deleted.
+            raise
         return connection
 
     def _open(self, rebuilds_left: int = _REBUILDS_AT_OPENING) -> None:
         try:
             if self.path:
-                _create_private_file(self.path)
+                self.path = location.current(self.path.parent)
+                location.create(self.path)
+                location.delete_older(self.path)
                 self._inode = self.path.stat().st_ino
             self._writer = self._connect()
             schema.prepare(self._writer)
@@ -209,7 +216,7 @@ class Database:
         if self.path is None:
             return False
         try:
-            return os.stat(self.path).st_ino != self._inode
+            return os.stat(location.current(self.path.parent)).st_ino != self._inode
         except OSError:
             return True
 
@@ -218,24 +225,16 @@ class Database:
         place_is_unusable = isinstance(error, OSError) or _has_code(error, _UNUSABLE_CODES)
         if may_rebuild and not place_is_unusable:
             with suppress(OSError):
-                self._delete()
+                self._start_again()
                 self.warning = f"The index at {self.path} was rebuilt: {error}."
                 return
         self.warning = f"The index cannot be kept at {self.path} ({explain(error)}), so it is held in memory."
         self.path = None
 
-    def _delete(self) -> None:
-        if self.path is None:
-            return
-        for suffix in ("-wal", "-shm", ""):
-            Path(f"{self.path}{suffix}").unlink(missing_ok=True)
-
-
-def _create_private_file(path: Path) -> None:
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    # Closing any descriptor of a file drops all of this process's locks on it, so only a new file is touched.
-    if not path.exists():
-        path.touch(0o600)
+    def _start_again(self) -> None:
+        self.close()
+        if self.path:
+            location.start_again(self.path)
 
 
 def _is_fault_of_index(error: BaseException) -> bool:
