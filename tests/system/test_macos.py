@@ -3,7 +3,7 @@
 import psutil
 import pytest
 from support import eventually, one_turn, only_card, ticking
-from writers import OpenCodeWriter
+from writers import GeminiWriter, OpenCodeWriter
 
 from watchfloor.demo.transcripts import ClaudeWriter
 from watchfloor.live import duty, service
@@ -54,3 +54,8 @@ def test_a_database_that_is_held_open_gives_a_card_without_an_event_or_a_scan(co
     agent = OpenCodeWriter(home)
     agent.prompt("Go")
     eventually(lambda: [card.instance_id for card in console.scene().cards] == [agent.id])
+
+
+def test_a_sandboxed_gemini_is_found_beside_the_usual_one(open_console, home):
+    agents = [one_turn(GeminiWriter(home)), one_turn(GeminiWriter(home / ".cache"))]
+    assert {row.id for row in open_console().sessions().rows} == {agent.id for agent in agents}

@@ -54,7 +54,10 @@ class GeminiCli(FileSource):
         home = places.variables.get("GEMINI_CLI_HOME") or places.home
         if not home:
             return []
-        return [cls(Path(home).expanduser().absolute() / cls.folder, places.archive)]
+        base = Path(home).expanduser().absolute()
+        # The sandbox on macOS does not let it write to its usual folder.
+        sandboxed = cls(base / ".cache" / cls.folder, places.archive)
+        return [cls(base / cls.folder, places.archive), *([sandboxed] if sandboxed.present() else [])]
 
     @staticmethod
     def reader() -> Reader:
