@@ -6,7 +6,7 @@ import shlex
 _SIGN = re.compile(
     r"""
     [;|\n{(] [ ]{0,8}
-    (?: &[ ]["'.$\w]                                              # & "C:\Python\python.exe" -m pytest
+    (?: &(?:[ ]["'.$\w]|["'])                                     # & "C:\Python\python.exe" -m pytest
       | \$env: | \$\w{1,40}[ ]=[ ]                                # $env:CI = 1
       | foreach[ ]?\( | if[ ]?\([$-]
       | (?:Get|Set|Select|Out|Write|Where|ForEach|Push|Remove|Test|New|Tee)-[A-Z]  # Select-Object -Last 5
