@@ -1,17 +1,19 @@
 """The faults of Windows. These tests run on every system, and `scripts/test-wine` runs them on Windows' Python."""
 
+import json
 import mimetypes
 import sqlite3
+import subprocess
 import sys
 from contextlib import closing
 
 import pytest
-from support import FAILING, answers, eventually, fresh_answers, one_turn, ticking
+from support import FAILING, WATCHFLOOR, answers, eventually, fresh_answers, one_turn, ticking
 
 from watchfloor import Config, Console
 from watchfloor.demo.transcripts import ClaudeWriter, CodexWriter
 from watchfloor.sources.io.lines import open_records, zstd
-from watchfloor.system import paths
+from watchfloor.system import paths, shell
 from watchfloor.system.processes import Process
 
 
@@ -157,3 +159,58 @@ def test_the_command_rebuilds_the_index_beside_a_server(home, run, serve):
     assert "indexed at" in run("index", "--rebuild").stdout
     one_turn(agent)
     eventually(lambda: [row["tool_calls"] for row in served.get("sessions")["rows"]] == [4])
+
+
+def in_the_systems_shell(line, **options):
+    """That is cmd on Windows."""
+    return subprocess.run(line, shell=True, capture_output=True, text=True, **options)
+
+
+def test_the_printed_hook_and_status_line_run_in_the_systems_shell(tmp_path):
+    cache = tmp_path / "R&D (old) cache"
+
+    def printed(*words):
+        return json.loads(subprocess.run([WATCHFLOOR, *words, "--cache", cache], capture_output=True).stdout)
+
+    hook = printed("hook", "--print", "codex")["hooks"]["Stop"][0]["hooks"][0]["command"]
+    done = in_the_systems_shell(hook, input=json.dumps({"session_id": "a", "hook_event_name": "Stop"}))
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+    assert json.loads((cache / "heartbeats" / "a.json").read_text())["state"] == "idle"
+
+    status_line = printed("statusline", "--print")["statusLine"]["command"]
+    assert "Opus" in in_the_systems_shell(status_line, input=json.dumps({"model": {"display_name": "Opus"}})).stdout
+
+
+def test_a_hook_for_windows_neither_starts_with_a_quote_nor_has_a_backslash():
+    words = [r"C:\Program Files\Python312\python.exe", "-m", "watchfloor", "--cache", r"C:\Users\O'Neil\cache"]
+    assert shell.hook_command(words) == (
+        'C:/"Program Files"/Python312/python.exe -m watchfloor --cache "C:/Users/O\'Neil/cache" ; exit 0'
+    )
+    with pytest.raises(shell.Unquotable, match="quote the %"):
+        shell.hook_command([r"C:\100%\python.exe"])
+
+
+def test_a_pasted_command_runs_in_its_folder_with_its_settings(tmp_path):
+    folder = tmp_path / "R&D (it's old)"
+    folder.mkdir()
+    (folder / "show.py").write_text(
+        "import os, sys; print(os.getcwd(), os.environ['AGENT_HOME'], *sys.argv[1:], sep='|')"
+    )
+    words = ["env", f"AGENT_HOME={folder}", sys.executable.replace("\\", "/"), "show.py", "--resume=a-1"]
+    done = in_the_systems_shell(shell.pasted_command(words, str(folder)))
+    assert done.stdout == f"{folder}|{folder}|--resume=a-1\n"
+
+
+@pytest.mark.parametrize(
+    ("cwd", "line"),
+    [
+        ("D:/My Work/R&D", r'cmd.exe /c "cd /d D:\My Work\R^&D&& claude --resume a"'),
+        ("/work/shop", "cd -- /work/shop && claude --resume a"),
+        (r'C:\x" & calc & "', None),
+        (r"C:\$(calc)", None),
+        (r"C:\%PATH%", None),
+    ],
+)
+def test_the_resume_command_is_for_the_system_on_which_the_session_ran(console, home, cwd, line):
+    one_turn(ClaudeWriter(home, cwd=cwd, id="a"))
+    assert console.timeline("a").resume == line

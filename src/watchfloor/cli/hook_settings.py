@@ -11,7 +11,7 @@ from watchfloor.cli.places import cache_folder, user_config
 from watchfloor.hook import HookDialect
 from watchfloor.model.errors import BadInput, explain
 from watchfloor.sources import dialects
-from watchfloor.system.shell import never_failing, shell_command
+from watchfloor.system.shell import Unquotable, hook_command
 
 
 @click.command()
@@ -54,4 +54,7 @@ def _command(cache: Path, reference: str) -> str:
     # The hook runs in the agent's project. Without -P, a `json.py` there would be imported in place of Python's own.
     words = [sys.executable, "-P", "-m", "watchfloor", "hook", "--cache", str(cache), "--dialect", reference]
     # The settings outlive this installation, and Gemini CLI blocks every prompt while a hook fails.
-    return never_failing(shell_command(words))
+    try:
+        return hook_command(words)
+    except Unquotable as error:
+        raise BadInput(f"{error}; install watchfloor or keep its --cache elsewhere") from None

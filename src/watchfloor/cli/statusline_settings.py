@@ -8,8 +8,9 @@ import click
 
 from watchfloor.cli.options import option
 from watchfloor.cli.places import cache_folder, user_config
+from watchfloor.model.errors import BadInput
 from watchfloor.sources.agents.claude.statusline import SETTINGS_FILE, settings
-from watchfloor.system.shell import shell_command
+from watchfloor.system.shell import Unquotable, settings_command, shell_command
 
 
 @click.command()
@@ -23,7 +24,10 @@ def statusline(prints: bool, keep: str | None, cache: Path | None) -> None:
         raise click.UsageError("--keep goes with --print")
     folder = cache_folder(cache, user_config()).expanduser().absolute()
     # It runs in the agent's project. Without -P, a `json.py` there would be imported in place of Python's own.
-    command = shell_command([sys.executable, "-P", "-m", "watchfloor", "statusline", "--cache", str(folder)])
+    try:
+        command = settings_command([sys.executable, "-P", "-m", "watchfloor", "statusline", "--cache", str(folder)])
+    except Unquotable as error:
+        raise BadInput(f"{error}; install watchfloor or keep its --cache elsewhere") from None
     if keep:
         # If watchfloor is moved or removed, `cat` hands the payload on, and the user's own line goes on working.
         command = f"{{ {command} --pass-on 2>/dev/null || cat; }} | {shell_command(['eval', keep])}"

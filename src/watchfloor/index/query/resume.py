@@ -4,7 +4,7 @@ from watchfloor.index.store.blobs import decode_summary
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.model.sessions import Summary
 from watchfloor.sources.base import Source
-from watchfloor.system.shell import shell_command
+from watchfloor.system.shell import Unquotable, pasted_command, split_settings
 
 
 def stored_session(catalog: Catalog, rid: int) -> tuple[Source, Summary]:
@@ -24,9 +24,13 @@ def resume_command(source: Source, summary: Summary, *, elsewhere: bool = False)
     words = source.resume(summary)
     if not words:
         return None
-    if elsewhere and words[0] == "env":
+    if elsewhere:
         # As in `env CODEX_HOME=/here codex resume ID`. That folder is this machine's.
-        words = [word for word in words[1:] if "=" not in word]
-    line = shell_command(words, summary.cwd)
+        _, program = split_settings(words)
+        words = list(program)
+    try:
+        line = pasted_command(words, summary.cwd)
+    except Unquotable:
+        return None
     # A terminal acts on a control character in pasted text, however it is quoted.
     return line if line.isprintable() else None
