@@ -214,3 +214,12 @@ def test_a_pasted_command_runs_in_its_folder_with_its_settings(tmp_path):
 def test_the_resume_command_is_for_the_system_on_which_the_session_ran(console, home, cwd, line):
     one_turn(ClaudeWriter(home, cwd=cwd, id="a"))
     assert console.timeline("a").resume == line
+
+
+def test_piped_output_is_utf_8_with_plain_line_ends(home, cache):
+    one_turn(ClaudeWriter(home, id="a"), "修复购物车")
+    for words in (["sessions"], ["sessions", "--json"], ["sessions", "--csv"], ["export", "a"]):
+        output = subprocess.run([WATCHFLOOR, *words, "--home", home, "--cache", cache], capture_output=True).stdout
+        assert "修复购物车".encode() in output
+        assert b"\r\r" not in output
+        assert "--csv" in words or b"\r" not in output

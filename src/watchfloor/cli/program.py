@@ -25,6 +25,7 @@ from watchfloor.cli.commands import (
 )
 from watchfloor.cli.output import print_json, warn
 from watchfloor.model.errors import NotFound, WatchfloorError, explain
+from watchfloor.system.streams import prepare_output
 
 _FINDING = 1
 _WRONG_CALL = 2
@@ -65,13 +66,7 @@ for module in (
 
 def run_program(arguments: list[str]) -> None:
     """Run a command line, and exit with its status."""
-    if sys.stdout is None or sys.stderr is None:  # As under pythonw.exe, which a Windows task runs.
-        nowhere = open(os.devnull, "w")  # noqa: SIM115
-        sys.stdout = sys.stdout or nowhere
-        sys.stderr = sys.stderr or nowhere
-    for stream in (sys.stdout, sys.stderr):
-        # A title may hold characters that the terminal's encoding lacks.
-        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    prepare_output()
     sys.exit(_run(arguments))
 
 
