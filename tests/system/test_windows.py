@@ -2,6 +2,7 @@
 
 import json
 import mimetypes
+import socket
 import sqlite3
 import subprocess
 import sys
@@ -223,3 +224,9 @@ def test_piped_output_is_utf_8_with_plain_line_ends(home, cache):
         assert "修复购物车".encode() in output
         assert b"\r\r" not in output
         assert "--csv" in words or b"\r" not in output
+
+
+def test_a_taken_port_is_called_so(run):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        done = run("serve", "--no-browser", "--port", taken.getsockname()[1])
+    assert (done.returncode, "already in use" in done.stderr) == (2, True)

@@ -1,6 +1,5 @@
 """The commands that run the server: on the user's own records, or on a simulated team's."""
 
-import os
 import signal
 import socket
 import threading
@@ -18,6 +17,7 @@ from watchfloor.cli.places import user_config, with_console
 from watchfloor.config import Notify
 from watchfloor.model.errors import BadInput, explain
 from watchfloor.system.files import allow_open_files
+from watchfloor.system.sockets import error_in_words
 
 if TYPE_CHECKING:
     from starlette.types import ASGIApp
@@ -131,7 +131,7 @@ def _listen(host: str, port: int) -> socket.socket:
         listener = socket.create_server((host, port), family=family, backlog=_WAITING_CONNECTIONS)
     except OSError as error:
         # Python adds the address to the system's own words. A failed name look-up has a negative number.
-        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else explain(error)
+        reason = error_in_words(error.errno) if error.errno and error.errno > 0 else explain(error)
         raise BadInput(f"cannot listen on {host} port {port}: {reason}. Choose another with --port.") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
