@@ -7,7 +7,7 @@ import sys
 from pathlib import PurePath
 
 import pytest
-from support import eventually
+from support import PROJECT, eventually
 
 from watchfloor.system import files, shell
 from watchfloor.system.processes import Process, Processes
@@ -97,3 +97,12 @@ def test_a_file_is_opened_within_its_root_and_never_through_a_link(root, monkeyp
         assert file.read() == "ours"
     with pytest.raises(OSError):
         files.open_within(str(root), PurePath(root, "link", "a.log"))
+
+
+def test_only_this_package_asks_which_system_it_is_on():
+    source = PROJECT / "src" / "watchfloor"
+    asking = {
+        path.relative_to(source).parts[0] for path in source.rglob("*.py") if "sys.platform" in path.read_text("utf-8")
+    }
+    # The demo imitates the lock that Codex takes.
+    assert asking == {"system", "demo"}

@@ -8,6 +8,7 @@ import sys
 
 from watchfloor import hook
 from watchfloor.sources import dialects
+from watchfloor.system.waiting import set_alarm
 
 _MAX_PAYLOAD_BYTES = 64 << 20
 _PATIENCE_SECONDS = 2
@@ -27,13 +28,8 @@ def run(arguments: list[str]) -> None:
 def _read_payload() -> bytes:
     if sys.stdin.isatty():
         return b""
-    # An agent that leaves the pipe open and silent is not waited for. Windows has no alarm.
-    if sys.platform != "win32":
-        # Python has loaded this already. Its wrapper `signal` builds enums, which takes as long as loading a dialect.
-        import _signal  # type: ignore[import-not-found]
-
-        _signal.signal(_signal.SIGALRM, lambda *_: os._exit(0))
-        _signal.alarm(_PATIENCE_SECONDS)
+    # An agent that leaves the pipe open and silent is not waited for.
+    set_alarm(_PATIENCE_SECONDS, lambda *_: os._exit(0))
     return sys.stdin.buffer.read(_MAX_PAYLOAD_BYTES)
 
 

@@ -14,6 +14,7 @@ from watchfloor.sources.agents.claude.statusline import KIND, Payload
 from watchfloor.sources.io import kept_limits
 from watchfloor.sources.io.kept_limits import Window
 from watchfloor.sources.io.needs_memo import others_in_need
+from watchfloor.system.waiting import set_alarm
 
 _MAX_PAYLOAD_BYTES = 16 << 20
 _PATIENCE_SECONDS = 2
@@ -49,18 +50,10 @@ class _Deadline:
     """Raises `_TooSlow` in a block that waits too long, as for a pipe or a lock. Windows has no alarm."""
 
     def __enter__(self) -> None:
-        if sys.platform != "win32":
-            # Python has loaded this already. Its wrapper `signal` builds enums, which takes milliseconds.
-            import _signal  # type: ignore[import-not-found]
-
-            _signal.signal(_signal.SIGALRM, self._give_up)
-            _signal.alarm(_PATIENCE_SECONDS)
+        set_alarm(_PATIENCE_SECONDS, self._give_up)
 
     def __exit__(self, *_: object) -> None:
-        if sys.platform != "win32":
-            import _signal
-
-            _signal.alarm(0)
+        set_alarm(0)
 
     def _give_up(self, *_: object) -> None:
         raise _TooSlow

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Iterable
 
 from watchfloor.sources.io.memos import read_memo, write_memo
+from watchfloor.system.waiting import with_folder_locked
 
 FOLDER = "limits"
 """In the cache folder. It holds `AGENT.json`."""
@@ -84,19 +85,8 @@ def keep(cache: str, agent: str, windows: list[Window], now: float) -> None:
     # Only the last folder of a call gets the mode.
     os.makedirs(cache, mode=0o700, exist_ok=True)
     os.makedirs(folder, mode=0o700, exist_ok=True)
-    if sys.platform == "win32":
-        # It has no such lock. If a rival's figure is lost, that session's next run brings it again.
-        _merge(cache, agent, windows, now)
-        return
-
-    import fcntl
-
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        _merge(cache, agent, windows, now)
-    finally:
-        os.close(descriptor)
+    # If a rival's figure is lost on Windows, which has no such lock, that session's next run brings it again.
+    with_folder_locked(folder, lambda: _merge(cache, agent, windows, now))
 
 
 def _merge(cache: str, agent: str, windows: list[Window], now: float) -> None:
