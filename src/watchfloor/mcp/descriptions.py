@@ -16,7 +16,7 @@ BY_TOOL = {
         "Search the prompts, replies, commands and outputs of all past and live sessions, for example to learn how "
         "an error was solved before. Give a few distinctive words of it as `q`; all must occur. Each hit has a "
         "`session` and a `position`. Pass them to `event` for the whole text, or to `timeline`, with the position "
-        "as `after`, for what the agent did next."
+        "as `after`, for what the agent did next. For a file's path, the first hits are each session's last edit of it."
     ),
     "sessions": (
         "List agents' sessions, the most recently active first, with title, state, project, cost and debt. Give "
@@ -39,8 +39,8 @@ BY_TOOL = {
     ),
     "debt": (
         "List what sessions left owing, such as a check that still fails or edits that were never tested. Give "
-        "`session` for one session; `cards` helps you find your own id. Give `superseded` false to leave out what "
-        "later sessions made moot. Some debt arises only when a turn ends; `evidence` shows the checks so far."
+        "your own id as `session`, which `cards` helps you find, to learn what you would owe if you stopped now. "
+        "Give `superseded` false to leave out what later sessions made moot."
     ),
     "cards": (
         "Show what each live agent is doing now: its task, folder, branch and open call, whether it waits for the "

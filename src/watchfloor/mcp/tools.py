@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 
 from watchfloor import reads
+from watchfloor.mcp import own_debt
 from watchfloor.mcp.descriptions import BY_TOOL
 from watchfloor.model.parameters import describe
 
@@ -70,8 +71,9 @@ class Tool:
 
 def all_tools() -> dict[str, Tool]:
     """By name."""
-    tools = map(Tool, reads.READS)
-    return {tool.name: tool for tool in tools}
+    tools = {tool.name: tool for tool in map(Tool, reads.READS)}
+    tools["debt"] = Tool(own_debt.DEBT)
+    return tools
 
 
 def _simplified(schema: Json) -> Json:
