@@ -256,6 +256,22 @@ def test_no_tool_shows_a_secret_or_the_piece_that_a_cut_left_of_it(model, home):
     assert "Deploy with [masked]" in shown
 
 
+def test_a_password_that_only_a_later_row_names_as_one_is_masked(model, home):
+    agent = ClaudeWriter(home)
+    agent.prompt("Log in")
+    agent.say("I logged in with hunter22 just now.")
+    position = model.call("timeline", session=agent.id).items("events")[-1]["position"]
+    agent.run("cat .env", "DB_PASSWORD=hunter22")
+
+    replies = [
+        model.call("timeline", session=agent.id),
+        model.call("event", session=agent.id, position=position),
+        model.call("search", q="logged"),
+    ]
+
+    assert all("I logged in with [masked]" in reply.text for reply in replies)
+
+
 def test_a_record_cannot_end_the_quotation(model, home):
     agent = one_turn(ClaudeWriter(home))
     old_mark = model.call("sessions").text.splitlines()[-2]

@@ -4,5 +4,6 @@ A call goes through these modules in turn. Only `server` imports the SDK.
 
 - `server` speaks the protocol, and `tools` makes a tool of each read, with `descriptions` and `own_debt`.
 - `replies` answers one call. It waits for `first_index`, and gets the rows from `pages`.
-- `masking` takes out the secrets, `lines` writes the answer and cuts it to size, and `quoting` marks it as records.
+- `masking` takes out the secrets, with what `session_secrets` has learnt.
+- `lines` writes the answer and cuts it to size, and `quoting` marks it as records.
 """

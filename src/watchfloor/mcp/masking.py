@@ -6,12 +6,15 @@ are cut anew from the masked rows, and elsewhere a word that a cut went through 
 
 import re
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from watchfloor.console import Console
+from watchfloor.mcp.session_secrets import SessionSecrets
+from watchfloor.mcp.tools import Json
 from watchfloor.model.answers import Body, Hit, Hits
 from watchfloor.model.errors import WatchfloorError
 from watchfloor.rules.text.secrets.masker import MASK, Masker
@@ -25,19 +28,29 @@ _LONGEST_CUT_LINE = 4000
 _UNCHECKED = "[not shown: the text around the words could not be checked for secrets]"
 
 
-def masked_answer(console: Console, answer: Any, words: str) -> Any:
-    """A copy with no secret in any text. `words` are those that were searched for, if the answer has hits."""
+def masked_answer(console: Console, sessions: SessionSecrets, answer: Any, asked: Json) -> Any:
+    """A copy with no secret in any text. `asked` holds the parameters that it answers."""
     masker = Masker()
+    if asked.get("session") is not None:
+        masker = sessions.masker(asked["session"], asked.get("source"))
     if isinstance(answer, Body):
         return _masked_body(answer, masker)
+    if isinstance(answer, Hits):
+        answer = replace(answer, hits=_masked_hits(console, sessions, answer.hits, Query(asked["q"])))
     # One row may name a password that another uses with no name beside it.
     _with_each_text(answer, lambda text: _learnt(text, masker))
-    if isinstance(answer, Hits):
-        query = Query(words)
-        # The marks would point into the old snippet.
-        hits = [replace(hit, snippet=_safe_snippet(console, hit, query, masker), marks=[]) for hit in answer.hits]
-        answer = replace(answer, hits=hits)
     return _with_each_text(masker.masked(answer), _without_cut_words, spare="patch")
+
+
+def _masked_hits(console: Console, sessions: SessionSecrets, hits: list[Hit], query: Query) -> list[Hit]:
+    masker_of = cache(sessions.masker)
+    masked = []
+    for hit in hits:
+        masker = masker_of(hit.session, hit.source)
+        snippet = _safe_snippet(console, hit, query, masker)
+        # The marks would point into the old snippet.
+        masked.append(masker.masked(replace(hit, snippet=snippet, marks=[])))
+    return masked
 
 
 def _masked_body(body: Body, masker: Masker) -> Body:

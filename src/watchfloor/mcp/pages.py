@@ -21,12 +21,16 @@ from watchfloor.reads import Read
 
 _IDENTIFYING_FIELDS = ("machine", "source", "id", "session", "position", "seq", "kind")
 """Those that tell a row from others and never change, as its title or its state may."""
+_MOST_HITS_AT_ONCE = 25
+"""Each hit's session is read to mask it. With hundreds, the client would give up waiting."""
 
 _Identity = tuple[object, ...]
 
 
 class Page(NamedTuple):
     answer: Any
+    asked: Json
+    """The parameters, checked and with the session's whole id."""
     following: Callable[[], "Page"] | None
     """Reads the next page. None on the last."""
 
@@ -41,7 +45,7 @@ def first_page(console: Console, read: Read[Any, Any], arguments: Json) -> Page:
         return _timeline_page(console, read, wanted)
     if "offset" in wanted and _has_rows(read):
         return _list_page(console, read, wanted, given=Counter())
-    return Page(read.ask(console, wanted), following=None)
+    return Page(read.ask(console, wanted), wanted, following=None)
 
 
 def _has_rows(read: Read[Any, Any]) -> bool:
@@ -64,14 +68,16 @@ def _timeline_page(console: Console, read: Read[Any, Timeline], wanted: Json) ->
     else:
         side, position = "after", timeline.later
     if position is None:
-        return Page(timeline, following=None)
-    return Page(timeline, partial(_timeline_page, console, read, wanted | {side: position}))
+        return Page(timeline, wanted, following=None)
+    return Page(timeline, wanted, partial(_timeline_page, console, read, wanted | {side: position}))
 
 
 def _list_page(console: Console, read: Read[Any, Any], wanted: Json, given: Counter[_Identity]) -> Page:
     """`given` counts the rows of the earlier pages. Two rows may look alike, as two claims in one message do."""
     field = _rows_field(read)
     limit = wanted["limit"]
+    if read.answer is Hits:
+        limit = min(limit, _MOST_HITS_AT_ONCE)
     # No read refuses MAX_HITS as its limit.
     step = max(limit, min(given.total() + limit, MAX_HITS))
     to_pass = given.copy()
@@ -93,8 +99,8 @@ def _list_page(console: Console, read: Read[Any, Any], wanted: Json, given: Coun
     if isinstance(answer, Hits):
         answer.previous = None
     if offset is None and len(fresh) <= limit:
-        return Page(answer, following=None)
-    return Page(answer, partial(_list_page, console, read, wanted, given + Counter(map(_identity, rows))))
+        return Page(answer, wanted, following=None)
+    return Page(answer, wanted, partial(_list_page, console, read, wanted, given + Counter(map(_identity, rows))))
 
 
 def _identity(row: object) -> _Identity:

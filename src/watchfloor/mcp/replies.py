@@ -12,6 +12,7 @@ from watchfloor.mcp.lines import in_parts
 from watchfloor.mcp.masking import masked_answer
 from watchfloor.mcp.pages import Page, first_page
 from watchfloor.mcp.quoting import as_json, quoted
+from watchfloor.mcp.session_secrets import SessionSecrets
 from watchfloor.mcp.tools import CONTINUATION, Json, Tool, all_tools
 from watchfloor.model.answers import Hits
 from watchfloor.model.errors import BadInput, explain
@@ -31,7 +32,6 @@ class _Answer(NamedTuple):
     """One page, masked and cut. It is kept, so that its later parts fit its first even if the records change."""
 
     tool: Tool
-    words: str
     parts: list[str]
     following: Callable[[], Page] | None
 
@@ -43,6 +43,7 @@ class Replies:
         self.tools = all_tools()
         self._console = console
         self._first_index = first_index
+        self._session_secrets = SessionSecrets(console)
         self._continuations: dict[str, Callable[[], str]] = {}
         """The oldest first."""
         self._lock = threading.Lock()
@@ -68,13 +69,12 @@ class Replies:
             if given.get(key, "") == "":
                 given[key] = value
         self._first_index.wait(for_search=tool.read.answer is Hits)
-        read_page = partial(first_page, self._console, tool.read, given)
-        return self._first_part(tool, given.get("q", ""), read_page)
+        return self._first_part(tool, partial(first_page, self._console, tool.read, given))
 
-    def _first_part(self, tool: Tool, words: str, read_page: Callable[[], Page]) -> str:
+    def _first_part(self, tool: Tool, read_page: Callable[[], Page]) -> str:
         page = read_page()
-        safe = masked_answer(self._console, page.answer, words)
-        return self._part(_Answer(tool, words, in_parts(safe), page.following), index=0)
+        safe = masked_answer(self._console, self._session_secrets, page.answer, page.asked)
+        return self._part(_Answer(tool, in_parts(safe), page.following), index=0)
 
     def _part(self, answer: _Answer, index: int) -> str:
         text = quoted(answer.parts[index])
@@ -84,7 +84,7 @@ class Replies:
             rest = partial(self._part, answer, index + 1)
         elif answer.following:
             news = "There are more rows. For the next page"
-            rest = partial(self._first_part, answer.tool, answer.words, answer.following)
+            rest = partial(self._first_part, answer.tool, answer.following)
         else:
             return f"{text}\nThat is the end of the answer."
         addition = as_json({CONTINUATION: self._keep(rest)})
