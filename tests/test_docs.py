@@ -58,7 +58,7 @@ def test_the_config_examples_load_and_one_has_every_key(home):
     for _, name, text in (block for block in BLOCKS if block[0] == "toml" and block[1] != "pyproject.toml"):
         (home / "example.toml").write_text(text)
         config = watchfloor.load_config(home / "example.toml")
-        assert config.user_checks() or config.folders or config.notify.addresses, name
+        assert config.user_checks() or config.folders or config.notify.addresses or config.prices or config.team, name
     assert all(
         re.search(rf"^\[?{key}\b", FILES["watchfloor.toml"], re.M) for key in watchfloor.Config.__struct_fields__
     )

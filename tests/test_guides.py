@@ -7,6 +7,7 @@ A `console` block has commands after `$ `, each with its output. A last line `â€
 import os
 import re
 import shlex
+import shutil
 import subprocess
 from typing import NamedTuple
 
@@ -88,3 +89,12 @@ def test_the_team_guide_shows_one_machines_sessions_on_another(home, far, url):
     for example, machine in ((push, far), (view, home)):
         arguments = [url if word.startswith("postgresql://") else word for word in example.arguments]
         check(Example(arguments, example.output), machine)
+
+
+@pytest.mark.skipif(os.name == "nt" or not shutil.which("bash"), reason="it needs bash")
+def test_the_line_for_bash_completes_options():
+    (line,) = re.findall(r"`(eval .*bash_source.*)`", (PROJECT / "docs" / "terminal.md").read_text("utf-8"))
+    tab = 'COMP_WORDS=(watchfloor usage --b); COMP_CWORD=2; _watchfloor_completion watchfloor; echo "${COMPREPLY[*]}"'
+    environment = os.environ | {"PATH": f"{WATCHFLOOR.parent}{os.pathsep}{os.environ['PATH']}"}
+    offered = subprocess.check_output(["bash", "-c", f"{line}; {tab}"], env=environment, text=True)
+    assert sorted(offered.split()) == ["--branch", "--by"]
