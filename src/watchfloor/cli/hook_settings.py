@@ -38,7 +38,9 @@ def _reference_for(agent: str) -> str:
     references = dialects.references()
     if agent not in references:
         known = ", ".join(map(repr, references))
-        raise click.BadParameter(f"{agent!r} is not one of {known}.", param_hint="'--print'")
+        raise click.BadParameter(
+            f"{agent!r} is not one of {known}. No other agent has a hook to set up.", param_hint="'--print'"
+        )
     return references[agent]
 
 

@@ -24,6 +24,7 @@ from watchfloor.cli.commands import (
     upkeep,
     who,
 )
+from watchfloor.cli.help import CommandsByJob
 from watchfloor.cli.output import print_json, warn
 from watchfloor.model.errors import NotFound, WatchfloorError, explain
 from watchfloor.system.streams import prepare_output
@@ -34,7 +35,11 @@ _INTERRUPTED = 130
 _OWN_OPTIONS = ("-h", "--help", "--version")
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.group(
+    cls=CommandsByJob,
+    epilog="For 4f1c, give the start of a session's id. `watchfloor COMMAND --help` lists the options.",
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
 @click.version_option(package_name="watchfloor")
 def program() -> None:
     """A read-only console for AI agents that shows its evidence. With no command, it serves the pages."""

@@ -10,8 +10,8 @@ from contextlib import suppress
 
 from watchfloor.cli.hook import cache_folder
 from watchfloor.render import limits
-from watchfloor.sources.agents.claude.statusline import KIND, Payload
-from watchfloor.sources.io import kept_limits
+from watchfloor.sources.agents.claude.statusline import KIND, RUN_NAME, Payload
+from watchfloor.sources.io import kept_limits, last_run
 from watchfloor.sources.io.kept_limits import Window
 from watchfloor.sources.io.needs_memo import others_in_need
 from watchfloor.system.waiting import set_alarm
@@ -38,6 +38,8 @@ def run(arguments: list[str]) -> None:
         others = others_in_need(cache, payload.session, now)
         kept_limits.keep(cache, KIND, payload.windows, now)
         kept = kept_limits.read(cache, KIND)
+        if payload.session:
+            last_run.note(cache, RUN_NAME)
 
     if "--pass-on" in arguments:
         _write(data)

@@ -7,7 +7,7 @@ import click
 from watchfloor import reads
 from watchfloor.cli.options import as_json, options_of
 from watchfloor.cli.output import Column, name_sources, print_json, print_table, say, warn_of
-from watchfloor.cli.places import with_console
+from watchfloor.cli.places import cache_folder, user_config, with_console
 from watchfloor.cli.progress import update_index
 from watchfloor.cli.tables import print_evidence, print_sessions, say_superseded
 from watchfloor.model.answers import (
@@ -33,7 +33,7 @@ _LATEST_EVIDENCE = 20
 @as_json
 @with_console
 def status(console: "Console", unreadable: bool, as_json: bool) -> None:
-    """What is being read, and what could not be."""
+    """What is being read, what could not be, and what is left to set up."""
     update_index(console)
     found = console.unreadable() if unreadable else console.status()
     if as_json:
@@ -41,7 +41,12 @@ def status(console: "Console", unreadable: bool, as_json: bool) -> None:
     elif isinstance(found, UnreadableList):
         _print_unreadable(found)
     else:
+        from watchfloor.cli.set_up import print_set_up
+
         _print_status(found)
+        config = user_config()
+        cache = cache_folder(click.get_current_context().params["cache"], config)
+        print_set_up(console, found.sources, cache.expanduser(), config.notify)
 
 
 def _print_unreadable(found: UnreadableList) -> None:

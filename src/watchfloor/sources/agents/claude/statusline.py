@@ -6,6 +6,8 @@ from contextlib import suppress
 from watchfloor.sources.io.kept_limits import Window
 
 KIND = "claude-code"
+RUN_NAME = "statusline"
+"""Under which its runs are noted, for `watchfloor status`."""
 SETTINGS_FILE = "~/.claude/settings.json"
 _MINUTES_OF_WINDOW = {"five_hour": 300, "seven_day": 10080}
 _SECONDS_OF_TTL = {"5m": 300, "1h": 3600}
