@@ -1,6 +1,7 @@
 import os
 import shutil
 import subprocess
+import sys
 from contextlib import ExitStack
 
 import pytest
@@ -48,6 +49,11 @@ def pytest_runtest_makereport(item):
     return report
 
 
+def pytest_runtest_setup(item):
+    if sys.platform == "win32" and (mark := item.get_closest_marker("posix")):
+        pytest.skip(f"it needs {mark.args[0]}")
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     """Every test runs in a scratch home, so that none can read the real agents' records."""
@@ -58,6 +64,9 @@ def home(tmp_path, monkeypatch):
             monkeypatch.delenv(name)
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(folder))
+    # Windows names a user's folders by itself, whatever the home is.
+    for name in ("APPDATA", "LOCAL_APPDATA"):
+        monkeypatch.setenv(f"WIN_PD_OVERRIDE_{name}", str(folder / "AppData" / name))
     monkeypatch.setenv("TZ", "UTC")
     monkeypatch.chdir(folder)
     return folder
@@ -111,7 +120,7 @@ def agent(writer, home):
 def run(home, cache):
     def run(command, *arguments, **options):
         words = [WATCHFLOOR, command, "--home", home, "--cache", cache, *arguments]
-        return subprocess.run(list(map(str, words)), capture_output=True, text=True, timeout=60, **options)
+        return subprocess.run(list(map(str, words)), capture_output=True, encoding="utf-8", timeout=60, **options)
 
     return run
 
@@ -127,7 +136,7 @@ def serve(home, cache, stack):
 @pytest.fixture
 def sleeper(stack):
     """A real process, which the test may kill."""
-    process = subprocess.Popen(["sleep", "600"])
+    process = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"])
     stack.callback(lambda: (process.kill(), process.wait()))
     return process
 

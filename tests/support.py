@@ -1,6 +1,6 @@
 import json
 import subprocess
-import sys
+import sysconfig
 import time
 from itertools import count
 from pathlib import Path
@@ -15,7 +15,7 @@ from watchfloor.system.processes import Process, Processes
 
 PROJECT = Path(__file__).resolve().parent.parent
 SHARED = PROJECT.parent / "shared"
-WATCHFLOOR = Path(sys.executable).with_name("watchfloor")
+WATCHFLOOR = Path(sysconfig.get_path("scripts"), "watchfloor")
 PASSING, FAILING = "3 passed in 0.05s", "1 failed, 2 passed in 0.05s"
 LONG_AGO = 1_700_000_000.0
 

@@ -19,7 +19,11 @@ from watchfloor.sources.registry import BUILT_IN
 def recorded(corpus, agent, tmp_path):
     folder = corpus / agent / "recorded"
     home = shutil.copytree(folder / "home", tmp_path / agent, copy_function=shutil.copyfile)
-    return home, json.loads((folder / "expected.json").read_text()), json.loads((folder / "processes.json").read_text())
+    return (
+        home,
+        json.loads((folder / "expected.json").read_text("utf-8")),
+        json.loads((folder / "processes.json").read_text("utf-8")),
+    )
 
 
 @pytest.mark.parametrize("suite", [*BUILT_IN, "opencode-2", "claims"])
@@ -62,7 +66,7 @@ def test_each_source_keeps_the_contract_on_real_files(corpus, suite):
 
 
 def test_the_comparison_gives_the_originals_reports(corpus):
-    cases = json.loads((corpus / "harnery" / "audit-cases.json").read_text())
+    cases = json.loads((corpus / "harnery" / "audit-cases.json").read_text("utf-8"))
     assert len(cases) == 17
     for case in cases:
         authority, meta = case["authority"], case["authority"]["meta"]
@@ -145,11 +149,11 @@ def test_recorded_scenarios_give_the_evidence_and_debt_that_they_describe(corpus
 def test_recorded_hook_payloads_make_a_wait_observed_and_clear_it(corpus, open_console, tmp_path, cache, agent):
     home, expected, table = recorded(corpus, agent, tmp_path)
     for entry in home.glob(".claude/sessions/*.json"):
-        entry.write_text(entry.read_text().replace('"status"', '"absent"'))  # As in older versions.
+        entry.write_text(entry.read_text("utf-8").replace('"status"', '"absent"'))  # As in older versions.
     processes = Table(table["processes"], table["flocks"])
     console = open_console(home=home, cache=cache, now=expected["snapshot_at"], _processes=processes)
     id = next(session["id"] for session in expected["sessions"] if session["name"] == "permission")
-    payloads = [json.loads(line) for line in (corpus / agent / "hooks" / "hooks.jsonl").read_text().splitlines()]
+    payloads = [json.loads(line) for line in (corpus / agent / "hooks" / "hooks.jsonl").read_text("utf-8").splitlines()]
 
     def replay(payload):
         subprocess.run([WATCHFLOOR, "hook", "--cache", cache], input=json.dumps(payload).encode(), check=True)
@@ -169,8 +173,8 @@ def test_recorded_hook_payloads_make_a_wait_observed_and_clear_it(corpus, open_c
 
 
 def test_every_field_report_has_a_test(corpus):
-    rows = re.findall(r"^\| (\d+) \|", (corpus.parent / "field-reports.md").read_text(), re.MULTILINE)
+    rows = re.findall(r"^\| (\d+) \|", (corpus.parent / "field-reports.md").read_text("utf-8"), re.MULTILINE)
     marks = re.findall(
-        r"mark\.field_report\(([\d, ]+)\)", "".join(p.read_text() for p in (PROJECT / "tests").rglob("*.py"))
+        r"mark\.field_report\(([\d, ]+)\)", "".join(p.read_text("utf-8") for p in (PROJECT / "tests").rglob("*.py"))
     )
     assert set(rows) == set(re.findall(r"\d+", " ".join(marks)))

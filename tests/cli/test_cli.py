@@ -1,6 +1,5 @@
 import json
 import os
-import pty
 import socket
 import subprocess
 import sys
@@ -14,6 +13,9 @@ from watchfloor.demo.ledgers import MilpaWriter
 from watchfloor.demo.team import Team
 from watchfloor.demo.transcripts import ClaudeWriter, CodexWriter
 from watchfloor.render.figures import activity
+
+if sys.platform != "win32":
+    import pty
 
 
 @pytest.fixture

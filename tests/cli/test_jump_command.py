@@ -1,10 +1,10 @@
 """`watchfloor jump`, in a real tmux that has a socket of its own."""
 
 import os
-import pty
 import shlex
 import shutil
 import subprocess
+import sys
 import tempfile
 import threading
 import time
@@ -15,6 +15,9 @@ import pytest
 from support import WATCHFLOOR, eventually, one_turn
 
 from watchfloor.demo.transcripts import ClaudeWriter, CodexWriter
+
+if sys.platform != "win32":
+    import pty
 
 
 class Tmux:

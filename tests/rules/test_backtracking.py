@@ -4,7 +4,6 @@ The test runs this file as a program, so that the limit on CPU time falls on a p
 """
 
 import os
-import resource
 import subprocess
 import sys
 from pathlib import Path
@@ -22,6 +21,9 @@ from watchfloor.rules.text.words import Query
 from watchfloor.rules.verdicts.statements import statements
 from watchfloor.sources.agents.codex.printed import read_printed
 from watchfloor.sources.agents.codex.tools import call
+
+if sys.platform != "win32":
+    import resource
 
 CPU_SECONDS = 100
 CHARACTERS = 300_000

@@ -1,7 +1,6 @@
 """Input past a stated limit is refused with its cause, under a cap on memory and CPU time."""
 
 import json
-import resource
 import socket
 import subprocess
 import sys
@@ -15,6 +14,9 @@ from watchfloor.demo.transcripts import ClaudeWriter
 from watchfloor.sources.io import lines
 from watchfloor.sources.io.lines import zstd
 from watchfloor.web import stream
+
+if sys.platform != "win32":
+    import resource
 
 MIB = 1 << 20
 MEMORY_CAP = 900 * MIB

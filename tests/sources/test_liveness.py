@@ -1,11 +1,11 @@
 """Each ready-made check, used by a plug-in that knows only public names, on real processes."""
 
-import fcntl
 import json
 import os
 import pickle
 import shutil
 import subprocess
+import sys
 import time
 from functools import partial
 from pathlib import Path
@@ -31,6 +31,9 @@ from watchfloor import (
     running_process,
 )
 from watchfloor.system.processes import Processes
+
+if sys.platform != "win32":
+    import fcntl
 
 
 class ToyReader(Reader):

@@ -35,9 +35,8 @@ def test_the_floor_says_who_waits_before_any_script_has_run(client, home):
     agent = ClaudeWriter(home)
     agent.prompt("Go")
     agent.call("AskUserQuestion", questions=[{"question": "Which database?"}])
-    page = client.get("/").text
-    assert "Needs you (1)" in page
-    assert " hidden>Nobody is waiting" in page
+    eventually(lambda: "Needs you (1)" in client.get("/").text)
+    assert " hidden>Nobody is waiting" in client.get("/").text
 
 
 @pytest.mark.parametrize(

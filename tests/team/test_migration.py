@@ -23,7 +23,7 @@ A_ROW = "INSERT INTO work (machine, source, session, kind, position, item) SELEC
 @pytest.fixture
 def url(url):
     """A database in format 1, with one session of the machine `box`."""
-    sql(url, (PROJECT / "tests" / "samples" / "team-1.sql").read_text())
+    sql(url, (PROJECT / "tests" / "samples" / "team-1.sql").read_text("utf-8"))
     return url
 
 

@@ -226,7 +226,7 @@ def test_migrations_run_once_in_order_under_a_lock_and_a_newer_schema_is_refused
 
 
 def test_a_dump_of_version_1_opens_whole_and_takes_a_push(open_console, url, far):
-    sql(url, (PROJECT / "tests" / "samples" / "team-1.sql").read_text())
+    sql(url, (PROJECT / "tests" / "samples" / "team-1.sql").read_text("utf-8"))
     open_console(home=far).push(url, "new")
     console = open_console(team=url)
     (row,) = console.sessions().rows

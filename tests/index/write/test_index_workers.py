@@ -2,7 +2,6 @@
 
 import json
 import random
-import resource
 import subprocess
 import sys
 import time
@@ -13,6 +12,9 @@ import pytest
 from support import PROJECT, WATCHFLOOR, eventually
 
 from watchfloor import Console
+
+if sys.platform != "win32":
+    import resource
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ import pytest
 from watchfloor.rules.commands.failure_table import ERROR_FORMATS, TEST_FORMATS
 from watchfloor.rules.commands.failures import explain_failure
 
-SAMPLES = tomllib.loads((Path(__file__).parents[2] / "samples/failures.toml").read_text())["sample"]
+SAMPLES = tomllib.loads((Path(__file__).parents[2] / "samples/failures.toml").read_text("utf-8"))["sample"]
 
 
 @pytest.mark.parametrize("sample", SAMPLES, ids=lambda sample: sample["format"])
