@@ -229,3 +229,21 @@ def test_a_taken_port_is_called_so(run):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         done = run("serve", "--no-browser", "--port", taken.getsockname()[1])
     assert (done.returncode, "already in use" in done.stderr) == (2, True)
+
+
+def test_one_file_in_several_spellings_has_one_patch_and_is_found_and_shared(console, home):
+    def edit(agent, path, old, new):
+        agent.call("Edit", file_path=path, old_string=old, new_string=new)
+        agent.result("Done")
+
+    first, second = ClaudeWriter(home, cwd=r"C:\Work\Shop"), ClaudeWriter(home, cwd=r"c:\work\shop")
+    for agent in (first, second):
+        agent.prompt("Go")
+    edit(first, r"\\?\C:\Work\Shop\src\Cart.py", "a", "b")
+    edit(first, "C:/Work/Shop/src/cart.py", "b", "c")
+    edit(second, r"c:\work\shop\src\cart.py", "c", "d")
+
+    assert [file.path for file in console.changes(first.id).files] == ["src/Cart.py"]
+    for spelling in (r"C:\WORK\Shop\src\CART.py", "src/cart.py"):
+        assert console.sessions(file=spelling).total == 2
+    assert [len(card.shared_files) for card in console.scene().cards] == [1, 1]

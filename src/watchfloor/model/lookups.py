@@ -21,17 +21,20 @@ _ADDRESS = re.compile(
     r"/(?:pull|pulls|merge_requests|pull-requests)/(?P<number>[0-9]{1,9})(?:[/?#]\S*)?"
 )
 _LINE_NUMBER = re.compile(r":\d+(?::\d+)?$")  # cart.py:12:5
-_RELATIVE_START = re.compile(r"^(?:~/|\.\.?/|/)+")
+_RELATIVE_START = re.compile(r"^(?://\?/|~/|\.\.?/|/)+")
+_WINDOWS_START = re.compile(r"[A-Z]:/|//")
 _DRIVE = re.compile(r"^[a-z]:/")
 
 
 class WantedFile(NamedTuple):
     ending: str
-    """A path matches if it is this, or ends with a slash and this."""
+    """A path matches if it is this, or ends with a slash and this. For one on Windows, case does not matter."""
     name: str
     """The last part of the path."""
 
     def matches(self, path: str) -> bool:
+        if _WINDOWS_START.match(path):
+            return f"/{path}".lower().endswith(f"/{self.ending}".lower())
         return f"/{path}".endswith(f"/{self.ending}")
 
 

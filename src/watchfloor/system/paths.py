@@ -9,7 +9,7 @@ import sys
 from urllib.parse import quote
 
 _WINDOWS_PATH = re.compile(r"[A-Za-z]:(?:[\\/]|$)|[\\/]{2}[^\\/]")  # C:\shop, c:/shop, \\server\share\shop
-_LONG_SHARE_PREFIX = "//?/unc/"
+_LONG_SHARE_PREFIX = "//?/UNC/"
 _LONG_PREFIX = "//?/"
 
 
@@ -19,22 +19,27 @@ def is_windows_path(path: str) -> bool:
 
 def same_folder(one: str | None, other: str | None) -> bool:
     """Gemini CLI writes `c:\\work\\shop` and OpenCode `C:/Work/Shop` for a process that is in `C:\\Work\\Shop`."""
-    return one is not None and other is not None and _comparable(one) == _comparable(other)
+    return one is not None and other is not None and comparable_path(one) == comparable_path(other)
 
 
 def is_within(path: str, folder: str) -> bool:
     """Whether `path` is `folder` or lies below it."""
     # With the slashes, /work/shop/api is within /work/shop, and /work/shopfront is not.
-    return f"{_comparable(path)}/".startswith(f"{_comparable(folder)}/")
+    return f"{comparable_path(path)}/".startswith(f"{comparable_path(folder)}/")
 
 
-def _comparable(path: str) -> str:
+def comparable_path(path: str) -> str:
+    """The same text for every spelling of one path."""
     if is_windows_path(path):
-        path = ntpath.normpath(path).replace("\\", "/").lower()
-        path = path.replace(_LONG_SHARE_PREFIX, "//").removeprefix(_LONG_PREFIX)
+        path = without_long_prefix(ntpath.normpath(path).replace("\\", "/")).lower()
     elif sys.platform == "darwin":  # Its disks ignore case, unless they were formatted not to.
         path = path.lower()
     return path.rstrip("/")
+
+
+def without_long_prefix(path: str) -> str:
+    """Rust programs such as Codex may write `C:/shop` as `//?/C:/shop`. `path` must have forward slashes."""
+    return path.replace(_LONG_SHARE_PREFIX, "//", 1).removeprefix(_LONG_PREFIX)
 
 
 def sqlite_uri(path: str) -> str:

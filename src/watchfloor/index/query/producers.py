@@ -47,7 +47,7 @@ def _files(connection: Connection, text: str) -> dict[int, list[str]]:
     """The paths that fit, for each session that has any."""
     wanted = wanted_file(text)
     paths: dict[int, list[str]] = {}
-    for rid, path in connection.execute("SELECT rid, path FROM files WHERE name = ?", (wanted.name,)):
+    for rid, path in connection.execute("SELECT rid, path FROM files WHERE name = ? COLLATE NOCASE", (wanted.name,)):
         if wanted.matches(path):
             paths.setdefault(rid, []).append(path)
     return paths

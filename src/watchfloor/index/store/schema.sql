@@ -306,7 +306,7 @@ CREATE TABLE files (
     net     BLOB,     -- The NetFile, from which the next edit goes on.
     UNIQUE (rid, path)
 );
-CREATE INDEX files_by_name ON files (name);
+CREATE INDEX files_by_name ON files (name COLLATE NOCASE);
 
 -- The commits that each session made itself, with columns as in `evidence`.
 CREATE TABLE commits (

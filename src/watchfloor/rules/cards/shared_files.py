@@ -3,6 +3,7 @@
 from watchfloor.model.cards import Card, SharedFile
 from watchfloor.rules.cards.status import AgentStatus
 from watchfloor.rules.session.paths import is_outside, project_path
+from watchfloor.system.paths import comparable_path
 
 _MAX_FILES = 20
 _MAX_OTHERS = 5
@@ -15,7 +16,7 @@ def note_shared_files(shown: list[AgentStatus]) -> None:
     editors: dict[str, list[Card]] = {}
     for status in live:
         for path in _files_of(status):
-            editors.setdefault(path, []).append(status.card)
+            editors.setdefault(comparable_path(path), []).append(status.card)
     if all(len(cards) == 1 for cards in editors.values()):
         return
 
@@ -27,7 +28,7 @@ def note_shared_files(shown: list[AgentStatus]) -> None:
             # A session's files include its subagents', so it shares none with them.
             others = [
                 other.display_name
-                for other in editors[path]
+                for other in editors[comparable_path(path)]
                 if other.instance_id not in above[card.instance_id] and card.instance_id not in above[other.instance_id]
             ]
             if others:
@@ -39,7 +40,7 @@ def note_shared_files(shown: list[AgentStatus]) -> None:
 def _files_of(status: AgentStatus) -> list[str]:
     """The latest first. A path that is not whole, because the record names no folder, may be in any project."""
     paths = [path for observation in status.observations for path in observation.files if is_outside(path)]
-    return list(dict.fromkeys(paths))
+    return list({comparable_path(path): path for path in paths}.values())
 
 
 def _ancestors(agent: str, parents: dict[str, str | None]) -> set[str]:

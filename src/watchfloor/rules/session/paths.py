@@ -6,7 +6,7 @@ from functools import lru_cache
 from watchfloor.rules.commands.folders import joined
 from watchfloor.rules.commands.scopes import is_path
 from watchfloor.rules.session.languages import language_of
-from watchfloor.system.paths import is_within
+from watchfloor.system.paths import is_windows_path, without_long_prefix
 
 _MAX_PATH_CHARACTERS = 300
 
@@ -37,7 +37,8 @@ def project_path(path: str, cwd: str) -> str:
     if path.startswith("~/") and (home := _HOME.match(project)):
         path = home.group() + path.removeprefix("~")
     # Gemini CLI writes a folder on Windows in lower case, and the files in it as they are.
-    is_inside = f"{path}/".startswith(project) or (project[1:2] == ":" and is_within(path, project))
+    start = f"{path}/"[: len(project)]
+    is_inside = start == project or (start.lower() == project.lower() and is_windows_path(project))
     if cwd and is_inside:
         path = path[len(project) :]
     return path.removeprefix("./")[-_MAX_PATH_CHARACTERS:]
@@ -45,6 +46,8 @@ def project_path(path: str, cwd: str) -> str:
 
 def _in_one_spelling(path: str) -> str:
     path = path.replace("\\", "/")
+    if path.startswith("//?/"):
+        path = without_long_prefix(path)
     if path[1:2] == ":":
         return path[0].upper() + path[1:]
     if drive := _GIT_BASH_DRIVE.match(path):
