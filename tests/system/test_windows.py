@@ -247,3 +247,22 @@ def test_one_file_in_several_spellings_has_one_patch_and_is_found_and_shared(con
     for spelling in (r"C:\WORK\Shop\src\CART.py", "src/cart.py"):
         assert console.sessions(file=spelling).total == 2
     assert [len(card.shared_files) for card in console.scene().cards] == [1, 1]
+
+
+@pytest.mark.parametrize(
+    ("configured", "command"),
+    [
+        (r".\gauntlet.ps1", r".\gauntlet.ps1"),
+        (r".\gauntlet.ps1", r"& .\Gauntlet.ps1 -Quick"),
+        ("./gauntlet.ps1", r"pwsh -File .\gauntlet.ps1"),
+        (r"tools\frob.cmd", r".\tools\frob.cmd"),
+        ("tools/frob.cmd", r"tools\frob.cmd"),
+        ("frobnicate", "frobnicate.exe"),
+    ],
+)
+def test_a_check_of_the_users_counts_however_windows_spells_it(open_console, home, configured, command):
+    agent = CodexWriter(home)
+    agent.prompt("Go")
+    agent.run(command, "ok")
+    console = open_console(config=Config(checks={"*": {"tests": configured}}))
+    assert [item.kind for item in console.evidence().rows] == ["tests"]

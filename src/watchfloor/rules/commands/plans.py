@@ -148,19 +148,19 @@ def _script_parts(part: Part) -> list[Part] | None:
 def _user_check(part: Part, own: UserChecks) -> Program | None:
     """The part as a task, if it starts with a command that the user has named as a check."""
     # The user may have named it with its wrapper or without: `uv run gauntlet`, or `gauntlet`.
-    as_typed = _comparable(" ".join(part.words))
-    unwrapped = _comparable(" ".join(unwrap(part.words)))
-    kinds = []
-    for check in own:
-        start = _comparable(check.command)
-        if as_typed.startswith(start) or unwrapped.startswith(start):
-            kinds.append(check.kind)
+    readings = [part.words, unwrap(part.words)]
+    if "-File" in part.words:  # `pwsh -NoProfile -File gauntlet.ps1`
+        readings.append(part.words[part.words.index("-File") + 1 :])
+    commands = [_comparable(" ".join(words)) for words in readings]
+    kinds = [check.kind for check in own if any(command.startswith(_comparable(check.command)) for command in commands)]
     return Program("task", tuple(kinds)) if kinds else None
 
 
 def _comparable(command: str) -> str:
-    """`./gauntlet` is `gauntlet`. The space at the end keeps it from being the start of `gauntlet-report`."""
-    return command.removeprefix("./") + " "
+    """`./gauntlet` and `.\\Gauntlet.exe` are `gauntlet`. The last space keeps it from starting `gauntlet-report`."""
+    program, space, arguments = command.replace("\\", "/").partition(" ")
+    name = program.lower().removeprefix("./").removesuffix(".exe").removesuffix(".cmd").removesuffix(".bat")
+    return f"{name}{space}{arguments} "
 
 
 def _suggests_checks(step: Step) -> bool:
