@@ -56,3 +56,11 @@ def explain(error: BaseException) -> str:
     if isinstance(error, WatchfloorError):
         return line
     return f"{type(error).__name__}: {line}"
+
+
+def missing_extra(what: str, extra: str) -> BadInput:
+    """The error for a feature whose optional dependency is not installed."""
+    return BadInput(
+        f"{what} needs the extra `{extra}`. In a clone, install watchfloor again in the way that you did before:"
+        f" uv tool install '.[{extra}]', pipx install --force '.[{extra}]' or pip install '.[{extra}]'"
+    )

@@ -4,13 +4,13 @@ import re
 from pathlib import Path
 from typing import Any
 
-from watchfloor.model.errors import BadInput, Unavailable
+from watchfloor.model.errors import BadInput, Unavailable, missing_extra
 
 try:
     import psycopg as psycopg
     from psycopg.conninfo import conninfo_to_dict
 except ImportError:
-    raise BadInput("a team database needs the extra `team`: in the clone, run pip install '.[team]'") from None
+    raise missing_extra("a team database", "team") from None
 
 CHANNEL = "watchfloor"
 """A machine that has changed its row sends its name here, with NOTIFY."""
