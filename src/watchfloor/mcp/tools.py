@@ -61,10 +61,14 @@ class Tool:
         for name, description in _OWN_PARAMETER_DESCRIPTIONS.items():
             if name in properties:
                 properties[name]["description"] = description
+        required = struct["required"]
+        if self.read is reads.SEARCH:
+            required = ["q"]  # The route also serves an empty search box.
+            properties["limit"]["description"] = "How many hits. A page holds no more than 25."
         return {
             "type": "object",
             "properties": properties,
-            "required": struct["required"],
+            "required": required,
             "additionalProperties": False,
         }
 
