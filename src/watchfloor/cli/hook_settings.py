@@ -24,7 +24,7 @@ from watchfloor.system.shell import Unquotable, hook_command
 @option("--cache", type=click.Path(path_type=Path), help="Where the heartbeats go.")
 @click.option("--dialect", metavar="NAME", expose_value=False, help="Whose payload it is. The printed settings set it.")
 def hook(agent: str, cache: Path | None) -> None:
-    """Note an agent's state from its hook payload on standard input. It prints nothing and always exits 0."""
+    """Let an agent tell watchfloor when it waits. The agent runs this, which then prints nothing and exits 0."""
     reference = _reference_for(agent)
     dialect = _load(reference)
     folder = cache_folder(cache, user_config()).expanduser().absolute()

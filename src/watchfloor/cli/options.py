@@ -11,7 +11,7 @@ from watchfloor.reads import Read
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
 
-as_json = click.option("--json", "as_json", is_flag=True, help="Print what the matching route returns.")
+as_json = click.option("--json", "as_json", is_flag=True, help="Print the answer as JSON.")
 as_csv = click.option("--csv", "as_csv", is_flag=True, help="Print the rows as CSV.")
 
 

@@ -41,6 +41,7 @@ def print_set_up(console: "Console", sources: list[SourceStatus], cache: Path, n
         say(f"  {part.name}: {part.state}.")
         if part.next_step:
             say(f"    {part.next_step}")
+    say("  To let an agent search past sessions, see `watchfloor mcp --help`.")
 
 
 def _hooks(console: "Console", labels: dict[str, str], cache: Path) -> Iterator[_Part]:
@@ -55,7 +56,9 @@ def _hooks(console: "Console", labels: dict[str, str], cache: Path) -> Iterator[
         elif kind == statusline.KIND:
             yield _Part(name, "not needed, since its current versions record their waits")
         else:
-            yield _Part(name, "not heard from", f"For surer cards, run `watchfloor hook --print {kind}`.")
+            yield _Part(
+                name, "not heard from", f"To let it report what it is doing, run `watchfloor hook --print {kind}`."
+            )
 
 
 def _status_line(cache: Path) -> _Part:

@@ -19,7 +19,7 @@ from watchfloor.system.shell import Unquotable, settings_command, shell_command
 @click.option("--pass-on", is_flag=True, expose_value=False, help="Print the payload as it came, and no line.")
 @option("--cache", type=click.Path(path_type=Path), help="Where the limits are kept.")
 def statusline(prints: bool, keep: str | None, cache: Path | None) -> None:
-    """Be Claude Code's status line: keep the plan's limits from standard input, and print a line."""
+    """Show your plan's limits and waiting agents in Claude Code. It runs this as its status line."""
     if not prints:
         raise click.UsageError("--keep goes with --print")
     folder = cache_folder(cache, user_config()).expanduser().absolute()

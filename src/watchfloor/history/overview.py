@@ -57,7 +57,7 @@ class Overview:
         # A source that has not been scanned yet may well be there.
         if any(indexer.present or not indexer.scanned for indexer in self._catalog.of_kind(None)):
             return None
-        return "there is no app root, no store and no agent folder"
+        return "no agent's folder was found, and no app was named"
 
     def sources(self, *, archiving: bool) -> list[SourceStatus]:
         """While the archive is kept up to date, no session is about to be lost."""

@@ -159,7 +159,7 @@ def _print_open_debt(debt: DebtBlock) -> None:
 @as_json
 @with_console
 def log(console: "Console", as_json: bool) -> None:
-    """The tail of the declared log."""
+    """The last lines of an app's log, which --log or its watchfloor.toml names."""
     found = console.log()
     if as_json:
         print_json(found)
