@@ -21,9 +21,10 @@ BY_TOOL = {
         "as `after`, for what the agent did next. For a file's path, the first hits are each session's last edit of it."
     ),
     "sessions": (
-        "List agents' sessions, the most recently active first and not by any edit, with title, state, project, cost and debt. Give "
+        "List agents' sessions, the most recently active first, with title, state, project, cost and debt. Give "
         "`file`, `commit` or `pr` to learn who edited a file, made a commit or worked on a pull request. `changes` "
-        "then shows the patch and the time of each edit. Other tools take a row's `id` as `session`."
+        "then shows the patch and the time of each edit; the first row need not have made the last. "
+        "Other tools take a row's `id` as `session`."
     ),
     "timeline": (
         "Read one session's prompts, replies and tool calls in order: by default the last rows, or with `after` "
