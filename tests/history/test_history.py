@@ -3,7 +3,7 @@
 from datetime import datetime
 
 import pytest
-from support import FAILING, PASSING, ticking
+from support import FAILING, PASSING, one_turn, ticking
 from team_database import new_database
 
 from watchfloor import Ambiguous, BadInput, Console, NotFound
@@ -299,3 +299,10 @@ def test_every_listed_session_has_a_timeline_with_the_same_row(history):
     for row in history.sessions(subagents=True).rows:
         assert history.timeline(row.id, source=row.source).row == row
     assert not history.timeline(IDS["ant"], source="codex").found
+
+
+def test_a_search_for_a_file_starts_with_its_latest_edit(console, home):
+    clock = ticking()
+    earlier, later = (one_turn(ClaudeWriter(home, clock=clock)) for _ in range(2))
+    earlier.prompt("And now?")
+    assert [hit.session for hit in console.search("shop/cart.py").hits[:2]] == [later.id, earlier.id]

@@ -55,7 +55,7 @@ class _Session(Struct, gc=False):
 class Candidates:
     """The rows that produced what is searched for, the titles, and then the rows of each session's own history.
 
-    In each group the newest session comes first, and in it the latest row.
+    The first group starts with the latest deed. In the others the newest session comes first, and in it the latest row.
 
     They are looked up as far as they are asked for, and can be gone through several times.
     """
@@ -107,6 +107,8 @@ class Candidates:
                 ORDER BY last_at DESC, id
             """
             rids = [rid for (rid,) in connection.execute(query, self._scope.values)]
+        # "Who last changed this file?" is not answered by the session that went on talking for longest.
+        rids.sort(key=lambda rid: -(latest[rid].at or 0))
         return [Candidate(rid, latest[rid].link, events=(), made=latest[rid]) for rid in rids]
 
     def _sessions_with_words_in_title(self) -> list[_Session]:
