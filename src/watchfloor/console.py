@@ -8,9 +8,12 @@ from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ParamSpec, Self, TypeVar, Unpack, cast
 
+from msgspec.structs import replace
+
 from watchfloor.config import Config, Notify, RootSettings, as_list, load_root_settings
 from watchfloor.history import digests
 from watchfloor.history.base import History
+from watchfloor.history.completeness import why_incomplete, why_session_incomplete
 from watchfloor.history.local import LocalHistory
 from watchfloor.history.overview import Overview
 from watchfloor.history.transcripts import Transcripts
@@ -26,6 +29,7 @@ from watchfloor.model.audit import Report
 from watchfloor.model.cards import Scene
 from watchfloor.model.changes import Changes, ChangesFilter
 from watchfloor.model.clock import Clock, instant
+from watchfloor.model.completeness import Answer
 from watchfloor.model.costs import SessionCost
 from watchfloor.model.digest import Digest
 from watchfloor.model.errors import BadInput, NotFound, Unavailable, UnknownValue, WatchfloorError
@@ -50,7 +54,8 @@ if TYPE_CHECKING:
 
 Folder = str | os.PathLike[str]
 Arguments = ParamSpec("Arguments")
-Answer = TypeVar("Answer")
+Result = TypeVar("Result")
+SomeAnswer = TypeVar("SomeAnswer", bound=Answer)
 Wanted = TypeVar("Wanted", bound=filters.Filter)
 _ATTEMPTS = 3
 
@@ -63,11 +68,11 @@ class _Elsewhere(NotFound):
         self.row = row
 
 
-def _healing(read: Callable[Arguments, Answer]) -> Callable[Arguments, Answer]:
+def _healing(read: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """Make a method ask again if the index was found damaged, and replaced, in mid-read."""
 
     @wraps(read)
-    def attempt(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Answer:
+    def attempt(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:
         console = cast(Console, arguments[0])
         for _ in range(_ATTEMPTS):
             try:
@@ -155,6 +160,8 @@ class Console:
         self._transcripts = Transcripts(self._catalog, self._live)
         self._notified = Store(cache_folder) if cache_folder else None
         self._dispatcher: Dispatcher | None = None
+        self._last_incomplete: str | None = None
+        """For a command's exit status. A started console, which answers for as long as it runs, notes none."""
 
     def _declared_log(self, given: Folder | None) -> str | None:
         if given is not None:
@@ -176,6 +183,31 @@ class Console:
     def _filter(self, given: Mapping[str, object], kind: type[Wanted]) -> Wanted:
         """The checked filter, with its dates read by this console's clock."""
         return parse(given, kind).as_of(self._live.clock())
+
+    def _filtered(self, answer: SomeAnswer, wanted: filters.Filter, *, of_team: bool = True) -> SomeAnswer:
+        """As `_across`, for the sources and machines that a filter leaves."""
+        if wanted.machine not in (None, "local"):
+            return self._marked(answer, self._machines.error if of_team else None)
+        return self._across(answer, wanted.source, of_team=of_team and wanted.machine is None)
+
+    def _across(self, answer: SomeAnswer, source: str | None, *, of_team: bool = True) -> SomeAnswer:
+        """An answer that draws on all sessions of one kind of source, or of all, with what it lacks of them."""
+        return self._marked(answer, self._why_incomplete(source, of_team=of_team))
+
+    def _why_incomplete(self, source: str | None, *, of_team: bool = True) -> str | None:
+        indexers = [each for each in self._catalog.of_kind(None) if source in (None, each.source.kind)]
+        return why_incomplete(indexers, self._machines.error if of_team else None)
+
+    def _about(self, answer: SomeAnswer, id: str) -> SomeAnswer:
+        """An answer about one session, with what it lacks."""
+        return self._marked(answer, why_session_incomplete(self._catalog.of_kind(None), id))
+
+    def _marked(self, answer: SomeAnswer, reason: str | None) -> SomeAnswer:
+        if reason is None:
+            return answer
+        if not self._updater.started:
+            self._last_incomplete = reason
+        return replace(answer, incomplete=reason)
 
     # Its life.
 
@@ -242,6 +274,11 @@ class Console:
     @_healing
     def status(self) -> answers.Status:
         """Each source with its counts and its error, how far the index is, the warnings and the team's machines."""
+        return self._across(self._status(), source=None)
+
+    @_healing
+    def _status(self) -> answers.Status:
+        """For a command that only names its sources. That does not make its answer incomplete."""
         self._updater.catch_up()
         # Asked first, so that an index which is said to be ready comes with its final counts.
         index = self._updater.progress()
@@ -264,7 +301,7 @@ class Console:
     def snapshot(self, source: str | None = None) -> answers.Snapshot:
         """This machine's latest sessions, debt by kind, latest evidence and log. A block that fails says why."""
         self._updater.catch_up()
-        return self._overview.snapshot(source, self.log())
+        return self._across(self._overview.snapshot(source, self.log()), source, of_team=False)
 
     def log(self) -> answers.Log:
         """The tail of the declared log. One that is missing or unreadable gives an `error`, and does not raise."""
@@ -275,7 +312,7 @@ class Console:
         """The files that are damaged, cut off or empty, and the first `limit` records that could not be read."""
         checked_limit = parse({"limit": limit}, filters.Window).limit or 1
         self._updater.catch_up()
-        return damage.unreadable(self._catalog, source, checked_limit)
+        return self._across(damage.unreadable(self._catalog, source, checked_limit), source, of_team=False)
 
     # Across sessions. With a team these include the other machines, and an outage is named in the answer's `error`.
 
@@ -287,7 +324,7 @@ class Console:
         """
         wanted = self._filter(given, filters.SessionFilter)
         self._updater.catch_up()
-        return self._history.sessions(wanted)
+        return self._filtered(self._history.sessions(wanted), wanted)
 
     @_healing
     def evidence(self, **given: Unpack[filters.EvidenceArguments]) -> answers.EvidenceList:
@@ -297,7 +334,7 @@ class Console:
         """
         wanted = self._filter(given, filters.EvidenceFilter)
         self._updater.catch_up()
-        return self._history.evidence(wanted)
+        return self._filtered(self._history.evidence(wanted), wanted)
 
     @_healing
     def debt(self, **given: Unpack[filters.DebtArguments]) -> answers.DebtList:
@@ -307,7 +344,7 @@ class Console:
         """
         wanted = self._filter(given, filters.DebtFilter)
         self._updater.catch_up()
-        return self._history.debt(wanted)
+        return self._filtered(self._history.debt(wanted), wanted)
 
     @_healing
     def flags(self, **given: Unpack[filters.FlagArguments]) -> answers.FlagList:
@@ -318,7 +355,7 @@ class Console:
         wanted = self._filter(given, filters.FlagFilter)
         self._updater.catch_up()
         self._history.check_agent(wanted.agent)
-        return self._transcripts.flags(wanted)
+        return self._filtered(self._transcripts.flags(wanted), wanted, of_team=False)
 
     @_healing
     def usage(self, **given: Unpack[filters.UsageArguments]) -> answers.Usage:
@@ -328,7 +365,7 @@ class Console:
         """
         wanted = self._filter(given, filters.UsageFilter)
         self._updater.catch_up()
-        return self._history.usage(wanted)
+        return self._filtered(self._history.usage(wanted), wanted)
 
     @_healing
     def digest(self, **given: Unpack[filters.DigestArguments]) -> Digest:
@@ -338,14 +375,15 @@ class Console:
         """
         wanted = self._filter(given, filters.DigestFilter)
         self._updater.catch_up()
-        return digests.digest(self._history, wanted, self._live.clock(), self._catalog.prices.cost)
+        found = digests.digest(self._history, wanted, self._live.clock(), self._catalog.prices.cost)
+        return self._filtered(found, wanted)
 
     @_healing
     def choices(self, project: str | None = None) -> answers.Choices:
         """The agents, projects, branches and machines that the filters can name. With `project`, only its branches."""
         wanted = parse({"project": project}, filters.Filter)
         self._updater.catch_up()
-        return self._history.choices(wanted.project)
+        return self._across(self._history.choices(wanted.project), source=None)
 
     @_healing
     def resolve(self, prefix: str, source: str | None = None) -> str:
@@ -374,23 +412,23 @@ class Console:
         except NotFound:
             missing = self._overview.missing_timeline(id, wanted.source)
             missing.error = missing.error or self._machines.error
-            return missing
-        return self._transcripts.fill(self._overview.empty_timeline(id), rid, wanted)
+            return self._across(missing, wanted.source)
+        return self._about(self._transcripts.fill(self._overview.empty_timeline(id), rid, wanted), id)
 
     @_healing
     def event(self, id: str, position: int, source: str | None = None) -> answers.Body:
         """All of one timeline row, and the raw records behind it. Raises NotFound if no row is at `position`."""
-        return self._transcripts.event(self._find(id, source), position)
+        return self._about(self._transcripts.event(self._find(id, source), position), id)
 
     @_healing
     def outline(self, id: str, source: str | None = None) -> answers.Outline:
         """What stands around a session's timeline: its turns, its subagents, its debt and its notes."""
-        return self._transcripts.outline(self._find(id, source))
+        return self._about(self._transcripts.outline(self._find(id, source)), id)
 
     @_healing
     def cost(self, id: str, source: str | None = None) -> SessionCost:
         """What a session and its subagents cost, by turn, model and subagent, and how its context grew."""
-        return self._transcripts.cost(self._find(id, source))
+        return self._about(self._transcripts.cost(self._find(id, source)), id)
 
     @_healing
     def revision(self, id: str, source: str | None = None) -> str:
@@ -401,7 +439,8 @@ class Console:
     def claims(self, id: str, source: str | None = None) -> answers.Claims:
         """Every turn of a session in order, each with what it claimed and whether the record backs that."""
         rid = self._find(id, source)
-        return answers.Claims(id, self._transcripts.turns(rid), gaps.session_warnings(self._catalog, rid))
+        claims = answers.Claims(id, self._transcripts.turns(rid), gaps.session_warnings(self._catalog, rid))
+        return self._about(claims, id)
 
     @_healing
     def changes(
@@ -418,7 +457,7 @@ class Console:
         It can be narrowed to one `turn`, counted from 1, and to one `file` or folder. Secrets are not masked.
         """
         wanted = parse({"source": source, "turn": turn, "file": file, "patches": patches}, ChangesFilter)
-        return self._transcripts.changes(self._find(id, wanted.source), wanted)
+        return self._about(self._transcripts.changes(self._find(id, wanted.source), wanted), id)
 
     @_healing
     def search(self, words: str, **given: Unpack[filters.SearchArguments]) -> answers.Hits:
@@ -433,7 +472,7 @@ class Console:
             self._find(wanted.session, wanted.source)
         self._history.check_agent(wanted.agent)
         self._updater.catch_up_search(wanted.source)
-        return self._transcripts.search(words, wanted)
+        return self._filtered(self._transcripts.search(words, wanted), wanted, of_team=False)
 
     def export(
         self,
@@ -450,7 +489,9 @@ class Console:
         once, before the first piece.
         """
         rid = self._find(id, source)
-        return self._transcripts.export(self._overview.empty_timeline(id), rid, format, secrets, subagents)
+        return self._transcripts.export(
+            self._about(self._overview.empty_timeline(id), id), rid, format, secrets, subagents
+        )
 
     def _find(self, id: str, source: str | None) -> int:
         """The rid of one of this machine's sessions, with its records read to their end."""
@@ -473,7 +514,7 @@ class Console:
     def scene(self) -> Scene:
         """A card for each live agent, other machines' included. In a started console it never waits."""
         self._updater.catch_up_scene()
-        return self._live.scene
+        return self._across(self._live.scene, source=None)
 
     @_healing
     def seen(
@@ -520,6 +561,11 @@ class Console:
     # Upkeep.
 
     @_healing
+    def _read_once(self, progress: Callable[[answers.IndexStatus], None] | None, *, with_search: bool) -> None:
+        """For a command, which asks several things about one moment: catch up now, and not before each read."""
+        self._updater.read_once(progress, with_search=with_search)
+
+    @_healing
     def index(
         self,
         *,
@@ -545,6 +591,7 @@ class Console:
             self.start()
             publisher.follow(self.ready, report)
         self._updater.catch_up()
+        self._last_incomplete = self._why_incomplete(source=None, of_team=False)
         return publisher.once(report)
 
     def archive(self) -> answers.Archived:

@@ -25,9 +25,12 @@ class Updater:
         self._machines = machines
         self._service: Service | None = None
         self._starting = threading.Lock()
+        self._read_once_in: int | None = None
+        """The index's epoch in which `read_once` was called. Reads do not catch up again while it lasts."""
+        self._has_looked = False
 
     @property
-    def _started(self) -> bool:
+    def started(self) -> bool:
         return self._service is not None
 
     @property
@@ -55,18 +58,22 @@ class Updater:
 
     def find_sources(self) -> None:
         """Learn which sources are there, without reading their records."""
-        if not self._started:
+        if not self.started:
             self._catalog.refresh(self._catalog.of_kind(None), read=False)
 
     def catch_up(self) -> None:
         """Do what a read needs first. That is everything, or in a started console next to nothing."""
         indexers = self._catalog.of_kind(None)
-        if self._started:
+        if self.started:
             # A host that writes an event and then asks for the snapshot expects to see it there.
             cheap = [indexer for indexer in indexers if indexer.source.on_demand and indexer.ready]
             self._catalog.refresh(cheap, patience=_LEDGER_PATIENCE)
             return
-        self._catalog.refresh(indexers)
+        if self._read_once_in != self._catalog.database.epoch:
+            self._catalog.refresh(indexers)
+        elif self._has_looked:
+            return
+        self._has_looked = True
         self._live.processes.forget()
         for observer in self._live.observers:
             if not observer.indexer.stalled:
@@ -76,18 +83,18 @@ class Updater:
 
     def catch_up_scene(self) -> None:
         """In a started console the scene is always current, and streams ask for it where they must not wait."""
-        if not self._started:
+        if not self.started:
             self.catch_up()
 
     def catch_up_search(self, source: str | None) -> None:
         """Make new rows searchable. A started console leaves a large backlog to the background."""
         for indexer in self._catalog.of_kind(source):
-            search_table.fill(indexer, only_if_small=self._started)
+            search_table.fill(indexer, only_if_small=self.started)
 
     def progress(self) -> IndexStatus:
         """How far the index is. In a started console nothing counts as ready before the scene shows it."""
         index = health.progress(self._catalog)
-        if self._started and not self.ready:
+        if self.started and not self.ready:
             index.sessions_ready = False
             index.search_ready = False
         return index
@@ -95,7 +102,7 @@ class Updater:
     def catch_up_with(self, session: str, source: str | None) -> None:
         """As `catch_up`, and read this session's own records to their end, though no file event has come yet."""
         self.catch_up()
-        if not self._started:
+        if not self.started:
             return
         for indexer in self._catalog.of_kind(source):
             feed = indexer.feeds.get(session)
@@ -106,20 +113,28 @@ class Updater:
 
     def index(self, *, rebuild: bool, with_search: bool, progress: Callable[[IndexStatus], None] | None) -> IndexStatus:
         """Read all records now, and wait for it."""
-
-        def report() -> None:
-            if progress:
-                progress(health.progress(self._catalog))
-
         database = self._catalog.database
         if rebuild:
             database.rebuild()
         elif not database.checked:
             database.check()
+        self._read_all(progress, with_search=with_search)
+        return health.progress(self._catalog)
+
+    def read_once(self, progress: Callable[[IndexStatus], None] | None, *, with_search: bool) -> None:
+        """Read all records now. From here on reads answer as of this moment, unless the index is lost."""
+        self._read_all(progress, with_search=with_search)
+        self._read_once_in = self._catalog.database.epoch
+        self._has_looked = False
+
+    def _read_all(self, progress: Callable[[IndexStatus], None] | None, *, with_search: bool) -> None:
+        def report() -> None:
+            if progress:
+                progress(health.progress(self._catalog))
+
         indexers = self._catalog.of_kind(None)
         self._catalog.refresh(indexers, report)
         if with_search:
             for indexer in indexers:
                 report()
                 search_table.fill(indexer)
-        return health.progress(self._catalog)

@@ -9,6 +9,7 @@ import click
 from msgspec import Struct
 
 from watchfloor.model.answers import Status
+from watchfloor.model.errors import NotFound
 from watchfloor.model.values import plural
 from watchfloor.render.figures import json_text, plain
 
@@ -23,6 +24,7 @@ _COLOURED_WORDS = {
     "cyan": ("running", "working", "probably working"),
 }
 _COLOUR_OF = {word: colour for colour, words in _COLOURED_WORDS.items() for word in words}
+_INCOMPLETE = 3
 _WARNINGS_SAID = "watchfloor.warnings_said"
 _PIPE_WIDTH = 2000
 """Columns for a table that goes to a pipe or a file, where nothing should be cut off."""
@@ -63,6 +65,21 @@ def warn_of(warnings: Iterable[str], show: Callable[[str], None] = warn) -> None
         if warning not in said:
             said.add(warning)
             show(warning)
+
+
+class Incomplete(NotFound):
+    """What was not found may be in records that could not be read."""
+
+    def __init__(self, message: str, reason: str) -> None:
+        super().__init__(message)
+        self.reason = reason
+
+
+def warn_of_incomplete(reason: str) -> int:
+    """Gives the exit status that says the same."""
+    sys.stdout.flush()
+    warn(f"this answer is incomplete. {reason}")
+    return _INCOMPLETE
 
 
 def print_json(value: object) -> None:

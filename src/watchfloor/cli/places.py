@@ -12,9 +12,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from watchfloor.cli.options import Command, option, stacked
-from watchfloor.cli.output import warn_of
+from watchfloor.cli.output import Incomplete, warn_of, warn_of_incomplete
 from watchfloor.config import FILE_NAME, Config, as_list, load_config
-from watchfloor.model.errors import BadInput
+from watchfloor.model.errors import BadInput, NotFound
 
 if TYPE_CHECKING:
     from watchfloor.console import Console
@@ -56,10 +56,15 @@ def with_console(command: Command) -> Command:
     def run(**given: Any) -> Any:
         flags = _Flags(**{name: given.pop(name) for name in _Flags.__struct_fields__})
         with _open_console(flags, user_config()) as console:
-            exit_status = command(console, **given)
+            try:
+                exit_status = command(console, **given)
+            except NotFound as error:
+                if reason := console._why_incomplete(given.get("source")):
+                    raise Incomplete(str(error), reason) from None
+                raise
             # Whatever the command and its form of output, it must not pass over records that it could not read.
             warn_of(console._source_warnings())
-            return exit_status
+            return warn_of_incomplete(console._last_incomplete) if console._last_incomplete else exit_status
 
     return run
 

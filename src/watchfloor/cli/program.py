@@ -25,7 +25,7 @@ from watchfloor.cli.commands import (
     who,
 )
 from watchfloor.cli.help import CommandsByJob
-from watchfloor.cli.output import print_json, warn
+from watchfloor.cli.output import Incomplete, print_json, warn, warn_of_incomplete
 from watchfloor.model.errors import NotFound, WatchfloorError, explain
 from watchfloor.system.streams import prepare_output
 
@@ -91,6 +91,11 @@ def _run(arguments: list[str]) -> int:
     except click.ClickException as error:
         warn(_usage_complaint(error, arguments))
         return _WRONG_CALL
+    except Incomplete as error:
+        warn(explain(error))
+        if "--json" in arguments:
+            print_json({"error": explain(error), "incomplete": error.reason})
+        return warn_of_incomplete(error.reason)
     except (WatchfloorError, OSError) as error:
         warn(explain(error))
         if "--json" in arguments:

@@ -1,6 +1,8 @@
 """Bringing the index up to date before a command answers, with a progress bar if that takes a moment."""
 
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from watchfloor.model.answers import IndexStatus
@@ -14,11 +16,18 @@ _REPORTS_BEFORE_SHOWING = 4
 """A report comes at least every tenth of a second. Most commands are done before a bar would be of use."""
 
 
-def update_index(console: "Console", *, rebuild: bool = False, with_search: bool = False) -> IndexStatus:
+def update_index(console: "Console", *, with_search: bool = False) -> None:
+    """The command's reads then answer as of this moment."""
+    with progress_bar() as progress:
+        console._read_once(progress, with_search=with_search)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[IndexStatus], None] | None]:
+    """What to tell of the index's progress, if there is a terminal to show it on."""
     bar = _Bar()
-    progress = bar.show if sys.stderr.isatty() else None
     try:
-        return console.index(rebuild=rebuild, with_search=with_search, progress=progress)
+        yield bar.show if sys.stderr.isatty() else None
     finally:
         bar.remove()
 

@@ -24,14 +24,18 @@ _NAMED_IN_BRACKETS = ("suspended", "crashed", "finished")
 def scene_line(scene: Scene) -> str:
     """For example `1 waiting · 2 idle (1 finished) | codex 5h 34% resets 14:30`."""
     now = instant(scene.generated_at) or 0
-    return " | ".join([_counts(scene.cards), *_plans(scene.limits, now)])
+    counts = _counts(scene.cards)
+    if scene.incomplete:
+        # A status bar shows neither standard error nor the exit status, and "no agents" would be a false comfort.
+        counts = f"{counts} · incomplete" if counts else "incomplete"
+    return " | ".join([counts or "no agents", *_plans(scene.limits, now)])
 
 
 def _counts(cards: list[Card]) -> str:
     # A subagent is part of its parent's work, so it counts only when it needs the user itself.
     counted = [card for card in cards if card.urgency is not None or not card.parent]
     groups = {word: [card for card in counted if _word_for(card) == word] for word in _WORDS_IN_ORDER}
-    return " · ".join(_count(word, group) for word, group in groups.items() if group) or "no agents"
+    return " · ".join(_count(word, group) for word, group in groups.items() if group)
 
 
 def _word_for(card: Card) -> str:

@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from watchfloor.model.audit import Tally
+from watchfloor.model.completeness import Answer
 from watchfloor.model.events import RateLimit
 from watchfloor.model.evidence import Claim, Debt, Evidence, FlaggedClaim, Note, Origin, Turn
 from watchfloor.model.sessions import SessionRow, State
@@ -13,7 +14,7 @@ NO_RESULT_FLAG = "result not recorded"
 """On the row of a call whose agent writes no results."""
 
 
-class Availability(Struct):
+class Availability(Answer):
     """Whether there is anything to read. If not, `why` says what is missing; `source` names the app's ledger."""
 
     available: bool
@@ -121,7 +122,7 @@ class FaultyFile(Struct):
     more_lines: bool = False
 
 
-class UnreadableList(Struct):
+class UnreadableList(Answer):
     """The first unreadable records. `total` counts them all, and `files` is whole however many they are."""
 
     rows: list[Unreadable]
@@ -136,7 +137,7 @@ class UnreadableList(Struct):
         return not (self.rows or self.files or self.errors)
 
 
-class Log(Struct):
+class Log(Answer):
     """The last lines of the app's log. `truncated` says that there are earlier ones."""
 
     declared: bool = False
@@ -202,7 +203,7 @@ class Snapshot(Availability):
     """Each ledger that has lines which could not be read, and are left out."""
 
 
-class SessionList(Struct):
+class SessionList(Answer):
     """One page of sessions. `error` says why other machines' rows are missing."""
 
     rows: list[SessionRow]
@@ -216,7 +217,7 @@ class SessionList(Struct):
     """Each ledger that has lines which could not be read, and are left out."""
 
 
-class EvidenceList(Struct):
+class EvidenceList(Answer):
     """One page of evidence, with the same counts as a `SessionList`."""
 
     rows: list[Evidence]
@@ -227,7 +228,7 @@ class EvidenceList(Struct):
     warnings: list[str] = []
 
 
-class FlagList(Struct):
+class FlagList(Answer):
     """One page of this machine's flagged claims. `next` is the `offset` of the next page."""
 
     rows: list[FlaggedClaim]
@@ -236,7 +237,7 @@ class FlagList(Struct):
     warnings: list[str] = []
 
 
-class DebtList(Struct):
+class DebtList(Answer):
     """One page of debt, with the same counts as a `SessionList`.
 
     `superseded` counts the superseded items that fit the other filters, whether or not they are listed.
@@ -314,7 +315,7 @@ class Timeline(Availability):
     """Says so if the session's ledger has lines which could not be read."""
 
 
-class Body(Struct):
+class Body(Answer):
     """All of one row: what was said or given, what came back, and the records behind it.
 
     `shown_at` is the position of the timeline row. It differs from `position` for a result, which is in its call's.
@@ -331,7 +332,7 @@ class Body(Struct):
     shown_at: int = 0
 
 
-class Claims(Struct):
+class Claims(Answer):
     """Every turn of a session in order, with or without claims."""
 
     session: str
@@ -361,7 +362,7 @@ class Relative(Struct):
     notes: list[Note] = []
 
 
-class Outline(Struct):
+class Outline(Answer):
     """What stands around a timeline: the strip of turns, the subagents, the debt and the notes."""
 
     stretches: list[Stretch]
@@ -395,7 +396,7 @@ class Hit(Struct):
     """Set if this row edited the file, or made the commit or pull request, that was searched for."""
 
 
-class Hits(Struct):
+class Hits(Answer):
     """One page of hits. `next` is the `offset` of the following one, and `previous` that of the one before."""
 
     hits: list[Hit]
@@ -453,7 +454,7 @@ class PlanUse(Struct):
     limits: tuple[RateLimit, ...]
 
 
-class Usage(Struct):
+class Usage(Answer):
     """Tokens and estimated cost. `error` says why other machines' usage is missing."""
 
     by: str
@@ -468,7 +469,7 @@ class Usage(Struct):
     """How many of this machine's sessions did not record all that they spent. The total is then a lower bound."""
 
 
-class Choices(Struct):
+class Choices(Answer):
     """The values that the filters can take."""
 
     agents: list[str]

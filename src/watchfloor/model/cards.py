@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
+from watchfloor.model.completeness import Answer
 from watchfloor.model.limits import PlanLimit
 from watchfloor.model.sessions import Pending, State, Summary
 
@@ -282,7 +283,7 @@ class SeenWait(Struct, kw_only=True, frozen=True):
     """The same for all that one request marked."""
 
 
-class Scene(Struct):
+class Scene(Answer):
     """All the cards at one moment, and warnings about whatever may make them wrong or incomplete."""
 
     generated_at: str

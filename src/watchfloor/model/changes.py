@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Struct
 
+from watchfloor.model.completeness import Answer
 from watchfloor.model.evidence import RunPlace
 from watchfloor.model.filters import Count, SourceKind
 from watchfloor.model.parameters import Parameters, described
@@ -104,7 +105,7 @@ class EditingTurn(Struct, kw_only=True):
     files: int
 
 
-class Changes(Struct, kw_only=True):
+class Changes(Answer, kw_only=True):
     """A session's net changes, with those of its subagents and without any history that it inherited."""
 
     session: str

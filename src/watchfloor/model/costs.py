@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from watchfloor.model.answers import UsageRow
+from watchfloor.model.completeness import Answer
 
 
 class TurnCost(Struct, kw_only=True):
@@ -48,7 +49,7 @@ class Compaction(Struct, kw_only=True):
     """How many of the session's own requests came before it."""
 
 
-class SessionCost(Struct, kw_only=True):
+class SessionCost(Answer, kw_only=True):
     """A session's cost by turn, model and subagent, and the size of its context. Inherited history is left out."""
 
     session: str

@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from watchfloor.model.changes import MadeCommit, OpenedPullRequest
+from watchfloor.model.completeness import Answer
 from watchfloor.model.evidence import Debt
 
 
@@ -56,7 +57,7 @@ class ProjectDigest(Struct, kw_only=True):
     """The one with the most work first, by its time, commits and pull requests."""
 
 
-class Digest(Struct, kw_only=True):
+class Digest(Answer, kw_only=True):
     """The work of a period. A session that runs past its ends, or over several branches, is split accordingly."""
 
     since: str

@@ -40,7 +40,8 @@ def as_markdown(digest: Digest, full: bool = False) -> str:
 
 def _lines(digest: Digest, full: bool) -> Iterator[str]:
     yield from (f"# Digest: {view.period_in_words(digest)}", "")
-    for warning in digest.warnings:
+    missing = [f"This digest is incomplete. {digest.incomplete}"] if digest.incomplete else []
+    for warning in (*missing, *digest.warnings):
         yield from (f"> {_text(warning, len(warning))}", "")
     if not digest.projects:
         yield "No work was recorded."

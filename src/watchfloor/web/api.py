@@ -52,21 +52,25 @@ def _answer(console: Console, read: Read[Any, Any], request: Request) -> Respons
         raise BadInput(f"format: {format!r} is neither json nor csv")
     answer = read.ask(console, query)
     if read.row and format == "csv":
-        return _csv_response(read.name, read.row, answer.rows, answer.warnings)
+        return _csv_response(read.name, read.row, answer)
     if isinstance(answer, Timeline) and not answer.found:
         return json_response(answer, 404)
     return json_response(answer)
 
 
-def _csv_response(name: str, row: type[Struct], rows: list[Struct], warnings: list[str]) -> Response:
+def _csv_response(name: str, row: type[Struct], answer: Any) -> Response:
     from watchfloor.render.tables import to_csv
 
     # Without the byte-order mark, Excel would not read it as UTF-8.
-    body = to_csv(row, rows).encode("utf-8-sig")
+    body = to_csv(row, answer.rows).encode("utf-8-sig")
     headers = _attachment(f"{name}.csv")
-    if warnings:
-        # CSV has no place for them. They name a path, which may hold what a header must not.
-        headers["watchfloor-warning"] = quote(" ".join(warnings), safe=" /:;,`$")
+    # CSV has no place for these. They name a path, which may hold what a header must not.
+    for header, text in (
+        ("watchfloor-warning", " ".join(answer.warnings)),
+        ("watchfloor-incomplete", answer.incomplete),
+    ):
+        if text:
+            headers[header] = quote(text, safe=" /:;,`$")
     return Response(body, media_type="text/csv; charset=utf-8", headers=headers)
 
 

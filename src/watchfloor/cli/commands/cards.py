@@ -92,7 +92,7 @@ def _print_status_line(scene: Scene) -> None:
 
 
 def _print_cards(scene: Scene) -> None:
-    print_table(_COLUMNS, _card_cells(scene), if_empty="No agent is live.")
+    print_table(_COLUMNS, _card_cells(scene), if_empty="" if scene.incomplete else "No agent is live.")
     on_cards = {card.warning for card in scene.cards if card.warning}
     warn_of((*scene.warnings, *sorted(on_cards)))
 

@@ -39,4 +39,4 @@ def flags(console: "Console", as_json: bool, as_csv: bool, **given: Any) -> None
         print_flags(found.rows)
         if found.next:
             say(f"{len(found.rows):,} of {found.total:,} shown.")
-        name_sources(console.status())
+        name_sources(console._status())

@@ -114,7 +114,7 @@ def search(console: "Console", words: tuple[str, ...], as_json: bool, **given: A
         print_json(found)
     else:
         _print_hits(found)
-        name_sources(console.status())
+        name_sources(console._status())
 
 
 @click.command()
@@ -132,7 +132,7 @@ def usage(console: "Console", as_json: bool, as_csv: bool, **given: Any) -> None
         _print_as_csv(UsageRow, found)
     else:
         print_usage(found)
-        name_sources(console.status())
+        name_sources(console._status())
 
 
 def _with_whole_id(console: "Console", given: dict[str, Any]) -> dict[str, Any]:
@@ -152,7 +152,7 @@ def _with_whole_id(console: "Console", given: dict[str, Any]) -> dict[str, Any]:
 def _print_footer(console: "Console", found: SessionList | EvidenceList | DebtList) -> None:
     if found.next or found.hidden:
         say(f"{len(found.rows):,} of {found.total:,} shown; {found.hidden:,} hidden by filters.")
-    status = console.status()
+    status = console._status()
     name_sources(status)
     if found.error and found.error not in status.warnings:
         warn(found.error)

@@ -125,7 +125,7 @@ def snapshot(console: "Console", as_json: bool, **given: Any) -> None:
         print_json(found)
     else:
         _print_snapshot(found)
-        name_sources(console.status())
+        name_sources(console._status())
 
 
 def _print_snapshot(found: Snapshot) -> None:

@@ -9,7 +9,7 @@ import click
 from watchfloor.cli.options import as_json, option
 from watchfloor.cli.output import name_sources, print_json, say, warn
 from watchfloor.cli.places import user_config, with_console
-from watchfloor.cli.progress import update_index
+from watchfloor.cli.progress import progress_bar, update_index
 from watchfloor.model.errors import BadInput
 from watchfloor.model.values import plural
 
@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 @with_console
 def index(console: "Console", rebuild: bool, as_json: bool) -> None:
     """Bring the index up to date, search included."""
-    done = update_index(console, rebuild=rebuild, with_search=True)
+    with progress_bar() as progress:
+        done = console.index(rebuild=rebuild, progress=progress)
     status = console.status()
     if as_json:
         print_json(status)

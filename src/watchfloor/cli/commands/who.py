@@ -48,7 +48,7 @@ def who(console: "Console", thing: str, as_json: bool, **given: Any) -> None:
         say(f"No record shows that a session {_DEEDS[kind]} {thing}. `watchfloor search` finds those that mention it.")
     if found.next:
         say(f"More: add --offset {found.next}")
-    name_sources(console.status())
+    name_sources(console._status())
 
 
 def _first_answer(console: "Console", thing: str, kinds: list[Kind], given: dict[str, Any]) -> tuple[Kind, SessionList]:

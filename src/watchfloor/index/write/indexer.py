@@ -11,6 +11,7 @@ from watchfloor.index.store.database import Database, IndexLost
 from watchfloor.index.write.catchup import Binding, index_feed, index_feeds
 from watchfloor.index.write.failures import FailedFeeds
 from watchfloor.index.write.feeds import FeedState, bytes_read, forget, state_of, stored_states
+from watchfloor.index.write.stalls import Effort
 from watchfloor.index.write.workers import Progress, Stopped, Workers
 from watchfloor.model.errors import explain
 from watchfloor.model.values import plural
@@ -28,6 +29,7 @@ NEARLY_CURRENT = 4 * _MEBIBYTE
 _BYTES_WORTH_WORKERS = 24 * _MEBIBYTE
 _MAX_TASK_BYTES = 16 * _MEBIBYTE
 _MAX_TASK_FEEDS = 100
+_FORGOTTEN_AT_ONCE = 100
 
 
 class SourceIndexer:
@@ -66,8 +68,8 @@ class SourceIndexer:
         self._scan_problems: list[str] = []
         self._failed = FailedFeeds()
         self._expiring: int | None = None
-        self._progress_times: dict[object, float] = {}
-        """For each `busy` block that is under way, when it last got any further."""
+        self._efforts: set[Effort] = set()
+        """One for each `busy` block that is under way."""
 
     @property
     def scanned(self) -> bool:
@@ -87,7 +89,7 @@ class SourceIndexer:
     @property
     def stalled(self) -> bool:
         """Some work on it has got no further for long, as on a network drive that has gone away."""
-        return any(time.monotonic() - at > STALLED_AFTER for at in list(self._progress_times.values()))
+        return any(effort.is_stalled(STALLED_AFTER) for effort in self._efforts.copy())
 
     @property
     def down(self) -> bool:
@@ -119,18 +121,19 @@ class SourceIndexer:
     @contextmanager
     def busy(self) -> Iterator[Progress]:
         """Put it around anything that touches the source, which may hang. Call what it gives after each step."""
-        block = object()
+        effort = Effort()
 
         def progress() -> None:
             if self.stopped:
                 raise Stopped
-            self._progress_times[block] = time.monotonic()
+            effort.advance()
 
         progress()
+        self._efforts.add(effort)
         try:
             yield progress
         finally:
-            del self._progress_times[block]
+            self._efforts.remove(effort)
 
     def scan(self) -> None:
         """Look at every feed. Those that have changed become pending, and the rows of those that have gone go too."""
@@ -140,11 +143,11 @@ class SourceIndexer:
             feeds = self._list_feeds()
             progress()
             if feeds is not None:
-                self._take_feeds(feeds)
+                self._take_feeds(feeds, progress)
                 self.last_read_at = time.time()
             elif self.source.ledger:
                 # A transcript's rows stay while it cannot be read. A ledger's would pass for its present word.
-                self._take_feeds({})
+                self._take_feeds({}, progress)
             self._scanned_epoch = epoch
             self.scan_seconds = time.thread_time() - began
 
@@ -163,15 +166,17 @@ class SourceIndexer:
         self._scan_problems = problems
         return feeds
 
-    def _take_feeds(self, feeds: dict[str, Feed]) -> None:
+    def _take_feeds(self, feeds: dict[str, Feed], progress: Progress) -> None:
         stored = self._stored_states()
         self.feeds = feeds
         self._expiring = None
         self._failed.keep_only(feeds)
         changed = [feed for key, feed in feeds.items() if stored.get(key) != state_of(feed)]
         self.pending = {feed.key: feed for feed in changed if self._failed.may_try(feed)}
-        for key in stored.keys() - feeds.keys():
-            self._forget(key)
+        gone = list(stored.keys() - feeds.keys())
+        for start in range(0, len(gone), _FORGOTTEN_AT_ONCE):
+            self._forget(*gone[start : start + _FORGOTTEN_AT_ONCE])
+            progress()
 
     def notice(self, paths: set[str]) -> list[Feed]:
         """Take a hint that these paths have changed. Gives the feeds that really have, which are now pending."""
@@ -267,9 +272,10 @@ class SourceIndexer:
         with self.database.read() as connection:
             return stored_states(connection, self.binding.id)
 
-    def _forget(self, key: str) -> None:
+    def _forget(self, *keys: str) -> None:
         with self.database.write() as connection:
-            forget(connection, self.binding.id, key)
+            for key in keys:
+                forget(connection, self.binding.id, key)
         self.changes += 1
 
 

@@ -1,0 +1,70 @@
+"""An answer that lacks a source, folder or file says so in every form of output, and in the exit status."""
+
+import json
+
+import pytest
+from click.testing import CliRunner
+from msgspec.structs import fields
+from support import append_bytes, eventually, one_turn
+
+from watchfloor.cli.program import program
+from watchfloor.demo.transcripts import ClaudeWriter, CodexWriter
+from watchfloor.index.store.database import Database
+from watchfloor.index.write.indexer import SourceIndexer
+from watchfloor.reads import READS
+
+INCOMPLETE = 3
+
+
+@pytest.fixture
+def sound(home):
+    """A session of Codex. Beside it, OpenCode's database cannot be read."""
+    append_bytes(home / ".local/share/opencode/opencode.db", b"junk" * 999)
+    return one_turn(CodexWriter(home))
+
+
+@pytest.mark.parametrize(
+    "words", ["usage --json", "usage --csv", "sessions", "search cart", "digest", "cards --line", "status", "cost gone"]
+)
+def test_a_command_says_so_and_exits_3(run, sound, words):
+    done = run(*words.split())
+    assert done.returncode == INCOMPLETE
+    assert "this answer is incomplete. OpenCode:" in done.stderr
+    if words in ("digest", "cards --line"):
+        assert "incomplete" in done.stdout
+    if "--json" in words:
+        assert json.loads(done.stdout)["incomplete"].startswith("OpenCode:")
+
+
+def test_an_answer_that_does_not_draw_on_that_source_is_complete(run, sound):
+    assert run("sessions", "--source", "codex").returncode == run("timeline", sound.id).returncode == 0
+
+
+def test_every_route_has_the_field_and_csv_a_header(client, console, sound):
+    eventually(lambda: client.get("/api/status").json()["index"]["sessions_ready"])
+    given = {"session": sound.id, "position": console.timeline(sound.id).events[0].position}
+    for read in READS:
+        required = {field.name: given[field.name] for field in fields(read.parameters) if field.required}
+        answer = client.get(f"/api/{read.name}", params=required).json()
+        assert bool(answer["incomplete"]) == (not required and read.name != "log"), read.name
+    assert "OpenCode" in client.get("/api/usage?format=csv").headers["watchfloor-incomplete"]
+    assert "Nobody is waiting" not in client.get("/").text
+
+
+def test_a_damaged_line_and_an_absent_agent_do_not_count(run, home):
+    append_bytes(one_turn(ClaudeWriter(home)).path, b"junk\n")
+    done = run("usage", "--json")
+    assert (done.returncode, json.loads(done.stdout)["incomplete"]) == (0, None)
+
+
+def test_a_warm_command_sweeps_once_and_does_not_check_a_large_index(home, cache, monkeypatch):
+    one_turn(ClaudeWriter(home))
+    arguments = ["sessions", "--home", str(home), "--cache", str(cache)]
+    CliRunner().invoke(program, arguments)
+    calls = []
+    scan = SourceIndexer.scan
+    monkeypatch.setattr("watchfloor.index.write.catalog._QUICKLY_CHECKED_BYTES", 0)
+    monkeypatch.setattr(Database, "check", lambda _: calls.append("check"))
+    monkeypatch.setattr(SourceIndexer, "scan", lambda self: (calls.append(self.source.kind), scan(self)))
+    assert "Fix the cart" in CliRunner().invoke(program, arguments).stdout
+    assert (calls.count("claude-code"), calls.count("check")) == (1, 0)
