@@ -81,10 +81,9 @@ def _healing(read: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
                 continue
             except WatchfloorError:
                 raise
-            except Exception:
-                # SQLite hands out some damage as odd values, without complaint. A check that fails also rebuilds.
-                index_was_sound = console._catalog.database.check()
-                if index_was_sound:
+            except Exception as error:
+                # SQLite hands out some damage as odd values, without complaint.
+                if not console._catalog.database.is_to_blame(error):
                     raise
         raise Unavailable("the index keeps failing")
 

@@ -14,12 +14,15 @@ from watchfloor.index.write import catalog, indexer
 DAMAGING_STATEMENTS = {
     "version": "PRAGMA user_version = 999",
     "blob": "UPDATE summaries SET summary = x'c1'",
+    "text": "UPDATE sessions SET project = CAST(x'73ff' AS TEXT)",
+    "path": "UPDATE feeds SET path = CAST(x'73ff' AS TEXT)",
     "table": "DROP TABLE events",
 }
 DAMAGED_BYTES = {
     "junk": lambda data: b"junk" * 999,
     "pages": lambda data: data[:20_480].ljust(len(data), b"\x55"),
     "cut": lambda data: data[:9000],
+    "one byte of each title": lambda data: data.replace(b"Fix the cart", b"Fix the \xffart"),
 }
 
 

@@ -120,6 +120,14 @@ class Database:
             return False
         return True
 
+    def is_to_blame(self, error: Exception) -> bool:
+        """Whether damage explains an error that was met outside a transaction. If so, the index is rebuilt."""
+        if not isinstance(error, msgspec.DecodeError | UnicodeDecodeError):
+            return not self.check()
+        with suppress(IndexLost), self.read():
+            raise _Damaged(f"a stored value is garbled ({error})")
+        return True
+
     def verify(self) -> None:
         """If another process has replaced or deleted the file, as `index --rebuild` does, open the new one."""
         if self._was_replaced():
@@ -241,9 +249,10 @@ def _is_fault_of_index(error: BaseException) -> bool:
     """Whether an error in a transaction comes from the file, and not from the code that used it."""
     if _has_code(error, _DAMAGE_CODES + _UNUSABLE_CODES):
         return True
-    if isinstance(error, msgspec.DecodeError):
+    if isinstance(error, msgspec.DecodeError | UnicodeDecodeError):
         return True  # A stored summary or fold is garbled.
-    return str(error).startswith("no such table")
+    # SQLite's own check does not look at whether a text is UTF-8.
+    return str(error).startswith(("no such table", "Could not decode to UTF-8"))
 
 
 def _has_code(error: BaseException, codes: tuple[str, ...]) -> bool:
