@@ -209,8 +209,16 @@ CREATE TABLE overlaps (
     other_rid      INTEGER,
     first_position INTEGER,  -- Where the session `rid` has the first shared reply,
     last_position  INTEGER,  -- and the last.
+    -- If the other comes first, this repeats `last_position`, and the rest is the other's precedence. Else all are null.
+    copied_until   INTEGER,
+    marked_as_copy INTEGER,
+    shared_at      REAL,
+    went_on_at     REAL,
+    other_id       TEXT,
     PRIMARY KEY (rid, other_rid)
 ) WITHOUT ROWID;
+CREATE INDEX overlaps_by_original ON overlaps (rid, copied_until DESC, marked_as_copy, shared_at, went_on_at, other_id)
+    WHERE copied_until IS NOT NULL;
 
 CREATE TABLE turns (
     id       INTEGER PRIMARY KEY,  -- Of the position at which the turn ended.

@@ -32,6 +32,7 @@ from watchfloor.index.write.belonging import branch_columns
 from watchfloor.rules.session.rows import TurnRow
 
 _decode_turn = msgspec.msgpack.Decoder(TurnRow).decode
+_NO_RANK = (None, None, None, None, None)
 
 
 class SharedReply(NamedTuple):
@@ -54,15 +55,15 @@ class _Precedence(NamedTuple):
     """Only to break a tie."""
 
 
-class _Original(NamedTuple):
+class _Original(Struct):
     """A session from which another has copied."""
 
-    last_position: int
+    copied_until: int
     """Where the copy has its last shared reply."""
-    precedence: _Precedence
+    other_id: str
 
 
-class _Overlap(Struct):
+class _Overlap(Struct, frozen=True):
     """What one session shares with another, and what else decides its precedence."""
 
     first_position: int
@@ -130,14 +131,42 @@ def recompute_overlaps(connection: Connection, rid: int) -> set[int]:
     return partners
 
 
-def settle(connection: Connection, rids: set[int]) -> set[int]:
-    """Set where own history starts, for these sessions and all that overlap with them. Gives those recounted."""
-    concerned = set(rids)
-    for rid in rids:
-        concerned |= _partners(connection, rid)
+def rank_overlaps(connection: Connection, rid: int) -> set[int]:
+    """After a session was written, note which comes first of it and each partner. Gives those for which that changed.
 
+    Pairs of other sessions cannot have changed. Ranking them too would make 200 forks cost 200 times as much.
+    """
+    changed = set()
+    # Most partners share the same stretch, as all the forks of one session do.
+    own_precedences: dict[_Overlap, _Precedence] = {}
+    for partner in _partners(connection, rid):
+        ours = _overlap(connection, rid, partner)
+        theirs = _overlap(connection, partner, rid)
+        if ours not in own_precedences:
+            own_precedences[ours] = _precedence(connection, rid, ours)
+        own = own_precedences[ours]
+        other = _precedence(connection, partner, theirs)
+        _set_rank(connection, rid, partner, ours, other if other < own else None)
+        if _set_rank(connection, partner, rid, theirs, own if own < other else None):
+            changed.add(partner)
+    return changed
+
+
+def _set_rank(connection: Connection, rid: int, other_rid: int, overlap: _Overlap, earlier: _Precedence | None) -> bool:
+    """`earlier` is the other's precedence, if that comes first. True if the row has changed."""
+    query = """
+        UPDATE overlaps SET (copied_until, marked_as_copy, shared_at, went_on_at, other_id) = (?3, ?4, ?5, ?6, ?7)
+        WHERE rid = ?1 AND other_rid = ?2
+            AND (copied_until, marked_as_copy, shared_at, went_on_at, other_id) IS NOT (?3, ?4, ?5, ?6, ?7)
+    """
+    rank = (overlap.last_position, *earlier) if earlier else _NO_RANK
+    return connection.execute(query, (rid, other_rid, *rank)).rowcount > 0
+
+
+def settle(connection: Connection, rids: set[int]) -> set[int]:
+    """Set where own history starts for these sessions, whose overlaps are ranked. Gives those recounted."""
     recounted = set()
-    for rid in concerned:
+    for rid in rids:
         query = "SELECT last_copied_position, first_own_position FROM sessions WHERE rid = ?"
         stored = fetch_optional(connection, _Inheritance, query, (rid,))
         if stored is None:
@@ -164,26 +193,25 @@ def _partners(connection: Connection, rid: int) -> set[int]:
 
 def _original(connection: Connection, rid: int) -> _Original | None:
     """Of the sessions that this one has copied from, the one whose history it follows furthest."""
-    candidates = []
-    for partner in _partners(connection, rid):
-        ours = _overlap(connection, rid, partner)
-        theirs = _overlap(connection, partner, rid)
-        precedence = _precedence(connection, partner, theirs)
-        if _precedence(connection, rid, ours) > precedence:
-            candidates.append(_Original(ours.last_position, precedence))
     # Two forks of one session share as much with each other as with it, so the first in precedence is taken.
-    return min(candidates, key=lambda each: (-each.last_position, each.precedence), default=None)
+    query = """
+        SELECT copied_until, other_id FROM overlaps
+        WHERE rid = ? AND copied_until IS NOT NULL
+        ORDER BY copied_until DESC, marked_as_copy, shared_at, went_on_at, other_id
+        LIMIT 1
+    """
+    return fetch_optional(connection, _Original, query, (rid,))
 
 
 def _set_original(connection: Connection, rid: int, original: _Original | None) -> None:
     query = "UPDATE summaries SET original = ?1 WHERE rid = ?2 AND original IS NOT ?1"
-    if connection.execute(query, (original.precedence.id if original else None, rid)).rowcount:
+    if connection.execute(query, (original.other_id if original else None, rid)).rowcount:
         connection.execute("UPDATE sessions SET version = random() WHERE rid = ?", (rid,))
 
 
 def _first_own_position(connection: Connection, rid: int, last_copied_position: int, original: _Original | None) -> int:
     """0 if the session inherits nothing, and `MAX_POSITION` if it has nothing of its own yet."""
-    last_inherited = max(last_copied_position, original.last_position if original else 0)
+    last_inherited = max(last_copied_position, original.copied_until if original else 0)
     if not last_inherited:
         return 0
     return _next_prompt_or_reply(connection, rid, after=last_inherited)

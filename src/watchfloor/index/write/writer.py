@@ -66,17 +66,20 @@ def write(connection: Connection, target: Target, updates: Mapping[str, Update])
     outdated: dict[int, production.Outdated] = {}
     for id, update in updates.items():
         touched |= _write_session(connection, target, id, update, outdated)
-    _settle(connection, touched, outdated)
+    reranked = {partner for rid in outdated for partner in ownership.rank_overlaps(connection, rid)}
+    _settle(connection, touched, outdated, reranked)
 
 
 def settle(connection: Connection, rids: set[int]) -> None:
     """After others were removed, work out again what these sessions share with them or had from them."""
-    _settle(connection, rids, {rid: production.everything() for rid in rids})
+    _settle(connection, rids, {rid: production.everything() for rid in rids}, reranked=set())
 
 
-def _settle(connection: Connection, rids: set[int], outdated: dict[int, production.Outdated]) -> None:
+def _settle(
+    connection: Connection, rids: set[int], outdated: dict[int, production.Outdated], reranked: set[int]
+) -> None:
     """Work out what rests on several sessions: who owns shared history, debt, and what they produced together."""
-    recounted = ownership.settle(connection, rids)
+    recounted = ownership.settle(connection, rids | reranked)
     assessment.reassess(connection, rids | recounted)
     production.recount(connection, outdated | {rid: production.everything() for rid in recounted})
 
