@@ -19,6 +19,9 @@ _COMMON_ROWS = 2000
 """Words in this many rows are common. It is then cheaper to ask the newest sessions one by one than to list all."""
 _COMMON_ROWS_FOR_SEVERAL_WORDS = 50_000
 """Finding a phrase may take the candidates of hundreds of sessions, and asking each costs as much as listing 1,000."""
+_SESSIONS_ASKED_IN_VAIN = 30
+"""The words are then not common after all. Their rows may all be in one old session, behind thousands of newer ones."""
+_NO_LIMIT = -1
 
 
 class StoredEvent(Struct, frozen=True, gc=False):
@@ -141,16 +144,24 @@ class Candidates:
         with self._catalog.database.read() as connection:
             sessions = fetch_all(connection, _Session, newest_first, self._scope.values)
 
+        asked_in_vain = 0
         for session in sessions:
             rid = session.rid
             own = ids_from(rid, session.first_own_position)
+            if ids_by_rid is None and asked_in_vain == _SESSIONS_ASKED_IN_VAIN:
+                ids_by_rid = self._all_ids(limit=_NO_LIMIT)
             if ids_by_rid is None:
-                yield from self._rows_of(rid, self._ids_within(own))
+                ids = self._ids_within(own)
+                asked_in_vain += not ids
             else:
-                yield from self._rows_of(rid, [id for id in ids_by_rid[rid] if id >= own.first])
+                ids = [id for id in ids_by_rid.get(rid, ()) if id >= own.first]
+            yield from self._rows_of(rid, ids)
 
     def _all_ids_unless_common(self) -> dict[int, list[int]] | None:
-        limit = _COMMON_ROWS_FOR_SEVERAL_WORDS if len(self._query.words) > 1 else _COMMON_ROWS
+        return self._all_ids(limit=_COMMON_ROWS_FOR_SEVERAL_WORDS if len(self._query.words) > 1 else _COMMON_ROWS)
+
+    def _all_ids(self, limit: int) -> dict[int, list[int]] | None:
+        """By rid. None if there are as many as `limit`."""
         query = f"SELECT rowid FROM search WHERE search MATCH ? ORDER BY rowid LIMIT {limit}"
         with self._catalog.database.read() as connection:
             ids = [id for (id,) in connection.execute(query, (self._query.match,))]
