@@ -45,3 +45,9 @@ def test_a_comment_on_code_keeps_its_finding_and_stays_text():
 @pytest.mark.parametrize("text", ['```\n::git-commit{cwd="/a"}\n```', 'Emit `::git-commit{cwd="/a"}` last.'])
 def test_a_directive_that_is_only_quoted_stays_as_it_is(text):
     assert "::git-commit{" in to_html(text)
+
+
+@pytest.mark.parametrize("filling", [" " * 9000, " \n" * 4000, "a" * 9000])
+def test_code_that_would_take_seconds_to_colour_is_shown_plain(filling):
+    assert "<span" in to_html("```c\nint x;\n```")
+    assert "<span" not in to_html(f"```c\nint {filling}x;\n```")

@@ -8,6 +8,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup
 
+from watchfloor.render.colouring import is_quick_to_colour
 from watchfloor.render.directives import directive_rule
 from watchfloor.render.figures import plain
 
@@ -98,7 +99,7 @@ def _parser() -> MarkdownIt:
 
 def _highlight(code: str, language: str, _attributes: str) -> str:
     """A block of code as coloured HTML. An empty answer tells the parser to escape the code itself."""
-    if not language or len(code) > _MAX_HIGHLIGHTED_CHARACTERS:
+    if not language or len(code) > _MAX_HIGHLIGHTED_CHARACTERS or not is_quick_to_colour(code):
         return ""
     lexer = _lexer(language[:_MAX_LANGUAGE_CHARACTERS])
     if lexer is None:

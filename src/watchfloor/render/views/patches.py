@@ -13,12 +13,12 @@ from pygments.formatters.html import HtmlFormatter
 from pygments.lexer import Lexer
 from pygments.lexers import find_lexer_class_for_filename
 
+from watchfloor.render.colouring import is_quick_to_colour
 from watchfloor.render.figures import plain
 from watchfloor.rules.changes.patches import UNPLACED
 
-# Colouring is slow, and slowest on minified code. Past these limits the lines are shown plain.
+# Colouring is slow. Past this limit the lines are shown plain.
 _MAX_COLOURED_CHARACTERS = 100_000
-_MAX_COLOURED_LINE_CHARACTERS = 1000
 
 # A patch that is not exact may have several of git's headers. No line of a hunk starts like one, or like a hunk.
 _PART_START = re.compile(r"^(?=@@ |diff --git )", re.MULTILINE)
@@ -72,10 +72,11 @@ def _hunk_lines(hunk: str, lexer: Lexer | None) -> Iterator[PatchLine]:
 
 
 def _coloured(lines: list[str], lexer: Lexer | None) -> Iterator[Markup]:
-    if lexer is None or any(len(line) > _MAX_COLOURED_LINE_CHARACTERS for line in lines):
+    code = "".join(f"{line}\n" for line in lines)
+    if lexer is None or not is_quick_to_colour(code):
         return map(escape, lines)
     # The formatter escapes the code, and closes its tags at the end of each line.
-    coloured = highlight("".join(f"{line}\n" for line in lines), lexer, _FORMATTER).split("\n")[:-1]
+    coloured = highlight(code, lexer, _FORMATTER).split("\n")[:-1]
     if len(coloured) != len(lines):  # A few lexers, such as that of a console's session, drop or add lines.
         return map(escape, lines)
     return map(Markup, coloured)
