@@ -7,6 +7,7 @@ to make as few calls and objects as they can.
 
 import errno
 import os
+import re
 import stat
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -37,6 +38,11 @@ _MAX_SMALL_FILE = 16 * _MIB
 _UNPACKED_RATIO = 500
 _LOWEST_UNPACKED_LIMIT = 4 * MAX_LINE
 _HIGHEST_UNPACKED_LIMIT = 8192 * _MIB
+# It may have a line for each of its bytes, or this many. 1.6 kB can unpack to 50 million empty lines.
+_LOWEST_LINES_LIMIT = 200_000
+# Decoded, each `{},` takes 25 times its own size. Only a long line can have so many.
+_MAX_VALUES = 1_000_000
+_JSON_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 
 # A batch ends when it reaches either.
 BATCH_BYTES = 4 * _MIB
@@ -158,8 +164,9 @@ def lines(file: IO[bytes], offset: int, limit: int | None = None) -> Iterator[tu
     """Yield `start, end, line, finished` for each line from `offset` on.
 
     `line` is None if it is too long to hold. `finished` says whether its newline has come; only the last can lack one.
-    Raises TooLarge on passing `limit` bytes.
+    Raises TooLarge on passing `limit` bytes, which is for a compressed file, or on far too many lines in such a file.
     """
+    lines_left = max(_LOWEST_LINES_LIMIT, _size(file)) if limit else 0
     file.seek(offset)
     while line := file.readline(MAX_LINE):
         start = offset
@@ -173,6 +180,9 @@ def lines(file: IO[bytes], offset: int, limit: int | None = None) -> Iterator[tu
         if too_long:
             offset, finished = _skip_rest_of_line(file, offset, limit)
         _check_limit(offset, limit)
+        lines_left -= 1
+        if limit and lines_left < 0:
+            raise TooLarge("unpacks to more lines than it has bytes")
         yield start, offset, None if too_long else line, finished
         if not finished:
             return  # What is written from now on is the rest of this line, not a new one.
@@ -228,6 +238,9 @@ def take(reader: Reader, line: bytes | None, locator: int, events: list[Event], 
     if line is None:
         faults.append(Fault(locator, f"longer than {MAX_LINE // _MIB} MiB"))
         return
+    if len(line) > _MAX_VALUES and _has_too_many_values(line):
+        faults.append(Fault(locator, f"more than {_MAX_VALUES:,} values"))
+        return
     if line[:1] != b"{":
         # A file that was saved on Windows may start with a byte order mark, and have blank lines.
         line = line.removeprefix(BOM)
@@ -241,6 +254,14 @@ def take(reader: Reader, line: bytes | None, locator: int, events: list[Event], 
         misshapen = isinstance(error, msgspec.ValidationError)
         repaired = not (reader.strict or misshapen) and _take_repaired(reader, line, locator, events)
         faults.append(Fault(locator, _reason(error), repaired, misshapen))
+
+
+def _has_too_many_values(line: bytes) -> bool:
+    """Commas tell how many there are, but a long output of a command has its own within a string."""
+    if line.count(b",") <= _MAX_VALUES:
+        return False
+    without_strings, strings = _JSON_STRING.subn(b"", line, count=_MAX_VALUES)
+    return strings == _MAX_VALUES or without_strings.count(b",") > _MAX_VALUES
 
 
 def _take_repaired(reader: Reader, line: bytes, locator: int, events: list[Event]) -> bool:
