@@ -4,7 +4,7 @@ import pytest
 from support import append_bytes, errors, one_turn
 
 from watchfloor.demo.transcripts import ClaudeWriter
-from watchfloor.sources.io import lines
+from watchfloor.sources.io import bookmarks, lines
 
 
 def compress(path, more=b""):
@@ -28,3 +28,19 @@ def test_a_line_of_a_million_values_is_unreadable(console, home, value):
 def test_a_million_commas_in_an_output_are_no_values(console, home):
     one_turn(ClaudeWriter(home)).run("cat data.csv", '"a",' * 1_100_000)
     assert console.unreadable().all_read
+
+
+def test_an_export_unpacks_a_compressed_session_a_few_times_and_not_for_each_page(console, home, monkeypatch):
+    agent = ClaudeWriter(home)
+    for _ in range(60):
+        one_turn(agent)
+    plain = "".join(console.export(agent.id, secrets=True))
+    compress(agent.path)
+
+    openings = []
+    monkeypatch.setattr("watchfloor.history.exports._PAGE_ROWS", 10)
+    monkeypatch.setattr(bookmarks, "_WORTH_KEEPING_BYTES", 0)
+    monkeypatch.setattr(bookmarks, "_bookmarks", [])
+    monkeypatch.setattr(bookmarks, "open_records", lambda path: openings.append(path) or lines.open_records(path))
+    assert "".join(console.export(agent.id, secrets=True)).replace(".zst", "") == plain
+    assert len(openings) < 8

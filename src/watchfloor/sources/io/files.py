@@ -12,6 +12,7 @@ from watchfloor.model.errors import explain
 from watchfloor.model.events import Event
 from watchfloor.sources.base import Batch, Feed, Places, Source
 from watchfloor.sources.io import lines
+from watchfloor.sources.io.bookmarks import open_before
 from watchfloor.sources.io.lines import Reader, zstd
 
 _MAX_FOLDER_DEPTH = 8
@@ -169,7 +170,7 @@ class FileSource(Source):
 
     def records(self, feed: Feed, locators: Sequence[int]) -> Iterator[tuple[int, bytes]]:
         """Each locator with the line that starts there."""
-        with lines.open_records(feed.path) as file:
+        with open_before(feed.path, min(locators, default=0)) as file:
             yield from lines.lines_at(file, locators)
 
     def reread(self, record: bytes) -> list[Event]:
