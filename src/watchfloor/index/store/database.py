@@ -175,7 +175,11 @@ class Database:
             if reader.epoch == self.epoch:
                 return reader
         self.verify()
-        return _Reader(epoch=self.epoch, connection=self._connect())
+        with suppress(sqlite3.Error):
+            return _Reader(epoch=self.epoch, connection=self._connect())
+        # Another thread may be replacing the file at this moment. It holds the lock until the new one is there.
+        with self._write_lock:
+            return _Reader(epoch=self.epoch, connection=self._connect())
 
     def _put_back(self, reader: _Reader) -> None:
         if reader.epoch == self.epoch and len(self._idle_readers) < _MAX_IDLE_READERS:
