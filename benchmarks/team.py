@@ -143,6 +143,7 @@ def main():
     with Postgres() as postgres, tempfile.TemporaryDirectory() as scratch:
         url = postgres.url("postgres")
         connection = Address(url).connect()
+        connection.execute("SET search_path = watchfloor")
         cards = fill_database(connection, url, Path(scratch, "template"))
 
         viewer_home = Path(scratch, "viewer")

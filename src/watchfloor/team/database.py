@@ -9,6 +9,8 @@ from watchfloor.model.errors import BadInput, Unavailable, missing_extra
 try:
     import psycopg as psycopg
     from psycopg.conninfo import conninfo_to_dict
+
+    from watchfloor.team.connection import Connection as Connection
 except ImportError:
     raise missing_extra("a team database", "team") from None
 
@@ -24,12 +26,12 @@ NOT_MIGRATED = (
 )
 _ONLY_ADD = (2,)
 """The migrations after which an earlier release works as it did."""
+_MIGRATION_SECONDS = 3600
 _MIGRATION_LOCK = int.from_bytes(b"watchf")
 # Without these, a laptop that has changed networks would wait a quarter of an hour on its dead connection.
-_DEFAULTS = {"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval": 5, "tcp_user_timeout": 20_000}
+_DEFAULTS = {"connect_timeout": 3, "keepalives_idle": 10, "keepalives_interval": 5, "tcp_user_timeout": 20_000}
 _WRONG_URL = "the team URL must look like postgresql://USER:PASSWORD@HOST/DATABASE, with marks percent-encoded"
 _UNSTORABLE = re.compile(r"[\0\ud800-\udfff]")
-Connection = psycopg.Connection[tuple[Any, ...]]
 
 
 class NewerSchema(Unavailable):
@@ -43,10 +45,8 @@ class Address:
         self._settings: dict[str, Any] = _DEFAULTS | _parse_url(url)
 
     def connect(self) -> Connection:
-        connection = psycopg.connect(**self._settings, autocommit=True, client_encoding="utf8", prepare_threshold=None)
-        # On a large table PostgreSQL would compile a list's query first, which does not pay for a page of 50 rows.
-        connection.execute("SET search_path = watchfloor; SET jit = off")
-        return connection
+        """Use its tables within `in_schema`."""
+        return Connection.connect(**self._settings, autocommit=True, client_encoding="utf8", prepare_threshold=None)
 
     def explain(self, error: Exception) -> str:
         """One line for a person."""
@@ -106,10 +106,11 @@ def migrate(connection: Connection) -> int:
 
     Only the schema's owner can change it. For any other role it stays as it is.
     """
-    found = schema_version(connection)
-    if found == len(MIGRATIONS) or (found and not _owns_schema(connection)):
-        return found
-    with connection.transaction():
+    with connection.in_schema():
+        found = schema_version(connection)
+        if found == len(MIGRATIONS) or (found and not _owns_schema(connection)):
+            return found
+    with connection.within(_MIGRATION_SECONDS), connection.in_schema():
         connection.execute("SELECT pg_advisory_xact_lock(%s)", (_MIGRATION_LOCK,))
         applied = schema_version(connection)  # Another machine may have held the lock first.
         if applied == 0:

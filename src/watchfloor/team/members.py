@@ -75,6 +75,11 @@ def _unconfirmed(card: Card) -> Card:
     return replace(at_rest, presence="unknown", activity="unknown", basis=basis)
 
 
+def fetch_stamps(connection: Connection) -> dict[str, str]:
+    """By each machine's name, a word that changes whenever its row does."""
+    return {name: stamp for name, stamp in connection.execute("SELECT name, xmin::text FROM machines")}
+
+
 def fetch_members(connection: Connection, names: Collection[str] | None = None) -> dict[str, Member]:
     """The machines with these names, or all."""
     cursor = connection.cursor(row_factory=psycopg.rows.class_row(_MachineRow))

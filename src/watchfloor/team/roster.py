@@ -3,18 +3,21 @@
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
 
 from msgspec.structs import replace
 
 from watchfloor.model.answers import Machine
 from watchfloor.model.audit import Report
 from watchfloor.model.cards import Card
-from watchfloor.team.database import CHANNEL, Connection, schema_version
-from watchfloor.team.link import FAILURES, Link
-from watchfloor.team.members import Member, fetch_members
+from watchfloor.team.connection import PING_SECONDS
+from watchfloor.team.database import CHANNEL, Connection
+from watchfloor.team.link import FAILURES, Link, read
+from watchfloor.team.members import Member, fetch_members, fetch_stamps
 
-_FETCH_ALL_SECONDS = 30.0
-"""A machine that was deleted sends no notice, so all are fetched now and then."""
+_CHECK_SECONDS = 5.0
+"""A machine that was deleted sends no notice, and neither does a database that hangs. So it is asked now and then."""
+_POOLED_CHECK_SECONDS = 1.0
 _RETRY_SECONDS = 1.0
 _LISTEN_SECONDS = 0.5
 _GATHER_SECONDS = 0.05
@@ -75,17 +78,30 @@ class Roster:
                 self._stop.wait(_RETRY_SECONDS)
 
     def _listen(self, connection: Connection) -> None:
-        connection.execute(f"LISTEN {CHANNEL}")
-        fetch_all_at = 0.0
+        with connection.within(PING_SECONDS):
+            # Through a pool, LISTEN would stay on a connection that goes to other clients, and no notice would come.
+            is_pooled = connection.is_pooled()
+            if not is_pooled:
+                connection.execute(f"LISTEN {CHANNEL}")
+        stamps: dict[str, str] | None = None
         while not self._stop.is_set():
-            if time.monotonic() > fetch_all_at:
-                self._members = fetch_members(connection) if schema_version(connection) else {}
-                self.link.error = None
-                fetch_all_at = time.monotonic() + _FETCH_ALL_SECONDS
-                self._announce()
-            elif names := _wait_for_changed_machines(connection):
-                self._members = self._members | fetch_members(connection, names)
-                self._announce()
+            stamps = self._fetch_changed(connection, stamps)
+            check_at = time.monotonic() + (_POOLED_CHECK_SECONDS if is_pooled else _CHECK_SECONDS)
+            while time.monotonic() < check_at and not self._stop.is_set():
+                if names := _wait_for_changed_machines(connection):
+                    self._members = self._members | read(connection, partial(fetch_members, names=names), {})
+                    self._announce()
+
+    def _fetch_changed(self, connection: Connection, known: dict[str, str] | None) -> dict[str, str]:
+        """Fetch the machines whose stamps are not the `known` ones, and give the stamps as they are now."""
+        stamps: dict[str, str] = read(connection, fetch_stamps, {})
+        if stamps != known or self.link.error:
+            names = [name for name, stamp in stamps.items() if stamp != (known or {}).get(name)]
+            members = self._members | read(connection, partial(fetch_members, names=names), {})
+            self._members = {name: member for name, member in members.items() if name in stamps}
+            self.link.error = None
+            self._announce()
+        return stamps
 
     def _announce(self) -> None:
         # In this order, a console that says it is ready already has the cards in its scene.

@@ -21,9 +21,10 @@ def register(connection: Connection, machine: str) -> int:
     Raises BadInput if the name is another role's.
     """
     format = migrate(connection)
-    connection.execute("INSERT INTO machines (name) VALUES (%s) ON CONFLICT DO NOTHING", (machine,))
-    # Row-level security lets an update of another role's row succeed, with no row changed.
-    writable = connection.execute("UPDATE machines SET seen_at = seen_at WHERE name = %s", (machine,)).rowcount
+    with connection.in_schema():
+        connection.execute("INSERT INTO machines (name) VALUES (%s) ON CONFLICT DO NOTHING", (machine,))
+        # Row-level security lets an update of another role's row succeed, with no row changed.
+        writable = connection.execute("UPDATE machines SET seen_at = seen_at WHERE name = %s", (machine,)).rowcount
     if not writable:
         raise BadInput(f"the machine name {machine!r} belongs to another database role")
     return format
@@ -31,11 +32,13 @@ def register(connection: Connection, machine: str) -> int:
 
 def withdraw_files(connection: Connection, machine: str) -> None:
     """Delete the paths that the machine has sent, also for sessions whose records are gone and are not sent again."""
-    connection.execute("DELETE FROM work WHERE machine = %s AND kind = 'file'", (machine,))
+    with connection.in_schema():
+        connection.execute("DELETE FROM work WHERE machine = %s AND kind = 'file'", (machine,))
 
 
 def stored_digests(connection: Connection, machine: str) -> dict[SessionKey, str]:
-    rows = connection.execute("SELECT source, session, digest FROM sessions WHERE machine = %s", (machine,))
+    with connection.in_schema():
+        rows = connection.execute("SELECT source, session, digest FROM sessions WHERE machine = %s", (machine,))
     return {(source, session): digest for source, session, digest in rows}
 
 
@@ -50,19 +53,23 @@ def send_cards(connection: Connection, machine: str, cards: list[dict[str, Any]]
         SELECT pg_notify(%(channel)s, name) FROM sent
     """
     values = {"cards": _json(cards), "clock": time.time(), "machine": machine, "channel": CHANNEL}
-    if not connection.execute(query, values).rowcount:
+    with connection.in_schema():
+        is_registered = connection.execute(query, values).rowcount
+    if not is_registered:
         # As with a lost connection, a following machine then registers again and sends everything.
         raise psycopg.OperationalError("this machine's row has been removed")
 
 
 def send_audit(connection: Connection, machine: str, summary: Tally) -> None:
-    connection.execute("UPDATE machines SET audit = %s, audited_at = now() WHERE name = %s", (_json(summary), machine))
-    connection.execute("SELECT pg_notify(%s, %s)", (CHANNEL, machine))
+    query = "UPDATE machines SET audit = %s, audited_at = now() WHERE name = %s"
+    with connection.in_schema():
+        connection.execute(query, (_json(summary), machine))
+        connection.execute("SELECT pg_notify(%s, %s)", (CHANNEL, machine))
 
 
 def send_sessions(connection: Connection, machine: str, uploads: Sequence[SessionUpload], format: int) -> None:
     """Replace the rows of sessions whose uploads were made for this format."""
-    with connection.transaction():
+    with connection.in_schema():
         # Two pushes under one name take turns.
         connection.execute("SELECT 1 FROM machines WHERE name = %s FOR NO KEY UPDATE", (machine,))
         if schema_version(connection) != format:
