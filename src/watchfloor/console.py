@@ -144,6 +144,7 @@ class Console:
         home_folder = None if home is None else _absolute(home)
         named = {kind: tuple(map(_absolute, as_list(folders))) for kind, folders in self._config.folders.items()}
         places = Places(home_folder, roots, dict(variables or {}), self._archive, named)
+        self._own_places = home_folder or roots
         ledger, sources = _locate(places, event_store, session_store)
         self._unread_folders = registry.unread_folders(places, sources)
 
@@ -176,8 +177,14 @@ class Console:
         from watchfloor.team.reader import TeamReader
         from watchfloor.team.roster import Roster
 
-        roster = Roster(url, on_change=self._live.rebuild)
+        roster = Roster(url, self._host(), on_change=self._live.rebuild)
         return CombinedHistory(local, TeamReader(roster, self._catalog)), roster
+
+    def _host(self) -> str:
+        """What tells this console's pushes from those of another under the same name."""
+        from watchfloor.system.host import host_mark
+
+        return host_mark(self._own_places)
 
     def _filter(self, given: Mapping[str, object], kind: type[Wanted]) -> Wanted:
         """The checked filter, with its dates read by this console's clock."""
@@ -585,7 +592,9 @@ class Console:
         """
         from watchfloor.team.publisher import Publisher
 
-        publisher = Publisher(url, machine, self._catalog, self._live, self.audit, self._config.push_paths)
+        publisher = Publisher(
+            url, machine, self._host(), self._catalog, self._live, self.audit, self._config.push_paths
+        )
         if follow:
             self.start()
             publisher.follow(self.ready, report)

@@ -101,3 +101,31 @@ def test_behind_a_pool_nothing_is_left_on_the_connection_and_cards_still_arrive(
     assert open_console(home=far).push(pooled, "box") == 1
     eventually(lambda: [card.machine for card in viewer.scene().cards] == ["box"])
     assert settings() == before
+
+
+def test_two_hosts_under_one_name_are_told_and_so_are_the_viewers(open_console, url, far):
+    said = []
+    for _ in range(2):
+        open_console(home=far).push(url, "box", report=said.append)
+    assert said == open_console(team=url).scene().warnings == []
+    open_console().push(url, "box", report=said.append)
+    assert "More than one host has pushed as box" in said[0]
+    assert open_console(team=url).scene().warnings == said
+
+
+def test_a_machine_that_pushes_and_views_finds_its_sessions_under_its_name(open_console, url, home):
+    agent = one_turn(ClaudeWriter(home))
+    open_console().push(url, "laptop")
+    console = open_console(team=url)
+    assert [row.id for row in console.sessions(machine="laptop").rows] == [agent.id]
+    assert console.sessions().total == console.evidence(machine="laptop").total == 1
+    assert console.usage(machine="laptop").total == console.usage().total
+    assert [machine.is_this for machine in console.status().machines] == [True]
+
+
+def test_a_killed_agent_does_not_return_from_its_own_echo(open_console, url, home, sleeper):
+    one_turn(ClaudeWriter(home)).register("idle", sleeper.pid)
+    open_console().push(url, "laptop")
+    sleeper.kill()
+    sleeper.wait()
+    assert open_console(team=url).scene().cards == []

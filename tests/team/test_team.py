@@ -208,7 +208,7 @@ def test_a_kill_in_mid_push_loses_and_doubles_nothing_and_the_console_shows_the_
 def test_migrations_run_once_in_order_under_a_lock_and_a_newer_schema_is_refused(
     open_console, url, far, tmp_path, monkeypatch
 ):
-    (later := tmp_path / "003.sql").write_text("SELECT pg_sleep(0.2); ALTER TABLE machines ADD COLUMN later text")
+    (later := tmp_path / "004.sql").write_text("SELECT pg_sleep(0.2); ALTER TABLE machines ADD COLUMN later text")
     with monkeypatch.context() as newer:
         newer.setattr(database, "MIGRATIONS", [*database.MIGRATIONS, later])
         threads = [threading.Thread(target=open_console(home=far).push, args=(url, f"box{n}")) for n in range(4)]
@@ -217,7 +217,7 @@ def test_migrations_run_once_in_order_under_a_lock_and_a_newer_schema_is_refused
         for thread in threads:
             thread.join()
     assert (sql(url, "SELECT version FROM migrations ORDER BY 1"), sql(url, "SELECT count(*) FROM machines")) == (
-        [(1,), (3,)],
+        [(1,), (4,)],
         [(4,)],
     )
     with pytest.raises(WatchfloorError, match="upgrade watchfloor"):

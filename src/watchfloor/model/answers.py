@@ -83,6 +83,8 @@ class Machine(Struct):
     seen_at: str | None
     audited_at: str | None
     audit: Tally | None
+    is_this: bool = False
+    """It is the viewing machine itself, whose cards are therefore the local ones."""
 
 
 class Status(Availability):

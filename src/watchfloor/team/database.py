@@ -24,7 +24,9 @@ NOT_MIGRATED = (
     "The team database is still in format 1, which holds no files, commits, pull requests, time or recorded cost."
     " Push once as the role that owns its schema."
 )
-_ONLY_ADD = (2,)
+FORMAT_WITH_HOSTS = 3
+"""From here on, a machine's row tells which host has pushed it."""
+_ONLY_ADD = (2, 3)
 """The migrations after which an earlier release works as it did."""
 _MIGRATION_SECONDS = 3600
 _MIGRATION_LOCK = int.from_bytes(b"watchf")
@@ -72,6 +74,13 @@ def _parse_url(url: str) -> dict[str, Any]:
     if stray_at_sign or not ports.replace(",", "").isdigit():
         raise BadInput(_WRONG_URL)
     return settings
+
+
+def shared_name_warning(machine: str) -> str:
+    return (
+        f"More than one host has pushed as {machine}, and each replaces the other's cards."
+        " If both are in use, give each a --machine name of its own."
+    )
 
 
 def can_be_stored(*texts: str | None) -> bool:

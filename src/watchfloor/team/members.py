@@ -14,7 +14,7 @@ from watchfloor.model.cards import Basis, Card
 from watchfloor.model.clock import MINUTE, instant, iso
 from watchfloor.model.values import one_line, plural
 from watchfloor.rules.cards.presence import REMOTE_FRESH, REMOTE_GONE
-from watchfloor.team.database import Connection, psycopg
+from watchfloor.team.database import FORMAT_WITH_HOSTS, Connection, psycopg, schema_version, shared_name_warning
 from watchfloor.team.decoding import decode
 
 _SILENT = Basis("unknown", "its machine has been silent for over 2 minutes")
@@ -24,10 +24,13 @@ _QUERY = """
            extract(epoch FROM now() - audited_at)::float8 AS audit_age,
            audit::text AS audit,
            extract(epoch FROM now())::float8 - skew AS clock,
-           CASE WHEN now() - seen_at < make_interval(secs => %(gone)s) THEN cards::text ELSE '[]' END AS cards
+           CASE WHEN now() - seen_at < make_interval(secs => %(gone)s) THEN cards::text ELSE '[]' END AS cards,
+           {hosts}
     FROM machines
     WHERE %(names)s::text[] IS NULL OR name = ANY(%(names)s)
 """
+_HOSTS = "host, coalesce(now() - host_changed_at < interval '1 hour', false) AS is_shared"
+_NO_HOSTS = "NULL AS host, false AS is_shared"
 
 
 class _MachineRow(Struct):
@@ -39,6 +42,8 @@ class _MachineRow(Struct):
     clock: float
     """What its own clock shows now."""
     cards: str
+    host: str | None
+    is_shared: bool
 
 
 class Member(Struct, kw_only=True):
@@ -49,7 +54,8 @@ class Member(Struct, kw_only=True):
     """On this process's monotonic clock, so that a machine goes on ageing while the database is down."""
     cards: list[Card]
     warning: str | None
-    """Set if some of its cards cannot be shown."""
+    """Set if some of its cards cannot be shown, or may be another host's."""
+    host: str | None
 
     def health(self) -> Literal["online", "silent", "gone"]:
         age = time.monotonic() - self.seen_at
@@ -77,13 +83,14 @@ def _unconfirmed(card: Card) -> Card:
 
 def fetch_stamps(connection: Connection) -> dict[str, str]:
     """By each machine's name, a word that changes whenever its row does."""
-    return {name: stamp for name, stamp in connection.execute("SELECT name, xmin::text FROM machines")}
+    return dict(connection.execute("SELECT name, xmin::text FROM machines").fetchall())
 
 
 def fetch_members(connection: Connection, names: Collection[str] | None = None) -> dict[str, Member]:
     """The machines with these names, or all."""
     cursor = connection.cursor(row_factory=psycopg.rows.class_row(_MachineRow))
-    rows = cursor.execute(_QUERY, {"gone": REMOTE_GONE, "names": None if names is None else list(names)})
+    query = _QUERY.format(hosts=_HOSTS if schema_version(connection) >= FORMAT_WITH_HOSTS else _NO_HOSTS)
+    rows = cursor.execute(query, {"gone": REMOTE_GONE, "names": None if names is None else list(names)})
     return {row.name: _member(row) for row in rows}
 
 
@@ -101,11 +108,11 @@ def _member(row: _MachineRow) -> Member:
     shift = round((now - row.clock) / MINUTE) * MINUTE
     sent = decode(row.cards, list[msgspec.Raw]).value or []
     cards = [card for text in sent if (card := _card(text, row.name, shift))]
-    warning = None
+    warning = shared_name_warning(row.name) if row.is_shared else None
     if len(cards) < len(sent):
         lost = plural(len(sent) - len(cards), "card")
         warning = f"{lost} of the machine {row.name} cannot be read. If it runs a later watchfloor, upgrade this one."
-    return Member(machine=machine, seen_at=time.monotonic() - row.age, cards=cards, warning=warning)
+    return Member(machine=machine, seen_at=time.monotonic() - row.age, cards=cards, warning=warning, host=row.host)
 
 
 def _card(text: msgspec.Raw, machine: str, shift: int) -> Card | None:

@@ -16,7 +16,15 @@ from watchfloor.model.audit import Report
 from watchfloor.model.clock import MINUTE
 from watchfloor.model.errors import BadInput, Unavailable
 from watchfloor.team import writes
-from watchfloor.team.database import FIRST_FORMAT, NOT_MIGRATED, Address, Connection, psycopg
+from watchfloor.team.database import (
+    FIRST_FORMAT,
+    FORMAT_WITH_HOSTS,
+    NOT_MIGRATED,
+    Address,
+    Connection,
+    psycopg,
+    shared_name_warning,
+)
 from watchfloor.team.uploads import SessionUpload, Terms, card_uploads, session_upload
 
 _MACHINE_NAME = re.compile(r"\w[\w.@ -]{0,62}")
@@ -35,11 +43,19 @@ class Publisher:
     """Publishes one machine. Raises BadInput for a wrong URL or name, before it connects."""
 
     def __init__(
-        self, url: str, machine: str, catalog: Catalog, live: LiveScene, audit: Callable[[], Report], paths: bool
+        self,
+        url: str,
+        machine: str,
+        host: str,
+        catalog: Catalog,
+        live: LiveScene,
+        audit: Callable[[], Report],
+        paths: bool,
     ) -> None:
         if not _MACHINE_NAME.fullmatch(machine) or machine == "local":
             raise BadInput(f"machine: {machine!r} must be up to 63 letters, digits, dots or dashes, and not 'local'")
         self._address = Address(url)
+        self._host = host
         self._machine = machine
         self._catalog = catalog
         self._live = live
@@ -81,18 +97,24 @@ class Publisher:
     def _connect(self, report: Callable[[str], None]) -> Iterator["_Sender"]:
         with self._address.connect() as connection:
             format = writes.register(connection, self._machine)
+            if format >= FORMAT_WITH_HOSTS and writes.take_name(connection, self._machine, self._host):
+                report(shared_name_warning(self._machine))
             if format == FIRST_FORMAT:
                 report(NOT_MIGRATED)
             elif not self._paths:
                 writes.withdraw_files(connection, self._machine)
-            yield _Sender(connection, self._machine, self._catalog, self._live, Terms(format=format, paths=self._paths))
+            terms = Terms(format=format, paths=self._paths)
+            yield _Sender(connection, self._machine, self._host, self._catalog, self._live, terms)
 
 
 class _Sender:
     """Sends over one connection. It starts from what the database holds, which is the only record of what was sent."""
 
-    def __init__(self, connection: Connection, machine: str, catalog: Catalog, live: LiveScene, terms: Terms) -> None:
+    def __init__(
+        self, connection: Connection, machine: str, host: str, catalog: Catalog, live: LiveScene, terms: Terms
+    ) -> None:
         self._connection = connection
+        self._host = host
         self._terms = terms
         self._machine = machine
         self._catalog = catalog
@@ -106,6 +128,9 @@ class _Sender:
         return [indexer.changes for indexer in self._catalog.of_kind(None)], self._live.version
 
     def send_cards(self) -> None:
+        if self._terms.format >= FORMAT_WITH_HOSTS:
+            # While two hosts follow under one name, this keeps the viewers' warning up.
+            writes.take_name(self._connection, self._machine, self._host)
         # What the user has seen here is no news of the agent, and must not take it out of a teammate's Needs you.
         writes.send_cards(self._connection, self._machine, card_uploads(self._live.unmarked_cards, self._terms))
 

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 
 from msgspec.structs import replace
@@ -27,9 +27,10 @@ _GATHER_SECONDS = 0.05
 class Roster:
     """The `Machines` of a console that has a team. While it follows, it calls `on_change` after each fetch."""
 
-    def __init__(self, url: str, on_change: Callable[[], None]) -> None:
+    def __init__(self, url: str, host: str, on_change: Callable[[], None]) -> None:
         self.link = Link(url)
         self.asked = False
+        self._host = host
         self._on_change = on_change
         # Replaced and never changed in place, since other threads read it.
         self._members: dict[str, Member] = {}
@@ -53,11 +54,15 @@ class Roster:
 
     def machines(self) -> list[Machine]:
         members = self._members
-        return [replace(members[name].machine, health=members[name].health()) for name in sorted(members)]
+        return [
+            replace(member.machine, health=member.health(), is_this=member.host == self._host)
+            for _, member in sorted(members.items())
+        ]
 
     def cards(self) -> tuple[list[Card], list[str]]:
         members = self._members.values()
-        cards = [card for member in members for card in member.shown_cards()]
+        # What this machine has pushed is older than what it sees. An agent that was killed since would come back.
+        cards = [card for member in members if member.host != self._host for card in member.shown_cards()]
         warnings = [self.error, *(member.warning for member in members)]
         return cards, [warning for warning in warnings if warning]
 
@@ -73,6 +78,8 @@ class Roster:
                 with self.link.address.connect() as connection:
                     self._listen(connection)
             except FAILURES as error:
+                if self._stop.is_set():
+                    return
                 self.link.error = self.link.address.explain(error)
                 self._announce()
                 self._stop.wait(_RETRY_SECONDS)
@@ -89,7 +96,7 @@ class Roster:
             check_at = time.monotonic() + (_POOLED_CHECK_SECONDS if is_pooled else _CHECK_SECONDS)
             while time.monotonic() < check_at and not self._stop.is_set():
                 if names := _wait_for_changed_machines(connection):
-                    self._members = self._members | read(connection, partial(fetch_members, names=names), {})
+                    self._members = self._members | _fetch_named(connection, names)
                     self._announce()
 
     def _fetch_changed(self, connection: Connection, known: dict[str, str] | None) -> dict[str, str]:
@@ -97,7 +104,7 @@ class Roster:
         stamps: dict[str, str] = read(connection, fetch_stamps, {})
         if stamps != known or self.link.error:
             names = [name for name, stamp in stamps.items() if stamp != (known or {}).get(name)]
-            members = self._members | read(connection, partial(fetch_members, names=names), {})
+            members = self._members | _fetch_named(connection, names)
             self._members = {name: member for name, member in members.items() if name in stamps}
             self.link.error = None
             self._announce()
@@ -107,6 +114,10 @@ class Roster:
         # In this order, a console that says it is ready already has the cards in its scene.
         self._on_change()
         self.asked = True
+
+
+def _fetch_named(connection: Connection, names: Collection[str]) -> dict[str, Member]:
+    return read(connection, partial(fetch_members, names=names), otherwise={})
 
 
 def _wait_for_changed_machines(connection: Connection) -> set[str]:

@@ -53,7 +53,8 @@ class Where:
         }
         # The tallies count a million sessions in a few rows, but know neither their dates nor all their branches.
         self.fits_tallies = since is None and until is None and wanted.branch is None
-        self.has_duplicates = bool(viewpoint.duplicating)
+        # Asked for by name, a machine has no local rows to give way to, even if it is this one.
+        self.has_duplicates = bool(viewpoint.duplicating) and wanted.machine is None
         self._clauses = ["true"]
         for name in _EQUAL_TO_A_COLUMN:
             value = self.values.get(name)

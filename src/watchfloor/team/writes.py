@@ -30,6 +30,16 @@ def register(connection: Connection, machine: str) -> int:
     return format
 
 
+def take_name(connection: Connection, machine: str, host: str) -> bool:
+    """Note that this host pushes under the name. True if another one did last."""
+    with connection.in_schema():
+        connection.execute("UPDATE machines SET host = %s WHERE name = %s AND host IS NULL", (host, machine))
+        query = (
+            "UPDATE machines SET host = %(host)s, host_changed_at = now() WHERE name = %(name)s AND host != %(host)s"
+        )
+        return connection.execute(query, {"host": host, "name": machine}).rowcount > 0
+
+
 def withdraw_files(connection: Connection, machine: str) -> None:
     """Delete the paths that the machine has sent, also for sessions whose records are gone and are not sent again."""
     with connection.in_schema():
