@@ -66,7 +66,7 @@ def home(tmp_path, monkeypatch):
         monkeypatch.setenv(name, str(folder))
     # Windows names a user's folders by itself, whatever the home is.
     for name in ("APPDATA", "LOCAL_APPDATA"):
-        monkeypatch.setenv(f"WIN_PD_OVERRIDE_{name}", str(folder / "AppData" / name))
+        monkeypatch.setenv(f"WIN_PD_OVERRIDE_{name}", str(folder / ".config"))
     monkeypatch.setenv("TZ", "UTC")
     monkeypatch.chdir(folder)
     return folder

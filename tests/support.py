@@ -1,5 +1,6 @@
 import json
 import subprocess
+import sys
 import sysconfig
 import time
 from itertools import count
@@ -18,6 +19,11 @@ SHARED = PROJECT.parent / "shared"
 WATCHFLOOR = Path(sysconfig.get_path("scripts"), "watchfloor")
 PASSING, FAILING = "3 passed in 0.05s", "1 failed, 2 passed in 0.05s"
 LONG_AGO = 1_700_000_000.0
+
+
+def is_private(path):
+    """Only its owner may read it. Windows has no such modes: there a user's own folder is private as a whole."""
+    return sys.platform == "win32" or path.stat().st_mode & 0o077 == 0
 
 
 def ticking(start=LONG_AGO):

@@ -1,5 +1,6 @@
 """The user's `watchfloor.toml`, and the little that an app root's may say."""
 
+import os
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, get_args
@@ -106,7 +107,7 @@ class Config(Struct, forbid_unknown_fields=True):
         """Every command in `checks`, with `~` expanded in its folder and single spaces between its words."""
         found = []
         for folder, kinds in self.checks.items():
-            project = folder if folder == "*" else str(Path(folder).expanduser())
+            project = folder if folder == "*" else os.path.expanduser(folder)
             for kind, commands in kinds.items():
                 found += [UserCheck(project, kind, " ".join(command.split())) for command in as_list(commands)]
         return tuple(found)

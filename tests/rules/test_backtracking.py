@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from scripted import FoldedSession, play
 
 from watchfloor import Edit
@@ -62,6 +63,7 @@ def read_in_every_way(text):
     call("exec", "update_plan" + text, "", None)
 
 
+@pytest.mark.posix("limits on resources")
 def test_no_pattern_backtracks_without_bound():
     """A quadratic pattern would need hours for this input. The limit on CPU time only ends such a failure."""
     environment = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[1])}

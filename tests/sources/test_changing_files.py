@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import sys
 import time
 from contextlib import closing
 
@@ -34,6 +35,8 @@ def change_file(path, kind, change):
 @pytest.mark.parametrize("change", ["truncate", "rewrite", "rotate", "delete"])
 @pytest.mark.parametrize("kind", ALL_KINDS)
 def test_a_file_that_changes_in_mid_read_ends_like_a_fresh_read(open_console, home, monkeypatch, kind, change):
+    if sys.platform == "win32" and kind == "opencode" and change in ("rotate", "delete"):
+        pytest.skip("Windows does not let a database go that SQLite has open")
     path = plain_session(kind, home, turns=12).path
     really_take = lines.take
     taken = 0

@@ -48,6 +48,7 @@ def test_a_configured_folder_is_read_as_well_as_the_usual_one(open_console, writ
     assert console.usage().total.tokens_out == 60
 
 
+@pytest.mark.posix("a POSIX path in its resume command")
 @pytest.mark.parametrize(
     ("writer", "folder", "variable"),
     [(ClaudeWriter, "ClaudeAgentConfig", "CLAUDE_CONFIG_DIR"), (CodexWriter, "codex", "CODEX_HOME")],

@@ -6,7 +6,7 @@ import subprocess
 import time
 
 import pytest
-from support import WATCHFLOOR
+from support import WATCHFLOOR, is_private
 
 from watchfloor.demo.transcripts import ClaudeWriter, CodexWriter
 from watchfloor.model.clock import DAY
@@ -48,7 +48,7 @@ def test_a_wait_is_observed(console, waiting):
 def test_the_file_is_private_and_keeps_no_text(waiting, cache):
     (path,) = (cache / "heartbeats").iterdir()
     assert b"push" not in path.read_bytes().lower()
-    assert path.stat().st_mode & 0o077 == 0
+    assert is_private(path)
 
 
 def test_newer_lines_overrule_it(console, waiting):

@@ -58,6 +58,7 @@ def append_line_larger_than_memory(path):
     append_bytes(path, b"\n")
 
 
+@pytest.mark.posix("limits on resources")
 def test_a_huge_or_deep_line_in_a_transcript_is_counted_and_passed(ask, home):
     agent = one_turn(ClaudeWriter(home))
     append_line_larger_than_memory(agent.path)
@@ -69,6 +70,7 @@ def test_a_huge_or_deep_line_in_a_transcript_is_counted_and_passed(ask, home):
     assert row["tool_calls"] == 4
 
 
+@pytest.mark.posix("limits on resources")
 def test_a_compressed_file_that_unpacks_without_end_fails_its_own_source_alone(ask, home):
     one_turn(ClaudeWriter(home))
     append_bytes(home / ".codex/sessions/rollout-bomb.jsonl.zst", zstd.compress(bytes(100 * MIB)) * 500)
@@ -77,6 +79,7 @@ def test_a_compressed_file_that_unpacks_without_end_fails_its_own_source_alone(a
     assert sources["claude-code"]["sessions"] == 1
 
 
+@pytest.mark.posix("limits on resources")
 def test_the_longest_lines_that_agents_write_are_read_whole(ask, agent):
     one_turn(agent, output="x" * (20 * MIB) + "\n3 passed in 0.05s")
     (row,) = ask("sessions")["rows"]
@@ -84,6 +87,7 @@ def test_the_longest_lines_that_agents_write_are_read_whole(ask, agent):
     assert row["closure"]["verified"] is True
 
 
+@pytest.mark.posix("limits on resources")
 def test_a_huge_row_fails_its_own_session_alone(ask, home):
     one_turn(OpenCodeWriter(home))
     huge = one_turn(OpenCodeWriter(home))
@@ -93,6 +97,7 @@ def test_a_huge_row_fails_its_own_session_alone(ask, home):
     assert "too big" in source["error"]
 
 
+@pytest.mark.posix("limits on resources")
 def test_a_huge_document_fails_its_own_session_alone(ask, home):
     document = one_turn(GeminiWriter(home)).path.with_name("session-old.json")
     with document.open("wb") as file:
@@ -103,6 +108,7 @@ def test_a_huge_document_fails_its_own_session_alone(ask, home):
     assert source["error"] == f"{document}: larger than 256 MiB"
 
 
+@pytest.mark.posix("limits on resources")
 def test_a_huge_or_deep_line_in_a_ledger_is_counted_and_passed(ask, root):
     milpa = MilpaWriter(root)
     harnery = harnery_at_work(root)
@@ -118,6 +124,7 @@ def test_a_huge_or_deep_line_in_a_ledger_is_counted_and_passed(ask, root):
         assert sources[kind]["error"] is None
 
 
+@pytest.mark.posix("limits on resources")
 def test_a_server_refuses_a_huge_request_and_one_stream_too_many(serve, stack):
     allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     stack.callback(resource.setrlimit, resource.RLIMIT_NOFILE, (allowed, most))

@@ -149,6 +149,7 @@ def presences(console):
     return {card.instance_id: card.basis["presence"] for card in cards}
 
 
+@pytest.mark.posix("`sh`, `sleep` or `flock`")
 def test_a_pid_file_holds_a_card_until_its_process_dies(console_with, start, write, register):
     process = start()
     write("a")
@@ -161,12 +162,14 @@ def test_a_pid_file_holds_a_card_until_its_process_dies(console_with, start, wri
     assert presences(console) == {}
 
 
+@pytest.mark.posix("`sh`, `sleep` or `flock`")
 def test_a_process_that_started_after_the_pid_file_was_written_is_another(console_with, start, write, register):
     write("a")
     register("first", pid=start().pid, written_at=time.time() - 60)
     assert presences(console_with(WithPidFiles)) == {}
 
 
+@pytest.mark.posix("`sh`, `sleep` or `flock`")
 def test_start_ticks_decide_before_the_time_of_writing(console_with, start, write, register):
     process = start()
     ticks = Path(f"/proc/{process.pid}/stat").read_text().split()[21]
@@ -178,6 +181,7 @@ def test_start_ticks_decide_before_the_time_of_writing(console_with, start, writ
     assert presences(console) == {}
 
 
+@pytest.mark.posix("`sh`, `sleep` or `flock`")
 def test_a_pid_from_another_namespace_is_not_judged(console_with, start, write, register):
     process = start()
     end(process)
@@ -186,6 +190,7 @@ def test_a_pid_from_another_namespace_is_not_judged(console_with, start, write, 
     assert presences(console_with(WithPidFiles))["a"].kind == "inferred"
 
 
+@pytest.mark.posix("`sh`, `sleep` or `flock`")
 @pytest.mark.parametrize("left_behind", ["before", "later"])
 def test_the_pid_file_of_a_killed_process_does_not_speak_for_a_resumed_session(
     console_with, start, write, register, left_behind
@@ -203,6 +208,7 @@ def test_among_equal_heartbeats_the_latest_is_kept():
     assert [heartbeat.at for heartbeat in one_per_session(heartbeats)] == [2.0]
 
 
+@pytest.mark.posix("`sh`, `sleep` or `flock`")
 def test_a_lock_holds_a_card_until_its_holder_dies(console_with, start, write):
     with write("a").with_suffix(".lock").open("wb") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
@@ -224,6 +230,7 @@ def test_where_the_system_shows_no_locks_a_lock_file_decides_nothing(console_wit
     assert presences(console_with(WithLocks, _processes=WithoutLockTable()))["a"].kind == "inferred"
 
 
+@pytest.mark.posix("`sh`, `sleep` or `flock`")
 def test_an_open_file_holds_a_card_and_one_never_seen_open_proves_nothing(console_with, start, write):
     with write("a").open("ab") as transcript:
         writer = start(stdout=transcript)
@@ -235,6 +242,7 @@ def test_an_open_file_holds_a_card_and_one_never_seen_open_proves_nothing(consol
         assert list(presences(console)) == ["b"]
 
 
+@pytest.mark.posix("`sh`, `sleep` or `flock`")
 def test_a_process_in_the_folder_holds_the_latest_session_until_it_dies(console_with, start, write, home):
     process = start()
     start(cwd=home)
@@ -248,12 +256,14 @@ def test_a_process_in_the_folder_holds_the_latest_session_until_it_dies(console_
     assert list(presences(console)) == ["earlier"]
 
 
+@pytest.mark.posix("`sh`, `sleep` or `flock`")
 def test_a_process_does_not_stand_for_a_session_that_was_last_written_before_it_started(console_with, start, write):
     start()
     write("a", seconds_from_now=-30)
     assert "a toy process" not in presences(console_with(InFolder))["a"].why
 
 
+@pytest.mark.posix("`sh`, `sleep` or `flock`")
 def test_a_session_that_goes_on_long_after_its_process_ended_runs_somewhere_else(console_with, start, write):
     process = start()
     write("a")
@@ -271,6 +281,7 @@ def test_a_source_with_a_check_can_be_sent_to_a_worker(source, home):
     assert pickle.loads(pickle.dumps(source(home))).location == os.fspath(home)
 
 
+@pytest.mark.posix("`sh`, `sleep` or `flock`")
 def test_a_lock_names_its_holder(tmp_path):
     held, free = tmp_path / "held", tmp_path / "free"
     free.touch()
@@ -280,6 +291,7 @@ def test_a_lock_names_its_holder(tmp_path):
         assert [heartbeat.pid for heartbeat in lock_heartbeats(Processes(), {"a": held})] == [os.getpid()]
 
 
+@pytest.mark.posix("`sh`, `sleep` or `flock`")
 def test_a_running_process_is_described_and_can_be_ordered_among_records(start, tmp_path, root):
     before = time.time()
     process = start(start_new_session=True)
@@ -294,6 +306,7 @@ def test_a_running_process_is_described_and_can_be_ordered_among_records(start, 
     assert child_processes(Processes(), process.pid) == []
 
 
+@pytest.mark.posix("`sh`, `sleep` or `flock`")
 def test_processes_are_gone_through_again_only_when_one_may_have_come(start):
     processes = Processes()
 

@@ -25,6 +25,7 @@ def test_a_link_to_a_folder_above_is_followed_once(console, agent):
     assert errors(console) == {}
 
 
+@pytest.mark.posix("links and FIFOs")
 @pytest.mark.parametrize("fault", ["loop", "fifo"])
 @pytest.mark.parametrize("kind", ALL_KINDS)
 def test_a_link_loop_or_fifo_in_a_files_place_is_named(open_console, home, kind, fault):
@@ -60,6 +61,7 @@ def run_unprivileged(home, cache, *words):
     return json.loads(subprocess.run(command, capture_output=True).stdout)
 
 
+@pytest.mark.posix("file modes")
 @pytest.mark.parametrize("barred", ["file", "folder"])
 @pytest.mark.parametrize("kind", ALL_KINDS)
 def test_no_permission_is_an_error_on_that_source_alone_and_loses_nothing(home, cache, kind, barred):

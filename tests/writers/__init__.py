@@ -35,7 +35,7 @@ class GeminiWriter(Transcript):
         project = self.home / ".gemini" / "tmp" / uuid.uuid5(uuid.NAMESPACE_URL, self.cwd).hex
         self.path = project / "chats" / f"session-{self.id[:8]}.jsonl"
         append(self.path, {"sessionId": self.id, "startTime": stamp(self.clock())})
-        (project / ".project_root").write_text(self.cwd)
+        (project / ".project_root").write_text(self.cwd, "utf-8")
 
     def write(self, kind, **fields):
         self.message = {"id": str(uuid.uuid4()), "timestamp": stamp(self.clock()), "type": kind, **fields}

@@ -192,6 +192,7 @@ def test_a_patch_ends_as_the_file_does(console, agent, hunk, expected):
     assert file.patch.endswith(expected)
 
 
+@pytest.mark.posix("a stand-in process, which is named through /proc")
 @pytest.mark.parametrize("holds_a_lock", [True, False], ids=["newer", "older"])
 class TestCards:
     @pytest.fixture

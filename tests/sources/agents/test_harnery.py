@@ -57,6 +57,7 @@ class Archives:
         self.segment.unlink()
 
 
+@pytest.mark.posix("links and FIFOs")
 @pytest.mark.parametrize(
     ("damage", "sessions", "unreadable", "complaint"),
     [

@@ -73,7 +73,7 @@ def test_an_event_of_another_shape_is_the_stores_error():
 
 
 def test_a_store_whose_package_is_absent_is_named_and_the_log_is_still_read(open_console, root):
-    (root / "app.log").write_text("still here\n")
+    (root / "app.log").write_bytes(b"still here\n")
 
     snapshot = open_console(root=root, log="app.log", event_store="absent_package.stores:events").snapshot()
 

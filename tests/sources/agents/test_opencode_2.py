@@ -158,6 +158,7 @@ def test_an_edit_has_an_exact_patch_and_a_created_file_is_new(console, agent):
     assert "@@ -3,2 +3,2 @@\n-    a = 1\n+    a = 2\n" in files[0].patch
 
 
+@pytest.mark.posix("a stand-in process, which is named through /proc")
 class TestService:
     @pytest.fixture
     def service(self, stack, home):

@@ -92,6 +92,7 @@ def test_its_own_price_is_used_for_a_model_that_has_none(console, agent):
     assert (row_of(console, agent.id).cost, row_of(console, agent.id).cost_recorded) == (0.25, True)
 
 
+@pytest.mark.posix("a POSIX path in its resume command")
 def test_a_folder_of_sessions_is_found_by_its_variable_or_by_the_config(open_console, home, far):
     agent = one_turn(PiWriter(far))
     folder = agent.path.parent.rename(home / "my-sessions")
@@ -101,6 +102,7 @@ def test_a_folder_of_sessions_is_found_by_its_variable_or_by_the_config(open_con
         assert console.timeline(agent.id).resume.endswith(f"SESSION_DIR={folder} pi --session {agent.id}")
 
 
+@pytest.mark.posix("a stand-in process, which is named through /proc")
 def test_an_open_call_is_known_to_be_work_and_the_card_goes_with_the_process(open_console, home, root):
     with StandIn("pi", root) as process:
         agent = PiWriter(home, str(root))

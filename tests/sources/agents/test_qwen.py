@@ -123,6 +123,7 @@ def register(agent, pid, **changes):
     return path
 
 
+@pytest.mark.posix("a stand-in process, which is named through /proc")
 class TestRegistry:
     @pytest.fixture
     def agent(self, home, sleeper):

@@ -7,7 +7,7 @@ import time
 from hashlib import sha256
 
 import pytest
-from support import answers, append_bytes, eventually, one_turn, row_of, ticking
+from support import answers, append_bytes, eventually, is_private, one_turn, row_of, ticking
 from writers import EVERY_WRITER, GeminiWriter
 
 from watchfloor import Config
@@ -39,7 +39,7 @@ def test_history_is_the_same_after_the_originals_are_deleted(console, agent, hom
     assert console.archive().copied == 3
     assert console.archive().unchanged == 3
     assert answers(console) == before
-    assert {path.stat().st_mode & 0o077 for path in (data, *data.rglob("*"))} == {0}
+    assert all(map(is_private, (data, *data.rglob("*"))))
     shutil.rmtree(home)
     console.index(rebuild=True)
     assert answers(console) == before

@@ -9,7 +9,7 @@ from watchfloor.sources.io.log import read_log
 
 
 def test_the_last_200_lines_are_given(root):
-    (root / "a.log").write_text("".join(f"{number}\n" for number in range(300)) + "\n\n")
+    (root / "a.log").write_text("".join(f"{number}\n" for number in range(300)) + "\n\n", newline="")
     found = read_log(" ./x/../a.log\n", root)
     assert found.path == str(root / "a.log")
     assert found.lines == [str(number) for number in range(100, 300)]
@@ -27,12 +27,13 @@ def test_only_the_last_mebibyte_is_read(root):
 
 
 def test_an_empty_log_has_no_lines(root):
-    (root / "a.log").write_text("\n")
+    (root / "a.log").write_bytes(b"\n")
     found = read_log("a.log", root)
     assert found.lines == []
     assert found.error is None
 
 
+@pytest.mark.posix("links and FIFOs")
 @pytest.mark.parametrize(
     ("declared", "error"),
     [
