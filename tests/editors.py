@@ -2,11 +2,13 @@
 
 import difflib
 import re
+import shutil
 import subprocess
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import pytest
 from writers import GeminiWriter, OpenCodeWriter
 
 from watchfloor.demo.transcripts import ClaudeWriter, CodexWriter
@@ -55,6 +57,8 @@ def unified(before, after, context):
 
 def git_apply(files, patch):
     """The files after the real `git apply`, with no option that would make it lenient."""
+    if not shutil.which("git"):
+        pytest.skip("git is not on PATH")
     with TemporaryDirectory() as scratch:
         for name, text in files.items():
             Path(scratch, name).parent.mkdir(parents=True, exist_ok=True)

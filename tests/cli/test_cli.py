@@ -162,6 +162,7 @@ def test_a_named_home_is_the_only_place_searched(claude, home, root):
     assert totals == [1, 0]
 
 
+@pytest.mark.posix("a terminal")
 def test_a_terminal_sees_a_progress_bar(root, home, cache):
     store = "import time\nclass Slow:\n    def replay_all(self):\n        time.sleep(1)\n        return {}\n"
     (home / "slow.py").write_text(store)
@@ -198,6 +199,7 @@ print(console.log().lines, console.scene().cards[0].basis["presence"].kind)
     )
 
 
+@pytest.mark.posix("SIGTERM")
 def test_the_demo_is_labelled_reads_nothing_of_the_users_and_clears_up(claude, tmp_path):
     (scratch := tmp_path / "temporary").mkdir()
     with Served("demo", env=os.environ | {"TMPDIR": str(scratch)}) as demo:

@@ -118,6 +118,7 @@ def test_an_unwritable_cache_holds_nobody_up():
     hook(STOP, "--cache", "/dev/null/cache")
 
 
+@pytest.mark.posix("an alarm")
 def test_an_open_pipe_holds_nobody_up():
     with subprocess.Popen([WATCHFLOOR, "hook"], stdin=subprocess.PIPE) as process:
         assert process.wait(30) == 0

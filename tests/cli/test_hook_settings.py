@@ -58,6 +58,7 @@ def test_a_built_in_dialect_belongs_to_a_source_and_asks_only_for_events_that_it
     assert set(dialect.events) <= {*dialect.states, "Notification"}
 
 
+@pytest.mark.posix("a POSIX shell")
 @pytest.mark.parametrize("python", [None, "#!/bin/sh\necho broken; echo broken >&2; exit 2\n"], ids=["gone", "broken"])
 def test_the_printed_command_succeeds_in_silence_without_a_working_watchfloor(tmp_path, cache, python):
     command = command_for("BeforeAgent", print_settings("gemini-cli", cache))

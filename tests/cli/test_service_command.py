@@ -170,6 +170,7 @@ def test_what_could_not_run_is_refused(arguments, cause):
     assert (done.returncode, done.stdout) == (2, "") and cause in done.stderr
 
 
+@pytest.mark.posix("systemd")
 @pytest.mark.parametrize("name", ["plain", "a b 100%h &", AWKWARD])
 def test_systemd_accepts_the_unit(tmp_path, name):
     program = tmp_path / name / "python"

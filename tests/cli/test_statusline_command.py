@@ -2,13 +2,12 @@
 
 import json
 import os
-import stat
 import subprocess
 import sys
 import time
 
 import pytest
-from support import WATCHFLOOR, eventually, one_turn
+from support import WATCHFLOOR, eventually, is_private, one_turn
 
 from watchfloor.demo.transcripts import ClaudeWriter
 from watchfloor.model.clock import DAY, HOUR, iso
@@ -54,7 +53,7 @@ def test_it_prints_a_line_and_keeps_the_limits_alone_for_their_owner(line, conso
     assert kept(console) == [("claude-code", 300, 62)]
     assert console.usage().plans[0].limits[0].resets_at == iso(START + 2 * HOUR)
     (file,) = (cache / "limits").iterdir()
-    assert {stat.S_IMODE(path.stat().st_mode) & 0o077 for path in (file, file.parent)} == {0}
+    assert is_private(file) and is_private(file.parent)
     assert json.loads(file.read_text())["format"] == 1
     assert not any(word in file.read_text() for word in ("abc123", "secret-project", "Sonnet"))
 
@@ -101,6 +100,7 @@ def test_a_window_that_has_reset_is_not_printed_and_a_full_one_is_yellow(line):
     assert "\x1b[33m5h 95%" in line(payload(95))
 
 
+@pytest.mark.posix("a lock on a folder")
 def test_runs_at_once_keep_the_newest(words, console, stack):
     runs = [
         stack.enter_context(subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE)) for _ in range(6)
@@ -134,6 +134,7 @@ def test_any_input_gives_one_plain_line_and_keeps_nothing(line, cache, data):
     assert not cache.exists()
 
 
+@pytest.mark.posix("an alarm")
 def test_a_pipe_that_stays_open_is_not_waited_for(words, stack):
     process = stack.enter_context(subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE))
     process.stdin.write(payload())
@@ -183,6 +184,7 @@ def test_the_printed_settings_work_in_a_project_with_its_own_json_module(words, 
     assert b"5h 62%" in done.stdout
 
 
+@pytest.mark.posix("a POSIX shell")
 def test_the_users_own_line_is_kept_even_once_watchfloor_is_gone(words, console):
     command = printed_command(words, "--keep", "grep -o 'Sonnet 4.5'; echo \"it's mine\" # A comment")
     for variant in (command, command.replace(sys.executable, "/no/such/python")):

@@ -34,6 +34,7 @@ def test_a_process_with_the_same_id_and_another_start_time_is_another(sleeper):
     assert not processes.alive(Process(found.pid, found.started_at - 10))
 
 
+@pytest.mark.posix("`sh` and `cat`")
 def test_a_script_that_a_javascript_runtime_runs_is_found_by_the_scripts_name(tmp_path, stack):
     node = shutil.copy(shutil.which("sh"), tmp_path / "node")
     program = f"agent{os.getpid()}"
@@ -44,6 +45,7 @@ def test_a_script_that_a_javascript_runtime_runs_is_found_by_the_scripts_name(tm
     assert found.runs_in(str(tmp_path))
 
 
+@pytest.mark.posix("`sh` and `cat`")
 def test_a_launcher_and_the_process_that_it_starts_count_once(tmp_path, stack):
     program = shutil.copy(shutil.which("sh"), tmp_path / f"agent{os.getpid()}")
     words = [program, "-c", f"{program} -c 'echo $$; read line'; exit"]
@@ -52,6 +54,7 @@ def test_a_launcher_and_the_process_that_it_starts_count_once(tmp_path, stack):
     assert [process.pid for process in Processes().named(program.name)] == [child_pid]
 
 
+@pytest.mark.posix("`sh` and `cat`")
 def test_a_listing_is_reused_until_it_is_forgotten(tmp_path, stack, monkeypatch):
     monkeypatch.setattr("watchfloor.system.processes._LISTING_LASTS_SECONDS", 600)
     program = shutil.copy(shutil.which("cat"), tmp_path / f"agent{os.getpid()}")
@@ -63,6 +66,7 @@ def test_a_listing_is_reused_until_it_is_forgotten(tmp_path, stack, monkeypatch)
     assert len(processes.named(program.name)) == 1
 
 
+@pytest.mark.posix("limits on resources")
 @pytest.mark.parametrize(("wanted", "allowed"), [(100, 256), (400, 400), (4096, 512)])
 def test_the_limit_on_open_files_is_only_raised_and_only_up_to_the_ceiling(wanted, allowed):
     code = (
@@ -73,11 +77,13 @@ def test_the_limit_on_open_files_is_only_raised_and_only_up_to_the_ceiling(wante
     assert printed_by(code) == f"({allowed}, 512)"
 
 
+@pytest.mark.posix("limits on resources")
 def test_a_worker_can_give_way_to_other_processes():
     lowest = 19
     assert int(printed_by("programs.lower_priority(); print(os.nice(0))")) == min(os.nice(0) + 5, lowest)
 
 
+@pytest.mark.posix("a POSIX shell")
 def test_a_shell_takes_a_commands_words_and_folder_as_they_are(tmp_path):
     folder = tmp_path / "it's $HOME"
     folder.mkdir()
@@ -86,6 +92,7 @@ def test_a_shell_takes_a_commands_words_and_folder_as_they_are(tmp_path):
     assert done.stdout.splitlines() == [str(folder), "a; b"]
 
 
+@pytest.mark.posix("links and FIFOs")
 @pytest.mark.parametrize("step_by_step", [True, False])
 def test_a_file_is_opened_within_its_root_and_never_through_a_link(root, monkeypatch, step_by_step):
     if not step_by_step:

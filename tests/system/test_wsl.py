@@ -16,6 +16,7 @@ from watchfloor.live import duty, service
 from watchfloor.system import wsl
 from watchfloor.system.processes import Processes
 
+pytestmark = pytest.mark.posix("Linux")
 NIGHT = 8 * 3600
 
 
