@@ -9,6 +9,7 @@ from watchfloor.sources.registry import BUILT_IN
 RECORD_IT = "run `.venv/bin/python tests/index_fingerprint.py` and commit what it records"
 
 
+@pytest.mark.posix("the paths with which the fingerprint was recorded")
 def test_what_the_index_holds_does_not_change_without_its_version(home):
     kinds = index_samples(home)
     assert kinds == set(BUILT_IN), "tests/index_fingerprint.py must write a session of every built-in source"
@@ -28,6 +29,7 @@ def test_what_the_index_holds_does_not_change_without_its_version(home):
         )
 
 
+@pytest.mark.posix("the paths with which the fingerprint was recorded")
 def test_the_fingerprint_does_not_depend_on_where_or_when_the_index_was_built(tmp_path):
     first = tmp_path / "first-place"
     second = tmp_path / "elsewhere" / "a second place"

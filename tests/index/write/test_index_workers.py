@@ -101,6 +101,7 @@ def test_two_servers_and_a_command_share_one_index(large_home, undisturbed, serv
         eventually(lambda server=server: tokens_out(server) == expected)
 
 
+@pytest.mark.posix("limits on resources")
 def test_a_full_disk_leaves_the_index_in_memory(large_home, undisturbed, serve):
     def limit_the_size_of_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (600_000, 600_000))
