@@ -6,7 +6,7 @@ import sys
 
 import pytest
 from scripted import play
-from support import FAILING, WATCHFLOOR, Served, one_turn, show_a_secret, ticking
+from support import FAILING, WATCHFLOOR, Served, eventually, one_turn, show_a_secret, ticking
 
 from watchfloor.demo.holdups import DemoProcesses
 from watchfloor.demo.ledgers import MilpaWriter
@@ -31,7 +31,7 @@ def config(home):
 
 
 def bare(*arguments, **options):
-    return subprocess.run([WATCHFLOOR, *arguments], capture_output=True, text=True, timeout=60, **options)
+    return subprocess.run([WATCHFLOOR, *arguments], capture_output=True, encoding="utf-8", timeout=60, **options)
 
 
 @pytest.mark.parametrize(
@@ -60,15 +60,10 @@ def test_each_command_prints_plain_text_or_json(run, claude, command, text, key)
     assert not {"\x1b", "\x07", "\x9b"} & set(table.stdout + data.stdout)
 
 
-def test_json_is_what_the_route_returns(run, claude, client):
-    assert (
-        json.loads(
-            run(
-                "timeline", "abc123", "--json", "--root", client.get("/api/status").json()["source"].rsplit("/", 2)[0]
-            ).stdout
-        )
-        == client.get("/api/timeline?session=abc123").json()
-    )
+def test_json_is_what_the_route_returns(run, claude, client, root):
+    eventually(lambda: client.get("/api/status").json()["index"]["sessions_ready"])
+    printed = run("timeline", "abc123", "--json", "--root", root).stdout
+    assert json.loads(printed) == client.get("/api/timeline?session=abc123").json()
 
 
 def test_findings_exit_1(run, claude, home):
@@ -178,6 +173,7 @@ def test_a_terminal_sees_a_progress_bar(root, home, cache):
         assert b"Reading sessions" in terminal.read(65536)
 
 
+@pytest.mark.posix("the parts of Linux that it takes away")
 def test_nothing_at_start_up_needs_linux(claude):
     script = """
 import os, sys

@@ -77,6 +77,7 @@ def test_it_imports_nothing_slow(cache, reference):
     assert {"typing", "msgspec", "click", "pathlib", "importlib.metadata"}.isdisjoint(imported)
 
 
+@pytest.mark.posix("Linux's default cache folder")
 def test_the_cache_is_found_as_the_other_commands_find_it(home):
     hook(STOP)
     assert noted_state(home / ".cache" / "watchfloor") == "idle"

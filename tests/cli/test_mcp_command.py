@@ -80,7 +80,7 @@ def slices(replies, place):
 def test_each_read_is_a_read_only_tool_that_takes_its_parameters_and_answers(model, home):
     agent = one_turn(ClaudeWriter(home))
     position = model.call("timeline", session=agent.id).items("events")[0]["position"]
-    required = {"session": agent.id, "position": position}
+    required = {"session": agent.id, "position": position, "q": "cart"}
 
     tools = model.tools()
 

@@ -64,6 +64,7 @@ def service(*arguments, cwd=None, **variables):
     return subprocess.run(words, capture_output=True, text=True, timeout=60, cwd=cwd, env=os.environ | variables)
 
 
+@pytest.mark.posix("POSIX file names and quoting")
 @pytest.mark.parametrize("system", READERS)
 def test_the_printed_command_line_serves_and_notifies_from_awkward_paths(home, tmp_path, stack, system):
     place = tmp_path / AWKWARD
@@ -82,6 +83,7 @@ def test_the_printed_command_line_serves_and_notifies_from_awkward_paths(home, t
     assert "--no-browser" in start.words and start.folder == str(home)
 
 
+@pytest.mark.posix("POSIX file names and quoting")
 @pytest.mark.parametrize("system", ["systemd", "launchd"])
 def test_the_folder_variables_go_along_and_no_others(home, system):
     variables = {"CODEX_HOME": AWKWARD, "CLAUDE_CONFIG_DIR": "~/work", "XDG_CACHE_HOME": "/c", "API_TOKEN": SECRET}
@@ -137,6 +139,7 @@ def test_a_secret_comes_with_a_warning_and_stays_off_a_command_line_that_others_
         assert SECRET not in str(start.words) and SECRET in str(start.variables) and "chmod 600" in done.stderr
 
 
+@pytest.mark.posix("POSIX file names and quoting")
 def test_the_steps_repeat_a_call_that_holds_no_secret():
     done = service("--system", "systemd", "--port", 7000)
     assert "watchfloor service --system systemd --port 7000 > ~/.config/systemd/user/watchfloor.service" in done.stderr

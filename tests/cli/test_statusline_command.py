@@ -194,8 +194,11 @@ def test_the_users_own_line_is_kept_even_once_watchfloor_is_gone(words, console)
 
 
 def test_it_loads_no_library(words):
-    timed = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
-    done = subprocess.run(words, input=payload(), capture_output=True, env=timed)
-    loaded = {row.rpartition("|")[2].strip() for row in done.stderr.decode().splitlines()}
+    def loaded_by(command):
+        timed = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
+        done = subprocess.run(command, input=payload(), capture_output=True, env=timed)
+        return {row.rpartition("|")[2].strip() for row in done.stderr.decode().splitlines()}
+
+    loaded = loaded_by(words) - loaded_by([sys.executable, "-c", ""])
     assert "watchfloor.cli.statusline" in loaded
     assert not loaded & {"msgspec", "click", "sqlite3", "psutil", "platformdirs"}
