@@ -132,7 +132,8 @@ class Database:
         """If another process has replaced or deleted the file, as `index --rebuild` does, open the new one."""
         if self._was_replaced():
             with self._write_lock:
-                self._reopen()
+                if self._was_replaced():  # It may have been another of our threads, which has opened it by now.
+                    self._reopen()
 
     def rebuild(self) -> None:
         """Start again with an empty index."""

@@ -86,6 +86,17 @@ class Catalog:
         if patience is not None:
             deadline = time.monotonic() + patience
             indexers = [indexer for indexer in indexers if indexer.present]
+        wanted = list(indexers)
+        for _ in range(_REFRESH_ATTEMPTS):
+            epoch = self.database.epoch
+            self._refresh_each(wanted, report, deadline, read)
+            # If one source's thread has had the index rebuilt, the rows of those that were done by then are gone.
+            if self.database.epoch == epoch:
+                return
+
+    def _refresh_each(
+        self, indexers: list[SourceIndexer], report: Callable[[], None], deadline: float, read: bool
+    ) -> None:
         with self._lock:
             threads = [(indexer, self._refresh_thread(indexer, read)) for indexer in indexers]
         for indexer, thread in threads:
