@@ -224,7 +224,8 @@ def test_usage_is_grouped_filtered_and_priced(history, given, tokens_out):
 def test_every_machine_is_a_choice_and_together_they_hold_everything(history):
     machines = history.choices().machines or ["local"]
     by_machine = {machine: history.sessions(machine=machine) for machine in machines}
-    assert sorted(name for found in by_machine.values() for name in names(found)) == sorted(ORDERS["recent"])
+    # A machine that pushes and views has its sessions under "local", and under its own name too.
+    assert {name for found in by_machine.values() for name in names(found)} == set(ORDERS["recent"])
     for machine, found in by_machine.items():
         assert all((row.machine or "local") == machine for row in found.rows)
     assert sum(row.tokens_out for row in history.usage(by="machine").rows) == 490

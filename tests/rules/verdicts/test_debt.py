@@ -36,8 +36,8 @@ from watchfloor.rules.verdicts.debt import DEBT_RULES
 )
 def test_debt_is_what_a_turn_leaves_owing_until_later_evidence_settles_it(console, agent, script, debt, verified):
     play(agent, script)
-    if isinstance(agent, PiWriter):
-        debt = debt.replace("open_todos", "")  # It has no list of todos.
+    if isinstance(agent, PiWriter) and debt == "open_todos":
+        debt, verified = "", None  # It has no list of todos.
 
     row = row_of(console, agent.id)
     assert sorted(item.kind for item in console.debt().rows) == debt.split()
