@@ -40,7 +40,8 @@ def test_history_is_the_same_after_the_originals_are_deleted(console, agent, hom
     assert console.archive().unchanged == 3
     assert answers(console) == before
     assert all(map(is_private, (data, *data.rglob("*"))))
-    shutil.rmtree(home)
+    for folder in home.iterdir():
+        shutil.rmtree(folder)
     console.index(rebuild=True)
     assert answers(console) == before
     assert row_of(console, child.id).title == "A subagent"
