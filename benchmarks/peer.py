@@ -1,7 +1,8 @@
-"""watchfloor and agentsview on the same generated home, in one run. Linux only.
+"""watchfloor and agentsview on the same home, in one run. Linux only.
 
-    python benchmarks/peer.py WORK_FOLDER [--megabytes 1000] [--rounds 3] [--alone]
+    python benchmarks/peer.py WORK_FOLDER [--home HOME | --megabytes 1000] [--rounds 3] [--alone]
 
+The home is generated, or is a copy of the Claude Code and Codex transcripts in a real one.
 It installs the peer into the work folder, then goes on in a network namespace that has only loopback.
 Wherever they can, the two products take turns, since a machine's speed drifts.
 """
@@ -36,6 +37,8 @@ SINGLE_WRITES = 5
 STEADY_WRITES = 40
 SECONDS_BETWEEN_STEADY_WRITES = 0.5
 COMMON_WORD = "the"
+RARE_WORD = "idempotence"
+TRANSCRIPT_FOLDERS = (".claude/projects", ".codex/sessions", ".codex/archived_sessions")
 UNIT_FACTORS = {"s": 1, "ms": 1e3, "MB": 1e-6}
 """From a figure in seconds or bytes to the unit in which it is shown."""
 
@@ -78,6 +81,39 @@ class Figures:
         return statistics.median(self._samples[product.name, measure] or [math.nan])
 
 
+class Sample(NamedTuple):
+    """What the measures need to know of a home."""
+
+    files: int
+    largest_id: str
+    largest_path: Path
+    """Of a session of Claude Code, since that is the format of the lines that are appended."""
+    rare_word: str
+    truth: dict | None
+    """What the generator wrote. A real home has none."""
+
+
+def generated_sample(home):
+    truth = json.loads((home / "truth.json").read_text())
+    largest = next(row for row in truth["sessions"] if row["id"] == truth["largest"])
+    rare_word = truth["needles"]["claude:prompt"]["word"]
+    return Sample(len(truth["sessions"]), largest["id"], home / largest["path"], rare_word, truth)
+
+
+def real_sample(home):
+    largest = max(home.glob(".claude/projects/*/*.jsonl"), key=lambda path: path.stat().st_size)
+    return Sample(len(list(home.rglob("*.jsonl"))), largest.stem, largest, RARE_WORD, truth=None)
+
+
+def copy_transcripts(real_home, copy):
+    """The peer keeps its index in the home, and lines are appended to a session, so neither gets the real one."""
+    if not copy.exists():
+        for folder in TRANSCRIPT_FOLDERS:
+            if (real_home / folder).is_dir():
+                shutil.copytree(real_home / folder, copy / folder)
+    return copy
+
+
 def measure_cold_start(product, figures):
     shutil.rmtree(product.index_folder, ignore_errors=True)
     with product.start() as server:
@@ -96,13 +132,12 @@ def measure_warm_start(product, figures):
         figures.add(product, "warm_start", product.wait_for_first_list(server))
 
 
-def measure_reads(products, truth, figures):
+def measure_reads(products, sample, figures):
     """With every product's server running. The first product is watchfloor."""
-    rare_word = truth["needles"]["claude:prompt"]["word"]
     routes = {
         "list": lambda product: product.list_route(),
-        "last_events": lambda product: product.events_route(truth["largest"], limit=100),
-        "rare_word": lambda product: product.search_route(rare_word),
+        "last_events": lambda product: product.events_route(sample.largest_id, limit=100),
+        "rare_word": lambda product: product.search_route(sample.rare_word),
         "common_word": lambda product: product.search_route(COMMON_WORD),
     }
     with ExitStack() as stack:
@@ -110,7 +145,8 @@ def measure_reads(products, truth, figures):
         for product, server in servers.items():
             product.wait_for_first_list(server)
             product.wait_for_index(server)
-        check_truth(servers[products[0]], truth)
+        if sample.truth:
+            check_truth(servers[products[0]], sample.truth)
         time.sleep(SETTLE_SECONDS)
         for measure, route_of in routes.items():
             getters = [server.getter(route_of(product)) for product, server in servers.items()]
@@ -207,14 +243,13 @@ def appends_undone(path):
         os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
 
 
-def measure_appends(product, truth, figures):
-    largest = next(row for row in truth["sessions"] if row["id"] == truth["largest"])
-    path = product.home / largest["path"]
-    session = WatchedSession(largest["id"], path)
+def measure_appends(product, sample, figures):
+    path = sample.largest_path
+    session = WatchedSession(sample.largest_id, path)
     with product.start() as server:
         product.wait_for_index(server)
         time.sleep(SETTLE_SECONDS)
-        with appends_undone(path), session.open_tab(server, product.tab(largest["id"])):
+        with appends_undone(path), session.open_tab(server, product.tab(sample.largest_id)):
             session.wait_until_seen(session.write())  # To warm up.
             time.sleep(5)
 
@@ -234,7 +269,7 @@ def measure_appends(product, truth, figures):
                 figures.add(product, "append_delay", session.delay(word))
 
 
-def compare(products, truth, cold_rounds):
+def compare(products, sample, cold_rounds):
     figures = Figures()
     for _ in range(cold_rounds):
         for product in products:
@@ -242,9 +277,9 @@ def compare(products, truth, cold_rounds):
     for _ in range(RESTARTS):
         for product in products:
             measure_warm_start(product, figures)
-    measure_reads(products, truth, figures)
+    measure_reads(products, sample, figures)
     for product in products:
-        measure_appends(product, truth, figures)
+        measure_appends(product, sample, figures)
     return figures
 
 
@@ -274,13 +309,17 @@ def install_peer(environment):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("work", type=Path)
+    parser.add_argument("--home", type=Path, help="a real home, which is copied and left as it is")
     parser.add_argument("--megabytes", type=int, default=1000)
     parser.add_argument("--rounds", type=int, default=3, help="cold starts of each")
     parser.add_argument("--alone", action="store_true", help="leave the peer out")
     parser.add_argument("--confined", action="store_true", help=argparse.SUPPRESS)
     given = parser.parse_args()
     work = given.work.resolve()
-    home = generate("gen_transcripts.py", work / f"home-{given.megabytes}", given.megabytes)
+    if given.home:
+        home = copy_transcripts(given.home, work / f"copy-of-{given.home.resolve().name}")
+    else:
+        home = generate("gen_transcripts.py", work / f"home-{given.megabytes}", given.megabytes)
     peer_program = work / "peer" / "bin" / "agentsview"
 
     if not given.confined:
@@ -290,15 +329,15 @@ def main():
         os.execvp("unshare", ["unshare", "--net", "--map-root-user", sys.executable, *sys.argv, "--confined"])
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
 
-    truth = json.loads((home / "truth.json").read_text())
-    for path in home.rglob("*.jsonl"):
-        path.read_bytes()  # Both start with the files in the page cache.
+    sample = real_sample(home) if given.home else generated_sample(home)
+    # Reading them also lets both start with the files in the page cache.
+    size = sum(len(path.read_bytes()) for path in home.rglob("*.jsonl"))
     products = [Watchfloor(home, index_folder=work / "cache")]
     if not given.alone:
         products.append(Agentsview(home, peer_program))
-    figures = compare(products, truth, given.rounds)
+    figures = compare(products, sample, given.rounds)
 
-    print(f"{given.megabytes} MB in {len(truth['sessions'])} files; {describe_machine()}")
+    print(f"{size / 1e6:.0f} MB in {sample.files} files; {describe_machine()}")
     print_comparison(figures)
 
 
