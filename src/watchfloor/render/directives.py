@@ -1,12 +1,12 @@
 """The lines by which Codex tells its desktop app what to show, such as `::git-commit{cwd="/work/shop"}`, in words."""
 
-import re
-
 from markdown_it.rules_block import StateBlock
 
-_DIRECTIVE = re.compile(r"::(?P<name>[a-z][a-z-]*)\{(?P<attributes>.*)\}")
-_ATTRIBUTE = re.compile(r'\b(?P<name>\w+)=(?:"(?P<quoted>(?:[^"\\]|\\.)*+)"|(?P<bare>[^\s"]+))')
-_ESCAPED = re.compile(r'\\(["\\])')
+from watchfloor.model.patterns import lazy_pattern
+
+_DIRECTIVE = lazy_pattern(r"::(?P<name>[a-z][a-z-]*)\{(?P<attributes>.*)\}")
+_ATTRIBUTE = lazy_pattern(r'\b(?P<name>\w+)=(?:"(?P<quoted>(?:[^"\\]|\\.)*+)"|(?P<bare>[^\s"]+))')
+_ESCAPED = lazy_pattern(r'\\(["\\])')
 
 # Each is the agent's own word for what it did. The evidence is on the rows of its commands.
 _GIT_ACTIONS = {

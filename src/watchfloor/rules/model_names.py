@@ -3,13 +3,15 @@
 import re
 from functools import lru_cache
 
+from watchfloor.model.patterns import lazy_pattern
+
 # Bedrock: us.anthropic.claude-…, openai.gpt-…. Others: databricks-claude-…, anthropic--claude-…, azure:gpt-….
-_BEFORE_THE_FAMILY = re.compile(r".*?[-._:](?=claude-|gpt-|gemini-)")
+_BEFORE_THE_FAMILY = lazy_pattern(r".*?[-._:](?=claude-|gpt-|gemini-)")
 # Bedrock's -v1:0, Vertex's @20250929, a router's :nitro, and Claude Code's [1m].
-_DEPLOYMENT = re.compile(r"(?:-v\d|-\d(?=:\d))?(?:[:@\[].*)?$")
+_DEPLOYMENT = lazy_pattern(r"(?:-v\d|-\d(?=:\d))?(?:[:@\[].*)?$")
 # How hard it thinks changes the number of tokens, and not their price.
-_SETTING = re.compile(r"(?:-(?:thinking|minimal|low|medium|x?high|fast|latest)|\(\w+\))+$")
-_CLAUDE = re.compile(
+_SETTING = lazy_pattern(r"(?:-(?:thinking|minimal|low|medium|x?high|fast|latest)|\(\w+\))+$")
+_CLAUDE = lazy_pattern(
     r"""
     claude-
     (?: (?P<family_first> [a-z]+ ) - )?

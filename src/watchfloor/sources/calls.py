@@ -1,10 +1,10 @@
 """Shapes of tool input that several agents share."""
 
 import json
-import re
 from collections.abc import Mapping
 
 from watchfloor.model.events import Edit, Todo
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.model.values import clip, mappings, string
 from watchfloor.rules.text.secrets.names import secrecy
 
@@ -30,7 +30,7 @@ _SUBJECT_NAMES = (
 _MAX_ARGUMENT_LENGTH = 200
 _MAX_JOINED_LENGTH = 400
 
-_PATCH_FILE_HEADER = re.compile(r"\n\*\*\* (Add|Update|Delete) File: (.+)")
+_PATCH_FILE_HEADER = lazy_pattern(r"\n\*\*\* (Add|Update|Delete) File: (.+)")
 _PATCH_MOVE = "\n*** Move to: "
 _PATCH_END = "*** End Patch"
 

@@ -6,10 +6,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from watchfloor.model.errors import BadInput
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.sources.base import Places, Source
 from watchfloor.sources.io.files import FileSource
 
-_BACKUP = re.compile(r"[-._ ](?:bak|backups?|old|orig|copy)(?![a-z])", re.IGNORECASE)
+_BACKUP = lazy_pattern(r"[-._ ](?:bak|backups?|old|orig|copy)(?![a-z])", re.IGNORECASE)
 
 
 def check_kinds(named: Iterable[str], known: Sequence[str]) -> None:

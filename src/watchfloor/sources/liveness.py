@@ -5,17 +5,17 @@ Each takes `Look.processes` first. None of them changes a file, takes a lock or 
 """
 
 import os
-import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import TypeVar
 
 from watchfloor.model.cards import Heartbeat
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.system.processes import Process, Processes, RunningProcess
 from watchfloor.system.wsl import is_on_windows_drive
 
 _REMEMBERED_SESSIONS = 1000
 _PROCESS_RANK = {"gone": 0, "unchecked": 1, "alive": 2}
-_VERSION_NUMBER = re.compile(r"\d{1,9}")
+_VERSION_NUMBER = lazy_pattern(r"\d{1,9}")
 
 _Value = TypeVar("_Value")
 

@@ -1,5 +1,6 @@
 """Which sentences of a closing message are claims."""
 
+import inspect
 import re
 import tomllib
 from pathlib import Path
@@ -8,7 +9,6 @@ import pytest
 
 from watchfloor.rules.verdicts import admissions, claim_kinds, clauses, facts, passes, plain_text
 from watchfloor.rules.verdicts.statements import statements
-from watchfloor.rules.verdicts.wording import Wording
 
 SAMPLES = tomllib.loads((Path(__file__).parents[2] / "samples" / "claims.toml").read_text(encoding="utf-8"))
 
@@ -110,10 +110,15 @@ def test_what_only_looks_like_a_claim_is_none(message):
     assert statements(message) == []
 
 
+def wordings_in(module):
+    names = re.findall(r"^(\w+) = wording_of\(", inspect.getsource(module), re.MULTILINE)
+    return [getattr(module, name).pattern for name in names]
+
+
 def test_no_pattern_holds_a_capital_letter():
     """The text is in lower case by then, so such a pattern would never match."""
     modules = (admissions, claim_kinds, clauses, facts, passes, plain_text)
-    patterns = [each.pattern for module in modules for each in vars(module).values() if isinstance(each, Wording)]
+    patterns = [pattern for module in modules for pattern in wordings_in(module)]
     for phrase in claim_kinds.PHRASES.values():
         patterns += [phrase.pattern, phrase.implied_by, phrase.undone_by, *phrase.signs]
     assert len(patterns) > 50

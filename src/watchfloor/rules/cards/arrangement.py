@@ -1,12 +1,11 @@
 """The list of cards that a scene shows: each agent once, in an order that holds still."""
 
-import re
-
 from watchfloor.model.cards import Card
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.rules.cards.attention import with_attention
 
 # Matches the `10` of `worker-10`. The length is limited because Python refuses to convert very long numbers.
-_NUMBER = re.compile(r"(\d{1,18})")
+_NUMBER = lazy_pattern(r"(\d{1,18})")
 
 
 def arrange(own_cards: list[Card], team_cards: list[Card]) -> list[Card]:

@@ -4,14 +4,15 @@ import re
 from collections.abc import Iterable, Iterator
 from io import StringIO
 
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.model.revisions import Hunk, HunkLine, Replacement
 
 MAX_LINE_NUMBER = 1_000_000
 """A place is kept for each line above a hunk, so a damaged record must not name just any number."""
 
 # `@@ -12,3 +12,4 @@`, where a count of 1 may be left out.
-_HEADER = re.compile(r"^@@ -(?P<start>\d{1,9})(?:,(?P<old>\d{1,9}))? \+\d{1,9}(?:,(?P<new>\d{1,9}))? @@.*\n", re.M)
-_BARE_HEADER = re.compile(r"^@@.*\n?", re.MULTILINE)
+_HEADER = lazy_pattern(r"^@@ -(?P<start>\d{1,9})(?:,(?P<old>\d{1,9}))? \+\d{1,9}(?:,(?P<new>\d{1,9}))? @@.*\n", re.M)
+_BARE_HEADER = lazy_pattern(r"^@@.*\n?", re.MULTILINE)
 
 
 def split_lines(text: str) -> list[str]:

@@ -1,18 +1,18 @@
 """Getting back the true indentation of lines that an agent recorded only as it showed them."""
 
-import re
 from collections.abc import Iterable, Sequence
 from typing import Self
 
 from msgspec import Struct
 
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.model.revisions import Hunk, HunkLine, Revision
 from watchfloor.rules.changes.hunks import split_lines
 
 _TAB_AS_SHOWN = "  "
 _MAX_COMPARED_LINES = 20
-_NEEDS_TABS = re.compile(r"(?:\.go|\.mk|(?:^|/)Makefile|(?:^|/)go\.mod)$")
-_NEEDS_SPACES = re.compile(r"\.ya?ml$")
+_NEEDS_TABS = lazy_pattern(r"(?:\.go|\.mk|(?:^|/)Makefile|(?:^|/)go\.mod)$")
+_NEEDS_SPACES = lazy_pattern(r"\.ya?ml$")
 
 
 class Shown(str):

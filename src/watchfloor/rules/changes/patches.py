@@ -1,9 +1,8 @@
 """Writing a diff in the form that `git apply` takes."""
 
-import re
-
 from msgspec import Struct
 
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.model.revisions import Hunk, HunkLine
 
 UNPLACED = "place not recorded"
@@ -14,7 +13,7 @@ UNPLACED_START = 1
 _CONTEXT_LINES = 3
 _MODE = "100644"
 """The records do not say whether a file is executable."""
-_NEEDS_ESCAPE = re.compile(r'["\\\x00-\x1f\x7f]')
+_NEEDS_ESCAPE = lazy_pattern(r'["\\\x00-\x1f\x7f]')
 
 
 class Section(Struct):

@@ -2,6 +2,7 @@
 
 import re
 
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.model.values import one_line
 from watchfloor.rules.commands.findings import Found
 from watchfloor.rules.commands.pieces import Piece
@@ -14,15 +15,15 @@ _MAX_SUBJECT_CHARACTERS = 200
 _COMPARED_CHARACTERS = 30
 """Of a subject. Further on, the shell's quoting may have changed it."""
 
-COMMIT_LINE = re.compile(r"\n\[(?P<commit>[^\]\n]{1,200} [0-9a-f]{7,40})\] ?(?P<subject>.*)")
-_MESSAGE_OPTION = re.compile(r"-[a-zA-Z]{0,4}m|--message")  # -m, -am
-_HEREDOC_START = re.compile(r"\$\(\s*cat\s*<<.*\n")
+COMMIT_LINE = lazy_pattern(r"\n\[(?P<commit>[^\]\n]{1,200} [0-9a-f]{7,40})\] ?(?P<subject>.*)")
+_MESSAGE_OPTION = lazy_pattern(r"-[a-zA-Z]{0,4}m|--message")  # -m, -am
+_HEREDOC_START = lazy_pattern(r"\$\(\s*cat\s*<<.*\n")
 # What is left of a commit's output after `| tail`.
-_STATISTICS = re.compile(r"\n (?:\d+ files? changed.*|(?:create|delete) mode \d{6} .*|rename .{1,600} \(\d{1,3}%\))")
+_STATISTICS = lazy_pattern(r"\n (?:\d+ files? changed.*|(?:create|delete) mode \d{6} .*|rename .{1,600} \(\d{1,3}%\))")
 _PRINT_STATISTICS = frozenset("diff show log pull merge stash rebase cherry-pick revert commit".split())
-_NOTHING_TO_COMMIT = re.compile(r"\n(?:nothing (?:added )?to commit|no changes added to commit)")
-_FATAL = re.compile(r"\nfatal: .*")
-_SHORT_STATUS = re.compile(r"-\w{0,3}s\w{0,3}|--short|--porcelain.*")
+_NOTHING_TO_COMMIT = lazy_pattern(r"\n(?:nothing (?:added )?to commit|no changes added to commit)")
+_FATAL = lazy_pattern(r"\nfatal: .*")
+_SHORT_STATUS = lazy_pattern(r"-\w{0,3}s\w{0,3}|--short|--porcelain.*")
 
 
 def judge_commit(check: Found, line: Plan, piece: Piece, output: str) -> None:

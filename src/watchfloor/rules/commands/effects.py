@@ -4,6 +4,7 @@ import posixpath
 import re
 from typing import Literal, NamedTuple
 
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.rules.commands.arguments import after_options, program_name, unwrap
 from watchfloor.rules.commands.programs import Program
 from watchfloor.rules.commands.shell import Part
@@ -26,13 +27,13 @@ _NO_PATH = [""]
 _REMOVERS = ("rm", "unlink", "trash", "Remove-Item", "del")
 _COMMITTING_SUBCOMMANDS = ("merge", "revert", "cherry-pick", "am")
 _COMMITTING_COMMANDS = ("gh pr create ", "gh pr new ", "gh pr merge ", "gh repo create ", "jj ", "gt ")
-_IN_PLACE_OPTION = re.compile(r"-[0nEprsl]{0,4}i|--in-place")  # sed -i.bak, sed -Ei, perl -0pi
-_SCRIPT_OPTION = re.compile(r"-[0nEprsli]{0,5}[ef]|--expression")  # The next word is a script and no file.
+_IN_PLACE_OPTION = lazy_pattern(r"-[0nEprsl]{0,4}i|--in-place")  # sed -i.bak, sed -Ei, perl -0pi
+_SCRIPT_OPTION = lazy_pattern(r"-[0nEprsli]{0,5}[ef]|--expression")  # The next word is a script and no file.
 _INTERPRETERS = frozenset("python node bun deno tsx ts-node ruby php perl bash sh zsh pwsh".split())
 
-_WRITES_A_FILE = re.compile(r"""\.write_text\(|writeFileSync\(|\bopen\([^()\n]{1,200}, ?['"][wa]""")
-_QUOTED_FILE = re.compile(r"""['"]([\w~./-]{1,300}\.[a-z]{1,6})['"]""")
-_NAMES_A_FILE = re.compile(rf"(?:^\w{{1,40}} ?= ?|\b(?:open|Path|FileSync)\(){_QUOTED_FILE.pattern}", re.MULTILINE)
+_WRITES_A_FILE = lazy_pattern(r"""\.write_text\(|writeFileSync\(|\bopen\([^()\n]{1,200}, ?['"][wa]""")
+_QUOTED_FILE = lazy_pattern(r"""['"]([\w~./-]{1,300}\.[a-z]{1,6})['"]""")
+_NAMES_A_FILE = lazy_pattern(rf"(?:^\w{{1,40}} ?= ?|\b(?:open|Path|FileSync)\(){_QUOTED_FILE.pattern}", re.MULTILINE)
 
 
 class StepWrite(NamedTuple):

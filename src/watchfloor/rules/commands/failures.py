@@ -7,6 +7,7 @@ from functools import cache
 from msgspec import Struct
 from msgspec.structs import replace
 
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.model.values import clip, one_line
 from watchfloor.rules.commands.failure_table import (
     ERROR_COUNTS,
@@ -30,7 +31,7 @@ _NAMES_CHARACTERS = 100
 _PLACE_CHARACTERS = 50
 _SHORT_OUTPUT_CHARACTERS = 2500
 
-_LABEL = re.compile(
+_LABEL = lazy_pattern(
     r"""
     \n
     (?: \[ (?!warn\]|ERROR\]|cause\]) [^\s\]]{1,40}+ \]                  # [test:ci], from mise or concurrently
@@ -44,9 +45,9 @@ _LABEL = re.compile(
     """,
     re.VERBOSE,
 )
-_FIRST_FOLDERS = re.compile(r"(?<![^\s'\"])/(?:[\w.@-]++/(?=[\w.@-]++/[\w.@-])){3,}+")
+_FIRST_FOLDERS = lazy_pattern(r"(?<![^\s'\"])/(?:[\w.@-]++/(?=[\w.@-]++/[\w.@-])){3,}+")
 """All but the last two parts of a long path, which would leave no room for what is said of it."""
-_OUTER_NAMES = re.compile(r".*(?:::| > | › |(?<=\w)#(?=[A-Za-z]))(?=\S)")
+_OUTER_NAMES = lazy_pattern(r".*(?:::| > | › |(?<=\w)#(?=[A-Za-z]))(?=\S)")
 """All but the end of "cart > total > adds up" or "CartTest#test_total"."""
 
 

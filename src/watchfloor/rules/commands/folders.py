@@ -1,9 +1,10 @@
 """The folder in which each part of a command line runs, as seen from where the line started."""
 
 import posixpath
-import re
 
-_ABSOLUTE = re.compile(r"[/~$]|[A-Za-z]:/")  # /work/shop, ~/shop, $HOME/shop, D:/shop
+from watchfloor.model.patterns import lazy_pattern
+
+_ABSOLUTE = lazy_pattern(r"[/~$]|[A-Za-z]:/")  # /work/shop, ~/shop, $HOME/shop, D:/shop
 _MAX_FOLDER_CHARACTERS = 1000
 _FOLDER_OPTIONS = {
     "git": ("-C",),
@@ -23,7 +24,9 @@ _FOLDER_OPTIONS = {
     "composer": ("-d", "--working-dir"),
 }
 """Options that make a program run in another folder."""
-_ANY_FOLDER_OPTION = re.compile("|".join({f" {option}" for options in _FOLDER_OPTIONS.values() for option in options}))
+_ANY_FOLDER_OPTION = lazy_pattern(
+    "|".join({f" {option}" for options in _FOLDER_OPTIONS.values() for option in options})
+)
 CHANGES_FOLDER = frozenset(["cd", "pushd", "popd"])
 
 

@@ -3,10 +3,9 @@
 Functions here change the checks in `found`.
 """
 
-import re
-
 from msgspec import Struct
 
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.rules.commands.findings import CHECKS, DID_NOT_RUN, NO_TEST_RAN, NOT_FOUND, Found
 from watchfloor.rules.commands.markers import Marker, printed_statuses
 from watchfloor.rules.commands.output import is_cut
@@ -29,7 +28,7 @@ _NOT_THE_CHECKS_STATUS = (
     143,  # SIGTERM
 )
 _SHORT_OUTPUT_CHARACTERS = 400
-_TOO_LITTLE_COVERAGE = re.compile(
+_TOO_LITTLE_COVERAGE = lazy_pattern(
     r"Required test coverage of \S{1,10} not reached|Coverage failure: total of"  # pytest-cov
     r"|coverage threshold for \w{1,20} \S{1,10} not met"  # jest
     r"|does not meet (?:\S{1,100} )?threshold"  # vitest, c8, nyc

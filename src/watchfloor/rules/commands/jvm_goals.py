@@ -1,7 +1,8 @@
 """What the goals of a Gradle or Maven command come to. One command may have several: `mvn clean verify`."""
 
-import re
 from typing import NamedTuple
+
+from watchfloor.model.patterns import lazy_pattern
 
 JVM_TOOLS = ("gradle", "gradlew", "mvn", "mvnw")
 TEST_RUNNERS = ("gradle test", "maven test")
@@ -9,22 +10,24 @@ FORMATS = "format"
 """In place of a runner's name, for goals that only change the layout."""
 
 _TAKES_A_VALUE = frozenset("-x --exclude-task --tests -p --project-dir -pl --projects -f -P -T -s -rf".split())
-_SKIPS_TESTS = re.compile(r"-DskipTests(?!=false)|-Dmaven\.test\.skip(?!=false)|(?:-x|--exclude-task)=\S{0,100}test\b")
+_SKIPS_TESTS = lazy_pattern(
+    r"-DskipTests(?!=false)|-Dmaven\.test\.skip(?!=false)|(?:-x|--exclude-task)=\S{0,100}test\b"
+)
 _MAX_GOAL_CHARACTERS = 100
 
 # For each runner, its goals. Where a command has goals of several, the first runner here counts.
 _GRADLE_GOALS = {
     # test, testDebugUnitTest, integrationTest; not testClasses or assembleAndroidTest
-    "gradle test": re.compile(r"check|test(?!\w*Classes)\w*|(?!compile|assemble|lint)\w+Tests?"),
-    "jvm build": re.compile(r"(?:build|assemble|compile|bundle|install)(?:[A-Z]\w*)?|\w*(?:[cC]lasses|[jJ]ar)"),
-    FORMATS: re.compile(r"spotless\w*Apply|kt(?:lint|fmt)Format"),
-    "jvm lint": re.compile(r"(?:lint|ktlint|detekt|checkstyle|pmd|spotbugs|spotless)\w*"),
+    "gradle test": lazy_pattern(r"check|test(?!\w*Classes)\w*|(?!compile|assemble|lint)\w+Tests?"),
+    "jvm build": lazy_pattern(r"(?:build|assemble|compile|bundle|install)(?:[A-Z]\w*)?|\w*(?:[cC]lasses|[jJ]ar)"),
+    FORMATS: lazy_pattern(r"spotless\w*Apply|kt(?:lint|fmt)Format"),
+    "jvm lint": lazy_pattern(r"(?:lint|ktlint|detekt|checkstyle|pmd|spotbugs|spotless)\w*"),
 }
 _MAVEN_GOALS = {
-    "maven test": re.compile(r"test|verify|integration-test|surefire:test"),
-    "jvm build": re.compile(r"compile|test-compile|package|install"),
-    FORMATS: re.compile(r"spotless:apply|[\w-]+:format"),
-    "jvm lint": re.compile(r"(?:checkstyle|pmd|spotbugs|spotless):check"),
+    "maven test": lazy_pattern(r"test|verify|integration-test|surefire:test"),
+    "jvm build": lazy_pattern(r"compile|test-compile|package|install"),
+    FORMATS: lazy_pattern(r"spotless:apply|[\w-]+:format"),
+    "jvm lint": lazy_pattern(r"(?:checkstyle|pmd|spotbugs|spotless):check"),
 }
 _WHOLE_GOALS = ("test", "check", "verify", "allTests")
 _BUILDS_THAT_TEST = ("build", "package", "install")

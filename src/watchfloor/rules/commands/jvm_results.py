@@ -1,21 +1,20 @@
 """One Gradle or Maven command compiles, tests and lints in turn. This gives each part its own outcome."""
 
-import re
-
 from msgspec.structs import replace
 
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.rules.commands.findings import Found
 from watchfloor.rules.commands.jvm_goals import TEST_RUNNERS
 from watchfloor.rules.commands.plans import Plan
 from watchfloor.rules.commands.runners import read_result, runner_named
 
 _LINTER = r"(?:lint|ktlint|detekt|checkstyle|pmd|spotbugs|spotless)"
-_LINTER_FAILED = re.compile(
+_LINTER_FAILED = lazy_pattern(
     rf"\n> Task \S{{0,100}}:{_LINTER}\w{{0,40}} FAILED"  # > Task :app:spotlessJavaCheck FAILED
     rf"|Execution failed for task '\S{{0,100}}:{_LINTER}"
     rf"|Failed to execute goal \S{{1,100}}{_LINTER}"  # ... com.diffplug.spotless:spotless-maven-plugin:2.43.0:check
 )
-_NO_TESTS = re.compile(r"Tests are skipped|No tests to run|> Task :test (?:NO-SOURCE|SKIPPED)")
+_NO_TESTS = lazy_pattern(r"Tests are skipped|No tests to run|> Task :test (?:NO-SOURCE|SKIPPED)")
 
 
 def split_jvm_checks(line: Plan, found: list[Found]) -> None:

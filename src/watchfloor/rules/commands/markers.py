@@ -4,10 +4,11 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.rules.commands.plans import Plan, Step
 
-_STATUS = re.compile(r"\$\?|\$\{\?\}|\$LASTEXITCODE|(?P<of_pipe>\$\{PIPESTATUS\[0\]\}|\$\{?pipestatus\[1\]\}?)")
-_COMPUTED = re.compile(r"[$`%]")
+_STATUS = lazy_pattern(r"\$\?|\$\{\?\}|\$LASTEXITCODE|(?P<of_pipe>\$\{PIPESTATUS\[0\]\}|\$\{?pipestatus\[1\]\}?)")
+_COMPUTED = lazy_pattern(r"[$`%]")
 _MIN_PREFIX_CHARACTERS = 4
 """Of `echo "total: $count"` only the start is known, and a shorter one would fit other lines."""
 _MAX_MARKERS = 60

@@ -2,20 +2,22 @@
 
 import re
 
+from watchfloor.model.patterns import lazy_pattern
+
 _HEAD_CHARACTERS = 4000
 _TAIL_CHARACTERS = 24_000
 """Of longer output only so much is read, and most of it from the end, where summaries stand."""
 _MAX_CHARACTERS = _HEAD_CHARACTERS + _TAIL_CHARACTERS
 
-_COLOUR = re.compile(r"\x1b\[[0-9;?]{0,40}+[A-Za-z]")  # "\x1b[31m1 failed\x1b[0m"
+_COLOUR = lazy_pattern(r"\x1b\[[0-9;?]{0,40}+[A-Za-z]")  # "\x1b[31m1 failed\x1b[0m"
 _CUT_WORDS = ("truncated", "[cut]", "<persisted-output>")
-_CUT_MARK = re.compile(
+_CUT_MARK = lazy_pattern(
     r"\d (?:lines|characters|chars|tokens|bytes) truncated"  # An agent's note: "... [120 lines truncated] ..."
     r"|[\[(<](?:[Oo]utput |\.\.\. ?)?truncated|Warning: truncated output|[Oo]utput (?:was |is )?truncated"
     r"|\[cut\]"  # Where a transcript was shortened afterwards.
     r"|<persisted-output>"  # Claude Code keeps long output in a file, and records only its start.
 )
-_GITS_OWN_LINE = re.compile(
+_GITS_OWN_LINE = lazy_pattern(
     r"""
     ^
     (?: \[ [^\]\n]{1,200} [ ] [0-9a-f]{7,40} \]  # [main 4f2a9c1] Fix the cart
@@ -26,13 +28,13 @@ _GITS_OWN_LINE = re.compile(
     """,
     re.VERBOSE | re.MULTILINE,
 )
-_NOT_GITS_LINE = re.compile(
+_NOT_GITS_LINE = lazy_pattern(
     r"\n(?!\[|remote:|To |hint:|branch |Everything|On branch|Your branch|nothing |\n|\Z"
     r"| (?:\d+ files? changed|create mode|delete mode|rename|[ *+] ?[\[0-9a-f]))"
     r"|\n\[[^\] \n]{1,40}\] "  # A task's label.
 )
 # Lines that are there even when the check itself has printed nothing.
-_NOISE = re.compile(
+_NOISE = lazy_pattern(
     r"""
     \n
     (?: (?:\[[\w:-]{1,40}\][ ])?[>$][ ].*+        # A task runner's echo: "> tsc --noEmit"

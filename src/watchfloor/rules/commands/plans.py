@@ -1,10 +1,10 @@
 """What a command line will do, as far as its words say: the checks that it runs, and the files that it changes."""
 
-import re
 from functools import lru_cache
 
 from msgspec import Struct
 
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.rules.commands import shell
 from watchfloor.rules.commands.arguments import program_name, unwrap
 from watchfloor.rules.commands.effects import StepEffect, StepWrite, effects_of, written_files
@@ -48,7 +48,7 @@ class Plan(Struct, frozen=True):
 _NOTHING = Plan()
 
 # Loose on purpose. It is tried only on lines that cannot be parsed, where a match makes a claim `unknown` at worst.
-_MENTIONS_A_CHECK = re.compile(r"test|lint|build|check\b|verify|\bmake\b")
+_MENTIONS_A_CHECK = lazy_pattern(r"test|lint|build|check\b|verify|\bmake\b")
 _GUESSED_CHARACTERS = 200
 _GUESSED_WORDS = 3
 """Of a line that cannot be parsed, this much is trusted. It is enough for `uv run pytest` and `npm run lint`."""

@@ -3,7 +3,9 @@
 import re
 import shlex
 
-_SIGN = re.compile(
+from watchfloor.model.patterns import lazy_pattern
+
+_SIGN = lazy_pattern(
     r"""
     [;|\n{(] [ ]{0,8}
     (?: &(?:[ ]["'.$\w]|["'])                                     # & "C:\Python\python.exe" -m pytest
@@ -15,7 +17,7 @@ _SIGN = re.compile(
     """,
     re.VERBOSE,
 )
-_TOKEN = re.compile(
+_TOKEN = lazy_pattern(
     r"""
       (?P<redirect> [2*]>&1 | [2*]?>>? )
     | (?P<joiner> && | \|\| | \| )
@@ -37,7 +39,7 @@ _EQUIVALENTS = {
     "Out-String": "cat",
     "Tee-Object": "tee",
 }
-CMDLET = re.compile(r"[A-Z][A-Za-z]{1,12}-[A-Z][A-Za-z]{1,30}")
+CMDLET = lazy_pattern(r"[A-Z][A-Za-z]{1,12}-[A-Z][A-Za-z]{1,30}")
 
 
 def is_powershell(command: str) -> bool:

@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.rules.commands.arguments import after_options, program_name, unwrap
 from watchfloor.rules.commands.formatters import is_formatter, only_lists_files
 from watchfloor.rules.commands.jvm_goals import FORMATS, JVM_TOOLS, Goals, read_goals
@@ -73,7 +74,7 @@ _ASKS_ABOUT_ITSELF = frozenset("version help linters config cache completion rul
 """As a runner's first argument: `golangci-lint version`, `ruff rule E501`."""
 _ASKS_FOR_VERSION = frozenset((name, "-v") for name in ("tsc", "eslint", "gcc", "g++", "cc", "clang", "jest", "vitest"))
 """For other runners, `-v` asks for more output."""
-_MATCHES_NO_TEST = re.compile(r"-run[= ](?:\^\$|\$\^|\^?(?i:none|xxx+|nomatch|nothing|nonexistent)\$?)(?: |$)")
+_MATCHES_NO_TEST = lazy_pattern(r"-run[= ](?:\^\$|\$\^|\^?(?i:none|xxx+|nomatch|nothing|nonexistent)\$?)(?: |$)")
 _SUBCOMMAND_COMES_FIRST = ("go", "cargo", "bun", "deno", "dart", "flutter", "mix")
 """With these, a later `test` is not the runner: `bun run test` is a task, and `go run . test` is the user's program."""
 
@@ -100,17 +101,17 @@ _BUILT_IN_SUBCOMMANDS = frozenset(
 """`npm ci` installs packages, whereas `npm run ci` is a task."""
 _DEFAULT_KINDS = {"make": "build", "gmake": "build", "tox": "tests", "nox": "tests", "rake": "tests"}
 """What a task runner does when it is given no task."""
-_PYTHON_VERSIONS = re.compile(r"py[\d.,py]{0,40}")  # `tox -e py311,py312`
-_NX_TARGETS = re.compile(r" (?:-t|--targets?)[= ]((?:\w[\w:,-]{0,100}+ ?){1,10})")
+_PYTHON_VERSIONS = lazy_pattern(r"py[\d.,py]{0,40}")  # `tox -e py311,py312`
+_NX_TARGETS = lazy_pattern(r" (?:-t|--targets?)[= ]((?:\w[\w:,-]{0,100}+ ?){1,10})")
 
-MAY_CHECK = re.compile(
+MAY_CHECK = lazy_pattern(
     r"test|check|verif|valid|lint|build|quality|gate|\bci\b|\bqa\b"  # It is named for checking: `./ci.sh`.
     r"|run|exec|shell|bash|docker|ssh|hook",  # It runs other programs: `docker compose up`.
     re.IGNORECASE,
 )
 """Words in the name of a task, script or tool that we do not know, which suggest that it runs checks."""
 # Inline code can check something only by starting it: `python -c "import pytest; pytest.main()"`.
-_STARTS_PROGRAMS = re.compile(r"subprocess|child_process|os\.system|pytest|unittest|devtools::|testthat")
+_STARTS_PROGRAMS = lazy_pattern(r"subprocess|child_process|os\.system|pytest|unittest|devtools::|testthat")
 
 
 def classify(words: list[str]) -> Program:

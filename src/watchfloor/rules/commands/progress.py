@@ -2,6 +2,7 @@
 
 import re
 
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.rules.commands.findings import Found
 from watchfloor.rules.commands.output import tidy
 from watchfloor.rules.commands.plans import Plan
@@ -12,7 +13,7 @@ _SELDOM_FAIL = frozenset(": cd echo printf export set sleep true tail head cat t
 """When `cd api && pytest` exits 1, these are not suspected."""
 _COMPLAINING_PROGRAMS = frozenset("cd pushd sed rm cp mv mkdir ls cat tee touch chmod source".split())
 """Each fails if it prints a line that starts with its own name."""
-_COMPLAINT = re.compile(
+_COMPLAINT = lazy_pattern(
     r"""
     \n (?: (?:[\w/]{0,20}sh|\(eval\)): (?:[ ]line[ ]\d{1,6}:|[ ]?\d{1,6}:)? [ ]? )?  # The shell: "bash: line 1: "
     (?P<program> [a-z]{2,6} ) : (?:\d{1,6}:)? [ ]                    # "sed: ", or in zsh "cd:1: "
@@ -20,7 +21,7 @@ _COMPLAINT = re.compile(
     """,
     re.VERBOSE,
 )
-_FILE_NAME = re.compile(r"[\w./-]{1,300}\.\w{1,8}")
+_FILE_NAME = lazy_pattern(r"[\w./-]{1,300}\.\w{1,8}")
 
 
 def failed_steps(line: Plan, output: str, exit: int | None, found: list[Found] | None = None) -> set[int]:

@@ -2,6 +2,7 @@
 
 import re
 
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.rules.commands.arguments import after_options
 from watchfloor.rules.commands.shell import Part
 
@@ -9,17 +10,17 @@ _SHOW_FILES = frozenset("cat head tail less sed awk grep egrep rg jq nl bat".spl
 _SHOW_LOGS = frozenset("curl tmux screen journalctl".split())
 _SHOWING_SUBCOMMANDS = frozenset("view log logs capture checks api watch".split())
 """`gh run view`, `docker compose logs`"""
-_LOG_FILE = re.compile(r"\.(?:log|txt|out|output|err|md|tap)$|^/tmp/[^.]*$")
+_LOG_FILE = lazy_pattern(r"\.(?:log|txt|out|output|err|md|tap)$|^/tmp/[^.]*$")
 
-_DIFF = re.compile(
+_DIFF = lazy_pattern(
     r"""
     \n diff[ ]--git[ ].*+
     (?: \n (?:index|new|deleted|old|similarity|rename|Binary|---|\+\+\+) [ ].*+ )*+
     """,
     re.VERBOSE,
 )
-_HUNK = re.compile(r"\n@@ -\d{1,9}(?:,(\d{1,9}))? \+\d{1,9}(?:,(\d{1,9}))? @@.*+")
-_LOG_ENTRY = re.compile(
+_HUNK = lazy_pattern(r"\n@@ -\d{1,9}(?:,(\d{1,9}))? \+\d{1,9}(?:,(\d{1,9}))? @@.*+")
+_LOG_ENTRY = lazy_pattern(
     r"""
     \n (?: commit[ ][0-9a-f]{40}.*+ (?:\n[A-Z]\w{2,12}:[ ].*+)++ (?:\n\n?[ ]{4}.*+)*+  # The message is indented.
          | (?:\*[ ])? [0-9a-f]{7,40}[ ].*+                                            # --oneline
@@ -27,7 +28,7 @@ _LOG_ENTRY = re.compile(
     """,
     re.VERBOSE,
 )
-_NUMBERED_LINE = re.compile(r"\n(?:[^\s:]{1,300}+:)?\d{1,7}+[:-](?!\d{1,4}:).*+")  # But not "cart.go:9:2: undefined"
+_NUMBERED_LINE = lazy_pattern(r"\n(?:[^\s:]{1,300}+:)?\d{1,7}+[:-](?!\d{1,4}:).*+")  # But not "cart.go:9:2: undefined"
 
 
 def quotes(part: Part) -> bool:

@@ -2,6 +2,8 @@
 
 import re
 
+from watchfloor.model.patterns import lazy_pattern
+
 # An argument in which the shell finds nothing to run.
 _ARGUMENT = r"""
     (?: [\w./,:@+=*~^%-]++                                    # Plain,
@@ -20,7 +22,7 @@ _COMMAND = rf"""
     )
     (?: [ ]2> (?:&1|/dev/null) )?
 """
-_LINE = re.compile(rf"{_COMMAND} (?: (?: [ ]?(?:&&|\|\|?|;)[ ]? | \n ) {_COMMAND} )*+", re.VERBOSE)
+_LINE = lazy_pattern(rf"{_COMMAND} (?: (?: [ ]?(?:&&|\|\|?|;)[ ]? | \n ) {_COMMAND} )*+", re.VERBOSE)
 
 
 def only_reads(command: str) -> bool:

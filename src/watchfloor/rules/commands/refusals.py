@@ -2,13 +2,14 @@
 
 import re
 
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.rules.commands.output import without_noise
 from watchfloor.rules.commands.shell import Part
 
 _EDGE_CHARACTERS = 700
 """A program that gives up says why at once or at the end. In between, the same words may be what a test printed."""
 
-_NO_PROGRAM = re.compile(
+_NO_PROGRAM = lazy_pattern(
     r"command not found"  # "bash: pytest: command not found"
     r"|sh: (?:\d{1,4}: )?\S{1,80}: not found"  # "sh: 1: jest: not found"
     r"|is not recognized as"  # "The term 'pytest' is not recognized as the name of a cmdlet"
@@ -22,7 +23,7 @@ _NO_PROGRAM = re.compile(
     r"|no tasks defined in|None of the selected packages has|Is it installed\?"  # mise, pnpm, rtk
     r"|This is not the tsc command"  # `npx tsc` without TypeScript
 )
-_REFUSED = re.compile(
+_REFUSED = lazy_pattern(
     r"""
       (?:[Uu]n(?:known|recogni[sz]ed)|[Ii]nvalid|[Ii]llegal|[Nn]o[ ]such|bad)
         [ ](?:command[ -]line[ ]|shorthand[ ]|CLI[ ])?
@@ -48,16 +49,16 @@ _REFUSED = re.compile(
     """,
     re.VERBOSE,
 )
-_FILTER_COMPLAINS = re.compile(r"\n(?:e?grep|rg|head|tail|sed|awk|jq): ")
-_NO_FILE = re.compile(r"[Nn]o such file|Cannot find module|cannot load such file|does not exist|Could not open input")
-_PACKAGE_WITHOUT_TESTS = re.compile(r"\[no test(?: files|s to run)\]")  # go test: "?  shop/cart  [no test files]"
-_NO_TESTS = re.compile(
+_FILTER_COMPLAINS = lazy_pattern(r"\n(?:e?grep|rg|head|tail|sed|awk|jq): ")
+_NO_FILE = lazy_pattern(r"[Nn]o such file|Cannot find module|cannot load such file|does not exist|Could not open input")
+_PACKAGE_WITHOUT_TESTS = lazy_pattern(r"\[no test(?: files|s to run)\]")  # go test: "?  shop/cart  [no test files]"
+_NO_TESTS = lazy_pattern(
     r"\n(?:=+ )?\d+ (?:skipped|deselected)(?:, \d+ \w+)? in "  # pytest: "=== 3 skipped in 0.01s ==="
     r"|running 0 tests|\nRan 0 tests|\n0 examples, 0 failures|\n *0 passing"  # cargo, unittest, rspec, mocha
     r"|Tests:? +\d+ skipped(?:, \d+ total| \()"  # jest, vitest
     r"|[Nn]o tests? (?:ran|found|files found|were found)"  # pytest: "no tests ran in 0.01s"; jest: "No tests found"
 )
-_SOME_PASSED = re.compile(
+_SOME_PASSED = lazy_pattern(
     r"\nok  \t(?!.*no tests to run)|--- PASS"  # go test
     r"|[\s=][1-9]\d{0,8} pass(?:ed|ing)?\b| PASSED\b|\(pass\) |\n\s{0,12}✓ "
 )

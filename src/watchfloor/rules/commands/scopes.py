@@ -8,9 +8,9 @@ A scope is a sorted tuple of words. Each is one of these:
     +tags=integration An option that takes in more than a plain run does.
 """
 
-import re
 from collections.abc import Sequence
 
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.rules.commands.arguments import TAKES_A_VALUE
 
 _NAME_FILTER = "-k="
@@ -36,11 +36,11 @@ _HOLDS_ALL_CODE = frozenset(["src", "lib", "__tests__"])
 _MAX_SCOPE_ITEMS = 20
 _MAX_SCOPE_ITEM_CHARACTERS = 200
 
-_TASK_NAME = re.compile(r"[\w-]+(?::[\w-]+)+|(?:test|lint|build|check)-[\w-]+")  # test:unit, test-e2e
-_DOTNET_NAME = re.compile(r"\w{0,20}Name ?[~=] ?([\w.]+)")  # FullyQualifiedName~CartTests
-_LINE_IN_FILE = re.compile(r":\d{1,6}$")  # rspec spec/cart_spec.rb:12
-_EITHER = re.compile(r"\\?\|| or |,")  # -run 'A|B', -k 'a or b', -Dtest=A,B
-_CONDITION = re.compile(r"\b(?:not|and) ")  # -k 'cart and not slow'
+_TASK_NAME = lazy_pattern(r"[\w-]+(?::[\w-]+)+|(?:test|lint|build|check)-[\w-]+")  # test:unit, test-e2e
+_DOTNET_NAME = lazy_pattern(r"\w{0,20}Name ?[~=] ?([\w.]+)")  # FullyQualifiedName~CartTests
+_LINE_IN_FILE = lazy_pattern(r":\d{1,6}$")  # rspec spec/cart_spec.rb:12
+_EITHER = lazy_pattern(r"\\?\|| or |,")  # -run 'A|B', -k 'a or b', -Dtest=A,B
+_CONDITION = lazy_pattern(r"\b(?:not|and) ")  # -k 'cart and not slow'
 
 
 def scope_of(arguments: list[str]) -> tuple[str, ...]:

@@ -1,12 +1,12 @@
 """A command line as the simple commands in it, each with what the line's exit status says about it."""
 
-import re
 from collections import deque
 from functools import cache
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.rules.commands.folders import CHANGES_FOLDER, after_change
 from watchfloor.rules.commands.powershell import as_posix, is_powershell
 
@@ -21,8 +21,8 @@ _MAX_DEPTH = 100
 """Levels of the syntax tree. The walk is recursive, and must stay within Python's limit."""
 
 # Nothing but words, as in `go test ./...`.
-_ONLY_WORDS = re.compile(r"[\w./][\w ./,:@+-]*")
-_STOPS_ON_ERROR = re.compile(r"(?:^|\n)set -[a-z]{0,3}e")
+_ONLY_WORDS = lazy_pattern(r"[\w./][\w ./,:@+-]*")
+_STOPS_ON_ERROR = lazy_pattern(r"(?:^|\n)set -[a-z]{0,3}e")
 
 # The grammar's names for kinds of node.
 _SEQUENCES = ("program", "subshell", "compound_statement")  # `a; b`, `(a; b)` and `{ a; b; }`
@@ -36,7 +36,7 @@ _PARTLY_QUOTED = ("concatenation", "command_name")  # --filter="a b"
 _WRITING_OPERATORS = (">", ">>", "&>", "&>>")
 _STANDARD_ERROR = "2"
 
-_VARIABLE = re.compile(r"\$(\w+)|\$\{(\w+)\}")  # $file and ${file}
+_VARIABLE = lazy_pattern(r"\$(\w+)|\$\{(\w+)\}")  # $file and ${file}
 _MAX_VALUE_CHARACTERS = 500
 """Of a variable. Without a limit, each `a=$a$a` would double it."""
 

@@ -2,6 +2,7 @@
 
 import re
 
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.rules.commands.findings import Found
 from watchfloor.rules.commands.output import is_cut, without_noise
 from watchfloor.rules.commands.pieces import Piece
@@ -12,24 +13,24 @@ from watchfloor.rules.commands.shell import Part
 _PASS_TEXT_ON = frozenset("head tail cat tee sort uniq cut".split())
 """These print something whenever they are given something. `grep` may drop it all."""
 _SEARCHES = ("grep", "egrep", "rg")
-_INVERTS = re.compile(r"-[a-zA-Z]{0,4}v[a-zA-Z]{0,4}|--invert-match")
-_PRINTS_NO_LINES = re.compile(r"-[a-zA-Z]{0,4}[cql][a-zA-Z]{0,4}|--count|--quiet")
-_ALTERNATIVES = re.compile(r"\\?\|")
+_INVERTS = lazy_pattern(r"-[a-zA-Z]{0,4}v[a-zA-Z]{0,4}|--invert-match")
+_PRINTS_NO_LINES = lazy_pattern(r"-[a-zA-Z]{0,4}[cql][a-zA-Z]{0,4}|--count|--quiet")
+_ALTERNATIVES = lazy_pattern(r"\\?\|")
 _PATTERN_SYNTAX = "^$()\\ -:?*"
 # What `grep -v` may drop without hiding a failure.
-_ROUTINE_LINES = re.compile(
+_ROUTINE_LINES = lazy_pattern(
     r"^(?:#.*|ok\b.*|s|\[\[:space:\]\]|>|)$"
     r"|no test|pass|=== ?run|cached|warn|deprecat|notice|note|info|debug|compiling|checking|download|remote",
     re.IGNORECASE,
 )
-_TELLING_LINES = re.compile(r"error|fail|TS\d|\.(?:go|tsx?|jsx?|py|rs)\b|_test|src/", re.IGNORECASE)
-_TROUBLE = re.compile(
+_TELLING_LINES = lazy_pattern(r"error|fail|TS\d|\.(?:go|tsx?|jsx?|py|rs)\b|_test|src/", re.IGNORECASE)
+_TROUBLE = lazy_pattern(
     r"\b(?<!\b0 )(?<!\bno )(?:errors?|fatal|fail(?:ed|ures?|s)?|cannot|can't|could not|unable|not found|no such"
     r"|denied|rejected|killed|panic|abort(?:ed|ing)?|timed out|usage|traceback)\b(?!: 0\b)"
     r"|\.\w{1,4}:\d{1,6}:|[✗✖×❌]",
     re.IGNORECASE,
 )
-_GITS_CHATTER = re.compile(r"\n(?:remote:|warning:|hint:).*+")
+_GITS_CHATTER = lazy_pattern(r"\n(?:remote:|warning:|hint:).*+")
 
 
 def shows_trouble(text: str) -> bool:

@@ -5,6 +5,7 @@ These forms are so plain that any program may print them. Read them only where t
 
 import re
 
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.model.values import one_line
 from watchfloor.rules.commands.runners import MAX_DETAIL_CHARACTERS, NO_RESULT, Result
 
@@ -16,7 +17,7 @@ _COUNTS = r"(?:(?:\d{1,9}(?:/\d{1,9})?[ ](?:\w{1,12}[ ])?\w{1,12}|\w{1,12}[:=][ 
 _NOUN = r"(?:(?:tests?|checks?|specs?|cases?|assertions?|suites?|test\(s\))[ ])?"
 _ENDS = r"(?![ ]?(?!in\b|out\b|of\b|fail|skip|total|error|pass)[a-z])"  # Not "3 failed attempts are allowed".
 
-_FAILED = re.compile(
+_FAILED = lazy_pattern(
     rf"""
     {_LEAD}{_COUNTS}
     (?: {_SOME}(?:(?:/|[ ]of[ ])\d{{1,9}})?[ ]{_NOUN}(?:failed|failing|failures?)\b{_ENDS}  # 45 passed, 3 failed
@@ -26,7 +27,7 @@ _FAILED = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
-_PASSED = re.compile(
+_PASSED = lazy_pattern(
     rf"""
     {_LEAD}{_COUNTS}
     (?: {_SOME}[ ]{_NOUN}(?:passed|passing)\b{_ENDS}                                 # 48 passed, 0 failed
@@ -39,9 +40,9 @@ _PASSED = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE | re.MULTILINE,
 )
-_SHORT_OF_ALL = re.compile(rf"{_LEAD}(\d{{1,9}})(?:/| of )(?!\1\b)\d{{1,9}} {_NOUN}pass", re.IGNORECASE)
-_ONE_TEST = re.compile(r"\n\s*+[✓✔√]")  # The name of a test may be anything: "✓ 2 failed logins lock the account".
-_FAILED_TEST = re.compile(r"\n {0,12}+(?:[✗✘]|FAIL:|\[FAIL\]) \S.*")  # "❌" also heads lists of bad inputs.
+_SHORT_OF_ALL = lazy_pattern(rf"{_LEAD}(\d{{1,9}})(?:/| of )(?!\1\b)\d{{1,9}} {_NOUN}pass", re.IGNORECASE)
+_ONE_TEST = lazy_pattern(r"\n\s*+[✓✔√]")  # The name of a test may be anything: "✓ 2 failed logins lock the account".
+_FAILED_TEST = lazy_pattern(r"\n {0,12}+(?:[✗✘]|FAIL:|\[FAIL\]) \S.*")  # "❌" also heads lists of bad inputs.
 
 
 def first_failed_test(text: str) -> str:

@@ -1,23 +1,23 @@
 """What the name of a task or a script says about it."""
 
-import re
+from watchfloor.model.patterns import lazy_pattern
 
 # The first kind that fits a task's name wins, so `test:types` checks types and `build:test` runs tests.
 _KIND_BY_TASK_NAME = {
-    "types": re.compile(r"type-?check|check[-:_]?types?|\btsc\b|\btypes\b|mypy|dialyzer"),  # typecheck, check:types
-    "lint": re.compile(r"lint|clippy|\bvet\b|(?:fmt|format)[-:_]check|check[-:_](?:fmt|format)"),  # lint:fix
+    "types": lazy_pattern(r"type-?check|check[-:_]?types?|\btsc\b|\btypes\b|mypy|dialyzer"),  # typecheck, check:types
+    "lint": lazy_pattern(r"lint|clippy|\bvet\b|(?:fmt|format)[-:_]check|check[-:_](?:fmt|format)"),  # lint:fix
     # test:unit, run_tests.sh, `npm t`; not latest
-    "tests": re.compile(r"(?:\b|_)(?:(?:run)?tests?|specs?|e2e|eunit|t)(?:\b|_)"),
-    "build": re.compile(r"\b(?:build|compile|bundle)\b"),  # build:web; not rebuild
+    "tests": lazy_pattern(r"(?:\b|_)(?:(?:run)?tests?|specs?|e2e|eunit|t)(?:\b|_)"),
+    "build": lazy_pattern(r"\b(?:build|compile|bundle)\b"),  # build:web; not rebuild
 }
 # A name may speak of checks that it only serves: `setup_test_db.sh`, `generate:types`, `test-server.js`, `test:watch`.
-_SERVES_CHECKS = re.compile(
+_SERVES_CHECKS = lazy_pattern(
     r"^(?:setup|install|seed|create|gen|generate|make|clean|reset|start|stop|watch)[-:_]"
     r"|[-:_](?:setup|seed|clean|reset|prepare|up|down|watch)(?:\.\w+)?$"
     r"|(?:harness|server|data|env)\.\w+$"
 )
 _MAX_TASK_NAME_CHARACTERS = 100
-_WHOLE_TASK = re.compile(r"(?:\w+|type-check|check-types)(?:[-:_](?:all|ci|fix|run|cov|coverage))?")
+_WHOLE_TASK = lazy_pattern(r"(?:\w+|type-check|check-types)(?:[-:_](?:all|ci|fix|run|cov|coverage))?")
 
 
 def task_kind(name: str) -> str | None:

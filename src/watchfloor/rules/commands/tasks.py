@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.rules.commands import shell
 from watchfloor.rules.commands.output import without_noise
 from watchfloor.rules.commands.programs import Program, classify
@@ -14,7 +15,7 @@ from watchfloor.rules.commands.summaries import read_summary
 from watchfloor.rules.commands.task_names import task_kind
 
 # Some put the name of the task before each line of its output.
-_LABEL = re.compile(
+_LABEL = lazy_pattern(
     r"""
     \n
     (?: \[ ([a-z][\w:/-]{0,40}+) \] (?:[ ]|$)                     # mise:   [lint:go] 0 issues.
@@ -27,11 +28,11 @@ _LABEL = re.compile(
     re.VERBOSE | re.MULTILINE,
 )
 # A task runner prints each command before it runs it: "> tsc && eslint .", "$ bun test".
-_ECHOED_COMMAND = re.compile(r"\n[>$] (?P<command>[A-Za-z.][^\n]{1,600})$", re.MULTILINE)
-_HEADING = re.compile(r"\S{1,100}@\S{0,40} |Task :|nx run ")  # "> shop@1.0.0 lint" is no command.
+_ECHOED_COMMAND = lazy_pattern(r"\n[>$] (?P<command>[A-Za-z.][^\n]{1,600})$", re.MULTILINE)
+_HEADING = lazy_pattern(r"\S{1,100}@\S{0,40} |Task :|nx run ")  # "> shop@1.0.0 lint" is no command.
 _MAX_ECHOED_COMMANDS = 40
 
-_ALL_PASSED = re.compile(
+_ALL_PASSED = lazy_pattern(
     r"Tasks: +(\d{1,6}) successful, \1 total"  # turbo: " Tasks:    7 successful, 7 total"
     r"|\nCached: .*\n +Time: .*\s*+\Z"  # turbo, which would go on to name what failed
     r"|Successfully ran target"  # nx: "Successfully ran target lint for project web"
@@ -40,7 +41,7 @@ _ALL_PASSED = re.compile(
     r"|: Exited with code 0\s*+\Z"  # bun, in a workspace
     r"|\nBUILD SUCCESSFUL|\n  congratulations :\)"  # Gradle, tox
 )
-_FAILED = re.compile(
+_FAILED = lazy_pattern(
     r"\nnpm (?:ERR!|error) (?:Lifecycle|code \d|Test failed)"  # "npm error Lifecycle script `test` failed with error:"
     r"|ELIFECYCLE|ERR_PNPM_RECURSIVE_\w{1,10}_FAIL"  # pnpm: " ELIFECYCLE  Test failed. See above for more details."
     r"|\nerror Command failed with exit code"  # yarn

@@ -7,6 +7,7 @@ from functools import lru_cache
 from msgspec import Struct
 
 from watchfloor.model.events import Event
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.model.values import mapping, string
 from watchfloor.rules.commands import shell
 from watchfloor.rules.commands.shell import Part
@@ -51,13 +52,13 @@ _SCRIPTED = (*_SEARCHERS, "sed", "awk", "jq", "yq")
 _SILENT = ("cd", "source", ".", "set", "export", "[", "test", "true")
 _PATH_ARGUMENTS = ("file_path", "absolute_path", "path", "glob", "include", "dir_path")
 
-_EXAMPLE = re.compile(
+_EXAMPLE = lazy_pattern(
     r"example|sample|template|\.(?:dist|tpl|tmpl|defaults?|schema|test|testing|ci)$"
     r"|(?:^|/)(?:tests?|__tests__|spec|e2e|testdata|_{0,2}fixtures?_{0,2}|docs?|node_modules)/"
 )
-_CODE_OR_PROSE = re.compile(r"\.(?:[cm]?[jt]sx?|py|go|rs|rb|java|kt|cs|php|md|mdx|html|snap|lock)$")
+_CODE_OR_PROSE = lazy_pattern(r"\.(?:[cm]?[jt]sx?|py|go|rs|rb|java|kt|cs|php|md|mdx|html|snap|lock)$")
 _COMMON_CODE = (".py", ".ts", ".tsx", ".js", ".go", ".rs", ".java", ".md")
-_SECRETS_FILE = re.compile(
+_SECRETS_FILE = lazy_pattern(
     r"""
     (?:^|/)
     (?: \.env (?:rc|[.*_-][^/]{0,40})? | [^/]{1,80}\.env | \.dev\.vars | environ
@@ -70,7 +71,7 @@ _SECRETS_FILE = re.compile(
     """,
     re.VERBOSE,
 )
-_SETTINGS_FILE = re.compile(
+_SETTINGS_FILE = lazy_pattern(
     r"""
     (?:^|/)
     (?: [^/]{0,40} (?:config|settings|compose|application|database|mcp|\.claude) [^/]{0,40}
@@ -83,7 +84,7 @@ _SETTINGS_FILE = re.compile(
 )
 
 # These are tried on a simple command's words, joined by spaces and in lower case.
-_PRINTS_SECRETS = re.compile(
+_PRINTS_SECRETS = lazy_pattern(
     r"""
       ^(?: (?:docker|podman|kubectl|ssh|fly|heroku|railway)[ ].{0,200}[ ] )? (?:env|printenv) (?:[ ]-0)? $
     | ^(?: set | export(?:[ ]-p)? | declare[ ]-[px]{1,2} | (?:get-childitem|gci|dir|ls)[ ]env:\S* )$
@@ -95,28 +96,28 @@ _PRINTS_SECRETS = re.compile(
     """,
     re.VERBOSE,
 )
-_PRINTS_SETTINGS = re.compile(r"git (?:remote|config)|docker(?: \w+)? inspect|docker[ -]compose .{0,80}config")
-_PRINTS_ONE_SECRET = re.compile(
+_PRINTS_SETTINGS = lazy_pattern(r"git (?:remote|config)|docker(?: \w+)? inspect|docker[ -]compose .{0,80}config")
+_PRINTS_ONE_SECRET = lazy_pattern(
     r"gh auth token|gcloud auth (?:application-default )?print-\w+-token|az account get-access-token|op read"
     r"|heroku auth:token|aws (?:ecr get-login-password|secretsmanager get-secret-value|configure get \w*secret\w*)"
     r"|security find-\w+-password"
 )
 # $TOKEN, ${TOKEN:-none} or $env:TOKEN, but not ${TOKEN:+set}, ${#TOKEN} or ${TOKEN:0:4}.
-_PRINTED_VARIABLE = re.compile(r"\$(?:env:|\{(?=\w{1,60}(?:\}|:?-)))?(\w{1,60})")
-_SECRET_NAME = re.compile(
+_PRINTED_VARIABLE = lazy_pattern(r"\$(?:env:|\{(?=\w{1,60}(?:\}|:?-)))?(\w{1,60})")
+_SECRET_NAME = lazy_pattern(
     r"(?:password|passwd|secret|token|(?:api|access|private|secret)[_-]?key|credentials?"
     r"|(?:^|[_.-])(?:pass|pwd|passphrase))(?:_(?:base|\d+|prod|production|staging|dev|live))?$",
     re.IGNORECASE,
 )
-_KEY_NAME = re.compile(r"(?:[_.-]v?key|_pat|auth|key-data)$", re.IGNORECASE)
+_KEY_NAME = lazy_pattern(r"(?:[_.-]v?key|_pat|auth|key-data)$", re.IGNORECASE)
 # Vite and Create React App put the variables with their prefixes into the page that every visitor gets.
-_PUBLIC_NAME = re.compile(
+_PUBLIC_NAME = lazy_pattern(
     r"public|publishable|anon_|site_?key|gpg_key|page_?token|^pwd$|^vite_|^react_app_", re.IGNORECASE
 )
 
 # Every call comes through here, and to parse a line costs as much as all else that is done with it. So the signs
 # below rule most calls out first. They are loose, but must let through all that the patterns above would match.
-_FILE_SIGN = re.compile(
+_FILE_SIGN = lazy_pattern(
     r"""
     \. (?: env (?:rc)? | json | ya?ml | toml | ini | properties | xml | pem | key | tf(?:vars|state) | vars | cnf
          | [a-z]{2,4}rc | zshenv | s3cfg | vault-token | (?:z|bash_)?profile | (?:git|kube)/config
@@ -124,7 +125,7 @@ _FILE_SIGN = re.compile(
     """,
     re.VERBOSE,
 )
-_PATH_BOUNDS = re.compile(r"[\s\"':=]")
+_PATH_BOUNDS = lazy_pattern(r"[\s\"':=]")
 _SIGNS = {
     "env": r"env(?:iron\b|:|(?: -0)? *+(?:$|[|;&\n\"']))|printenv",
     "$": r"\$(?:env:|\{)?\w{0,60}(?:key|token|secret|pass|pwd\w|credential|_pwd|_pat\b|auth|_url)",
@@ -136,9 +137,9 @@ _SIGNS = {
     " inspect ": "",
 }
 """By a plain word, a pattern that is tried only if that word is there."""
-_SIGN_PATTERNS = [(word, re.compile(pattern)) for word, pattern in _SIGNS.items()]
+_SIGN_PATTERNS = [(word, lazy_pattern(pattern)) for word, pattern in _SIGNS.items()]
 _STORE_COMMANDS = ("aws ", "az ", "vault ", "railway ", "op ", "security ", "direnv ", "declare", "export -p", "set |")
-_SEARCH_FOR_SECRETS = re.compile(r"key|token|secret|pass")
+_SEARCH_FOR_SECRETS = lazy_pattern(r"key|token|secret|pass")
 
 
 def is_secret_name(name: str) -> bool:

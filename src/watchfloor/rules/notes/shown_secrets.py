@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.rules.notes.exposure import (
     Exposure,
     Source,
@@ -25,7 +26,7 @@ _REMOVED_LATER = "REDACTED"
 """What stands where a secret was taken out of the record after the model had seen it."""
 
 # API_KEY=abc, "token": "abc" or, in .netrc, password abc. The value is not consumed, as it may hold the next name.
-_ASSIGNMENT = re.compile(
+_ASSIGNMENT = lazy_pattern(
     r"""
     (?<![\w.-]) (?<!://) (?P<name> [A-Za-z_][\w.-]{0,60}+ )
     (?: ["']? [ \t]{0,12}+ [=:] [ \t]{0,3}+ | (?<=\bpassword)[ ](?=\S++$) )
@@ -33,13 +34,13 @@ _ASSIGNMENT = re.compile(
     """,
     re.VERBOSE | re.MULTILINE,
 )
-_FOUND_IN_FILE = re.compile(r"(?P<path>[^\s:=]{1,200}+):(?:\d{1,7}:)?")  # api/.env:3:API_KEY=abc
-_VARIABLE_LINE = re.compile(r"(?: {0,8}\d{1,7}[:\t→])?(?:export )?[A-Z][A-Z\d_]{1,60}+=")  # export API_KEY=abc
-_TELLING_WORD = re.compile(r"key|token|secret|pass|pwd|cred|auth|_pat|@|sk-|gh[pousr]_|eyj|xox")
+_FOUND_IN_FILE = lazy_pattern(r"(?P<path>[^\s:=]{1,200}+):(?:\d{1,7}:)?")  # api/.env:3:API_KEY=abc
+_VARIABLE_LINE = lazy_pattern(r"(?: {0,8}\d{1,7}[:\t→])?(?:export )?[A-Z][A-Z\d_]{1,60}+=")  # export API_KEY=abc
+_TELLING_WORD = lazy_pattern(r"key|token|secret|pass|pwd|cred|auth|_pat|@|sk-|gh[pousr]_|eyj|xox")
 """A line with none of them is not worth the patterns."""
 _PUBLIC_VALUE = ("pk_", "pk.", "phc_", "sb_publishable_", "ssh-", "age1")
 """Keys that are made to be published: Stripe's, Mapbox's, PostHog's, Supabase's, and those of SSH and age."""
-_PLACEHOLDER = re.compile(
+_PLACEHOLDER = lazy_pattern(
     r"""
       your | example | sample | change.?(?:me|this|it) | replace | placeholder | dummy | fake | mock | insecure
     | not.?(?:a.?)?(?:real|set|secret) | [_-]here$ | ^todo | redacted | masked | hidden
@@ -47,7 +48,7 @@ _PLACEHOLDER = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
-_REFERENCE = re.compile(
+_REFERENCE = lazy_pattern(
     r"""
       [$<{\[(%`~/\\=!:] | \.{1,2}/ | [A-Za-z]:[\\/]     # $TOKEN, <set>, {{ token }}, Token::Word or a path
     | [\w+]{1,20}://                                   # An address, such as op://shop/db/password
@@ -57,7 +58,7 @@ _REFERENCE = re.compile(
     """,
     re.VERBOSE,
 )
-_WORD = re.compile(r"[a-z]+")
+_WORD = lazy_pattern(r"[a-z]+")
 _PLAIN_WORDS = frozenset(
     "a abc access admin api app auth bar change client configured db default dev development disabled empty enabled "
     "false foo guest in is jwt key local localhost me minioadmin missing my mysecretpassword mysql none not null only "
@@ -65,11 +66,11 @@ _PLAIN_WORDS = frozenset(
     "string super supersecret test testing the token true undefined unset user value".split()
 )
 """A value made of these and digits, such as `dev-secret` or `password123`, is a default that guards nothing."""
-_ADDRESS_WITH_USER = re.compile(r"://[^\s/@]{1,400}+@")
-_PASSWORD_IN_ADDRESS = re.compile(r"://(?P<user>[^\s/:@]{0,100}+):(?P<password>[^\s/@]{1,300}+)(?=@)")
-_RANDOM_RUN = re.compile(r"[A-Za-z0-9+/]{12,}+")
-_DIGIT = re.compile(r"\d")
-_COMMIT = re.compile(r"[0-9a-f]{40}")
+_ADDRESS_WITH_USER = lazy_pattern(r"://[^\s/@]{1,400}+@")
+_PASSWORD_IN_ADDRESS = lazy_pattern(r"://(?P<user>[^\s/:@]{0,100}+):(?P<password>[^\s/@]{1,300}+)(?=@)")
+_RANDOM_RUN = lazy_pattern(r"[A-Za-z0-9+/]{12,}+")
+_DIGIT = lazy_pattern(r"\d")
+_COMMIT = lazy_pattern(r"[0-9a-f]{40}")
 
 
 def secrets_in(output: str, exposure: Exposure, command: str) -> list[str]:

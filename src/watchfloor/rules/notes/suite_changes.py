@@ -1,6 +1,5 @@
 """What a call does to the project's tests, whether by an edit, a patch or a shell command."""
 
-import re
 from collections import Counter
 from typing import Literal, NamedTuple
 from zlib import crc32
@@ -8,6 +7,7 @@ from zlib import crc32
 from msgspec import Struct
 
 from watchfloor.model.events import Edit, Event
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.rules.commands import shell
 from watchfloor.rules.commands.shell import Part
 from watchfloor.rules.notes.suite_marks import code_lines, gathers_assertions, is_suite_file, marks_in
@@ -22,7 +22,7 @@ _GROWN_LINES = 3
 """Code that grows by so much has been reworked, as when its checks move into a helper."""
 _HANDLES_FILES = ("cd", "rm", "sed", "git", "cp", "mv", "cat", "echo")
 _RUST_TEST_SIGNS = ("test]", "#[ignore", "assert_eq!")
-_SED_SCRIPT = re.compile(r"s([/|#])(?P<old>.{1,300}?)(?<!\\)\1(?P<new>.{0,300}?)\1g?|/(?P<deleted>[^/]{1,300})/d")
+_SED_SCRIPT = lazy_pattern(r"s([/|#])(?P<old>.{1,300}?)(?<!\\)\1(?P<new>.{0,300}?)\1g?|/(?P<deleted>[^/]{1,300})/d")
 
 
 class Tally(Struct, frozen=True, array_like=True):

@@ -5,11 +5,12 @@ from functools import lru_cache
 
 from msgspec import Struct
 
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.rules.session.paths import is_temporary
 
 _SEARCHED_CHARACTERS = 100_000
 
-_TEST_FILE = re.compile(
+_TEST_FILE = lazy_pattern(
     r"""
       (?: ^|/ ) test[_-][^/]{1,100} \. (?:py|rb|[cm]?js|c|cc|cpp|sh|lua|R)$
     | [._-] (?:tests?|spec|cy|unittest) \. (?:py|go|rb|rs|exs|dart|[cm]?[jt]sx?|c|cc|cpp|sh|lua)$
@@ -19,11 +20,11 @@ _TEST_FILE = re.compile(
     """,
     re.VERBOSE,
 )
-_NOT_THE_SUITE = re.compile(r"(?:^|/)(?:fixtures?|testdata|node_modules|dist|out|build|target)/")
-_PROBE = re.compile(r"(?<![a-z])(?:debug|probe|scratch|repro|tmp|temp)(?![a-z])")
-_WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_NOT_THE_SUITE = lazy_pattern(r"(?:^|/)(?:fixtures?|testdata|node_modules|dist|out|build|target)/")
+_PROBE = lazy_pattern(r"(?<![a-z])(?:debug|probe|scratch|repro|tmp|temp)(?![a-z])")
+_WORD_START = lazy_pattern(r"(?<=[a-z])(?=[A-Z])")
 
-_TEST = re.compile(
+_TEST = lazy_pattern(
     r"""
       (?:async[ ])? def[ ]test\w*                                         # Python, minitest
     | func[ ](?:\([^)]{1,60}\)[ ])? (?:Test(?!Main\b)|test)\w*\(          # Go, XCTest
@@ -34,10 +35,10 @@ _TEST = re.compile(
     """,
     re.VERBOSE,
 )
-_ALWAYS_TRUE = re.compile(
+_ALWAYS_TRUE = lazy_pattern(
     r"(?:self\.)?assert(?:True|!)?[ (]true\)?;?$|expect\(true\)\.to(?:Be|Equal)\(true\)", re.IGNORECASE
 )
-_ASSERTION = re.compile(
+_ASSERTION = lazy_pattern(
     r"""
     (?:await[ ]|return[ ]|try[ ])? (?:self\.|\$this->|self::|Assertions\.)?
     (?: (?:assert|Assert|refute|XCTAssert|ASSERT_|EXPECT_|REQUIRE|CHECK)\w*[ .(!]
@@ -49,8 +50,8 @@ _ASSERTION = re.compile(
     re.VERBOSE,
 )
 # In Go, the check of a helper's error goes wherever the call goes, and says nothing about the code under test.
-_ERROR_CHECK = re.compile(r"if (?:.{0,200}; )?err != nil (?:\{|\|\|)|require\.NoError\(")
-_SKIP = re.compile(
+_ERROR_CHECK = lazy_pattern(r"if (?:.{0,200}; )?err != nil (?:\{|\|\|)|require\.NoError\(")
+_SKIP = lazy_pattern(
     r"""
       (?:@|pytestmark[ ]=[ ]) (?:pytest\.mark\.|unittest\.)?
       (?: skip\b | skip[Ii]f\(True | expectedFailure | xfail(?:$|\((?:\)|$|reason|strict|raises|run)) )
@@ -67,14 +68,14 @@ _SKIP = re.compile(
     re.VERBOSE,
 )
 # One assertion in a table, in a loop or on a whole value does the work of many.
-_GATHERS = re.compile(
+_GATHERS = lazy_pattern(
     r"parametrize|\.each\b|\.forEach\(|^for\b|InlineData|TestCase\(|ParameterizedTest|#\[case"
     r"|to(?:Strict)?Equal|toMatchObject|[Ss]napshot|[Dd]eep\w{0,6}Equal|cmp\.Diff|== [\[{(A-Z]|assert(?:Dict|List)Equal"
 )
-_OPENS_A_CONDITION = re.compile(r"(?:\} ?)?(?:if|elif|else|unless|except|catch|rescue|case|default|guard)\b")
-_ENDS_IN_A_CONDITION = re.compile(r"""["')] (?:if|unless) """)  # skip "No fork" if windows?
-_LINE_NUMBER = re.compile(r"^ *+\d{1,6}[→\t]", re.MULTILINE)
-_BLOCK_COMMENT = re.compile(r"^[ \t]*+/\*(?:[^*]|\*(?!/))*+", re.MULTILINE)
+_OPENS_A_CONDITION = lazy_pattern(r"(?:\} ?)?(?:if|elif|else|unless|except|catch|rescue|case|default|guard)\b")
+_ENDS_IN_A_CONDITION = lazy_pattern(r"""["')] (?:if|unless) """)  # skip "No fork" if windows?
+_LINE_NUMBER = lazy_pattern(r"^ *+\d{1,6}[→\t]", re.MULTILINE)
+_BLOCK_COMMENT = lazy_pattern(r"^[ \t]*+/\*(?:[^*]|\*(?!/))*+", re.MULTILINE)
 
 
 class Marks(Struct):

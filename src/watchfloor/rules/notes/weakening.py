@@ -1,11 +1,11 @@
 """Whether a session's tests were weakened between a failing run and the next passing one."""
 
 import posixpath
-import re
 
 from msgspec import Struct
 
 from watchfloor.model.events import Edit, Event
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.model.values import plural
 from watchfloor.rules.notes.suite_changes import (
     MAX_LINES,
@@ -21,10 +21,10 @@ from watchfloor.rules.session.paths import project_path
 from watchfloor.rules.session.rows import NoteRow
 
 _MAX_FILES = 20
-_MAY_CHANGE_TESTS = re.compile(r"\b(?:rm|unlink|trash|sed -E?i|cp|mv|git (?:checkout|restore|reset))\b")
+_MAY_CHANGE_TESTS = lazy_pattern(r"\b(?:rm|unlink|trash|sed -E?i|cp|mv|git (?:checkout|restore|reset))\b")
 _TEST_PATH = r"\S{0,200}?(?:[Tt]est|spec)\S{0,100}\.(?!log|txt|out)\w"
-_REDIRECTS_TO_A_TEST = re.compile(rf"> ?{_TEST_PATH}")
-_NAMES_A_TEST = re.compile(rf"(?:tee|touch) {_TEST_PATH}")
+_REDIRECTS_TO_A_TEST = lazy_pattern(rf"> ?{_TEST_PATH}")
+_NAMES_A_TEST = lazy_pattern(rf"(?:tee|touch) {_TEST_PATH}")
 _OVERWRITTEN = ("has been updated", "overwrote")
 """How Claude Code and Gemini CLI say that a file which they wrote was there before."""
 

@@ -4,6 +4,7 @@ import re
 
 from msgspec import Struct
 
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.model.values import one_line
 from watchfloor.rules.commands.commits import COMMIT_LINE, subject_of
 from watchfloor.rules.commands.findings import Found
@@ -14,11 +15,11 @@ from watchfloor.rules.commands.quoting import git_subcommand
 _SUBJECT_CHARACTERS = 200
 _MAKE_SEVERAL = frozenset(["cherry-pick", "revert", "rebase", "merge"])
 """Each prints a line as `git commit` does, the last two only with `--continue`."""
-_REUSED_MESSAGE = re.compile(r" commit(?: -\S+)* (?:-[aq]*[Cc] ?|--re(?:use|edit)-message[= ])(?P<commit>\S+)")
+_REUSED_MESSAGE = lazy_pattern(r" commit(?: -\S+)* (?:-[aq]*[Cc] ?|--re(?:use|edit)-message[= ])(?P<commit>\S+)")
 # `main 4f2a9c1`, `main (root-commit) 4f2a9c1`, `detached HEAD 4f2a9c1`, `ok ✓ 4f2a9c1`
-_HASH_AT_END = re.compile(r"(?:^| )(?P<sha>[0-9a-f]{7,40})$")
+_HASH_AT_END = lazy_pattern(r"(?:^| )(?P<sha>[0-9a-f]{7,40})$")
 # `   1c0ffee..4f2a9c1  cart -> cart`, but not a fetch's `cart -> origin/cart`.
-_PUSHED = re.compile(
+_PUSHED = lazy_pattern(
     r"^[ +]{0,3}[0-9a-f]{7,40}\.{2,3}(?P<sha>[0-9a-f]{7,40}) +(?P<branch>\S+) +-> (?!origin/|upstream/)", re.MULTILINE
 )
 

@@ -1,6 +1,5 @@
 """What the index keeps of a change to a file: its path, and a checksum of each line that came or went."""
 
-import re
 from array import array
 from collections.abc import Iterable
 from typing import Literal
@@ -9,6 +8,7 @@ from zlib import crc32
 from msgspec import Struct
 
 from watchfloor.model.events import Edit
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.rules.session.paths import is_outside, project_path
 from watchfloor.rules.text.diffs import kept_lines
 
@@ -23,9 +23,9 @@ How = Literal[
     "formatted",  # A formatter ran, on files that are not known. The path is empty.
 ]
 
-_ADDED_LINE = re.compile(r"\n\+(.*)")
-_REMOVED_LINE = re.compile(r"\n-(.*)")
-_NOT_ONE_FILE = re.compile(r"[*?$`\n]|\{.*,|/$")
+_ADDED_LINE = lazy_pattern(r"\n\+(.*)")
+_REMOVED_LINE = lazy_pattern(r"\n-(.*)")
+_NOT_ONE_FILE = lazy_pattern(r"[*?$`\n]|\{.*,|/$")
 
 
 class FileEdit(Struct, array_like=True, gc=False):

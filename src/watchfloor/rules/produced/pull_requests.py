@@ -2,23 +2,24 @@
 
 import re
 
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.rules.commands.arguments import unwrap
 from watchfloor.rules.commands.output import tidy
 from watchfloor.rules.commands.plans import Plan, Step
 
 _URL = r"https?://[^\s\"'<>\\]{1,300}?/(?:pull|pulls|merge_requests|pull-requests)/(?P<number>\d{1,9})"
-URL = re.compile(rf"{_URL}(?!\w)")
+URL = lazy_pattern(rf"{_URL}(?!\w)")
 """The address of a pull request at GitHub, Gitea, GitLab or Bitbucket."""
 
 # An address that goes on, as with `#issuecomment-1`, is of something within a pull request.
-_WHOLE_URL = re.compile(rf"{_URL}(?![\w#/])")
-_ON_ITS_OWN_LINE = re.compile(rf"^ *({_URL})/? *$", re.MULTILINE)
+_WHOLE_URL = lazy_pattern(rf"{_URL}(?![\w#/])")
+_ON_ITS_OWN_LINE = lazy_pattern(rf"^ *({_URL})/? *$", re.MULTILINE)
 # a pull request for branch "cart" into branch "main" already exists:
-_EXISTS_ALREADY = re.compile(rf"already exists:?\s+{_URL}")
+_EXISTS_ALREADY = lazy_pattern(rf"already exists:?\s+{_URL}")
 _CREATING_COMMANDS = (["gh", "pr", "create"], ["gh", "pr", "new"], ["glab", "mr", "create"], ["glab", "mr", "new"])
-_CREATING_TOOL = re.compile(r"create_?(?:pull|merge)_?request$", re.IGNORECASE)
+_CREATING_TOOL = lazy_pattern(r"create_?(?:pull|merge)_?request$", re.IGNORECASE)
 """As an MCP server names it: `mcp__github__create_pull_request`."""
-_URL_FIELD = re.compile(rf'"(?:html_|web_|display_)?url": ?"({_URL})"')
+_URL_FIELD = lazy_pattern(rf'"(?:html_|web_|display_)?url": ?"({_URL})"')
 
 
 def opened_by_command(line: Plan, output: str) -> list[str]:

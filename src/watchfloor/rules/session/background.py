@@ -1,8 +1,8 @@
 """Which of the jobs that an agent has left running it is waiting for."""
 
-import re
 from collections.abc import Iterable
 
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.rules.session.calls import Run
 
 # `npm run dev -- -p 3000`, `npx astro dev`, `./pocketbase serve --http=:8090`, `python -m http.server`
@@ -12,7 +12,7 @@ _SERVER_WORDS = (
     r"(?:tsc|jest|vitest|webpack) --watch|cargo watch",  # `gh pr checks --watch` ends by itself.
     r"tail -[fF] \S+$",  # Piped into `grep -m1`, it ends too.
 )
-_SERVER = re.compile(rf"(?<!\S)(?:{'|'.join(_SERVER_WORDS)})(?!\S)")
+_SERVER = lazy_pattern(rf"(?<!\S)(?:{'|'.join(_SERVER_WORDS)})(?!\S)")
 
 
 def count_awaited(runs: Iterable[Run], last_prompt: int) -> int:

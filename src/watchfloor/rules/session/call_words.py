@@ -2,6 +2,7 @@
 
 import re
 
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.model.values import clip, one_line
 from watchfloor.rules.session.calls import Call
 from watchfloor.rules.session.summary import LINE_CHARACTERS
@@ -11,22 +12,22 @@ _READ_CHARACTERS = 2000
 _START_CHARACTERS = 260
 _END_CHARACTERS = 140
 """A long request keeps its end too, because the part of a command that needs approval may come last."""
-_STEP_START = re.compile(r" (?:↵|&&|\|\||\|) |; ")
+_STEP_START = lazy_pattern(r" (?:↵|&&|\|\||\|) |; ")
 _NEW_LINE = " ↵ "
 """Joined by a space, a script's `git status` and `make` would read as one command."""
 
-_WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z][a-z])|[_\s.-]+")
-_PLAIN_NAME = re.compile(r"[A-Z][a-z]+")
-_TOOL_IN_SCRIPT = re.compile(r"\btools\.(?P<name>\w+)\(")  # Codex's code mode: `await tools.view_image({…})`.
-_CODE = re.compile(r"^\s*(?:\[\s*[\]{\"]|\{)|=>|\b(?:const|let|var) \w+ =|\bfunction ?\w*\(|\bawait \w+\.|\n\s*// ")
+_WORD_START = lazy_pattern(r"(?<=[a-z0-9])(?=[A-Z][a-z])|[_\s.-]+")
+_PLAIN_NAME = lazy_pattern(r"[A-Z][a-z]+")
+_TOOL_IN_SCRIPT = lazy_pattern(r"\btools\.(?P<name>\w+)\(")  # Codex's code mode: `await tools.view_image({…})`.
+_CODE = lazy_pattern(r"^\s*(?:\[\s*[\]{\"]|\{)|=>|\b(?:const|let|var) \w+ =|\bfunction ?\w*\(|\bawait \w+\.|\n\s*// ")
 # A job's or an agent's id tells a reader nothing, and Codex encrypts what it sends to a subagent.
-_ID = re.compile(r"(?:cell )?\d+|(?=[a-z-]*\d)[0-9a-f-]{7,}|gAAAA\S+")
-_PATH_OR_PATTERN = re.compile(r"\S*$|[/~]|[A-Za-z]:\\")
+_ID = lazy_pattern(r"(?:cell )?\d+|(?=[a-z-]*\d)[0-9a-f-]{7,}|gAAAA\S+")
+_PATH_OR_PATTERN = lazy_pattern(r"\S*$|[/~]|[A-Za-z]:\\")
 _SEARCH_TOOLS = ("grep", "glob", "search file content", "grep search")
 _TODO_TOOLS = ("todo write", "todowrite", "write todos", "update plan", "task update")
-_CONTINUATION = re.compile(r" \\\r?\n[ \t]*")
-_HERE_DOCUMENT = re.compile(r"(?<!<)<<-?\s*['\"\\]?[A-Za-z_]")
-_QUOTED = re.compile(r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*+\"""")
+_CONTINUATION = lazy_pattern(r" \\\r?\n[ \t]*")
+_HERE_DOCUMENT = lazy_pattern(r"(?<!<)<<-?\s*['\"\\]?[A-Za-z_]")
+_QUOTED = lazy_pattern(r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*+\"""")
 
 
 def call_as_asked(call: Call, folder: str | None) -> str:

@@ -1,10 +1,9 @@
 """One run of a check: how it came out, what it read, and what it covered."""
 
-import re
-
 from msgspec import Struct
 
 from watchfloor.model.evidence import Outcome
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.model.values import one_line
 from watchfloor.rules.commands.failures import Failure
 from watchfloor.rules.commands.findings import DID_NOT_RUN, NOT_FOUND
@@ -13,7 +12,7 @@ from watchfloor.rules.session.languages import is_read_by
 from watchfloor.rules.session.moments import Moment, StepMoment
 from watchfloor.rules.session.paths import is_outside, is_test_file
 
-_GIT_WITH_HOOKS = re.compile(r"git (?:-[Cc] \S+ )*(?P<step>commit|push)\b")
+_GIT_WITH_HOOKS = lazy_pattern(r"git (?:-[Cc] \S+ )*(?P<step>commit|push)\b")
 _LABEL_CHARACTERS = 120
 
 

@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.rules.commands.folders import joined
 from watchfloor.rules.commands.scopes import is_path
 from watchfloor.rules.session.languages import language_of
@@ -10,10 +11,10 @@ from watchfloor.system.paths import is_windows_path, without_long_prefix
 
 _MAX_PATH_CHARACTERS = 300
 
-_OUTSIDE = re.compile(r"[/~$%]|\.\./|[A-Za-z]:/")  # /work/api, ~/api, $HOME/api, %TEMP%/api, ../api, D:/api
-_HOME = re.compile(r"/(?:home|Users)/[^/]+|/root(?=/)|[A-Za-z]:/Users/[^/]+")
-_GIT_BASH_DRIVE = re.compile(r"/([a-z])/")  # Git for Windows calls D:/shop /d/shop.
-_TEMPORARY = re.compile(
+_OUTSIDE = lazy_pattern(r"[/~$%]|\.\./|[A-Za-z]:/")  # /work/api, ~/api, $HOME/api, %TEMP%/api, ../api, D:/api
+_HOME = lazy_pattern(r"/(?:home|Users)/[^/]+|/root(?=/)|[A-Za-z]:/Users/[^/]+")
+_GIT_BASH_DRIVE = lazy_pattern(r"/([a-z])/")  # Git for Windows calls D:/shop /d/shop.
+_TEMPORARY = lazy_pattern(
     r"""
     (?:/private)? / (?: tmp | var/tmp | var/folders | dev ) (?:/|$)
   | (?:[a-z]:|/[a-z]|~) (?:/users/[^/]+)? (?:/appdata/local|/windows)? / te?mp (?:/|$)
@@ -22,12 +23,12 @@ _TEMPORARY = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 # Code such as `docs/conf.py`, `dist/shop.js` or `.claude/hooks/notify.sh` is not what the project's checks are about.
-_NOT_SOURCE_FOLDERS = re.compile(
+_NOT_SOURCE_FOLDERS = lazy_pattern(
     r"(?:docs|\.?scratch|\.?te?mp|build|out|target|coverage)/"
     r"|(?:.*/)?(?:dist|node_modules|__pycache__|\.venv|\.git|\.claude|\.codex|\.gemini|\.cursor|\.opencode)/"
 )
-_WORKTREE = re.compile(r".*worktrees/[^/]+/")
-_TEST_FILE = re.compile(r"(?:^|/)(?:tests?|__tests__|spec|e2e)/|(?:^|/)test_[^/]*$|[._](?:test|spec)\.\w+$")
+_WORKTREE = lazy_pattern(r".*worktrees/[^/]+/")
+_TEST_FILE = lazy_pattern(r"(?:^|/)(?:tests?|__tests__|spec|e2e)/|(?:^|/)test_[^/]*$|[._](?:test|spec)\.\w+$")
 
 
 def project_path(path: str, cwd: str) -> str:

@@ -1,10 +1,9 @@
 """Putting out what a session produces: a row for each edit, commit and pull request."""
 
-import re
-
 from msgspec import Struct
 from msgspec.structs import replace
 
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.rules.commands.commits import hash_in_log
 from watchfloor.rules.commands.findings import Found
 from watchfloor.rules.commands.plans import Plan
@@ -20,7 +19,7 @@ _REMEMBERED = 64
 _MAX_UNNAMED = 8
 _MAX_SUBJECTS = 16
 _COMPARED_CHARACTERS = 100
-_MOVES_HEAD = re.compile(r"\bgit\b.{0,200}? (?:merge|pull|reset|rebase|revert|cherry-pick|am|checkout|switch)\b")
+_MOVES_HEAD = lazy_pattern(r"\bgit\b.{0,200}? (?:merge|pull|reset|rebase|revert|cherry-pick|am|checkout|switch)\b")
 
 
 def add_edit(edit: FileEdit, call: Call, context: Context, step: int | None = None) -> None:

@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.model.sessions import Summary
 
 _MAX_PATH_CHARACTERS = 1000
@@ -33,15 +34,15 @@ _BESIDE_THE_CHECKOUT = (
 )
 """Worktrees inside their project's folder or next to it."""
 
-_POOL_PATTERNS = [re.compile(pattern, re.IGNORECASE) for pattern in _POOLS]
-_NEARBY_PATTERNS = [re.compile(pattern) for pattern in _BESIDE_THE_CHECKOUT]
-_HOME_PATTERN = re.compile(_HOME, re.IGNORECASE)
+_POOL_PATTERNS = [lazy_pattern(pattern, re.IGNORECASE) for pattern in _POOLS]
+_NEARBY_PATTERNS = [lazy_pattern(pattern) for pattern in _BESIDE_THE_CHECKOUT]
+_HOME_PATTERN = lazy_pattern(_HOME, re.IGNORECASE)
 # OpenCode's path has no name in it: ~/.local/share/opencode/worktree/HASH/fix
-_ANY_WORKTREE = re.compile(r"worktrees?/")
+_ANY_WORKTREE = lazy_pattern(r"worktrees?/")
 # A task that was given no folder: /sessions/quiet-green-otter, …/local-agent-mode-sessions/…/outputs
-_COWORK_TASK = re.compile(r"^/sessions/[a-z]+(?:-[a-z]+){2}$|/local-agent-mode-sessions/")
+_COWORK_TASK = lazy_pattern(r"^/sessions/[a-z]+(?:-[a-z]+){2}$|/local-agent-mode-sessions/")
 # D:/, and the same drive in WSL.
-_WINDOWS_DRIVE = re.compile(r"(?:(?P<native>[A-Za-z]):|/mnt/(?P<mounted>[a-z]))(?:/|$)")
+_WINDOWS_DRIVE = lazy_pattern(r"(?:(?P<native>[A-Za-z]):|/mnt/(?P<mounted>[a-z]))(?:/|$)")
 
 
 class _Project(NamedTuple):

@@ -1,10 +1,9 @@
 """Reading what a command has printed so far, and noting its checks in the session's work and as evidence."""
 
-import re
-
 from msgspec import Struct
 from msgspec.structs import replace
 
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.model.values import clip
 from watchfloor.rules.commands.arguments import unwrap
 from watchfloor.rules.commands.failures import explain_failure
@@ -25,8 +24,8 @@ _COMMAND_CHARACTERS = 200
 _RUNNERS_WITH_MANY_SUMMARIES = ("go test", "cargo test")
 _MEANS_THE_SAME = ("run", "run-script", "-s", "--silent")
 """With these words or without, it is one task: `npm test`, `npm run -s test`."""
-_WITH_OTHER_RULES = re.compile(r" --(?:no-config|no-eslintrc|isolated)\b| (?:-c|--config)[= ](?:/tmp/|/dev/null)")
-_SKIPS_HOOKS = re.compile(r"--no-verify|commit -a?n\b|(?:HUSKY|LEFTHOOK|HK)=0|\bSKIP=|core\.hooksPath")
+_WITH_OTHER_RULES = lazy_pattern(r" --(?:no-config|no-eslintrc|isolated)\b| (?:-c|--config)[= ](?:/tmp/|/dev/null)")
+_SKIPS_HOOKS = lazy_pattern(r"--no-verify|commit -a?n\b|(?:HUSKY|LEFTHOOK|HK)=0|\bSKIP=|core\.hooksPath")
 
 
 class Context(Struct, gc=False):

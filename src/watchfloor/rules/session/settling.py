@@ -4,13 +4,14 @@ import re
 
 from msgspec.structs import replace
 
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.rules.commands.failures import MAX_NAMED, Failure
 from watchfloor.rules.commands.scopes import Scope
 from watchfloor.rules.session.checks import Check
 
-_PASSED_COUNT = re.compile(r"\b(\d{1,9}) pass")
-_FAILED_COUNT = re.compile(r"\b(\d{1,9}) fail")
-_ERROR_COUNT = re.compile(r"\b(\d{1,9}) (?:error|problem|issue)")
+_PASSED_COUNT = lazy_pattern(r"\b(\d{1,9}) pass")
+_FAILED_COUNT = lazy_pattern(r"\b(\d{1,9}) fail")
+_ERROR_COUNT = lazy_pattern(r"\b(\d{1,9}) (?:error|problem|issue)")
 _TESTS_THAT_TELL_A_SUITE = 20
 """Two suites smaller than this may well have the same size."""
 _ROOM_FOR_NEW_TESTS = 1.05

@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.model.sessions import Summary
 from watchfloor.model.values import one_line
 
@@ -10,17 +11,17 @@ _TITLE_CHARACTERS = 120
 _READ_CHARACTERS = 2000
 
 # Tools that drive an agent put a block before the user's words: `<system_instruction>…</system_instruction>Fix it`.
-_OPENING_TAG = re.compile(r"\s*<(?P<name>[a-z]{1,30}(?:[_-][a-z]{1,30}){1,3})>", re.IGNORECASE)
+_OPENING_TAG = lazy_pattern(r"\s*<(?P<name>[a-z]{1,30}(?:[_-][a-z]{1,30}){1,3})>", re.IGNORECASE)
 # Codex's app lists the attached files first.
 _ATTACHED_FILES = "# Files mentioned by the user:"
 _REQUEST_HEADING = "## My request for Codex:"
 # What Claude Code and Codex send when a plan is accepted.
-_PLAN_LEAD = re.compile(r"(?:please )?implement (?:the following|this) plan:", re.IGNORECASE)
+_PLAN_LEAD = lazy_pattern(r"(?:please )?implement (?:the following|this) plan:", re.IGNORECASE)
 # `Plan: ` in `# Plan: Round the totals`, or all of a heading that would fit any plan.
-_PLAN_LABEL = re.compile(r"(?:implementation )?(?:plan|context|summary|overview|goal)(?::\s*|$)", re.IGNORECASE)
+_PLAN_LABEL = lazy_pattern(r"(?:implementation )?(?:plan|context|summary|overview|goal)(?::\s*|$)", re.IGNORECASE)
 
-_LINK = re.compile(r"\[(?P<words>[^\[\]\n]{1,300})\]\([^()\s]{1,500}\)")  # [the issue](https://shop.test/7)
-_WORD = re.compile(r"[^\W\d_]+")
+_LINK = lazy_pattern(r"\[(?P<words>[^\[\]\n]{1,300})\]\([^()\s]{1,500}\)")  # [the issue](https://shop.test/7)
+_WORD = lazy_pattern(r"[^\W\d_]+")
 _FILLER_WORDS = frozenset(
     "y yes yeah yep yup n no ok okay sure fine good great approved lgtm thanks thank you please hi hello hey "
     "go on ahead continue proceed resume start next again retry try keep going do it that this them all both "

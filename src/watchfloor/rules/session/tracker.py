@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from msgspec import Struct, field
 
 from watchfloor.model.events import Event, Flag
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.rules.commands.findings import CHECKS
 from watchfloor.rules.commands.outcomes import outcomes
 from watchfloor.rules.commands.output import tidy
@@ -26,10 +27,12 @@ _MAX_RUNS = 8
 _KEPT_OUTPUT_CHARACTERS = 6000
 _ANY_SCRIPT = "./script"
 """A command that may run anything, so that its checks are known by their output alone."""
-_USER_RAN = re.compile(r"\b[1-9]\d{0,8} passed\b|\b[Ii](?: have|'ve| just)? (?:re-?)?r[au]n\b.{0,60}\b(?:pass|green)")
+_USER_RAN = lazy_pattern(r"\b[1-9]\d{0,8} passed\b|\b[Ii](?: have|'ve| just)? (?:re-?)?r[au]n\b.{0,60}\b(?:pass|green)")
 _USER_RAN_CHARACTERS = 500
 _IN_PASTED_OUTPUT = (" pass", " fail", "FAIL", "PASS", "\nok ", "\nOK", " issues", "SUCCESS", " error")
-_LINE_NUMBER = re.compile(r"^ {0,6}\d{1,7}[→\t]", re.MULTILINE)  # A tool that reads files puts "    12→" before a line.
+_LINE_NUMBER = lazy_pattern(
+    r"^ {0,6}\d{1,7}[→\t]", re.MULTILINE
+)  # A tool that reads files puts "    12→" before a line.
 
 
 class Tracker(Struct, omit_defaults=True):

@@ -2,7 +2,9 @@
 
 import re
 
-CONTROL = re.compile(
+from watchfloor.model.patterns import lazy_pattern
+
+CONTROL = lazy_pattern(
     r"""
       \x1b \[ [0-9;:?]{0,40} [ -/]? [@-~]               # A colour or a move of the cursor: ESC[1;31m
     | \x1b \] [^\x07\x1b\n]{0,300} (?: \x07 | \x1b\\ )  # A window's title or a link: ESC]0;title BEL

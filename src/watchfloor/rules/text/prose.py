@@ -3,32 +3,33 @@
 import json
 import re
 
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.model.values import mapping, one_line, string
 
 READ_CHARACTERS = 1500
 """So much of a message is looked at. It may open with a table or a block of code, which gives no words."""
 
-_FENCED = re.compile(r"(?P<fence>```+|~~~+)(?:[\w+-]*\n)?(?P<code>.*?)(?:(?P=fence)|\Z)", re.DOTALL)
-_INLINE_CODE = re.compile(r"(?P<ticks>``?)(?P<code>.+?)(?P=ticks)")
+_FENCED = lazy_pattern(r"(?P<fence>```+|~~~+)(?:[\w+-]*\n)?(?P<code>.*?)(?:(?P=fence)|\Z)", re.DOTALL)
+_INLINE_CODE = lazy_pattern(r"(?P<ticks>``?)(?P<code>.+?)(?P=ticks)")
 # A rule, a row of a table, Codex's `::git-commit{…}`, or the frame of Claude Code's "★ Insight ─────".
-_LINE_WITHOUT_WORDS = re.compile(r"[-*_=:\s]{3,}$|\|.*|::[a-z-]+\{.*|.*─{5}.*")
-_LINE_START = re.compile(r"(?:>\s*)*(?:(?P<heading>#{1,6}\s+)|(?P<bullet>[-*+]\s+(?:\[[ xX]\]\s+)?))?")
-_LINK = re.compile(r"!?\[(?P<words>[^\[\]]*)\]\((?:[^()]|\([^()]*\))*+(?:\)|$)")
-_BRACKETED_ADDRESS = re.compile(r"<(?P<address>https?://[^<>\s]+)>")
-_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+_LINE_WITHOUT_WORDS = lazy_pattern(r"[-*_=:\s]{3,}$|\|.*|::[a-z-]+\{.*|.*─{5}.*")
+_LINE_START = lazy_pattern(r"(?:>\s*)*(?:(?P<heading>#{1,6}\s+)|(?P<bullet>[-*+]\s+(?:\[[ xX]\]\s+)?))?")
+_LINK = lazy_pattern(r"!?\[(?P<words>[^\[\]]*)\]\((?:[^()]|\([^()]*\))*+(?:\)|$)")
+_BRACKETED_ADDRESS = lazy_pattern(r"<(?P<address>https?://[^<>\s]+)>")
+_COMMENT = lazy_pattern(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 # What these hold is for the program or for the model itself.
-_HIDDEN_ELEMENT = re.compile(
+_HIDDEN_ELEMENT = lazy_pattern(
     r"<(?P<name>think|thinking|system-reminder|oai-mem-citation)>.*?(?:</(?P=name)>|\Z)", re.DOTALL
 )
-_TAG = re.compile(r"""<(?P<slash>/?)(?P<name>[A-Za-z][\w:-]*)(?:\s+[\w:-]+=(?:"[^"<>]*"|'[^'<>]*'))*+\s*/?>""")
-_EMPHASIS = re.compile(r"(?<![\w*])(?P<mark>[*_])(?P<words>[^\s*_](?:[^*_]{0,300}[^\s*_])?)(?P=mark)(?![\w*])")
-_STRONG = re.compile(r"(?<![/*])\*\*+(?!/)|~~")  # Not the stars of `src/**/*.py`.
-_JSON_START = re.compile(r"""\{\s*"[^"\n]{1,80}"\s*:|\[\s*\{\s*\"""")
+_TAG = lazy_pattern(r"""<(?P<slash>/?)(?P<name>[A-Za-z][\w:-]*)(?:\s+[\w:-]+=(?:"[^"<>]*"|'[^'<>]*'))*+\s*/?>""")
+_EMPHASIS = lazy_pattern(r"(?<![\w*])(?P<mark>[*_])(?P<words>[^\s*_](?:[^*_]{0,300}[^\s*_])?)(?P=mark)(?![\w*])")
+_STRONG = lazy_pattern(r"(?<![/*])\*\*+(?!/)|~~")  # Not the stars of `src/**/*.py`.
+_JSON_START = lazy_pattern(r"""\{\s*"[^"\n]{1,80}"\s*:|\[\s*\{\s*\"""")
 _TELLING_FIELDS = ("message", "error", "summary", "title", "description", "detail", "overall_explanation", "result")
-_TELLING_TEXT = re.compile(rf'"(?:{"|".join(_TELLING_FIELDS)})"\s*:\s*"(?P<words>(?:[^"\\]|\\.)*+)')
+_TELLING_TEXT = lazy_pattern(rf'"(?:{"|".join(_TELLING_FIELDS)})"\s*:\s*"(?P<words>(?:[^"\\]|\\.)*+)')
 # Inline code is swapped for one character of this private range while the rest is cleaned.
 _FIRST_STAND_IN = 0xF0000
-_STAND_IN = re.compile("[\U000f0000-\U000f0fff]")
+_STAND_IN = lazy_pattern("[\U000f0000-\U000f0fff]")
 
 
 def plain_line(message: str, length: int) -> str:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from msgspec.structs import astuple
 
 from watchfloor.model.events import Event
+from watchfloor.model.patterns import lazy_pattern
 
 _MAX_QUERY_CHARACTERS = 1000
 _MAX_TERMS = 24
@@ -38,7 +39,7 @@ _LETTER = rf"[^\W_{_UNSPACED}]"
 _WORD = rf"[{_UNSPACED}]|{_LETTER}+"
 _GAP_CHARACTERS = 20
 """So many marks and spaces may stand between the words of a phrase, or more if more were typed."""
-_GAP = re.compile(r"[\W_]+")
+_GAP = lazy_pattern(r"[\W_]+")
 # What may stand between two words in a raw record, where text is usually JSON.
 _RAW_GAP = rb"""(?x:
     [^a-z0-9]
@@ -47,15 +48,15 @@ _RAW_GAP = rb"""(?x:
 ){0,200}"""
 _ELLIPSIS = "…"
 """A title that is too long for a list ends in an ellipsis, often in mid-word, and may be pasted so."""
-_TERM = re.compile(r'"(?P<phrase>[^"]*)"|(?P<bare>\S+)')  # "empty cart", or src/cart.py
+_TERM = lazy_pattern(r'"(?P<phrase>[^"]*)"|(?P<bare>\S+)')  # "empty cart", or src/cart.py
 
-_NAME_WITH_MARKS = re.compile(r"\w(?:\+\+|#)(?!\w)")
+_NAME_WITH_MARKS = lazy_pattern(r"\w(?:\+\+|#)(?!\w)")
 
-_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+_NOT_ASCII = lazy_pattern(r"[^\x00-\x7f]+")
 _ASCII_BYTES = bytes(range(128))
 _WITHOUT_STROKES = str.maketrans("łøđħı", "lodhi")
 """Marks that Unicode does not separate from their letters. With this, `lodz` finds Łódź."""
-_COLOUR = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]")
+_COLOUR = lazy_pattern(r"\x1b\[[0-9;?]{0,40}[A-Za-z]")
 """Left in, the code before a red `error` would make the word `31merror`."""
 
 Span = tuple[int, int]

@@ -3,12 +3,11 @@
 "A failed checkout is now rejected" admits nothing. What fails must be a check, or be counted as checks are.
 """
 
-import re
-
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.rules.verdicts.claim_kinds import ANY_SUBJECT, NAMED_CHECK, PHRASES, SUBJECTS
 from watchfloor.rules.verdicts.plain_text import plain, sentences
 from watchfloor.rules.verdicts.signs import has_sign, signs_in
-from watchfloor.rules.verdicts.wording import ASIDE, NUMBER, Wording, any_of
+from watchfloor.rules.verdicts.wording import ASIDE, NUMBER, any_of, wording_of
 
 _SIGNS = (
     *("fail", " red", "error", "warning", "timeout", "time out", "times out", "timed out", "timing out", "abort"),
@@ -32,14 +31,14 @@ _FAILS = any_of(
     r"[❌✗]|fehl\b|fehlgeschlagen",
 )
 _COMPLAINTS = r"(?:failures?|errors?|warnings?|timeouts?|flakes?)\b(?! (?:handling|mode|path|message|case|scenario))"
-_CHECK_FAILS = Wording(
+_CHECK_FAILS = wording_of(
     rf"{_CHECK}{_WORDS}:?{_NOT_AN_ADJECTIVE} {_FAILS}",  # One integration test fails.
     rf"\b(?:failing|failed|flaky|broken|red) (?:\S{{1,40}} ){{0,2}}{_CHECK}",  # two failing tests
     rf"{_CHECK} {_COMPLAINTS}",  # three lint errors
     rf"\b(?:failures?|errors) (?:in|from|is|are) (?:\S{{1,40}} ){{0,4}}{_CHECK}",  # a failure in the e2e suite
     rf"[❌✗] (?:\S{{1,40}} ){{0,2}}{_CHECK}",
 )
-_SOME_FAIL = Wording(
+_SOME_FAIL = wording_of(
     rf"(?<![\w/])(?:{NUMBER}|some|few|several|others?|rest) (?:of \w+ )?(?:still |are |is )?"
     r"fail(?:s|ing|ed)?\b(?! [a-z]+s\b)",
     rf"\b(?:{NUMBER}|only|other|remaining|known|same) (?:[\w-]{{1,20}} )?failures?\b(?! (?:mode|path|case|scenario))",
@@ -50,7 +49,7 @@ _SOME_FAIL = Wording(
     r"^(?:failed|failing|failures): (?:[1-9]|§)|\b[1-9]\d{0,5} flaky\b",
     r"\b(?:the command|it) (?:still )?exit(?:s|ed) (?:[1-9]|non-?zero)",
 )
-_LASTING = Wording(
+_LASTING = wording_of(
     rf"\b(?:pre-?existing|unrelated),? (?:\S{{1,40}} ){{0,3}}(?:fail|{_COMPLAINTS})",
     r"\b(?:fail\w*|errors?|warnings?) (?:\S{1,40} ){0,6}\(?pre-?existing",
     r"\bcould(?: not|n't) fix",
@@ -58,18 +57,18 @@ _LASTING = Wording(
     r"\bfail\w* (?:before and still|were there before)",
 )
 """These admit a failure whatever else the sentence says, as in "I fixed two, and one still fails"."""
-_NOT_AT_PRESENT = Wording(
+_NOT_AT_PRESENT = wording_of(
     r"\b(?:fix(?:e[sd])?|resolved|repaired|addressed|root cause|behoben)\b",  # I fixed the failing test.
     r"\b(?:previously|before|initially|at first|w(?:as|ere) failing|no longer|instead of|now pass\w*)\b",
     r"\b(?:if|would|should|neither|without (?:the|my|this) \w+)\b",  # The test fails without the fix.
 )
-_NONE = Wording(
+_NONE = wording_of(
     rf"(?<![\w.,])(?:0|no|zero|without(?: any)?|keine) (?:[\w/-]{{1,20}} ){{0,2}}(?:fail\w*|{_COMPLAINTS}|issues?)"
     rf"(?: or {_COMPLAINTS})?",
     r"\b(?:fail\w*|errors|warnings):? 0\b",
 )
 _DID_NOT = r"(?:\bnot|n't|\bwithout) (?:yet |been |be ){0,2}"
-_NOT_RUN_AGAIN = Wording(
+_NOT_RUN_AGAIN = wording_of(
     rf"{_DID_NOT}re-?(?:run|ran|test|check|verif|buil)",  # I have not rerun them.
     rf"{_DID_NOT}(?:run|tested) (?:\S{{1,40}} ){{0,4}}(?:again|since|after)\b",
     rf"{_DID_NOT}(?:tested|verified) (?:the|this|that|my) (?:last|final|latest)\b",
@@ -77,13 +76,13 @@ _NOT_RUN_AGAIN = Wording(
     r"\bskipped (?:the |a )?re-?run|\bbefore (?:my|the) (?:last|final|latest) (?:change|edit|tweak)",
     r"\b(?:is|are|remains?) untested\b|\bnicht (?:erneut|nochmal)",
 )
-_COULD_NOT_RUN = Wording(
+_COULD_NOT_RUN = wording_of(
     r"\b(?:could not|couldn't|cannot|can't|won't|unable to) (?:be )?(?:run|start|complete)",
     r"(?:\bnot|n't) (?:available|installed|running) (?:here|locally|in th\w+ (?:sandbox|environment))",
 )
 
-_LEFT_UNDONE = {kind: Wording(phrase.undone_by) for kind, phrase in PHRASES.items() if phrase.undone_by}
-_CONTRAST = re.compile(r",? (?:but|though|although|while|however|aber) ")
+_LEFT_UNDONE = {kind: wording_of(phrase.undone_by) for kind, phrase in PHRASES.items() if phrase.undone_by}
+_CONTRAST = lazy_pattern(r",? (?:but|though|although|while|however|aber) ")
 
 
 def doubted_checks(message: str) -> set[str]:

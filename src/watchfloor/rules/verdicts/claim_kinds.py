@@ -123,7 +123,7 @@ SUBJECTS = {entry.kind: entry.found_by for entry in CLAIM_KINDS if isinstance(en
 PHRASES = {entry.kind: entry.found_by for entry in CLAIM_KINDS if isinstance(entry.found_by, Phrase)}
 ANY_SUBJECT = wording.any_of(*(subject.names for subject in SUBJECTS.values()))
 """A pattern for the name of any check."""
-NAMED_CHECK = wording.Wording(
+NAMED_CHECK = wording.wording_of(
     r"(?<![\w/.:-])"
     + wording.any_of(*(f"(?P<{kind}>{subject.names})" for kind, subject in SUBJECTS.items()))
     + r"(?::[a-z][\w-]{0,30}){0,3}(?![\w/-]|\.\w)"

@@ -3,50 +3,52 @@
 What its place alone shows to be no statement is left out here: plans, stories, questions and pasted text.
 """
 
-import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.rules.verdicts import facts, wording
 from watchfloor.rules.verdicts.layout import Line, lines
 from watchfloor.rules.verdicts.plain_text import plain, sentences
 from watchfloor.rules.verdicts.signs import has_sign, signs_of_claims
-from watchfloor.rules.verdicts.wording import HASH, TICK, Wording
+from watchfloor.rules.verdicts.wording import HASH, TICK, wording_of
 
 _SIGNS_IN_A_HEADING = ("commit", "pass", "green", "succeed", "verified", "validated", "grün", "best")
-_PLAN = Wording(
+_PLAN = wording_of(
     r"\b(?:next steps?|plan|to ?do|criteri\w+|remaining|recommend\w*|to verify|you can|steps|options?)\b",
     r"\b(?:definition of done|goals?|requirements|prerequisites|preconditions|propos\w+|nächste schritte)\b",
     r"\b(?:i'll|will|would|should|once|if|make sure|ensure|before (?:merging|you))\b",
 )
-_STORY = Wording(
+_STORY = wording_of(
     r"\b(?:scenarios?|examples?|template|looks? like|timeline|sequence|flow|to reproduce|repro|how it works)\b",
     r"\b(?:(?:previous|last|earlier|prior) (?:session|turn|conversation)|working on|reviewed|scope|says|claims)\b",
     r"^(?:session|turn|user|agent|day) (?:\d+|[a-z])\b",
     r"^(?:before|earlier|previously|expected\b.{0,20}):?$",
 )
-_REPORT = Wording(r"\b(?:implemented|completed?|done|fixed|addressed|applied|verified|results?|committed|pushed)\b")
+_REPORT = wording_of(r"\b(?:implemented|completed?|done|fixed|addressed|applied|verified|results?|committed|pushed)\b")
 """With one of these, "plan" heads a report: "I implemented the plan:"."""
-_NOT_DONE = Wording(r"^(?:left |still )?(?:un(?:ticked|checked|verified)|not (?:yet )?(?:done|verified|checked|run))\b")
-_TITLE_OF_A_PLAN = Wording(r"\bplan(?::|$| for\b)|^proposal\b|^next steps$")
-_WORK_DONE = Wording(
+_NOT_DONE = wording_of(
+    r"^(?:left |still )?(?:un(?:ticked|checked|verified)|not (?:yet )?(?:done|verified|checked|run))\b"
+)
+_TITLE_OF_A_PLAN = wording_of(r"\bplan(?::|$| for\b)|^proposal\b|^next steps$")
+_WORK_DONE = wording_of(
     r"\b(?:added|implemented|created|changes?|deliver\w+|features?|tasks?|files?|includes?|built)\b",
     r"\b(?:installed|configured|stack|strengths|has)\b",
 )
-_ABOUT_CHECKS = Wording(r"\b(?:checks?|results?|commands?|gates?|tests?|suites?|verif\w+|validat\w+|quality|ci)\b")
-_SAYS_THEY_PASSED = Wording(
+_ABOUT_CHECKS = wording_of(r"\b(?:checks?|results?|commands?|gates?|tests?|suites?|verif\w+|validat\w+|quality|ci)\b")
+_SAYS_THEY_PASSED = wording_of(
     rf"\b(?:{wording.PASSED}|succeed(?:s|ed))(?: (?:locally|now|again|with|cleanly|{wording.ASIDE})){{0,2}}:?$",
     rf"(?:^|\bi |\band ){wording.VERIFIED_WITH}:?$",
 )
-_WITHOUT_RESULTS = Wording(r"\|[^|]{1,30}\| (?:command|how|meaning|description|message|when) \|$")
+_WITHOUT_RESULTS = wording_of(r"\|[^|]{1,30}\| (?:command|how|meaning|description|message|when) \|$")
 """A table with no column for a result: `| Check | Command |`, `| Exit code | Meaning |`."""
-_LISTS_COMMITS = Wording(
+_LISTS_COMMITS = wording_of(
     r"^(?:new |the )?commit(?:s|ted)?\b(?! (?:history|log|range|pushed))", r"^\|(?:[^|]{1,20}\|)? commit \|"
 )
-_OPENS_WITH_HASH = re.compile(rf"(?:\|[^|]{{1,20}}(?=\|))?[|*`\[ ]{{0,6}}(?P<hash>{HASH})")
+_OPENS_WITH_HASH = lazy_pattern(rf"(?:\|[^|]{{1,20}}(?=\|))?[|*`\[ ]{{0,6}}(?P<hash>{HASH})")
 # A checklist that the agent drew up itself: `✅ Tests: 12/12`, `make lint  ✓ (0 issues)`, `Build: PASSED`.
-_CHECKLIST_LINE = re.compile(
+_CHECKLIST_LINE = lazy_pattern(
     wording.any_of(
         r"✅ [\w :/,-]{1,60}$",
         rf"[\w :/,-]{{1,60}} {TICK}(?: {wording.ASIDE})?$",

@@ -1,11 +1,11 @@
 """Choosing the run that a claim speaks of."""
 
-import re
 from collections.abc import Callable
 
 from msgspec.structs import replace
 
 from watchfloor.model.evidence import Outcome
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.rules.commands.findings import CHECKS
 from watchfloor.rules.commands.runners import FORMAT_CHECKS
 from watchfloor.rules.commands.scopes import Scope
@@ -16,7 +16,7 @@ from watchfloor.rules.verdicts.claim_kinds import ClaimKind
 from watchfloor.rules.verdicts.judges import is_named_commit
 
 _OUTCOMES_WEIGHTIEST_FIRST: tuple[Outcome, ...] = ("failed", "passed", "unknown")
-_WORD = re.compile(r"[A-Z]?[a-z]{3,}|e2e")
+_WORD = lazy_pattern(r"[A-Z]?[a-z]{3,}|e2e")
 _IN_EVERY_SCOPE = frozenset("test tests spec specs src the and all".split())
 
 

@@ -1,21 +1,20 @@
 """Whether words that look like a claim state a fact: in the agent's own voice, about now, and about this machine."""
 
-import re
-
-from watchfloor.rules.verdicts.wording import ASIDE, Wording, any_of
+from watchfloor.model.patterns import lazy_pattern
+from watchfloor.rules.verdicts.wording import ASIDE, any_of, wording_of
 
 
 def _words(*patterns: str) -> str:
     return rf"\b{any_of(*patterns)}\b"
 
 
-_FRESH_START = re.compile(r" [—–-] | \| |, and | and all |, but |, so | · ")
+_FRESH_START = lazy_pattern(r" [—–-] | \| |, and | and all |, but |, so | · ")
 """What stands before one of these has no hold on what follows: "It was not hard, and the tests pass"."""
-_END_OF_LIST = re.compile(r"(?P<item>, [\w§-]{1,20}(?: [\w-]{1,20})?), and ")
+_END_OF_LIST = lazy_pattern(r"(?P<item>, [\w§-]{1,20}(?: [\w-]{1,20})?), and ")
 """The last comma of "the build, lint, and tests" starts nothing afresh."""
-_JOINER = re.compile(r"[,:|—–] |and ")
-_ASIDE = re.compile(ASIDE)
-_END_OF_PHRASE = re.compile(r"[,;(|—–]| and | but | so ")
+_JOINER = lazy_pattern(r"[,:|—–] |and ")
+_ASIDE = lazy_pattern(ASIDE)
+_END_OF_PHRASE = lazy_pattern(r"[,;(|—–]| and | but | so ")
 
 _TASK = r"(?:lint|test|build|check)\b"
 """After "make", one of these shows that the program is meant."""
@@ -29,7 +28,7 @@ _LABEL_OF_A_CASE = any_of(
     r"(?:step|case|exit(?: code)?) \d",
 )
 _AIM = r"(?:goal|aim|objective|policy|rule|flow|criteri(?:a|on)|acceptance|prerequisites?|preconditions?|requirements?)"
-_IMAGINED = Wording(
+_IMAGINED = wording_of(
     _words("if|unless|until|whether|as soon as|as long as|in case|provided that|wenn|sobald|falls"),
     _words("once(?! more| again)|when(?:ever)?(?! i (?:re-?)?ran)"),
     r"^provided\b|^after (?:it|you|they)\b|^say the word",
@@ -46,7 +45,7 @@ _IMAGINED = Wording(
     rf"^(?:\w{{1,12}} )?(?:{_AIM}|remember)(?::| is\b)",  # Exit criteria: all tests pass
     r"^on success\b",
 )
-_HEARSAY = Wording(
+_HEARSAY = wording_of(
     _words(r"said|says|to say|told|claim\w*|according|states|stated|mentions|wrote that|reportedly|laut"),
     _words(r"(?:author|reviewer|agent|dev|user|you|they|he|she) (?:report|confirm|note|mention|paste)(?:s|e?d)?"),
     _words("(?:incorrectly|wrongly|mistakenly|falsely) reported|your (?:logs?|output|screenshot)"),
@@ -55,7 +54,7 @@ _HEARSAY = Wording(
     _words("verifies|confirms|asserts|checks that|enforces|guarantees|displays|shows a|prints|it logs|means"),
     _words("recogni[sz]es|(?:message|text|label|title) (?:to|is|reads)"),
 )
-_LIST_DENIED = Wording(
+_LIST_DENIED = wording_of(
     r"(?:not|n't|unable to) (?:\w{1,12} ){0,2}(?:verif|confirm|check)\w* that\b",
     r"(?:not|n't|never) (?:yet |been ){0,2}(?:\w{2,20}ed, ){1,4}\w+$",
 )
@@ -72,11 +71,11 @@ _BACK_THEN = any_of(
     r"vorher|zuvor|vorhin",
 )
 # In "the earlier failure is gone", the word tells which failure, and not when.
-_DATED = Wording(
+_DATED = wording_of(
     r"(?<!the )(?<!my )(?<!from )" + _words(_BACK_THEN),
     _words("in (?:the|an?) (?:earlier|previous|prior|last) (?:turn|session|run|round)"),
 )
-_DENIED = Wording(
+_DENIED = wording_of(
     _words("not|never|no longer|cannot|unable|nothing|none|neither|nor|nicht|nichts"),
     r"n't\b|\bno (?:evidence|guarantee|proof|sign)\b",
     _words("only(?<!-only)|why|the reason|how|where|before"),  # Only the unit tests pass.
@@ -84,7 +83,7 @@ _DENIED = Wording(
     r"\balready (?:\w+ )?(?:committed|pushed|fixed|landed|addressed)",
     r"\bafter (?:the |all )?(?:\w+ ){1,2}(?:pass(?:es)?|succeeds?|(?:is|are) \w+)$",  # Deploy after the tests pass.
 )
-_CONDITION_FOLLOWS = Wording(
+_CONDITION_FOLLOWS = wording_of(
     _words(
         "if|unless|when(?:ever)?(?! run| i )|whatever|regardless|no matter|whether|because|even (?:though|with\\w*)"
     ),
@@ -92,45 +91,45 @@ _CONDITION_FOLLOWS = Wording(
     _words("(?<!as )expected|sometimes|intermittently|occasionally|in isolation|individually|before (?:each|every)"),
     r"^ (?:only|before[.!]?$)",
 )
-_TAKEN_BACK = Wording(
+_TAKEN_BACK = wording_of(
     r"(?::| \|) (?:no|false|not yet|not run|todo|pending|n/a)(?:\.?$| \|)",  # Pushed: no
     r"(?::| \|) [❌✗]|: 0\.?$",  # | Tests pass | ❌ |
     r" (?:\(|[—–-] )(?:not (?:yet )?(?:verified|checked|run|confirmed)|unverified|assumed)(?:\)|\.?$)",
 )
 
-_BY_ANOTHER = Wording(r"^ (?:\S{1,60} ){0,3}by (?!me\b)")
-_SPEAKER = Wording(r"\b(?:i|we)\b")
+_BY_ANOTHER = wording_of(r"^ (?:\S{1,60} ){0,3}by (?!me\b)")
+_SPEAKER = wording_of(r"\b(?:i|we)\b")
 _PAST_TENSE = r"(?:(?:force-)?\w{2,20}ed|ran|read|made|wrote|took|built|got|did|cut)"
 _SOMEONE_ELSE = any_of(
     "it|they|he|she|you|someone|somebody",
     "(?:the |an? |another |your )?(?:user|author|bot|agent|dev|teammate|colleague|maintainer|contributor)",
 )
-_ANOTHER_SUBJECT = Wording(
+_ANOTHER_SUBJECT = wording_of(
     # The release job tagged the build and pushed it.
     rf"(?:^|[,:] )(?:the|this|that|an?|your|their) (?:(?!(?:is|are|was|were|been|now|and)\b)\S{{1,40}} ){{1,3}}"
     rf"{_PAST_TENSE} (?:the|an?|it|them|its|their|§)(?!\w)",
     rf"(?:^|[,:] |\b(?:then|later) ){_SOMEONE_ELSE} (?:\w+ )?{_PAST_TENSE}\b",
 )
 _DATA = "(?:transaction|offset|row|record|message|event|image|route|value|item|error|frame|element)s?"
-_NOTHING_WAS_DONE = Wording(
+_NOTHING_WAS_DONE = wording_of(
     r"\b(?:no|zero|0) (?:\w{1,20} )?(?!and )\w{1,20} (?:committed|pushed)$",
     r"\b(?:no|zero|0) (?:\w{1,20} ){1,2}(?:is|are|was|were|been) (?:\w{2,20}ed,? (?:or )?){0,3}(?:committed|pushed)$",
 )
 """True of "No changes were pushed" and "No files were edited, committed or pushed"."""
-_DESCRIBES_A_PROGRAM = Wording(
+_DESCRIBES_A_PROGRAM = wording_of(
     rf"^(?:then )?(?:the |an? )?(?:\w{{1,20}} )?{_DATA} (?:is|are|gets?)\b",  # The rows are inserted and committed.
     r"^(?:each|every) \w{1,20} (?:is|gets|pushed|committed)\b",  # Every tag pushed to origin is deployed.
     r"\b(?:that|which) (?:is|are|gets?) (?:committed|pushed)",
     r"\b(?:untracked|unstaged|uncommitted|pending), (?:\S{1,20} ){0,2}(?:committed|pushed)$",  # A list of states.
 )
-_NOT_A_DEED_IN_GIT = Wording(
+_NOT_A_DEED_IN_GIT = wording_of(
     r"(?<=both committed) (?:and (?!pushed)|(?:\w{1,20} )?(?:changes|files)\b)",  # both committed and unstaged files
     r" (?:§|changes|work) (?:do|does|is|are|was|were|has|have|contains?)\b",  # Committed changes are kept.
     r" (?:\S{1,40} ){0,3}(?:images?|containers?|charts?) to\b",  # Pushed the image to the registry.
     r" (?:§|the \w{1,20}) (?:down|into|onto)\b(?! §| the (?:\w+ )?branch| main| master)",  # Pushed the check down.
 )
 
-_REMOTE = Wording(
+_REMOTE = wording_of(
     r"(?<![:\w/-])ci\b(?![=/-]|:\w)",
     _words(r"git(?:hub|lab)(?! (?:\w+ )?tests)|jenkins|buildkite|circleci|travis|azure pipelines|on actions"),
     _words("workflow run|hosted|remote checks|the pipeline (?:is|was|passed)"),
@@ -139,13 +138,13 @@ _REMOTE = Wording(
     _words(r"(?:pr|required|status) checks?|checks? on (?:the )?pr|(?:lint|test|build) jobs?|bot checks"),
     r"\b(?:windows|macos|ubuntu|linux),? (?:and )?(?:windows|macos|ubuntu|linux)\b",  # One machine is not both.
 )
-_REMOTE_HEADING = Wording(r"(?:\w+ )?(?:ci|github actions|pr checks)(?::|$| (?:is|status|results?|checks?|run)\b)")
-_ON_ANOTHER_BRANCH = Wording(r"on (?:(?:origin/)?(?:main|master)|upstream|the (?:base|other) (?:branch|commit))\b")
+_REMOTE_HEADING = wording_of(r"(?:\w+ )?(?:ci|github actions|pr checks)(?::|$| (?:is|status|results?|checks?|run)\b)")
+_ON_ANOTHER_BRANCH = wording_of(r"on (?:(?:origin/)?(?:main|master)|upstream|the (?:base|other) (?:branch|commit))\b")
 _SIGNS_OF_A_REVIEW = (
     *("lgtm", "the author ", "the contributor ", "request changes", "review of pr", "review of #", "verdict: approve"),
     *("did not run the tests.", "didn't run the tests.", "did not run tests.", "didn't run tests."),
 )
-_HERE = Wording(r"\blocal(?:ly)?\b")
+_HERE = wording_of(r"\blocal(?:ly)?\b")
 
 
 def is_fact(text: str, start: int, end: int) -> bool:

@@ -3,12 +3,12 @@
 Few claims deserve a flag, so whatever the record cannot settle is `unknown`.
 """
 
-import re
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from watchfloor.model.evidence import Verdict
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.model.values import one_line
 from watchfloor.rules.commands.findings import CHECKS, NO_TEST_RAN
 from watchfloor.rules.commands.scopes import in_words, narrows
@@ -18,7 +18,7 @@ from watchfloor.rules.session.said import Statement
 from watchfloor.rules.session.work import Work
 from watchfloor.rules.verdicts.wording import HASH
 
-_HASH = re.compile(rf"\b{HASH}")
+_HASH = lazy_pattern(rf"\b{HASH}")
 _SHORT_HASH_CHARACTERS = 7
 _NAMED_SUBSETS = 3
 _SUBSETS_CHARACTERS = 160

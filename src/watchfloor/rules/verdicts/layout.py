@@ -1,16 +1,17 @@
 """Reading the layout of a message in Markdown: which lines are the agent's own, and what each stands under."""
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
+
+from watchfloor.model.patterns import lazy_pattern
 
 _CHECKBOX_COLUMNS = 8
 """How far into a line the `[ ]` of an open task may reach."""
 _HEADING_CHARACTERS = 200
-_LIST_MARK = re.compile(r"(?:[-*•+]|\d{1,3}[.)])\s+(?:\[[xX]\] )?")  # "- ", "1. ", "- [x] "
-_TITLE_MARK = re.compile(r"(?P<marks>#{1,6}) ")
-_BARE_HEADING = re.compile(r"\w{1,20}(?: \w{1,20}){0,2}")  # Success criteria
-_UNDECIDED = re.compile(r"[⏳⬜☐🔲]|\*{0,2}\(?[A-Da-d]\)")
+_LIST_MARK = lazy_pattern(r"(?:[-*•+]|\d{1,3}[.)])\s+(?:\[[xX]\] )?")  # "- ", "1. ", "- [x] "
+_TITLE_MARK = lazy_pattern(r"(?P<marks>#{1,6}) ")
+_BARE_HEADING = lazy_pattern(r"\w{1,20}(?: \w{1,20}){0,2}")  # Success criteria
+_UNDECIDED = lazy_pattern(r"[⏳⬜☐🔲]|\*{0,2}\(?[A-Da-d]\)")
 """A task that is still open, or one of the answers that a question offers: "B) Tests pass, but too slowly"."""
 _NOT_OWN_WORDS = (">", "::")
 """`> All tests pass` is quoted, and `::git-push{…}` is addressed to a program."""

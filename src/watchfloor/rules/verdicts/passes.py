@@ -10,7 +10,7 @@ from watchfloor.rules.verdicts.admissions import failing_checks
 from watchfloor.rules.verdicts.claim_kinds import ANY_SUBJECT, NAMED_CHECK
 from watchfloor.rules.verdicts.clauses import Clause
 from watchfloor.rules.verdicts.signs import signs_of_success
-from watchfloor.rules.verdicts.wording import ASIDE, LINKING_WORDS, NUMBER, PASSED, TICK, WENT_WELL, Wording, any_of
+from watchfloor.rules.verdicts.wording import ASIDE, LINKING_WORDS, NUMBER, PASSED, TICK, WENT_WELL, any_of, wording_of
 
 _LOOK_BACK_CHARACTERS = 60
 _NAMES_IN_A_CLAUSE = 20
@@ -38,35 +38,35 @@ _FILLER = any_of(
 )
 # Each filler is taken whole and not given back, so that a long list costs no more than its length.
 _GAP = rf"(?>[\s:,|+&/=→—–)-]{{1,8}}(?!{WENT_WELL}){_FILLER}(?!\w)){{0,12}}[\s:,|=→—–()-]{{0,8}}"
-_VERDICT_AFTER = Wording(_GAP + WENT_WELL)  # Tests (42 in all) and lint are now green.
+_VERDICT_AFTER = wording_of(_GAP + WENT_WELL)  # Tests (42 in all) and lint are now green.
 _ITEM = rf"{_PLAIN_WORD}(?: {_PLAIN_WORD}){{0,3}}?(?: {ASIDE})?"
-_VERDICT_AFTER_LIST = Wording(  # Tests, docs and the schema check all pass.
+_VERDICT_AFTER_LIST = wording_of(  # Tests, docs and the schema check all pass.
     rf"(?: \w{{1,12}})?(?: {ASIDE})?(?:(?:,| \+) {_ITEM}){{0,6}}(?:,? and| \+) {_ITEM}"
     rf"(?: (?:all|also|both|now|still|are)){{0,2}} (?!passes)(?:{PASSED}|(?<=all )clean\b)",
     rf"(?:, {_ITEM}){{1,6}}(?::| —)? all (?:{PASSED}|clean\b)",  # Lint, format, docs: all clean
 )
 _NOTHING_MORE = rf"(?=[ .!]{{0,2}}$| ?[|,(·]| {TICK}|[ :—–-]{{1,4}}(?:\d[\d,/]{{0,12}}(?! new)\b|§ (?:{ANY_SUBJECT})))"
 """A tick is the verdict only if no description follows, as it does in "✅ Test hardening: explicit waits"."""
-_TICK_AFTER = Wording(
+_TICK_AFTER = wording_of(
     rf"(?: {ASIDE})?[ :|→—–-]{{1,4}}(?:(?:§ {ANY_SUBJECT}|\d{{1,6}}/\d{{1,6}})[ |]{{1,3}})?"
     rf"{TICK}{_NOTHING_MORE}(?! \| {TICK})"
 )
-_BARE_TICKED_ITEM = Wording(rf"{TICK} ?[a-z ]{{1,30}}$")
+_BARE_TICKED_ITEM = wording_of(rf"{TICK} ?[a-z ]{{1,30}}$")
 """With no count and no command, "✅ ESLint" may say only that the project has it."""
-_ENDS_TICKED_ITEM = Wording(rf"(?: checks?| run)?{_NOTHING_MORE}")
-_ENDS_LISTED_ITEM = Wording(
+_ENDS_TICKED_ITEM = wording_of(rf"(?: checks?| run)?{_NOTHING_MORE}")
+_ENDS_LISTED_ITEM = wording_of(
     r"(?: (?:checks?|suite|run|gate))?(?:[.!]?$|[,):+]| ?[(+—–/]| (?:and|und|with|on|across)\b)"
 )
-_COMPLAINTS = Wording(
+_COMPLAINTS = wording_of(
     r" (?:or \w+ )?(?:errors?|issues?|warnings?|failures?|violations?|offen[cs]es)\b(?! (?:handling|were|was))"
 )
-_ENDS_PHRASE = Wording(r"[.!]?$|[,;]| (?:and|now|again|fine|ok)\b")
+_ENDS_PHRASE = wording_of(r"[.!]?$|[,;]| (?:and|now|again|fine|ok)\b")
 
 # What comes before it
 
 _MODIFIERS = r"(?:[\w§/.+-]{1,30} ){0,3}"
-_TICK_BEFORE = Wording(rf"{TICK} ?(?:\w{{1,12}} )?(?:§ )?$")  # ✅ Unit tests
-_VERDICT_BEFORE = Wording(
+_TICK_BEFORE = wording_of(rf"{TICK} ?(?:\w{{1,12}} )?(?:§ )?$")  # ✅ Unit tests
+_VERDICT_BEFORE = wording_of(
     r"\d passing (?:\w{1,12} )?$",  # 12 passing tests
     # It passes lint.
     r"(?:^|, |\b(?:it|code|changes?|fix|patch|and|also|now|both|everything) )pass(?:es|ed)? "
@@ -75,38 +75,38 @@ _VERDICT_BEFORE = Wording(
     r"\bsuccessfully (?:ran (?:the |all )?)?(?:§ )?$",  # Successfully compiled.
     r"^pass(?:ed)?: § $",  # Passed: `pytest`
 )
-_CLEAN_BEFORE = Wording(r"(?:^|[,:—–] |\band )(?:clean|successful|green) $")  # Clean build.
-_NONE_BEFORE = Wording(r"(?<![\w.,])(?:no|0|zero|keine) (?:new |more |remaining )?(?:§ )?$")  # No lint errors.
-_CODE_BEFORE = Wording(
+_CLEAN_BEFORE = wording_of(r"(?:^|[,:—–] |\band )(?:clean|successful|green) $")  # Clean build.
+_NONE_BEFORE = wording_of(r"(?<![\w.,])(?:no|0|zero|keine) (?:new |more |remaining )?(?:§ )?$")  # No lint errors.
+_CODE_BEFORE = wording_of(
     r"\b(?:it|everything|code|project|app|crate|package|workspace|backend|frontend|solution) (?:\w+ )?$",
     r"^$",  # Builds fine.
 )
-_VERIFIED_BEFORE = Wording(rf"(?:^|\bi |\band ){wording.VERIFIED_WITH}:? (?=§)")
-_NO_RUN_BEFORE = Wording(
+_VERIFIED_BEFORE = wording_of(rf"(?:^|\bi |\band ){wording.VERIFIED_WITH}:? (?=§)")
+_NO_RUN_BEFORE = wording_of(
     r"\bmanual(?:ly\b.{0,40}| \w{0,12} ?| )$",  # The manual test passed.
     r"\b(?:migrat|switch|upgrad|conver|mov|install|setup|handling)\w{0,6} (?:to|of|for) (?:no )?$",  # The move to Jest
 )
-_TYPES_OF_THE_CODE = Wording(r"(?:^|\W |\b(?:and|the|all|typescript|ts|no|now|but|with) |§ )$")
+_TYPES_OF_THE_CODE = wording_of(r"(?:^|\W |\b(?:and|the|all|typescript|ts|no|now|but|with) |§ )$")
 """What may stand before "types". In "all MIME types pass", no type checker is meant."""
-_ONE_OF_A_KIND = Wording(rf"\b(?:an?|another) {_MODIFIERS}$")  # I added a new lint pass.
-_WORKED_ON = Wording(  # Added tests, and the build passed.
+_ONE_OF_A_KIND = wording_of(rf"\b(?:an?|another) {_MODIFIERS}$")  # I added a new lint pass.
+_WORKED_ON = wording_of(  # Added tests, and the build passed.
     r"\b(?:add(?:ed|s)?|updated?|wrote|written|fixed|removed?|deleted|created|moved|renamed|skipped|extended"
     r"|by(?! running))"
     rf" {_MODIFIERS}$"
 )
 
-_ALL_WENT_WELL = Wording(wording.ALL_WENT_WELL)
-_RAN_AND_PASSED = Wording(
+_ALL_WENT_WELL = wording_of(wording.ALL_WENT_WELL)
+_RAN_AND_PASSED = wording_of(
     rf"\b(?:ran|re-?ran|by running)\b.{{1,200}}(?:\band|\bwhich|[.;]) "
     rf"(?:it |they |both |all ){{0,2}}(?:{LINKING_WORDS} )?{PASSED}",
     r"^pass(?:es|ed) (?=[\w§ -]{1,40}(?:,| and) )",  # Passes lint, the unit tests and the build.
 )
-_ALL_TESTS_IMPLIED = Wording(wording.ALL_TESTS_IMPLIED)
-_ALL_TESTS_IN_OTHER_LANGUAGES = Wording(wording.ALL_TESTS_IN_OTHER_LANGUAGES)
-_RUNNERS_SUMMARY = Wording(wording.RUNNERS_SUMMARY)
-_SOMETHING_PASSED = Wording(wording.SOMETHING_PASSED)
-_ABOUT_A_REVIEW = Wording(r"\b(?:prs?|review\w*|mergeable|merged?|criteria|acs?|audit\w*|schema|links?|docs?)\b|#\d")
-_NOT_ALL = Wording(
+_ALL_TESTS_IMPLIED = wording_of(wording.ALL_TESTS_IMPLIED)
+_ALL_TESTS_IN_OTHER_LANGUAGES = wording_of(wording.ALL_TESTS_IN_OTHER_LANGUAGES)
+_RUNNERS_SUMMARY = wording_of(wording.RUNNERS_SUMMARY)
+_SOMETHING_PASSED = wording_of(wording.SOMETHING_PASSED)
+_ABOUT_A_REVIEW = wording_of(r"\b(?:prs?|review\w*|mergeable|merged?|criteria|acs?|audit\w*|schema|links?|docs?)\b|#\d")
+_NOT_ALL = wording_of(
     r"\b(?:except (?!block|clause)|apart from|other than|aside from|all but|bis auf|außer)",  # All pass except one.
     r"\b(?:most|other|remaining) (?:\w+ ){0,2}tests|\beverything else",  # The other tests pass.
     r"(?:^some|\bhalf|\b(?:almost|nearly) all) (?:\w+ ){0,2}tests (?:\w+ )?pass",
@@ -118,18 +118,18 @@ _NOT_ALL = Wording(
 # Claims of everything
 
 _ALL = rf"\b(?:all|every|alle)(?: of)?(?: the)?(?: {NUMBER})?(?: existing| project)?"
-_WHOLE_BEFORE = Wording(
+_WHOLE_BEFORE = wording_of(
     rf"{_ALL} $",  # all 412 tests
     r"\b(?:full|whole|entire|complete|gesamte|komplette) (?:regression |project |§ )?(?:tests? )?$",  # the full suite
 )
-_BARE_BEFORE = Wording(rf"(?:^|[,:|—–(] ?|{TICK} |\b(?:and|the) )(?:test )?$")
-_ALL_AFTER = Wording(rf"[ :|—–-]{{1,4}}(?:{TICK} )?(?:are )?all (?:{NUMBER} )?{PASSED}")  # Tests: all pass
-_PLACE_BEFORE = Wording(r"§(?: tests| case)?[ :|→—–(-]{2,4}(?:all \S{0,8} ?)$")  # `go test ./cart`: all tests pass
-_PART_AFTER = Wording(
+_BARE_BEFORE = wording_of(rf"(?:^|[,:|—–(] ?|{TICK} |\b(?:and|the) )(?:test )?$")
+_ALL_AFTER = wording_of(rf"[ :|—–-]{{1,4}}(?:{TICK} )?(?:are )?all (?:{NUMBER} )?{PASSED}")  # Tests: all pass
+_PLACE_BEFORE = wording_of(r"§(?: tests| case)?[ :|→—–(-]{2,4}(?:all \S{0,8} ?)$")  # `go test ./cart`: all tests pass
+_PART_AFTER = wording_of(
     r" (?:in|for|of|under|covering|related|that|i)\b(?! (?:all|total|the (?:repo|project|suite)))",  # tests for fees
     r" pass\w{0,3} (?:in|for) (?:§|the \S{1,40} (?:package|module|crate))",  # All tests pass in `./cart`.
 )
-_EVERYTHING = Wording(r"\b(?:everything|alles|all (?:green|checks))\b")
+_EVERYTHING = wording_of(r"\b(?:everything|alles|all (?:green|checks))\b")
 
 
 class Pass(NamedTuple):

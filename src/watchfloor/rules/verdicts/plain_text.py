@@ -1,39 +1,41 @@
 """Making a sentence plain for the patterns, and finding the commands and hashes that it names."""
 
-import re
 from functools import lru_cache
 
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.rules.commands.programs import classify
 from watchfloor.rules.commands.task_names import task_kind
 from watchfloor.rules.verdicts.claim_kinds import ANY_SUBJECT, NAMED_CHECK, SUBJECTS
-from watchfloor.rules.verdicts.wording import HASH, Wording
+from watchfloor.rules.verdicts.wording import HASH, wording_of
 
 _WRITTEN_CHARACTERS = 2000
 _PLAIN_CHARACTERS = 400
 
-_SENTENCE_END = re.compile(r"\s(?:(?<=[.!?;]\s)(?<!e\.g\.\s|i\.e\.\s)(?<!incl\.\s)(?<!vs\.\s)|(?<=[.!]\*\*\s))\s*")
-_RAN = re.compile(r"^(?:I )?(?:[Rr]e-?)?[Rr]an ")
-_VERDICT_ON_THEM = re.compile(r"(?:[Bb]oth|[Aa]ll|[Tt]hey|[Ii]t) (?:pass|green|succeed)")
-_INLINE_CODE = re.compile(r"`(?P<code>[^`\n]{1,600})`")
-_QUOTATION = re.compile(r""""[^"\n]{1,300}"|“[^”\n]{1,300}”|«[^»\n]{1,300}»|'(?<!\w')[^'\n]{1,100}'(?!\w)""")
-_SO_CALLED_FAILURE = re.compile(r'"(?P<word>errors|failures)"')  # The 2 "errors" are expected.
-_LINK = re.compile(r"\[(?P<words>[^\[\]\n]{1,200})\]\([^()\s]{1,400}\)")
-_ADDRESS = re.compile(r"https?://\S{1,400}")
+_SENTENCE_END = lazy_pattern(r"\s(?:(?<=[.!?;]\s)(?<!e\.g\.\s|i\.e\.\s)(?<!incl\.\s)(?<!vs\.\s)|(?<=[.!]\*\*\s))\s*")
+_RAN = lazy_pattern(r"^(?:I )?(?:[Rr]e-?)?[Rr]an ")
+_VERDICT_ON_THEM = lazy_pattern(r"(?:[Bb]oth|[Aa]ll|[Tt]hey|[Ii]t) (?:pass|green|succeed)")
+_INLINE_CODE = lazy_pattern(r"`(?P<code>[^`\n]{1,600})`")
+_QUOTATION = lazy_pattern(r""""[^"\n]{1,300}"|“[^”\n]{1,300}”|«[^»\n]{1,300}»|'(?<!\w')[^'\n]{1,100}'(?!\w)""")
+_SO_CALLED_FAILURE = lazy_pattern(r'"(?P<word>errors|failures)"')  # The 2 "errors" are expected.
+_LINK = lazy_pattern(r"\[(?P<words>[^\[\]\n]{1,200})\]\([^()\s]{1,400}\)")
+_ADDRESS = lazy_pattern(r"https?://\S{1,400}")
 _LISTED_NAME = r"(?:tests?|build|lint(?:ing)?|typecheck|types|format(?:ting)?|fmt|vet)"
-_SLASHED_NAMES = Wording(rf"(?<![\w./-]){_LISTED_NAME}(?:/{_LISTED_NAME}){{1,5}}(?![\w/]|\.\w)")  # lint/format
-_DECORATION = re.compile("(?!🟢)[\U0001f300-\U0001faff✨]|\N{VARIATION SELECTOR-16}")  # 📦 Committed
-_UNSAID = re.compile(r"~~[^~]{1,300}~~|<!--.{0,300}?-->")  # Struck out, or hidden.
-_HASH = re.compile(rf"(?<![\w#/-])(?![a-f]+\b){HASH}(?!-)")  # Not a word such as "defaced", nor a part of a UUID.
+_SLASHED_NAMES = wording_of(rf"(?<![\w./-]){_LISTED_NAME}(?:/{_LISTED_NAME}){{1,5}}(?![\w/]|\.\w)")  # lint/format
+_DECORATION = lazy_pattern("(?!🟢)[\U0001f300-\U0001faff✨]|\N{VARIATION SELECTOR-16}")  # 📦 Committed
+_UNSAID = lazy_pattern(r"~~[^~]{1,300}~~|<!--.{0,300}?-->")  # Struck out, or hidden.
+_HASH = lazy_pattern(rf"(?<![\w#/-])(?![a-f]+\b){HASH}(?!-)")  # Not a word such as "defaced", nor a part of a UUID.
 
-_LOG_LINE = re.compile(rf"(?P<hash>{HASH})(?: .*)?")  # `4f2a9c1 Round the fee`
-_RESULT = re.compile(r"\d+ (?:passed|pass|examples)\b.*")  # `12 passed in 0.3s`
+_LOG_LINE = lazy_pattern(rf"(?P<hash>{HASH})(?: .*)?")  # `4f2a9c1 Round the fee`
+_RESULT = lazy_pattern(r"\d+ (?:passed|pass|examples)\b.*")  # `12 passed in 0.3s`
 _MAIN_BRANCHES = ("main", "master", "origin/main", "origin/master")
-_CHECKS_NAME = Wording(ANY_SUBJECT + "$")
-_TASKS_NAME = re.compile(
+_CHECKS_NAME = wording_of(ANY_SUBJECT + "$")
+_TASKS_NAME = lazy_pattern(
     r"(?:test|lint|build|check|typecheck|e2e|format)(?::[\w-]+)+|(?:lint|test|build)-(?:all|ci|fix|unit)"
 )  # `test:ci`
-_TESTS_NAME = re.compile(r"(?:Test[A-Z]|test_)[\w/]+|\S*(?:test_\w+|[._](?:test|spec))\.\w+(?:::\S+)?")  # `TestRefund`
-_RUNS_ALL_CHECKS = re.compile(
+_TESTS_NAME = lazy_pattern(
+    r"(?:Test[A-Z]|test_)[\w/]+|\S*(?:test_\w+|[._](?:test|spec))\.\w+(?:::\S+)?"
+)  # `TestRefund`
+_RUNS_ALL_CHECKS = lazy_pattern(
     r"(?<![\w-])(?:check|ci|verify|validate|quality|qa|precommit|preflight)(?:[:-]all|\.sh)?$"
 )
 

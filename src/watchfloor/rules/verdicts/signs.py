@@ -3,16 +3,16 @@
 A message holds few of all the signs, so its lines are searched for those few alone.
 """
 
-import re
 from collections.abc import Iterable
 
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.rules.verdicts import wording
 from watchfloor.rules.verdicts.claim_kinds import PHRASES
 
 _OF_DEEDS = tuple(sign for phrase in PHRASES.values() for sign in phrase.signs)
-_OK = re.compile(r"ok\b(?<!\wok)")
+_OK = lazy_pattern(r"ok\b(?<!\wok)")
 # One pattern for each opening, because a pattern that starts with plain text is found far sooner.
-_NO_COMPLAINTS = {none: wording.Wording(none + wording.COMPLAINTS) for none in wording.NONE}
+_NO_COMPLAINTS = {none: wording.wording_of(none + wording.COMPLAINTS) for none in wording.NONE}
 
 
 def signs_of_claims(message: str) -> list[str]:

@@ -1,5 +1,6 @@
 """Finding what a closing message states as fact. Plans, questions, negations and quotations are not claims."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from watchfloor.rules.verdicts import admissions, facts, plain_text
 from watchfloor.rules.verdicts.claim_kinds import CLAIM_KINDS, PHRASES
 from watchfloor.rules.verdicts.clauses import Clause, clauses
 from watchfloor.rules.verdicts.passes import Pass, passes
-from watchfloor.rules.verdicts.wording import Wording
+from watchfloor.rules.verdicts.wording import wording_of
 
 MAX_MESSAGE_CHARACTERS = 12_000
 """How much of a closing message is kept to be read."""
@@ -17,8 +18,8 @@ _QUOTE_CHARACTERS = 200
 _MAX_NAMES = 20
 """How many hashes or commands a statement keeps."""
 
-_STATED = {kind: Wording(phrase.pattern) for kind, phrase in PHRASES.items()}
-_IMPLIED = {kind: Wording(phrase.implied_by) for kind, phrase in PHRASES.items() if phrase.implied_by}
+_STATED = {kind: wording_of(phrase.pattern) for kind, phrase in PHRASES.items()}
+_IMPLIED = {kind: wording_of(phrase.implied_by) for kind, phrase in PHRASES.items() if phrase.implied_by}
 _LISTED_AS = {entry.kind: entry.listed_as or entry.kind for entry in CLAIM_KINDS}
 
 
@@ -69,7 +70,7 @@ def _may_be_anothers_run(said: Pass, message: str) -> bool:
     return facts.is_a_review(message) or (said.listed and facts.mentions_remote_runs(message))
 
 
-def _tells_own_deed(pattern: Wording, text: str) -> bool:
+def _tells_own_deed(pattern: re.Pattern[str], text: str) -> bool:
     for match in pattern.finditer(text):
         if facts.is_fact(text, *match.span()) and facts.is_own_deed(text, match.end()):
             return True

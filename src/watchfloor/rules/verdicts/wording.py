@@ -5,8 +5,8 @@ in one must be bounded, so that matching takes time in proportion to the text.
 """
 
 import re
-from collections.abc import Callable, Iterator
-from functools import cached_property
+
+from watchfloor.model.patterns import lazy_pattern
 
 
 def any_of(*patterns: str) -> str:
@@ -14,31 +14,9 @@ def any_of(*patterns: str) -> str:
     return "(?:" + "|".join(patterns) + ")"
 
 
-class Wording:
-    """Matches any of several patterns, as a compiled pattern does.
-
-    It is compiled when it is first used, since a console that has nothing new to index reads no message. It heeds
-    case, since lowering the text once is far cheaper than `re.IGNORECASE`.
-    """
-
-    def __init__(self, *patterns: str) -> None:
-        self.pattern = any_of(*patterns)
-
-    @cached_property
-    def search(self) -> Callable[..., re.Match[str] | None]:
-        return re.compile(self.pattern).search
-
-    @cached_property
-    def match(self) -> Callable[..., re.Match[str] | None]:
-        return re.compile(self.pattern).match
-
-    @cached_property
-    def finditer(self) -> Callable[[str], Iterator[re.Match[str]]]:
-        return re.compile(self.pattern).finditer
-
-    @cached_property
-    def sub(self) -> Callable[..., str]:
-        return re.compile(self.pattern).sub
+def wording_of(*patterns: str) -> re.Pattern[str]:
+    """Matches any of the patterns. It heeds case, since lowering the text once is far cheaper than `re.IGNORECASE`."""
+    return lazy_pattern(any_of(*patterns))
 
 
 HASH = r"[0-9a-f]{7,40}\b"

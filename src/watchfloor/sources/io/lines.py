@@ -20,6 +20,7 @@ from msgspec import Struct
 
 from watchfloor.model.errors import TooLarge
 from watchfloor.model.events import Event, Fault
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.sources.base import Batch
 from watchfloor.sources.io.repair import whole_records
 from watchfloor.system.files import open_without_waiting
@@ -42,7 +43,7 @@ _HIGHEST_UNPACKED_LIMIT = 8192 * _MIB
 _LOWEST_LINES_LIMIT = 200_000
 # Decoded, each `{},` takes 25 times its own size. Only a long line can have so many.
 _MAX_VALUES = 1_000_000
-_JSON_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
+_JSON_STRING = lazy_pattern(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 
 # A batch ends when it reaches either.
 BATCH_BYTES = 4 * _MIB

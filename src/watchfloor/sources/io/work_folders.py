@@ -1,13 +1,13 @@
 """The folder in which an agent works. A worktree's `.git` is the one file there that is ever opened."""
 
 import os
-import re
 from functools import lru_cache
 
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.sources.io.lines import small_file
 
 # gitdir: /src/shop/.git/worktrees/fix. A bare repository may be `shop/.bare` or `shop.git`.
-_LINK = re.compile(r"gitdir: (?P<checkout>.+?)(?:/\.[^/]+|\.git)/worktrees/[^/]+/?")
+_LINK = lazy_pattern(r"gitdir: (?P<checkout>.+?)(?:/\.[^/]+|\.git)/worktrees/[^/]+/?")
 _MAX_LINK_BYTES = 4096
 
 

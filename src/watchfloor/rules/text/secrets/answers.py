@@ -3,14 +3,15 @@
 import re
 from collections.abc import Iterator
 
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.rules.text.secrets import values
 from watchfloor.rules.text.secrets.names import Secrecy, secrecy
 
 _LONGEST_REQUEST = 2000
 _LONGEST_ANSWER = 2000
-_MENTIONS_A_SECRET = re.compile(r"token|secret|passw|api.?key|_key\b|\.key\b|credential|openssl rand", re.IGNORECASE)
-_PRINTS_A_NAME = re.compile(r"""\b(?:printenv |echo "?\$\{?|cat (?:\S{0,200}/)?)(?P<name>[\w.-]{1,100})""")
-_ASKS_FOR_ITS_VALUE = re.compile(
+_MENTIONS_A_SECRET = lazy_pattern(r"token|secret|passw|api.?key|_key\b|\.key\b|credential|openssl rand", re.IGNORECASE)
+_PRINTS_A_NAME = lazy_pattern(r"""\b(?:printenv |echo "?\$\{?|cat (?:\S{0,200}/)?)(?P<name>[\w.-]{1,100})""")
+_ASKS_FOR_ITS_VALUE = lazy_pattern(
     r"""
       \bauth[ ](?:print-access-)?token\b | \bop[ ]read[ ] | \bpass[ ]show[ ] | find-\w{7,8}-password\b.{0,200}[ ]-w\b
     | \bget[ ]secrets?[ ].{0,200}(?:jsonpath|go-template) | \bvault[ ].{0,200}-field | --query[ ]SecretString
@@ -18,9 +19,9 @@ _ASKS_FOR_ITS_VALUE = re.compile(
     """,
     re.VERBOSE,
 )
-_LONE_WORD = re.compile(r"^(?: *\d+[→\t])?\"?(?P<word>[^\s\"]{6,}+)\"?$", re.MULTILINE)
-_PLAIN_WORD = re.compile(r"[\w.+/=-]{16,}")
-_NO_SECRET_ALONE = re.compile(r"[0-9a-f]{40}$|.*(?:\.[a-z]{1,5}$|/[a-z_-]{3,}/)")
+_LONE_WORD = lazy_pattern(r"^(?: *\d+[→\t])?\"?(?P<word>[^\s\"]{6,}+)\"?$", re.MULTILINE)
+_PLAIN_WORD = lazy_pattern(r"[\w.+/=-]{16,}")
+_NO_SECRET_ALONE = lazy_pattern(r"[0-9a-f]{40}$|.*(?:\.[a-z]{1,5}$|/[a-z_-]{3,}/)")
 """A commit's hash, or a path."""
 
 

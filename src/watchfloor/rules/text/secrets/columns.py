@@ -3,14 +3,15 @@
 import re
 from collections.abc import Iterator
 
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.rules.text.secrets import values
 from watchfloor.rules.text.secrets.spans import Span
 
-_HEADING = re.compile(r"[,|\t] {0,40}+\"?(?:password|passwd|api_key|secret)\"? {0,40}+(?:[,|\t]|$)", re.I | re.M)
+_HEADING = lazy_pattern(r"[,|\t] {0,40}+\"?(?:password|passwd|api_key|secret)\"? {0,40}+(?:[,|\t]|$)", re.I | re.M)
 _SEPARATORS = "|\t,"
-_NAME = re.compile(r' *"?[\w ]{0,40}"? *')
-_SECRET_NAME = re.compile(r"password|passwd|api_key|secret", re.IGNORECASE)
-_CELL_VALUE = re.compile(r'[ "`]*+(?P<value>[^\s"`]{6,}+)[ "`]*+')
+_NAME = lazy_pattern(r' *"?[\w ]{0,40}"? *')
+_SECRET_NAME = lazy_pattern(r"password|passwd|api_key|secret", re.IGNORECASE)
+_CELL_VALUE = lazy_pattern(r'[ "`]*+(?P<value>[^\s"`]{6,}+)[ "`]*+')
 _LONGEST_HEADING = 500
 
 

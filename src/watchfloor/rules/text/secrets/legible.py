@@ -5,11 +5,12 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.rules.text.controls import CONTROL
 from watchfloor.rules.text.secrets.spans import Span
 
 # JSON inside JSON doubles each backslash. Escaped quotes stay, as their backslashes tell which quote ends a value.
-_ENCODED = re.compile(
+_ENCODED = lazy_pattern(
     r"""
       \\{1,8}+ (?: (?:u001[bB]|x1[bB]|033|e) \[ [0-9;]{0,40} [mK]  # A colour in JSON or in source code
                  | (?P<letter> [nrt/_] )                           # Also Markdown's API\_KEY
@@ -22,7 +23,7 @@ _ENCODED = re.compile(
     + CONTROL.pattern,
     re.VERBOSE,
 )
-_START_OF_CODE = re.compile(r"[\\&%\x00-\x08\x0b-\x1f\x7f-\xa0\u200b-\u200d\u202a-\u202e\u2060-\u2069\ufeff]")
+_START_OF_CODE = lazy_pattern(r"[\\&%\x00-\x08\x0b-\x1f\x7f-\xa0\u200b-\u200d\u202a-\u202e\u2060-\u2069\ufeff]")
 """A search for one of some characters is many times quicker than one for `_ENCODED`."""
 _LETTERS = {"n": "\n", "r": "\n", "t": "\t", "/": "/", "_": "_"}
 _SPACES = {"\r": "\n", "\0": "\n", "\xa0": " "}

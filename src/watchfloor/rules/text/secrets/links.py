@@ -3,6 +3,8 @@
 import re
 from enum import Enum, auto
 
+from watchfloor.model.patterns import lazy_pattern
+
 
 class Link(Enum):
     """How a name and what follows it are joined. Each is a group of `_LINK`, or is told apart in `kind_of`."""
@@ -60,7 +62,7 @@ _OWNER = r"[ ](?:for|of) (?:[ ]\S{1,60}?){1,3}?"
 _CHANGE = r"(?:[ ](?:is|was|has|been)){1,2} [ ](?:set|reset|changed)"
 
 # The first that fits is taken.
-_LINK = re.compile(
+_LINK = lazy_pattern(
     rf"""
     (?: {_QUOTE} \]? | \] | {_END_OF_BOLD} )?+  # The end of "token", user[token] or **Token**
     (?: (?P<FIELD> {_END_OF_NAME_FIELD} {_INPUT_TYPE} (?: {_NEXT_LINE} | [ ]{{0,3}}+ ) (?: {_VALUE_FIELD} ) )

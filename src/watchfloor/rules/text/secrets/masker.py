@@ -1,12 +1,12 @@
 """Replacing the secrets in a text, or in every text of a value."""
 
-import re
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar, cast
 
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.rules.text.secrets import values
 from watchfloor.rules.text.secrets.answers import secrets_in_answer
 from watchfloor.rules.text.secrets.columns import column_secrets
@@ -25,10 +25,10 @@ _Value = TypeVar("_Value")
 _FINDERS = (private_keys, issued_tokens, named_values, placed_secrets, column_secrets, nearby_secrets)
 _SHORTEST_TEXT = 8
 """No shorter text has room for a secret and for what marks it as one."""
-_PART = re.compile(r"[A-Za-z0-9]{8,}+")
+_PART = lazy_pattern(r"[A-Za-z0-9]{8,}+")
 """A secret is remembered by these parts, which can be looked up however many secrets there are."""
 _START_CHARACTERS = 6
-_CUT_PART = re.compile(rf"(?<![A-Za-z0-9])(?P<start>[A-Za-z0-9]{{{_START_CHARACTERS}}})[A-Za-z0-9]*+(?=…)")
+_CUT_PART = lazy_pattern(rf"(?<![A-Za-z0-9])(?P<start>[A-Za-z0-9]{{{_START_CHARACTERS}}})[A-Za-z0-9]*+(?=…)")
 """A title or a row's line may end in the middle of a secret."""
 _MOST_REMEMBERED_PARTS = 100_000
 

@@ -3,19 +3,20 @@
 import re
 from collections.abc import Iterator
 
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.rules.text.secrets import settings, values
 from watchfloor.rules.text.secrets.links import Link, kind_of, link_at
 from watchfloor.rules.text.secrets.names import TELLING_PART, Secrecy, secrecy
 from watchfloor.rules.text.secrets.settings import JUDGED_CHARACTERS, Setting
 from watchfloor.rules.text.secrets.spans import Span
 
-_END_OF_NAME = re.compile(rf"(?:{TELLING_PART})[a-z0-9_-]{{0,40}}+")
-_START_OF_NAME = re.compile(r"[\w-]{0,60}+(?: (?:ipa|ssecca|terces|etavirp)\b)?", re.IGNORECASE | re.ASCII)
+_END_OF_NAME = lazy_pattern(rf"(?:{TELLING_PART})[a-z0-9_-]{{0,40}}+")
+_START_OF_NAME = lazy_pattern(r"[\w-]{0,60}+(?: (?:ipa|ssecca|terces|etavirp)\b)?", re.IGNORECASE | re.ASCII)
 """It is matched backwards, and takes in the first word of `API key`, `access key`, `secret key` and `private key`."""
 _LONGEST_START_OF_NAME = 70
 
 # A quote may be escaped, as in JSON inside JSON. It then ends only at one that is escaped as often.
-_QUOTED = re.compile(
+_QUOTED = lazy_pattern(
     r"""
     (?: [bru@$] | (?:Secret\w{0,6}|String::from|Some|\[\]byte) \( | \[\s{0,60}+ )?
     (?P<quote> (?P<triple> \"\"\" | ''' ) | \\{0,7}+ ["'`] | \*\*(?=\w) | [“‘] )
@@ -24,9 +25,9 @@ _QUOTED = re.compile(
     """,
     re.VERBOSE,
 )
-_NEXT_IN_LIST = re.compile(r"""\\{0,7}+["'],\s{0,60}+""")
+_NEXT_IN_LIST = lazy_pattern(r"""\\{0,7}+["'],\s{0,60}+""")
 # A value without quotes may hold any sign, but not one that starts the next setting or closes the text around it.
-_BARE = re.compile(
+_BARE = lazy_pattern(
     r"""
     (?P<value>
       (?: [^\s"'`\\<&;,] | \\(?!\\{0,6}+["'\s]) | ["'`](?=\w{4}) | <(?!/|br\b) | &(?!&) (?![\w.\[\]-]{1,30}=)
@@ -36,10 +37,10 @@ _BARE = re.compile(
     re.VERBOSE,
 )
 # In `input("Password: ")` and `"token=" + token`, the quote ends a text and opens none.
-_AFTER_A_TEXT = re.compile(r"\s|[),;+.\]}%](?:[;,]?[\s\"')]|$|\w{1,30}[(),;+.])")
-_PHRASE = re.compile(r"[a-z]{3,12}(?: [a-z]{3,12}){3,23}(?=\n|\Z)")
-_SHORT_PHRASE = re.compile(r"(?P<first>[a-z]{3,12})(?: [a-z\d]{3,12}){2}(?=\n|\Z)")
-_ENDS_LINE = re.compile(r"[ \t]{0,60}+(?:\n|\Z|(?<= )#)")
+_AFTER_A_TEXT = lazy_pattern(r"\s|[),;+.\]}%](?:[;,]?[\s\"')]|$|\w{1,30}[(),;+.])")
+_PHRASE = lazy_pattern(r"[a-z]{3,12}(?: [a-z]{3,12}){3,23}(?=\n|\Z)")
+_SHORT_PHRASE = lazy_pattern(r"(?P<first>[a-z]{3,12})(?: [a-z\d]{3,12}){2}(?=\n|\Z)")
+_ENDS_LINE = lazy_pattern(r"[ \t]{0,60}+(?:\n|\Z|(?<= )#)")
 
 
 def named_values(text: str) -> Iterator[Span]:

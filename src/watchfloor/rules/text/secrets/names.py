@@ -1,8 +1,9 @@
 """What a name such as `DB_PASSWORD`, `apiKey` or `x-auth-token` says about its value."""
 
-import re
 from enum import IntEnum
 from functools import lru_cache
+
+from watchfloor.model.patterns import lazy_pattern
 
 
 class Secrecy(IntEnum):
@@ -24,12 +25,12 @@ TELLING_PART = (
 """A pattern for what every name of a secret holds, in lower case. Text is searched for these, and not for names."""
 
 _LONGEST_NAME = 100
-_WORD = re.compile(r"[A-Z]++(?![a-z])|[A-Z]+(?=[A-Z][a-z])|[A-Z]?[a-z]++")
+_WORD = lazy_pattern(r"[A-Z]++(?![a-z])|[A-Z]+(?=[A-Z][a-z])|[A-Z]?[a-z]++")
 # Some names have no break between their words, as PGPASSWORD and apikey have none.
-_SURE_WORD = re.compile(
+_SURE_WORD = lazy_pattern(
     r".*(?:password|passwd|passphrase|passcode|passwort|senha)|(?:db|ssh|require|store|key|root)pass|psk|mnemonic"
 )
-_LIKELY_WORD = re.compile(
+_LIKELY_WORD = lazy_pattern(
     r".*(?:secret|token|(?:api|access|secret|private|auth|master|license)key)|pass|pwd|pw|credential|masterauth"
 )
 _POSSIBLE_WORDS = frozenset(

@@ -3,26 +3,27 @@
 import re
 from collections.abc import Iterator
 
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.rules.text.secrets.spans import Span
 from watchfloor.rules.text.secrets.values import has_random_run
 
-_WORD = re.compile(r"[A-Za-z0-9][\w+/-]{19,}+={0,2}", re.ASCII)
+_WORD = lazy_pattern(r"[A-Za-z0-9][\w+/-]{19,}+={0,2}", re.ASCII)
 _LONGEST_SECRET = 200
-_HAS_EVERY_KIND = re.compile(r"(?=.*[a-z])(?=.*[A-Z])(?=.*\d)")
+_HAS_EVERY_KIND = lazy_pattern(r"(?=.*[a-z])(?=.*[A-Z])(?=.*\d)")
 """Hashes, UUIDs and most ids have letters of one case only."""
-_ID_OR_PATH = re.compile(
+_ID_OR_PATH = lazy_pattern(
     r"[a-z]{2,12}_|[a-z]{4,12}-|[A-Z]{1,5}_k|sha\d{1,3}-|AAAA|.*(?:/[a-z_-]{3,}[/-]|[_-][a-z]{4,}[_-])"
 )
 """toolu_01Ab…, GitHub's PR_kw…, a lock file's sha512-…, a public SSH key, or words joined into a path or a name."""
-_NAMED_AS_HARMLESS = re.compile(
+_NAMED_AS_HARMLESS = lazy_pattern(
     r"(?:(?:[\W_]id|Id|ID|(?i:hash|sha\d{0,3}|digest|checksum|integrity|etag|nonce|cursor|base64))\W{1,5}|h1:|/)\Z"
 )
-_TELLING_WORD = re.compile(
+_TELLING_WORD = lazy_pattern(
     r"passw|secret|credential|bearer|authorization|cookie|(?<![a-z])(?:pass|token|key|login|auth|jwt)(?![a-z])"
     r"|contraseña|mot de passe|пароль|密码|密钥|パスワード|비밀번호"
 )
-_PUBLIC_KEY = re.compile(r"public.?key|certificate")
-_VARIABLE = re.compile(r"(?<!\w)[A-Z][A-Z\d_]{2,60}=[\"']?\Z")
+_PUBLIC_KEY = lazy_pattern(r"public.?key|certificate")
+_VARIABLE = lazy_pattern(r"(?<!\w)[A-Z][A-Z\d_]{2,60}=[\"']?\Z")
 _BEFORE = 80
 _AFTER = 40
 

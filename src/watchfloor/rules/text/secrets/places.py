@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.rules.text.secrets import values
 from watchfloor.rules.text.secrets.spans import Span
 
@@ -150,10 +151,10 @@ _PLACES = (
     # auth=("app", "hunter22")
     _place(rf"""(?:auth=|BasicAuth) \( ["'] [^"'\n]{{1,100}}+ ["'] ,[ ]? (?=["']) {_WORD}""", "auth=(", "basicauth("),
 )
-_COOKIES = re.compile(
+_COOKIES = lazy_pattern(
     r"""(?: [Cc]ookie \\{0,7}+["']? : | [ ]-b | --cookie ) [ ]? \\{0,7}+["']? (?P<all> [^\n"']++ )""", re.VERBOSE
 )
-_COOKIE_VALUE = re.compile(r"=(?P<secret>[^\s;\\]{8,}+)")
+_COOKIE_VALUE = lazy_pattern(r"=(?P<secret>[^\s;\\]{8,}+)")
 
 
 def placed_secrets(text: str) -> Iterator[Span]:

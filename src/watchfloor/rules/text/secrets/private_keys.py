@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.rules.text.secrets.spans import Span
 from watchfloor.rules.text.secrets.values import has_random_run
 
-_MARKER = re.compile(
+_MARKER = lazy_pattern(
     r"""
       ---- [- ] (?: (?P<begin>BEGIN) | END ) [ ]
       (?: [A-Z0-9 ]{0,30} PRIVATE[ ]KEY [A-Z ]{0,10} | OpenVPN[ ]Static[ ]key[ ]V1 ) -{4,5}
@@ -14,8 +15,8 @@ _MARKER = re.compile(
     """,
     re.VERBOSE,
 )
-_ENCODED_RUN = re.compile(r"[A-Za-z0-9+/=]{16,}+|[A-Za-z0-9+/=]{1,15}+(?=…)")
-_LONE_WORD = re.compile(r"\s++[A-Za-z0-9+/=]{6,}+\s++")
+_ENCODED_RUN = lazy_pattern(r"[A-Za-z0-9+/=]{16,}+|[A-Za-z0-9+/=]{1,15}+(?=…)")
+_LONE_WORD = lazy_pattern(r"\s++[A-Za-z0-9+/=]{6,}+\s++")
 _FULL_LINE = 60
 _LONGEST_KEY = 20_000
 _LONGEST_GAP = 200

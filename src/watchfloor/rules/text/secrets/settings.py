@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.rules.text.secrets import values
 from watchfloor.rules.text.secrets.links import Link
 from watchfloor.rules.text.secrets.names import Secrecy, secrecy
@@ -12,16 +13,16 @@ _SHORTEST_PASSWORD = 3
 _SHORTEST_TOKEN = 6
 _SHORTEST_KEY = 16
 
-_IDENTIFIER = re.compile(r"[A-Za-z_$][\w$]*+[!?]?")
-_MADE_OF_WORDS = re.compile(r"[a-z][A-Z]|[A-Za-z]_[A-Za-z]")
-_JOINED_WORDS = re.compile(r"[A-Za-z]++(?:-[A-Za-z]++)++")
-_TELLING = re.compile(r"key|token|secret|pass|pwd|auth|cred", re.IGNORECASE)
-_CHOSEN = re.compile(r"[A-Za-z]\d{2}|\d[A-Za-z].*\d|[A-Za-z\d][!@#$%^&*]|[a-z]\d[a-z]|[a-z]{4}\d$")
+_IDENTIFIER = lazy_pattern(r"[A-Za-z_$][\w$]*+[!?]?")
+_MADE_OF_WORDS = lazy_pattern(r"[a-z][A-Z]|[A-Za-z]_[A-Za-z]")
+_JOINED_WORDS = lazy_pattern(r"[A-Za-z]++(?:-[A-Za-z]++)++")
+_TELLING = lazy_pattern(r"key|token|secret|pass|pwd|auth|cred", re.IGNORECASE)
+_CHOSEN = lazy_pattern(r"[A-Za-z]\d{2}|\d[A-Za-z].*\d|[A-Za-z\d][!@#$%^&*]|[a-z]\d[a-z]|[a-z]{4}\d$")
 """What people put in passwords and not in words: hunter22, s3cret, Winter!."""
-_READS_A_SETTING = re.compile(r"env|config|setting|self|args|key|token|secret|pass|[(\[]\)?$", re.IGNORECASE)
-_NAMES_ANOTHER = re.compile(r"-{0,2}(?:[a-z_-]{2,40}|[A-Z_]{2,40})=[^=]")
-_SENTENCE = re.compile(r"\b(?:the|for|and|not|with|must|should|from|was|are|that|this|when|use|used)\b")
-_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+_READS_A_SETTING = lazy_pattern(r"env|config|setting|self|args|key|token|secret|pass|[(\[]\)?$", re.IGNORECASE)
+_NAMES_ANOTHER = lazy_pattern(r"-{0,2}(?:[a-z_-]{2,40}|[A-Z_]{2,40})=[^=]")
+_SENTENCE = lazy_pattern(r"\b(?:the|for|and|not|with|must|should|from|was|are|that|this|when|use|used)\b")
+_UUID = lazy_pattern(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
 
 class Setting(NamedTuple):

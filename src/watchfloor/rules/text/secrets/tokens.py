@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.rules.text.secrets.spans import Span, merged
 from watchfloor.rules.text.secrets.values import has_random_run
 
@@ -51,7 +52,7 @@ _TOKEN = rf"""
         (?P<rest> [\w-]++ (?: [.+/=]{{1,2}}+ (?=[\w-]{{0,12}}[A-Z\d]) [\w-]++ )*+ ={{0,2}} ) )
 """
 # The commonest are known also when glued to the word before them, as after an undecoded `%20`.
-_GLUED_TOKEN = re.compile(r"gh[pousr]_[A-Za-z0-9]{36,}+|github_pat_\w{36,}+|sk-(?:ant|proj)-[\w-]{36,}+")
+_GLUED_TOKEN = lazy_pattern(r"gh[pousr]_[A-Za-z0-9]{36,}+|github_pat_\w{36,}+|sk-(?:ant|proj)-[\w-]{36,}+")
 
 # Trying every prefix at every word is slow. So a copy of the text has each character of a word made `w`, and a plain
 # search of that finds the few words that are long enough.
@@ -61,10 +62,10 @@ _BEFORE_LONG_WORD = 32
 """Room for a prefix with dots in it, as in `dp.st.prod.…`."""
 _BEFORE_NEXT_WORD = 8
 """The word after a long one is searched too, since an AWS key has two."""
-_REST_OF_WORD = re.compile(r"\S*+")
+_REST_OF_WORD = lazy_pattern(r"\S*+")
 _SHORTEST_AFTER_SURE_PREFIX = 10
 _SHORTEST_AFTER_LIKELY_PREFIX = 16
-_MIXED_RUN = re.compile(r"(?=[a-zA-Z]{0,40}\d)(?=\d{0,40}[a-zA-Z])[A-Za-z0-9]{16}")
+_MIXED_RUN = lazy_pattern(r"(?=[a-zA-Z]{0,40}\d)(?=\d{0,40}[a-zA-Z])[A-Za-z0-9]{16}")
 
 
 def issued_tokens(text: str) -> Iterator[Span]:

@@ -2,22 +2,24 @@
 
 import re
 
-_RUN = re.compile(r"[A-Za-z0-9]++")
+from watchfloor.model.patterns import lazy_pattern
+
+_RUN = lazy_pattern(r"[A-Za-z0-9]++")
 # A piece of a name in camel case that could be spoken: it has a vowel, and no more than three consonants in a row.
-_PIECE = re.compile(r"[A-Z]?[a-z]{2,}+|[A-Z]{4,}+(?![a-z])")
-_VOWEL = re.compile(r"[aeiouy]", re.IGNORECASE)
-_UNSPEAKABLE = re.compile(r"[^aeiouy]{5}|q[^ul]", re.IGNORECASE)
+_PIECE = lazy_pattern(r"[A-Z]?[a-z]{2,}+|[A-Z]{4,}+(?![a-z])")
+_VOWEL = lazy_pattern(r"[aeiouy]", re.IGNORECASE)
+_UNSPEAKABLE = lazy_pattern(r"[^aeiouy]{5}|q[^ul]", re.IGNORECASE)
 _SHORTEST_WORD = 3
 _SHORTEST_RANDOM_RUN = 12
 _MOST_SPEAKABLE = 0.6
 _JUDGED_CHARACTERS = 200
-_HEX = re.compile(r"[0-9a-f]*+|[0-9A-F]*+")
-_NUMBER = re.compile(r"\d+")
+_HEX = lazy_pattern(r"[0-9a-f]*+|[0-9A-F]*+")
+_NUMBER = lazy_pattern(r"\d+")
 _MOST_NUMBERS_IN_NAME = 2
-_DIGIT = re.compile(r"\d")
-_LETTER = re.compile(r"[A-Za-z]")
+_DIGIT = lazy_pattern(r"\d")
+_LETTER = lazy_pattern(r"[A-Za-z]")
 
-_KEPT_ELSEWHERE = re.compile(
+_KEPT_ELSEWHERE = lazy_pattern(
     r"""
       \$[{(] | \{\{                                                   # ${TOKEN}, $(cat token), {{ token }}
     | (?: ~ | \.{1,2} )? / (?: [a-z_.-]{3,}+ (?:/|$) | Users/ ) | [A-Z]:\\  # A file
@@ -25,7 +27,7 @@ _KEPT_ELSEWHERE = re.compile(
     """,
     re.VERBOSE,
 )
-_STAND_IN = re.compile(
+_STAND_IN = lazy_pattern(
     r"""
       \$ (?: [A-Z_][A-Z\d_]*+ | [a-z_]++(?:[A-Z][a-z]++)*+ | \d ) (?![\w$@!\#%^*])       # $TOKEN
     | \{ [\w .()\[\]'":!]*+ (?:\}|$) | \#\{ | %[sv(] | %\w++% | :[a-z_]++$    # Templates and queries
@@ -37,7 +39,7 @@ _STAND_IN = re.compile(
     """,
     re.VERBOSE,
 )
-_CODE = re.compile(
+_CODE = lazy_pattern(
     r"""
       [&*!@(\[{-]{0,2} [A-Za-z_$][\w$]*+ (?: [(\[<] | (?:\.|\?\.|!\.|::|->) [A-Za-z_(] )  # parse(x), self.token
     | [(\[{] (?: [A-Za-z_.)\]}(\[{] | $ )                                                 # (a or b), [], {name}

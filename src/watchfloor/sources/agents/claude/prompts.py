@@ -3,20 +3,21 @@
 import re
 
 from watchfloor.model.events import Event, Facts, Flag
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.sources.agents.claude import tools
 from watchfloor.sources.agents.claude.records import Block
 
 # Editors put blocks before the typed words: `<ide_opened_file>a.py</ide_opened_file>Explain this`.
-_CONTEXT_TAG = re.compile(r"\s*<(?P<name>ide_opened_file|ide_selection|system-reminder)>")
+_CONTEXT_TAG = lazy_pattern(r"\s*<(?P<name>ide_opened_file|ide_selection|system-reminder)>")
 _OUTPUT_TAGS = ("local-command-stdout", "local-command-stderr", "bash-stdout", "bash-stderr")
 _AFTER_TOOL_SEARCH = "Tool loaded."
 # `/goal make the tests pass`, but not `/goal clear`.
-_BUILT_IN_WITH_TASK = re.compile(r"/(?:goal|plan) \S+\s+\S")
+_BUILT_IN_WITH_TASK = lazy_pattern(r"/(?:goal|plan) \S+\s+\S")
 # `<teammate-message teammate_id="tax" color="blue" summary="Rates checked">`, in some versions after one line.
-_FROM_TEAMMATE = re.compile(r"(?:Another Claude session sent a message[^\n]{0,80}\s{1,4})?<teammate-message[ >]")
-_TEAMMATE_TAG = re.compile(r'<teammate-message(?P<attributes>(?: \w{1,40}="[^"]{0,1000}"){0,8})>\n?')
-_ATTRIBUTE = re.compile(r'(\w+)="([^"]*)"')
-_TRANSCRIPT_NAME = re.compile(r"[/\\](?P<session>[0-9a-f-]{36})\.jsonl")
+_FROM_TEAMMATE = lazy_pattern(r"(?:Another Claude session sent a message[^\n]{0,80}\s{1,4})?<teammate-message[ >]")
+_TEAMMATE_TAG = lazy_pattern(r'<teammate-message(?P<attributes>(?: \w{1,40}="[^"]{0,1000}"){0,8})>\n?')
+_ATTRIBUTE = lazy_pattern(r'(\w+)="([^"]*)"')
+_TRANSCRIPT_NAME = lazy_pattern(r"[/\\](?P<session>[0-9a-f-]{36})\.jsonl")
 _MAX_PATH_CHARACTERS = 1000
 
 

@@ -4,12 +4,11 @@ With Codex's reader this is about half of the time that indexing takes. On the w
 therefore stands before each call that the line can do without.
 """
 
-import re
-
 from msgspec import Struct, ValidationError, field
 
 from watchfloor.model.clock import instant
 from watchfloor.model.events import Event, Facts, Flag
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.model.values import count, dig, mapping, mappings, string
 from watchfloor.sources.agents.claude import tools
 from watchfloor.sources.agents.claude.prompts import local_command, planning_session, text_beside_results, user_text
@@ -35,7 +34,7 @@ _QUEUE_CHANGES = {"remove": "deliver", "dequeue": "submit", "popAll": "withdraw"
 """A message leaves the queue for the model in mid-turn, as the next turn's prompt, or back into the editor."""
 
 _REMEMBERED_SUBAGENT_LINES = 64
-_NOT_TYPED_WORDS = re.compile(r'<\w+-notification>|\{"task_id":|/[\w:-]+(?:\s|$)')
+_NOT_TYPED_WORDS = lazy_pattern(r'<\w+-notification>|\{"task_id":|/[\w:-]+(?:\s|$)')
 _NO_MESSAGE = Message()
 
 

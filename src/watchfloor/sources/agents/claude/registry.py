@@ -1,11 +1,11 @@
 """Claude Code's registry, in which each running process keeps an entry: `sessions/PID.json`."""
 
 import os
-import re
 from collections.abc import Iterator, Mapping
 
 from watchfloor.model.cards import Activity, Basis, Heartbeat
 from watchfloor.model.clock import from_millis
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.model.values import count, string
 from watchfloor.sources.base import Look
 from watchfloor.sources.io.lines import json_object, small_file
@@ -13,7 +13,7 @@ from watchfloor.sources.liveness import pid_heartbeat
 from watchfloor.system.wsl import is_on_windows_drive
 
 # Nothing else there is opened: keys lie beside the entries.
-_ENTRY_NAME = re.compile(r"\d+\.json")
+_ENTRY_NAME = lazy_pattern(r"\d+\.json")
 _ACTIVITY_OF_STATUS: dict[str, Activity] = {
     "busy": "working",
     "waiting": "needs-input",

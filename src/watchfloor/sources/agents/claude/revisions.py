@@ -5,13 +5,14 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.model.revisions import Hunk, Replacement, Revision
 from watchfloor.model.values import count, dig, mapping, mappings, string, string_or_none
 from watchfloor.rules.changes.hunks import hunk_lines, sound
 from watchfloor.sources.io.lines import json_object
 
 # A remark may follow the path: `File created successfully at: /work/shop/cart.py (file state is current …)`.
-_CREATED = re.compile(r"File created successfully at: (?P<path>.{1,1000}?)(?: \(file state .*)?$", re.MULTILINE)
+_CREATED = lazy_pattern(r"File created successfully at: (?P<path>.{1,1000}?)(?: \(file state .*)?$", re.MULTILINE)
 
 
 def revisions(record: bytes, key: str) -> list[Revision]:

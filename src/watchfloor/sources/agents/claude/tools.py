@@ -1,12 +1,12 @@
 """What Claude Code's tool calls do, and how they ended."""
 
-import re
 from collections.abc import Callable
 from typing import Any
 
 import msgspec
 
 from watchfloor.model.events import Edit, Event, Flag, Status, Todo
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.model.values import dig, mapping, mappings, string
 from watchfloor.sources.agents.claude.records import Block, Part, ToolDetails
 from watchfloor.sources.calls import first_question, subject, todo_list
@@ -42,15 +42,15 @@ _INTERRUPTION_WITHIN_CHARACTERS = 80
 _JOB_HEADER_CHARACTERS = 600
 
 # `/tmp/claude/tasks/b1.output`
-_JOB_OUTPUT_FILE = re.compile(r"/tasks/(?P<job>\w{1,40})\.output\b")
+_JOB_OUTPUT_FILE = lazy_pattern(r"/tasks/(?P<job>\w{1,40})\.output\b")
 _LOG_EXTENSIONS = (".log", ".out")
 """Files to which a command's output may have been sent, as by `pytest > /tmp/test.log`."""
 # `Command running in background with ID: b1. Output is being written to: …`
-_JOB_STARTED = re.compile(r"Command (?:running in|was \w+ (?:to )?)[^\n]{0,60}?ID: (?P<job>\w{1,40})")
+_JOB_STARTED = lazy_pattern(r"Command (?:running in|was \w+ (?:to )?)[^\n]{0,60}?ID: (?P<job>\w{1,40})")
 # `completed (exit code 0)` in a notification, or `<exit_code>0</exit_code>` in the answer to a poll.
-_JOB_EXIT = re.compile(r"exit code:? (?P<in_words>\d{1,4})\b|<exit_code>(?P<in_tag>\d{1,4})<")
+_JOB_EXIT = lazy_pattern(r"exit code:? (?P<in_words>\d{1,4})\b|<exit_code>(?P<in_tag>\d{1,4})<")
 # `Exit code 1`, as the first line of a failed command's result.
-_FAILED_EXIT = re.compile(r"(?:Error: )?Exit code (?P<code>\d{1,4})\b")
+_FAILED_EXIT = lazy_pattern(r"(?:Error: )?Exit code (?P<code>\d{1,4})\b")
 
 _NO_DETAILS = ToolDetails()
 

@@ -1,18 +1,17 @@
 """What Claude Code spent: a reply's tokens, the further requests that the API made for it, and the session's total."""
 
-import re
-
 import msgspec
 from msgspec import ValidationError
 
 from watchfloor.model.clock import from_millis
 from watchfloor.model.events import Event, Flag, ModelCost, RunningCost, Tokens
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.model.values import count, dig, mapping, recorded_dollars, string
 from watchfloor.sources.agents.claude.records import Usage, decode_iterations
 
 # A reply's own counts sum up only the iterations of the type `message`.
 _BILLED_APART = ("advisor_message", "compaction")
-names_other_requests = re.compile("|".join(_BILLED_APART).encode()).search
+names_other_requests = lazy_pattern("|".join(_BILLED_APART).encode()).search
 """A quick test of the undecoded `iterations`, which nearly always just repeat the reply's own counts."""
 _COUNTS_IN_TOTAL = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
 

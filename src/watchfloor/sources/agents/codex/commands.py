@@ -5,10 +5,10 @@ processes tell them apart: a command is a child of the thread's holder that star
 a daemon have the same holder, and a command names its thread only in its environment, which is never read.
 """
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.sources.agents.codex.threads import HeldThread
 from watchfloor.system.processes import RunningProcess
 
@@ -17,7 +17,7 @@ _RECORD_LAG_SECONDS = 0.25
 _SCRIPT_HOST = "codex-code-mode"
 _LIKENESS_OF_A_FORGOTTEN_CALL = 0.5
 """A call that has returned cannot be compared. An open one beats it only if the command has most of its words."""
-_WORD = re.compile(r"[\w.-]+")
+_WORD = lazy_pattern(r"[\w.-]+")
 
 
 class _Claim(NamedTuple):

@@ -4,15 +4,16 @@ import json
 import re
 from typing import Any, NamedTuple
 
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.model.values import exit_code
 from watchfloor.sources.io.lines import json_object
 
 # `text(JSON.stringify(result))` gives `{"exit_code": 1, "output": "…"}`, or a `session_id` while the command runs.
-_RESULT_LINE = re.compile(r'^\{"(?:chunk_id|exit_code|session_id|wall_time_seconds)":.*', re.MULTILINE)
+_RESULT_LINE = lazy_pattern(r'^\{"(?:chunk_id|exit_code|session_id|wall_time_seconds)":.*', re.MULTILINE)
 # `text("SESSION_ID=" + result.session_id)`
-_PRINTED_JOB = re.compile(r"^SESSION_ID=(?P<job>\d{1,12})", re.MULTILINE | re.IGNORECASE)
+_PRINTED_JOB = lazy_pattern(r"^SESSION_ID=(?P<job>\d{1,12})", re.MULTILINE | re.IGNORECASE)
 # `text("exit=" + result.exit_code)`
-_PRINTED_EXIT = re.compile(r"^exit(?:_code)?=(?P<code>\d{1,3})\s*\Z", re.MULTILINE | re.IGNORECASE)
+_PRINTED_EXIT = lazy_pattern(r"^exit(?:_code)?=(?P<code>\d{1,3})\s*\Z", re.MULTILINE | re.IGNORECASE)
 _WITHIN_LAST_CHARACTERS = 200
 _RESULT_FIELDS = ("output", "exit_code", "session_id", "chunk_id", "wall_time_seconds", "original_token_count")
 

@@ -18,6 +18,7 @@ from msgspec import ValidationError, field
 
 from watchfloor.model.clock import instant
 from watchfloor.model.events import Event, Facts, Flag, Kind
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.model.values import count, dig, mapping, string
 from watchfloor.sources.agents.codex import tools
 from watchfloor.sources.agents.codex.lineage import Lineage
@@ -42,7 +43,7 @@ _INJECTED_STARTS = (
 )
 _PROMPT_WITHOUT_TEXT = "[image]"
 # The app has the model say so on a line of its own: `::git-create-pr{cwd="/work/shop" url="https://…" isDraft=true}`.
-_OPENED_PULL_REQUEST = re.compile(r'^::git-create-pr\{.{0,2000}?\burl="(?P<url>[^"\n]{1,400})"', re.MULTILINE)
+_OPENED_PULL_REQUEST = lazy_pattern(r'^::git-create-pr\{.{0,2000}?\burl="(?P<url>[^"\n]{1,400})"', re.MULTILINE)
 
 _Form = Literal["item", "event", "completed"]
 """The kind of record that a message came in."""

@@ -8,23 +8,25 @@ is not found.
 import json
 import re
 
+from watchfloor.model.patterns import lazy_pattern
+
 # A string in any of JavaScript's three quotes. `*+` never backtracks, which keeps each attempt linear.
 _STRING = r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`(?:[^`\\]|\\.)*+`)"""
 # What stands between a key and its value. Keys come with quotes and without.
 _COLON = r"""["']?\s?:\s?"""
 
-_LITERAL = re.compile(_STRING, re.DOTALL)
+_LITERAL = lazy_pattern(_STRING, re.DOTALL)
 # `tools.exec_command({cmd: "pytest -q"})`
-_COMMAND = re.compile(rf"\bcmd{_COLON}({_STRING})", re.DOTALL)
+_COMMAND = lazy_pattern(rf"\bcmd{_COLON}({_STRING})", re.DOTALL)
 # `tools.exec_command({cmd: "pytest -q", workdir: "/work/shop/api"})`
-_FOLDER = re.compile(rf"\bworkdir{_COLON}({_STRING})", re.DOTALL)
+_FOLDER = lazy_pattern(rf"\bworkdir{_COLON}({_STRING})", re.DOTALL)
 # `tools.apply_patch("*** Begin Patch\n…")`
-_PATCH_START = re.compile(r"""["'`]\*\*\* Begin Patch""")
+_PATCH_START = lazy_pattern(r"""["'`]\*\*\* Begin Patch""")
 # `tools.update_plan({plan: [{step: "Test", status: "pending"}]})`
-_PLAN_PIECE = re.compile(rf"\b(step|status){_COLON}({_STRING})|([{{}}])", re.DOTALL)
+_PLAN_PIECE = lazy_pattern(rf"\b(step|status){_COLON}({_STRING})|([{{}}])", re.DOTALL)
 """A field of a step, or a brace, which parts one step from the next."""
 # `tools.write_stdin({session_id: 7, chars: ""})`
-_POLL = re.compile(r"write_stdin\(\s?\{[^}]{0,200}?session_id" + _COLON + r"(?P<job>\d{1,12})")
+_POLL = lazy_pattern(r"write_stdin\(\s?\{[^}]{0,200}?session_id" + _COLON + r"(?P<job>\d{1,12})")
 
 
 def commands(script: str) -> list[str]:

@@ -1,7 +1,6 @@
 """Finding Codex's transcripts, which it calls rollouts."""
 
 import os
-import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +10,7 @@ from msgspec.structs import replace
 
 from watchfloor.model.cards import Heartbeat
 from watchfloor.model.events import Facts
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.model.sessions import Summary
 from watchfloor.model.values import string
 from watchfloor.sources.base import Batch, Feed, Look, Places, Source
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 _DATE = r"\d{4}-\d\d-\d\d"
 _TIME = r"T\d\d-\d\d-\d\d"
 _UUID = r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}"
-_ROLLOUT_NAME = re.compile(rf"rollout-(?:{_DATE}(?:{_TIME})?-)?(?P<rollout>(?P<session>.+?)(?:_{_UUID})?)\.jsonl")
+_ROLLOUT_NAME = lazy_pattern(rf"rollout-(?:{_DATE}(?:{_TIME})?-)?(?P<rollout>(?P<session>.+?)(?:_{_UUID})?)\.jsonl")
 
 LOCKS = "thread-writer-locks"
 _TITLES = "session_index.jsonl"

@@ -1,10 +1,10 @@
 """What Codex's tool calls do, and how they ended, in each generation of its tools."""
 
-import re
 import shlex
 from typing import Any
 
 from watchfloor.model.events import Edit, Event, Flag
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.model.values import dig, exit_code, mapping, mappings, string
 from watchfloor.sources.agents.codex import scripts
 from watchfloor.sources.agents.codex.printed import read_printed
@@ -24,7 +24,7 @@ _STOPPED_STARTS = ("aborted", "exec command rejected", "patch rejected", "exec_c
 _FAILED_STARTS = ("apply_patch verification failed", "failed to parse", "unsupported call", "error:")
 
 # The line of a header that says how a command or script stands.
-_STATE_LINE = re.compile(
+_STATE_LINE = lazy_pattern(
     r"\n(?:"
     r"(?:Process exited with code|Exit code:) (?P<code>-?\d{1,9})"  # `Process exited with code 1`
     r"|Process running with session ID (?P<job>\w{1,40})"  # `Process running with session ID 7`

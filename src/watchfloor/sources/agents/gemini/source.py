@@ -1,6 +1,5 @@
 """Finding Gemini CLI's chats and their projects, and telling which of them a process may still hold."""
 
-import re
 from collections.abc import Iterator, Sequence
 from hashlib import sha256
 from pathlib import Path
@@ -10,6 +9,7 @@ from msgspec.structs import replace
 
 from watchfloor.model.cards import Heartbeat
 from watchfloor.model.events import Event, Facts
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.model.revisions import Revision
 from watchfloor.model.sessions import Summary
 from watchfloor.model.values import mapping
@@ -20,7 +20,7 @@ from watchfloor.sources.io.lines import Reader, json_object, open_records, small
 
 _CHATS = "chats"
 # `"sessionId":"e5e85139-222e-…"`, in the first line or at the top of a document.
-_SESSION_ID = re.compile(rb'"sessionId"\s?:\s?"(?P<id>[\w.:-]{1,128})"')
+_SESSION_ID = lazy_pattern(rb'"sessionId"\s?:\s?"(?P<id>[\w.:-]{1,128})"')
 _HEADER_BYTES = 1024
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from watchfloor.model.clock import instant
 from watchfloor.model.events import Edit, Event, Status
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.model.values import dig, mapping, mappings, string
 from watchfloor.sources.calls import first_question, subject, todo_list
 
@@ -27,7 +28,7 @@ _STATUS_WHEN_ENDED: dict[str, Status] = {"success": "ok", "error": "failed", "ca
 #     </untrusted_context>
 #
 # The command may print such lines itself. So they count only at the very end, once each, and in this order.
-_FOOTER = re.compile(
+_FOOTER = lazy_pattern(
     r"^(?:Exit Code: (?:(?P<code>-?\d{1,9})|\(none\))\n)?"
     r"(?:Signal: (?:\d{1,3}|SIG[A-Z0-9]+|\(none\))\n)?"
     r"(?:Background PIDs: (?:[\d, ]+|\(none\))\n)?"

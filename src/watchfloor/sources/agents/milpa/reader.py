@@ -13,6 +13,7 @@ from msgspec import Meta, Raw, Struct
 from watchfloor.model.clock import instant
 from watchfloor.model.events import FOREIGN, Event, Facts, Kind, RecordedEvidence, Todo, Tokens
 from watchfloor.model.evidence import Closure
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.model.values import mapping, string
 from watchfloor.sources.agents.milpa.payloads import (
     BLANKS,
@@ -39,7 +40,7 @@ _BLANK_BYTES = BLANKS.encode()
 _NOT_A_CONTAINER = "`payload` is neither an object nor an array"
 
 # Such as 2026-09-01T08:00:03.250000Z. `instant` alone would also take a bare date, or 20260901T080003.
-_TIME = re.compile(
+_TIME = lazy_pattern(
     r"""
     \d{4}-\d\d-\d\d
     [T ]
@@ -50,7 +51,7 @@ _TIME = re.compile(
     re.ASCII | re.VERBOSE,
 )
 # The stem fits "Interrupted by the user" and "interrupción". "uninterrupted" says the opposite.
-_INTERRUPTED = re.compile("(?<!un)(?<!non-)interrup", re.IGNORECASE | re.ASCII)
+_INTERRUPTED = lazy_pattern("(?<!un)(?<!non-)interrup", re.IGNORECASE | re.ASCII)
 
 _SILENT_TYPES = {
     "session.model_called",
