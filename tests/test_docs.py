@@ -71,16 +71,19 @@ def test_the_command_examples_are_valid():
     ]
     assert any(calls)
     for name, *arguments in filter(None, calls):
-        program.commands[name].make_context(name, arguments)
+        program.all_commands()[name].make_context(name, arguments)
 
 
 def test_every_command_option_route_and_public_name_is_documented(client):
     options = {
-        option.opts[0] for command in program.commands.values() for option in command.params if option.opts[0][0] == "-"
+        option.opts[0]
+        for command in program.all_commands().values()
+        for option in command.params
+        if option.opts[0][0] == "-"
     }
     routes = {route.path for route in client.app.routes if route.path.startswith("/api/")}
     methods = {name for name in vars(watchfloor.Console) if not name.startswith("_")}
-    for name in {*program.commands, *options, *routes, *methods, *watchfloor.__all__}:
+    for name in {*program.all_commands(), *options, *routes, *methods, *watchfloor.__all__}:
         assert re.search(rf"`(--)?{re.escape(name.removeprefix('--'))}[`(]", REFERENCE), name
     assert all(getattr(watchfloor, name) for name in watchfloor.__all__)
 

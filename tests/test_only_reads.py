@@ -87,4 +87,4 @@ def test_a_full_run_opens_no_key_writes_only_its_own_folders_and_connects_nowher
     beyond = {
         (action, what) for action, what in seen if action != "read" and not what.startswith((str(cache), str(data)))
     }
-    assert beyond == {("start", "watchfloor.index.write.workers")}
+    assert beyond == {("start", "watchfloor.index.write.worker_process")}

@@ -19,7 +19,7 @@ ARGUMENTS = {"session": "id", "q": "words"}
 @pytest.mark.parametrize("read", [*READS, EXPORT], ids=lambda read: read.name)
 def test_a_read_has_a_method_and_its_command_takes_all_its_parameters(read):
     assert callable(getattr(watchfloor.Console, read.name))
-    if command := program.commands.get(read.name):
+    if command := program.all_commands().get(read.name):
         taken = {parameter.name for parameter in command.params}
         missing = [name for name in describe(read.parameters) if not {name, ARGUMENTS.get(name)} & taken]
         assert missing == []

@@ -1,7 +1,6 @@
 """The user's `watchfloor.toml`, and the little that an app root's may say."""
 
 import os
-import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, get_args
 
@@ -38,6 +37,10 @@ class UserCheck(NamedTuple):
     kind: str
     command: str
     """Its first words."""
+
+
+UserChecks = tuple[UserCheck, ...]
+"""The commands that the user has named as checks, which count beside the runners."""
 
 
 class Admin(Struct, forbid_unknown_fields=True):
@@ -125,12 +128,12 @@ def _read_toml(path: Path) -> dict[str, Any]:
             return {}
         if path.stat().st_size > _MAX_BYTES:
             raise BadInput(f"{path}: larger than 1 MiB")
-        return tomllib.loads(path.read_text("utf-8-sig"))
+        return msgspec.toml.decode(path.read_text("utf-8-sig"), type=dict[str, Any])
     except UnicodeDecodeError:
         raise BadInput(f"{path}: not UTF-8 text; save it as UTF-8") from None
     except OSError as error:
         raise BadInput(explain(error)) from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (msgspec.DecodeError, RecursionError) as error:
         raise BadInput(f"{path}: {error}") from None
 
 

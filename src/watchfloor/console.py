@@ -4,24 +4,17 @@ import os
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime
-from functools import wraps
+from functools import cached_property, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ParamSpec, Self, TypeVar, Unpack, cast
 
 from msgspec.structs import replace
 
 from watchfloor.config import Config, Notify, RootSettings, as_list, load_root_settings
-from watchfloor.history import digests
-from watchfloor.history.base import History
 from watchfloor.history.completeness import why_incomplete, why_session_incomplete
-from watchfloor.history.local import LocalHistory
-from watchfloor.history.overview import Overview
-from watchfloor.history.transcripts import Transcripts
-from watchfloor.history.whereabouts import Finder
 from watchfloor.index.query import damage, gaps, lookup
 from watchfloor.index.store.database import IndexLost
 from watchfloor.index.write.catalog import Catalog
-from watchfloor.live.audit import audit
 from watchfloor.live.scene import LiveScene
 from watchfloor.live.seen import SeenMarks
 from watchfloor.model import answers, filters
@@ -38,7 +31,6 @@ from watchfloor.model.seen import Seen, SeenRequest
 from watchfloor.model.sessions import SessionRow
 from watchfloor.model.whereabouts import Whereabouts
 from watchfloor.notify.store import Store
-from watchfloor.rules.cards.compare import capture_of
 from watchfloor.sources import registry
 from watchfloor.sources.agents.milpa.stores import EventStore, MilpaStore, SessionStore
 from watchfloor.sources.base import Places, Source
@@ -50,7 +42,11 @@ from watchfloor.team.machines import Machines, NoMachines
 from watchfloor.updater import Updater
 
 if TYPE_CHECKING:
+    from watchfloor.history.base import History
+    from watchfloor.history.overview import Overview
+    from watchfloor.history.transcripts import Transcripts
     from watchfloor.notify.dispatcher import Dispatcher
+    from watchfloor.team.roster import Roster
 
 Folder = str | os.PathLike[str]
 Arguments = ParamSpec("Arguments")
@@ -145,19 +141,18 @@ class Console:
         named = {kind: tuple(map(_absolute, as_list(folders))) for kind, folders in self._config.folders.items()}
         places = Places(home_folder, roots, dict(variables or {}), self._archive, named)
         self._own_places = home_folder or roots
-        ledger, sources = _locate(places, event_store, session_store)
+        self._ledger, sources = _locate(places, event_store, session_store)
         self._unread_folders = registry.unread_folders(places, sources)
 
         cache_folder = None if cache is None else _absolute(cache)
         hooks = Hooks(cache_folder) if cache_folder else None
         self._catalog = Catalog(sources, cache_folder, self._config.user_checks(), self._config.prices)
         self._live = LiveScene(self._catalog, _processes or Processes(), hooks, SeenMarks(cache_folder), clock)
-        self._history, self._machines = self._alone_or_in_team(team)
+        self._roster = self._new_roster(team) if team else None
+        self._machines: Machines = self._roster or NoMachines()
         self._live.elsewhere = self._machines.cards
         self._updater = Updater(self._catalog, self._live, self._machines)
-        named_roots = () if _root_was_guessed else roots
-        self._overview = Overview(self._catalog, self._live, ledger, named_roots, has_team=bool(team))
-        self._transcripts = Transcripts(self._catalog, self._live)
+        self._named_roots = () if _root_was_guessed else roots
         self._notified = Store(cache_folder) if cache_folder else None
         self._dispatcher: Dispatcher | None = None
         self._last_incomplete: str | None = None
@@ -168,17 +163,36 @@ class Console:
             return os.fspath(given)
         return self._config.admin.log or self._root_settings.log
 
-    def _alone_or_in_team(self, url: str | None) -> tuple[History, Machines]:
+    def _new_roster(self, url: str) -> "Roster":
+        from watchfloor.team.roster import Roster  # It needs psycopg, which is an extra.
+
+        return Roster(url, self._host(), on_change=self._live.rebuild)
+
+    # A status bar asks for the scene alone, every few seconds. So these three are imported when they are first used.
+
+    @cached_property
+    def _history(self) -> "History":
+        from watchfloor.history.local import LocalHistory
+
         local = LocalHistory(self._catalog, self._live)
-        if not url:
-            return local, NoMachines()
-        # These need psycopg, which is an extra.
+        if self._roster is None:
+            return local
         from watchfloor.history.combined import CombinedHistory
         from watchfloor.team.reader import TeamReader
-        from watchfloor.team.roster import Roster
 
-        roster = Roster(url, self._host(), on_change=self._live.rebuild)
-        return CombinedHistory(local, TeamReader(roster, self._catalog)), roster
+        return CombinedHistory(local, TeamReader(self._roster, self._catalog))
+
+    @cached_property
+    def _overview(self) -> "Overview":
+        from watchfloor.history.overview import Overview
+
+        return Overview(self._catalog, self._live, self._ledger, self._named_roots, has_team=bool(self._roster))
+
+    @cached_property
+    def _transcripts(self) -> "Transcripts":
+        from watchfloor.history.transcripts import Transcripts
+
+        return Transcripts(self._catalog, self._live)
 
     def _host(self) -> str:
         """What tells this console's pushes from those of another under the same name."""
@@ -379,6 +393,8 @@ class Console:
 
         It also takes `days`, which counts only without `since`.
         """
+        from watchfloor.history import digests
+
         wanted = self._filter(given, filters.DigestFilter)
         self._updater.catch_up()
         found = digests.digest(self._history, wanted, self._live.clock(), self._catalog.prices.cost)
@@ -550,6 +566,8 @@ class Console:
 
         With `id`, or the start of one, it gives that agent alone, live or not. Raises NotFound or Ambiguous.
         """
+        from watchfloor.history.whereabouts import Finder
+
         self._updater.catch_up_scene()
         finder = Finder(self._catalog, self._live, self._history)
         return finder.in_need() if id is None else [finder.named(id)]
@@ -559,6 +577,9 @@ class Console:
 
         Raises BadInput for a capture that is malformed or too large.
         """
+        from watchfloor.live.audit import audit
+        from watchfloor.rules.cards.compare import capture_of
+
         captured = capture_of(self.scene() if capture is None else capture)
         report = audit(self._live, captured)
         self._machines.add_own_audits(report)

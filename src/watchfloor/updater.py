@@ -2,15 +2,18 @@
 
 import threading
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from watchfloor.index.query import health
 from watchfloor.index.write import search_table
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.live.scene import LiveScene
-from watchfloor.live.service import Service
 from watchfloor.model.answers import IndexStatus
 from watchfloor.model.clock import HOUR
 from watchfloor.team.machines import Machines
+
+if TYPE_CHECKING:
+    from watchfloor.live.service import Service
 
 _LEDGER_PATIENCE = 0.5
 """Seconds that a started console waits for a ledger before it answers with what it has."""
@@ -44,6 +47,8 @@ class Updater:
 
     def start(self, hourly: Callable[[], object] | None) -> None:
         """Start the background threads, unless they run already."""
+        from watchfloor.live.service import Service  # Most commands never start any.
+
         with self._starting:
             if self._service is not None:
                 return

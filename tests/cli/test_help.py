@@ -17,7 +17,7 @@ EXAMPLES = {name: example for commands in JOBS.values() for name, example in com
 
 def test_the_help_lists_every_command_under_a_job_with_its_example():
     printed = subprocess.check_output([WATCHFLOOR, "--help"], text=True)
-    assert EXAMPLES.keys() == program.commands.keys()
+    assert EXAMPLES.keys() == program.all_commands().keys()
     assert all(f"\n{job}:\n" in printed for job in JOBS)
     assert all(f"$ watchfloor {example}\n" in printed for example in EXAMPLES.values())
     assert "..." not in printed.partition("\n")[2]
@@ -26,7 +26,7 @@ def test_the_help_lists_every_command_under_a_job_with_its_example():
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_an_example_is_a_call_that_its_command_takes(name):
     first, *arguments = shlex.split(EXAMPLES[name])
-    context = program.commands[name].make_context(name, arguments)
+    context = program.all_commands()[name].make_context(name, arguments)
     assert first == name
     assert f"Example: watchfloor {EXAMPLES[name]}" in context.get_help()
 

@@ -2,6 +2,8 @@
 
 import click
 
+from watchfloor.cli.loading import LazyGroup
+
 JOBS = {
     "Watch your agents": {
         "serve": "serve --port 9000",
@@ -52,7 +54,7 @@ _EXAMPLES = {name: example for commands in JOBS.values() for name, example in co
 _WHOLE_SENTENCE = 200
 
 
-class CommandsByJob(click.Group):
+class CommandsByJob(LazyGroup):
     """A command that has no place in `JOBS` is listed last, without an example."""
 
     def add_command(self, cmd: click.Command, name: str | None = None) -> None:
@@ -62,7 +64,7 @@ class CommandsByJob(click.Group):
         super().add_command(cmd, name)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        others = sorted(self.commands.keys() - _EXAMPLES.keys())
+        others = sorted(self.all_commands().keys() - _EXAMPLES.keys())
         width = max(map(len, self.commands))
         for job, names in {**JOBS, "Other": others}.items():
             if names:

@@ -5,26 +5,8 @@ import sys
 
 import click
 
-from watchfloor.cli import hook_settings, statusline_settings
-from watchfloor.cli.commands import (
-    cards,
-    changes,
-    cost,
-    digest,
-    flags,
-    jump,
-    lists,
-    mcp,
-    notify,
-    overview,
-    seen,
-    serve,
-    service,
-    session,
-    upkeep,
-    who,
-)
 from watchfloor.cli.help import CommandsByJob
+from watchfloor.cli.loading import MODULE_OF_COMMAND
 from watchfloor.cli.output import Incomplete, print_json, warn, warn_of_incomplete
 from watchfloor.model.errors import NotFound, WatchfloorError, explain
 from watchfloor.system.streams import prepare_output
@@ -43,32 +25,6 @@ _OWN_OPTIONS = ("-h", "--help", "--version")
 @click.version_option(package_name="watchfloor")
 def program() -> None:
     """A read-only console for AI agents that shows its evidence. With no command, it serves the pages."""
-
-
-# Every command in these modules is offered, so a new one needs no line here.
-for module in (
-    cards,
-    changes,
-    cost,
-    digest,
-    flags,
-    hook_settings,
-    jump,
-    lists,
-    mcp,
-    notify,
-    overview,
-    seen,
-    serve,
-    service,
-    session,
-    statusline_settings,
-    upkeep,
-    who,
-):
-    for value in vars(module).values():
-        if isinstance(value, click.Command):
-            program.add_command(value)
 
 
 def run_program(arguments: list[str]) -> None:
@@ -116,6 +72,6 @@ def _usage_complaint(error: click.ClickException, arguments: list[str]) -> str:
     if not _names_a_command(arguments):
         # `watchfloor --home DIR sessions` would be told that `serve` got an unexpected argument.
         for word in arguments:
-            if word in program.commands:
+            if word in MODULE_OF_COMMAND:
                 return f"options follow the command: watchfloor {word} …"
     return " ".join(error.format_message().split())

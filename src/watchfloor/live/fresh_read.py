@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from copy import deepcopy
 from itertools import chain
 
-from watchfloor.index.store.blobs import AnyFold
-from watchfloor.index.write.folding import finish, in_order, new_fold
+from watchfloor.index.write.folding import AnyFold, finish, in_order, new_fold
 from watchfloor.live.observer import hook_for
 from watchfloor.live.process_states import ProcessStates, may_have_card
 from watchfloor.model.audit import CapturedCard

@@ -9,7 +9,6 @@ from watchfloor.index.query.recent import RecentSessions, StoredSession
 from watchfloor.index.query.results import LatestResults
 from watchfloor.index.store.database import IndexLost
 from watchfloor.index.write.catalog import Catalog
-from watchfloor.index.write.folding import fold_batch
 from watchfloor.index.write.indexer import NEARLY_CURRENT, SourceIndexer
 from watchfloor.live.process_states import ProcessStates, may_have_card
 from watchfloor.model.cards import Heartbeat, Observation
@@ -197,6 +196,8 @@ class SourceObserver:
         return {feed.session: summary for feed, summary in glimpses.items() if summary}
 
     def _summarise_end(self, feed: Feed) -> Summary | None:
+        from watchfloor.index.write.folding import fold_batch  # It brings all the rules with it.
+
         # A ledger holds many sessions, and its end alone tells little about any of them.
         if not feed.session:
             return None

@@ -1,14 +1,11 @@
 """Telling listeners that the scene has changed."""
 
-import logging
 import threading
 from collections.abc import Callable
 
 from watchfloor.model.cards import Scene
 
 Listener = Callable[[Scene], object]
-
-log = logging.getLogger("watchfloor")
 
 
 class Subscriptions:
@@ -67,4 +64,6 @@ class Subscriptions:
             try:
                 listener(scene)
             except Exception:
-                log.exception("a listener to the scene failed")
+                import logging  # It is slow to import, and a command has no other use for it.
+
+                logging.getLogger("watchfloor").exception("a listener to the scene failed")

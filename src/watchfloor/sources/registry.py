@@ -3,12 +3,11 @@
 import threading
 import time
 from contextlib import suppress
-from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from watchfloor.model.errors import Unavailable, explain
-from watchfloor.sources import folders
+from watchfloor.sources import folders, plug_ins
 from watchfloor.sources.agents.claude.cowork import Cowork
 from watchfloor.sources.agents.claude.source import ClaudeCode
 from watchfloor.sources.agents.codex.source import Codex
@@ -22,6 +21,9 @@ from watchfloor.sources.agents.pi.source import Pi
 from watchfloor.sources.agents.qwen.source import QwenCode
 from watchfloor.sources.base import Feed, Places, Source
 from watchfloor.sources.io.files import FileSource
+
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
 
 # Sources are shown in this order. Milpa stays first: the console takes the first source for the app's own ledger.
 _BUILT_IN_SOURCES: tuple[type[Source], ...] = (
@@ -38,7 +40,6 @@ _BUILT_IN_SOURCES: tuple[type[Source], ...] = (
 )
 BUILT_IN = {source.kind: source for source in _BUILT_IN_SOURCES}
 
-_ENTRY_POINT_GROUP = "watchfloor.sources"
 _PATIENCE = 5.0
 """Seconds for which the built-in sources may look for their folders."""
 _PATIENCE_FOR_NOTICES = 2.0
@@ -51,7 +52,7 @@ def locate(places: Places) -> list[Source]:
     """
     sources = _locate_built_in(places)
     kinds = [kind for kind, source_class in BUILT_IN.items() if source_class.takes_folders]
-    for entry in entry_points(group=_ENTRY_POINT_GROUP):
+    for entry in plug_ins.entry_points():
         found = _locate_plug_in(entry, places)
         kinds += [source.kind for source in found if source.takes_folders or isinstance(source, _Broken)]
         sources += found
@@ -126,7 +127,7 @@ def _locate_built_in(places: Places) -> list[Source]:
     return sources
 
 
-def _locate_plug_in(entry: EntryPoint, places: Places) -> list[Source]:
+def _locate_plug_in(entry: "EntryPoint", places: Places) -> list[Source]:
     try:
         sources = _locate_kind(entry.load(), places)
         if not all(map(_is_complete, sources)):

@@ -11,24 +11,24 @@ import pytest
 from support import eventually, one_turn, ticking
 
 from watchfloor.demo.transcripts import ClaudeWriter
-from watchfloor.index.write import indexer, stalls
+from watchfloor.index.write import catchup, feeds, indexer, stalls
 
 # The reader stops its own process in mid-read, as Ctrl+Z would.
 PAUSED_IN_MID_READ = """
 import os, signal, time
 from watchfloor.cli import main
-from watchfloor.index.write import indexer, stalls
+from watchfloor.index.write import catchup, indexer, stalls
 
 indexer.STALLED_AFTER, stalls._LONGEST_LOOK = 2, 0.2
-read = indexer.index_feed
+read = catchup.index_feed
 
 def pause_once(*arguments):
-    indexer.index_feed = read
+    catchup.index_feed = read
     os.kill(os.getpid(), signal.SIGSTOP)
     time.sleep(0.3)
     read(*arguments)
 
-indexer.index_feed = pause_once
+catchup.index_feed = pause_once
 main()
 """
 
@@ -48,7 +48,7 @@ def test_a_command_that_was_suspended_finishes_its_reading(home, cache):
 
 @pytest.mark.posix("another thread's processor time")
 def test_a_read_that_computes_for_long_is_waited_for(console, home, monkeypatch):
-    read = indexer.index_feed
+    read = catchup.index_feed
 
     def read_slowly(*arguments):
         until = time.monotonic() + 2
@@ -58,7 +58,7 @@ def test_a_read_that_computes_for_long_is_waited_for(console, home, monkeypatch)
 
     monkeypatch.setattr(indexer, "STALLED_AFTER", 1)
     monkeypatch.setattr(stalls, "_SIGN_OF_WORK", 0.01)
-    monkeypatch.setattr(indexer, "index_feed", read_slowly)
+    monkeypatch.setattr(catchup, "index_feed", read_slowly)
     one_turn(ClaudeWriter(home, clock=ticking()))
     found = console.sessions()
     assert (found.total, found.incomplete) == (1, None)
@@ -69,8 +69,8 @@ def test_forgetting_many_sessions_is_progress(console, home, monkeypatch):
     console.index()
     for agent in agents[1:]:
         agent.path.unlink()
-    forget = indexer.forget
-    monkeypatch.setattr(indexer, "forget", lambda *arguments: (time.sleep(0.1), forget(*arguments)))
+    forget = feeds.forget
+    monkeypatch.setattr(feeds, "forget", lambda *arguments: (time.sleep(0.1), forget(*arguments)))
     monkeypatch.setattr(indexer, "_FORGOTTEN_AT_ONCE", 1)
     monkeypatch.setattr(indexer, "STALLED_AFTER", 2)
     found = console.sessions()

@@ -7,9 +7,9 @@ from operator import attrgetter
 from msgspec import Struct
 
 from watchfloor.index.query.scope import source_ids
+from watchfloor.index.store.feeds import CUT_OFF
 from watchfloor.index.store.sql import columns, fetch_all, fetch_value
 from watchfloor.index.write.catalog import Catalog
-from watchfloor.index.write.feeds import CUT_OFF
 from watchfloor.index.write.indexer import SourceIndexer
 from watchfloor.model.answers import FaultyFile, Unreadable, UnreadableList
 from watchfloor.sources.base import Feed

@@ -3,8 +3,8 @@
 import os
 import time
 
+from watchfloor.index.store.feeds import CUT_OFF
 from watchfloor.index.write.catalog import Catalog
-from watchfloor.index.write.feeds import CUT_OFF
 from watchfloor.index.write.indexer import SourceIndexer
 from watchfloor.model.values import plural
 

@@ -1,10 +1,10 @@
 """What was read, what was skipped, and how far the index is."""
 
 from watchfloor.index.query.scope import source_ids
+from watchfloor.index.store.feeds import CUT_OFF
 from watchfloor.index.store.sql import fetch_value
 from watchfloor.index.write import search_table
 from watchfloor.index.write.catalog import Catalog
-from watchfloor.index.write.feeds import CUT_OFF
 from watchfloor.index.write.indexer import SourceIndexer
 from watchfloor.model.answers import IndexStatus, SourceStatus
 from watchfloor.model.clock import iso

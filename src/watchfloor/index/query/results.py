@@ -6,7 +6,6 @@ from sqlite3 import Connection
 from msgspec.structs import replace
 
 from watchfloor.index.query.costs import own_costs
-from watchfloor.index.query.timeline import turns_between
 from watchfloor.index.store.ids import ids_from, position_of
 from watchfloor.index.store.sql import number_list
 from watchfloor.index.write.catalog import Catalog
@@ -82,6 +81,8 @@ def _flag_of_last_turn(connection: Connection, rid: int, first_own_position: int
     id, may_flag = last
     if not may_flag:
         return None
+    from watchfloor.index.query.timeline import turns_between  # It is slow to import, and few turns come this far.
+
     (turn,) = turns_between(connection, rid, position_of(id), position_of(id))
     flagged = [claim for claim in turn.claims if claim.verdict in FLAGGED]
     if not flagged:

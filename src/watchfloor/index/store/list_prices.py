@@ -4,10 +4,12 @@ Loading the price list takes about as long as all the rest of a command. With th
 or a day that is new.
 """
 
+import os
 import threading
 from contextlib import suppress
-from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
+from zlib import crc32
 
 import msgspec
 from msgspec import Struct
@@ -52,10 +54,18 @@ class RememberedPrices:
 
     def _load(self) -> Path:
         # A newer list may know more models, so each has a file of its own.
-        self._file = self._cache / f"list-prices-{version('genai-prices')}.jsonl"
+        self._file = self._cache / f"list-prices-{_mark_of_price_list()}.jsonl"
         with suppress(OSError):
             for line in self._file.read_bytes().splitlines():
                 with suppress(ValueError):  # A crash may have cut it off.
                     question, price = _decode_line(line)
                     self._known[question] = price
         return self._file
+
+
+def _mark_of_price_list() -> str:
+    """It changes when another version is installed. Asking for the version itself would slow every command down."""
+    package = find_spec("genai_prices")
+    assert package and package.origin
+    installed = (package.origin, os.stat(package.origin).st_mtime_ns)
+    return f"{crc32(repr(installed).encode()):08x}"

@@ -9,17 +9,15 @@ from math import inf
 from pathlib import Path
 from typing import Any
 
-from watchfloor.config import Price
+from watchfloor.config import Price, UserChecks
 from watchfloor.index.store.database import Database, IndexLost
+from watchfloor.index.store.feeds import Binding
 from watchfloor.index.store.list_prices import RememberedPrices
 from watchfloor.index.store.sql import fetch_value
-from watchfloor.index.write.catchup import Binding
-from watchfloor.index.write.feeds import forget
 from watchfloor.index.write.indexer import SourceIndexer
 from watchfloor.index.write.workers import Stopped, Workers
 from watchfloor.model.clock import DAY
 from watchfloor.model.errors import UnknownValue
-from watchfloor.rules.commands.runners import UserChecks
 from watchfloor.rules.prices import Prices
 from watchfloor.sources.base import Source, full_version
 from watchfloor.sources.registry import BUILT_IN
@@ -137,6 +135,8 @@ class Catalog:
             self._note_use(now)
 
     def _note_use(self, now: float) -> None:
+        from watchfloor.index.write.feeds import forget  # It is slow to import, and needed once a day.
+
         unused_feeds = "SELECT source, key FROM feeds JOIN sources ON source = sources.id WHERE used_at < ?"
         with self.database.write() as connection:
             for id in self.indexers:

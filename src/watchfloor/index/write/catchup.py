@@ -12,23 +12,14 @@ from sqlite3 import Connection
 from msgspec import Struct
 from msgspec.structs import replace
 
-from watchfloor.index.store.blobs import AnyFold, decode_fold
 from watchfloor.index.store.database import Database
+from watchfloor.index.store.feeds import Binding, state_of, stored_feed, stored_revision
 from watchfloor.index.store.sql import fetch_value
 from watchfloor.index.write import feeds, writer
-from watchfloor.index.write.folding import Update, fold_batch, in_order
+from watchfloor.index.write.folding import AnyFold, Update, decode_fold, fold_batch, in_order
 from watchfloor.index.write.workers import Progress
-from watchfloor.rules.commands.runners import UserChecks
 from watchfloor.rules.session.ledger_fold import OutOfOrder
-from watchfloor.sources.base import Batch, Feed, Source
-
-
-class Binding(Struct, frozen=True):
-    """A source, the number that its rows carry, and the user's checks that its commands are read with."""
-
-    id: int
-    source: Source
-    checks: UserChecks = ()
+from watchfloor.sources.base import Batch, Feed
 
 
 class _Folded(Struct):
@@ -88,13 +79,13 @@ class _Reading:
         self._binding = binding
         self._feed = feed
         with database.read() as connection:
-            self._stored = feeds.stored_feed(connection, binding.id, feed.key)
+            self._stored = stored_feed(connection, binding.id, feed.key)
         self._former_rids: dict[str, int] = {}
         """Sessions keep their rids when a feed starts over, so that their words in the search table are no waste."""
 
     def batches(self) -> Iterator[_Folded]:
         """Fold what is new. Each batch must be written before the next is asked for, which goes on from it."""
-        if self._stored and feeds.state_of(self._stored) == feeds.state_of(self._feed):
+        if self._stored and state_of(self._stored) == state_of(self._feed):
             return
         source = self._binding.source
         cursor = self._stored.cursor if self._stored else None
@@ -118,7 +109,7 @@ class _Reading:
         source_id = self._binding.id
         before = self._stored
         expected_revision = before.revision if before else None
-        if feeds.stored_revision(connection, source_id, self._feed.key) != expected_revision:
+        if stored_revision(connection, source_id, self._feed.key) != expected_revision:
             raise _Overtaken
 
         stored = feeds.save_progress(connection, source_id, self._feed, folded.batch, before.id if before else None)

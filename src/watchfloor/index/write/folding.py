@@ -3,17 +3,21 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+import msgspec
 from msgspec import Struct
 
-from watchfloor.index.store.blobs import AnyFold, encode
+from watchfloor.config import UserChecks
+from watchfloor.index.store.blobs import encode
 from watchfloor.model.events import Event, Facts
 from watchfloor.model.sessions import Summary
-from watchfloor.rules.commands.runners import UserChecks
 from watchfloor.rules.session.fold import Fold
 from watchfloor.rules.session.ledger_fold import LedgerFold
 from watchfloor.rules.session.rows import Rows
 from watchfloor.rules.session.summary import learn
 from watchfloor.sources.base import Batch, Feed, Source
+
+AnyFold = Fold | LedgerFold
+decode_fold = msgspec.msgpack.Decoder(AnyFold).decode
 
 
 class Update(Struct, kw_only=True):

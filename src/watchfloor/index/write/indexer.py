@@ -1,4 +1,8 @@
-"""Keeping up with one source: what there is to read, what is still to do, and what went wrong."""
+"""Keeping up with one source: what there is to read, what is still to do, and what went wrong.
+
+The modules that write rows bring all the rules with them. They are imported only once there is something to write, so
+that a command which finds nothing new starts quickly.
+"""
 
 import threading
 import time
@@ -8,9 +12,8 @@ from functools import partial
 from pathlib import Path
 
 from watchfloor.index.store.database import Database, IndexLost
-from watchfloor.index.write.catchup import Binding, index_feed, index_feeds
+from watchfloor.index.store.feeds import Binding, FeedState, bytes_read, state_of, stored_states
 from watchfloor.index.write.failures import FailedFeeds
-from watchfloor.index.write.feeds import FeedState, bytes_read, forget, state_of, stored_states
 from watchfloor.index.write.stalls import Effort
 from watchfloor.index.write.workers import Progress, Stopped, Workers
 from watchfloor.model.errors import explain
@@ -203,6 +206,8 @@ class SourceIndexer:
 
     def read(self, feed: Feed) -> None:
         """Bring one feed up to date, in this thread."""
+        from watchfloor.index.write.catchup import index_feed
+
         try:
             with self.busy() as progress:
                 index_feed(self.binding, feed, self.database, progress)
@@ -250,6 +255,8 @@ class SourceIndexer:
 
     def _read_in_workers(self, folder: Path, feeds: Sequence[Feed]) -> None:
         """Whatever the workers do not finish stays pending."""
+        from watchfloor.index.write.catchup import index_feeds
+
         tasks = [partial(index_feeds, self.binding, group) for group in _task_groups(feeds)]
         with self.busy() as progress:
 
@@ -273,6 +280,8 @@ class SourceIndexer:
             return stored_states(connection, self.binding.id)
 
     def _forget(self, *keys: str) -> None:
+        from watchfloor.index.write.feeds import forget
+
         with self.database.write() as connection:
             for key in keys:
                 forget(connection, self.binding.id, key)

@@ -7,11 +7,11 @@ from sqlite3 import Connection
 from msgspec import Struct
 
 from watchfloor.index.store import limits
-from watchfloor.index.store.blobs import AnyFold, encode
+from watchfloor.index.store.blobs import encode
 from watchfloor.index.store.ids import ids_after, ids_of
 from watchfloor.index.store.sql import columns, fetch_optional
 from watchfloor.index.write import assessment, belonging, inserts, ownership, production, replies
-from watchfloor.index.write.folding import Update
+from watchfloor.index.write.folding import AnyFold, Update
 from watchfloor.rules.session.fold import Fold
 from watchfloor.rules.session.projects import project_home
 from watchfloor.rules.session.rows import Rows

@@ -4,6 +4,7 @@ from functools import lru_cache
 
 from msgspec import Struct
 
+from watchfloor.config import UserChecks
 from watchfloor.model.patterns import lazy_pattern
 from watchfloor.rules.commands import shell
 from watchfloor.rules.commands.arguments import program_name, unwrap
@@ -11,7 +12,6 @@ from watchfloor.rules.commands.effects import StepEffect, StepWrite, effects_of,
 from watchfloor.rules.commands.folders import folder_by_option, joined, may_name_folder
 from watchfloor.rules.commands.programs import MAY_CHECK, SCRIPT_OPTIONS, Program, classify
 from watchfloor.rules.commands.reading import only_reads
-from watchfloor.rules.commands.runners import UserChecks
 from watchfloor.rules.commands.shell import MAIN_CHAIN, Part
 from watchfloor.system.paths import is_within
 

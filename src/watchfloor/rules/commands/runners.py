@@ -6,14 +6,10 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from watchfloor.config import UserCheck
 from watchfloor.model.evidence import Outcome
 from watchfloor.model.values import one_line
 from watchfloor.rules.commands.findings import DID_NOT_RUN
 from watchfloor.rules.commands.runner_table import RUNNERS, Runner
-
-UserChecks = tuple[UserCheck, ...]
-"""The commands that the user has named as checks, which count beside the runners."""
 
 COMPILES = {runner.name: runner.proves_build for runner in RUNNERS if runner.proves_build}
 """For each runner whose passing shows that a build would pass, the name of that build's runner."""

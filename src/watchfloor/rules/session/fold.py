@@ -6,10 +6,10 @@ the tracker, what a closing message claims to `rules.verdicts`, and what deserve
 
 from msgspec import Struct, field
 
+from watchfloor.config import UserChecks
 from watchfloor.model.events import Event, Flag
 from watchfloor.model.sessions import Pending, Phase, Summary
 from watchfloor.model.values import clip
-from watchfloor.rules.commands.runners import UserChecks
 from watchfloor.rules.notes.watch import Place, Watch
 from watchfloor.rules.produced.edits import file_edits
 from watchfloor.rules.session.background import count_awaited

@@ -1,11 +1,9 @@
 """What a path in a record means: where it lies in the project, and whether it is source. No file is opened."""
 
 import re
-from functools import lru_cache
 
 from watchfloor.model.patterns import lazy_pattern
 from watchfloor.rules.commands.folders import joined
-from watchfloor.rules.commands.scopes import is_path
 from watchfloor.rules.session.languages import language_of
 from watchfloor.system.paths import is_windows_path, without_long_prefix
 
@@ -86,18 +84,3 @@ def is_source(path: str) -> bool:
 def is_test_file(path: str) -> bool:
     """Whether the path is like `tests/cart.py`, `cart_test.go` or `cart.spec.ts`."""
     return _TEST_FILE.search(path) is not None
-
-
-@lru_cache(maxsize=512)  # Agents run the same few commands over and over.
-def project_scope(scope: tuple[str, ...], folder: str, cwd: str) -> tuple[str, ...]:
-    """The arguments that narrow a check which ran in `folder`, with their paths as seen from the project's folder.
-
-    So `cd tests && pytest ./test_tax.py` has the same scope as `pytest tests/test_tax.py`.
-    """
-    words = []
-    for word in scope:
-        if is_path(word):
-            word = path_from(folder, word, cwd)
-        if word:
-            words.append(word)
-    return tuple(words)

@@ -1,8 +1,11 @@
 """Reading what a command has printed so far, and noting its checks in the session's work and as evidence."""
 
+from functools import lru_cache
+
 from msgspec import Struct
 from msgspec.structs import replace
 
+from watchfloor.config import UserChecks
 from watchfloor.model.patterns import lazy_pattern
 from watchfloor.model.values import clip
 from watchfloor.rules.commands.arguments import unwrap
@@ -11,12 +14,12 @@ from watchfloor.rules.commands.findings import CHECKS, Found
 from watchfloor.rules.commands.outcomes import outcomes
 from watchfloor.rules.commands.output import hooks_were_cut, is_cut
 from watchfloor.rules.commands.plans import Plan, Step, own_checks, plan
-from watchfloor.rules.commands.runners import COMPILES, MAY_INCLUDE_CHECKS, UserChecks
-from watchfloor.rules.commands.scopes import widened
+from watchfloor.rules.commands.runners import COMPILES, MAY_INCLUDE_CHECKS
+from watchfloor.rules.commands.scopes import is_path, widened
 from watchfloor.rules.session.calls import Call, Run
 from watchfloor.rules.session.checks import Check
 from watchfloor.rules.session.moments import StepMoment
-from watchfloor.rules.session.paths import is_temporary, path_from, project_path, project_scope
+from watchfloor.rules.session.paths import is_temporary, path_from, project_path
 from watchfloor.rules.session.rows import EvidenceRow, Rows
 from watchfloor.rules.session.work import Work
 
@@ -126,7 +129,7 @@ def _as_check(found: Found, run: Run, line: Plan, context: Context, commit_hash:
         started=StepMoment(run.call.moment(), found.step),
         command=clip(found.command or run.call.command, _COMMAND_CHARACTERS),
         runner=found.runner,
-        scope=project_scope(found.scope, folder, context.cwd),
+        scope=_project_scope(found.scope, folder, context.cwd),
         folder=folder,
         detail=found.detail,
         branch=context.branch,
@@ -232,3 +235,18 @@ def _is_repeated_commit(check: Check, work: Work) -> bool:
         if earlier.kind == "commit" and earlier.outcome == "passed":
             return earlier.at.position > work.last_turn_end
     return False
+
+
+@lru_cache(maxsize=512)  # Agents run the same few commands over and over.
+def _project_scope(scope: tuple[str, ...], folder: str, cwd: str) -> tuple[str, ...]:
+    """The arguments that narrow a check which ran in `folder`, with their paths as seen from the project's folder.
+
+    So `cd tests && pytest ./test_tax.py` has the same scope as `pytest tests/test_tax.py`.
+    """
+    words = []
+    for word in scope:
+        if is_path(word):
+            word = path_from(folder, word, cwd)
+        if word:
+            words.append(word)
+    return tuple(words)

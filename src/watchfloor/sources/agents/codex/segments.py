@@ -26,10 +26,8 @@ def place_of(locator: int) -> Place:
 
 
 def joined(segments: Sequence[Feed]) -> Feed:
-    """The feed of a whole thread. Its path is that of the segment which still grows."""
+    """The feed of a thread that has gone on in a further rollout. Its path is that of the segment which still grows."""
     last = segments[-1]
-    if len(segments) == 1 and last.key == last.session:
-        return last
     stamp = f"{_digest(segments[:-1]).hex()}:{last.stamp}"
     return replace(last, key=last.session, stamp=stamp, size=sum(segment.size for segment in segments))
 

@@ -177,6 +177,8 @@ class Codex(FileSource):
 
 
 def _joined(rollouts: list[Feed]) -> Feed:
+    if len(rollouts) == 1 and not _is_later_segment(rollouts[0]):
+        return rollouts[0]
     from watchfloor.sources.agents.codex import segments
 
     return segments.joined(rollouts)
