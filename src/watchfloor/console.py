@@ -487,6 +487,8 @@ class Console:
 
         It also takes `session`, `limit` and `offset`.
         """
+        from watchfloor.history.searching import search
+
         wanted = self._filter(given, filters.SearchFilter)
         if wanted.session is None:
             self._updater.catch_up()
@@ -494,7 +496,7 @@ class Console:
             self._find(wanted.session, wanted.source)
         self._history.check_agent(wanted.agent)
         self._updater.catch_up_search(wanted.source)
-        return self._filtered(self._transcripts.search(words, wanted), wanted, of_team=False)
+        return self._filtered(search(self._catalog, words, wanted), wanted, of_team=False)
 
     def export(
         self,

@@ -3,7 +3,7 @@
 import gc
 import sys
 
-_OBJECTS_BETWEEN_COLLECTIONS = 20_000
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 """Python 3.11 looks for garbage after every 700 new objects, which takes about 7% of the time of a start."""
 
 
@@ -22,7 +22,10 @@ def main() -> None:
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         from watchfloor.cli.program import run_program
 
-        run_program(arguments)
+        try:
+            run_program(arguments)
+        finally:
+            gc.freeze()  # Python would go through all objects again as it exits, which takes a tenth of a command.
 
 
 def _is_hook_call(arguments: list[str]) -> bool:

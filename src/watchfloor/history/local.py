@@ -1,9 +1,9 @@
 """The history of this machine alone, from its index."""
 
 from collections.abc import Sequence
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-from watchfloor.index.query import digest, evidence, gaps, lookup, sessions, usage
+from watchfloor.index.query import evidence, gaps, lookup, sessions, usage
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.live.limits import PlanLimits
 from watchfloor.live.scene import LiveScene
@@ -12,7 +12,9 @@ from watchfloor.model.filters import DebtFilter, EvidenceFilter, Filter, Session
 from watchfloor.model.sessions import SessionRow
 from watchfloor.rules import costs, limits
 from watchfloor.rules.costs import Spend
-from watchfloor.rules.digest.shares import Worked
+
+if TYPE_CHECKING:
+    from watchfloor.rules.digest.shares import Worked
 
 Answer = TypeVar("Answer", SessionList, EvidenceList, DebtList, Usage)
 
@@ -61,7 +63,9 @@ class LocalHistory:
         current = PlanLimits(self._catalog).current(self._live.clock(), wanted.source)
         return limits.by_agent([limit for limit in current if wanted.agent in (None, limit.agent)])
 
-    def worked(self, period: Filter) -> list[Worked]:
+    def worked(self, period: Filter) -> list["Worked"]:
+        from watchfloor.index.query import digest  # It is slow to import, and the lists do without it.
+
         self.check_agent(period.agent)
         return digest.worked(self._catalog, period)
 

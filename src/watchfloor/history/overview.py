@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import TypeVar
 
 from watchfloor.index.query import damage, evidence, gaps, health, sessions
-from watchfloor.index.query.debt_totals import debt_by_kind
 from watchfloor.index.store.database import IndexLost
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.live.scene import LiveScene
@@ -99,6 +98,8 @@ class Overview:
         return missing
 
     def snapshot(self, source: str | None, log: Log) -> Snapshot:
+        from watchfloor.index.query.debt_totals import debt_by_kind  # It brings the rules with it.
+
         error = self._reading_error(source)
         whole = self.availability()
         return Snapshot(

@@ -3,21 +3,20 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from watchfloor.index.query import flags, gaps, search, timeline
+from watchfloor.index.query import flags, gaps, timeline
 from watchfloor.index.query.changes.answer import ChangeReader
 from watchfloor.index.query.delegations import link_subagents
 from watchfloor.index.query.outline import outline, revision
 from watchfloor.index.query.polls import name_polled_commands
 from watchfloor.index.query.session_cost import session_cost
-from watchfloor.index.write import search_table
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.live.scene import LiveScene
-from watchfloor.model.answers import Body, FlagList, Hits, Outline, Timeline
+from watchfloor.model.answers import Body, FlagList, Outline, Timeline
 from watchfloor.model.changes import Changes, ChangesFilter
 from watchfloor.model.costs import SessionCost
 from watchfloor.model.errors import Unavailable
 from watchfloor.model.evidence import Turn
-from watchfloor.model.filters import FlagFilter, SearchFilter, Window
+from watchfloor.model.filters import FlagFilter, Window
 
 
 class Transcripts:
@@ -59,14 +58,6 @@ class Transcripts:
 
     def flags(self, wanted: FlagFilter) -> FlagList:
         return flags.flags(self._catalog, wanted)
-
-    def search(self, words: str, wanted: SearchFilter) -> Hits:
-        """The hits are not `complete` while a source cannot be read, or some rows are not searchable yet."""
-        indexers = self._catalog.of_kind(wanted.source)
-        hits = search.search(self._catalog, words, wanted)
-        all_read = all(indexer.ready and not indexer.down for indexer in indexers)
-        hits.complete = hits.complete and all_read and not search_table.backlog(self._catalog)
-        return hits
 
     def export(self, empty: Timeline, rid: int, format: str, secrets: bool, subagents: bool) -> Iterator[str]:
         """A whole session, read a page at a time so that a huge one needs little memory."""

@@ -103,3 +103,8 @@ _READERS: dict[Kind, Callable[[str], object]] = {
     "pr": wanted_pull_request,
     "file": wanted_file,
 }
+
+
+def is_same_commit(one: str, other: str) -> bool:
+    """Git shortens hashes to different lengths."""
+    return one.startswith(other) or other.startswith(one)

@@ -3,8 +3,14 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from watchfloor.model.lookups import SHORTEST_HASH, Kind, wanted_commit, wanted_file, wanted_pull_request
-from watchfloor.rules.produced.commits import is_same_commit
+from watchfloor.model.lookups import (
+    SHORTEST_HASH,
+    Kind,
+    is_same_commit,
+    wanted_commit,
+    wanted_file,
+    wanted_pull_request,
+)
 from watchfloor.team.database import Connection, can_be_stored
 from watchfloor.team.where import Where
 

@@ -19,7 +19,6 @@ from watchfloor.model.errors import UnknownValue
 from watchfloor.model.events import FOREIGN
 from watchfloor.model.evidence import EVIDENCE_KINDS, Debt, Evidence, Origin, Outcome
 from watchfloor.model.filters import DebtFilter, EvidenceFilter, Filter, ItemFilter
-from watchfloor.rules.verdicts.debt import DEBT_KINDS
 
 Table = Literal["evidence", "debt"]
 
@@ -119,6 +118,8 @@ def owed_rows(catalog: Catalog, connection: Connection, rids: Iterable[int], liv
 
 def check_kind(catalog: Catalog, table: Table, kind: str | None) -> None:
     """Raise UnknownValue for a kind that is neither ours nor in any record. A ledger may invent its own."""
+    from watchfloor.rules.verdicts.debt import DEBT_KINDS  # It brings the rules with it.
+
     known = DEBT_KINDS if table == "debt" else EVIDENCE_KINDS
     if kind is None or kind in known:
         return

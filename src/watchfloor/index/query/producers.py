@@ -5,8 +5,14 @@ from typing import NamedTuple
 
 from watchfloor.index.store.produced import with_ancestors_sql
 from watchfloor.index.store.sql import number_list
-from watchfloor.model.lookups import SHORTEST_HASH, Kind, wanted_commit, wanted_file, wanted_pull_request
-from watchfloor.rules.produced.commits import is_same_commit
+from watchfloor.model.lookups import (
+    SHORTEST_HASH,
+    Kind,
+    is_same_commit,
+    wanted_commit,
+    wanted_file,
+    wanted_pull_request,
+)
 
 _OWN = "JOIN sessions USING (rid) WHERE position >= first_own_position"
 

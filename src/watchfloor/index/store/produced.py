@@ -9,8 +9,7 @@ from msgspec import Struct
 from watchfloor.index.store.sql import columns, fetch_all, number_list
 from watchfloor.model.changes import MadeCommit, OpenedPullRequest
 from watchfloor.model.clock import iso
-from watchfloor.model.lookups import SHORTEST_HASH
-from watchfloor.rules.produced.commits import is_same_commit
+from watchfloor.model.lookups import SHORTEST_HASH, is_same_commit
 from watchfloor.rules.produced.edits import How
 
 # UNION drops repeats, so records that name each other as parents do not make either query endless.

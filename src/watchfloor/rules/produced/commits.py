@@ -4,6 +4,7 @@ import re
 
 from msgspec import Struct
 
+from watchfloor.model.lookups import is_same_commit
 from watchfloor.model.patterns import lazy_pattern
 from watchfloor.model.values import one_line
 from watchfloor.rules.commands.commits import COMMIT_LINE, subject_of
@@ -67,11 +68,6 @@ def pushed_hash(branch: str | None, output: str) -> str:
         if pushed["branch"] in (branch, "HEAD"):
             return pushed["sha"]
     return ""
-
-
-def is_same_commit(one: str, other: str) -> bool:
-    """Git shortens hashes to different lengths."""
-    return one.startswith(other) or other.startswith(one)
 
 
 def _attempted(sha: str | None, attempt: Found, line: Plan) -> Commit:

@@ -3,11 +3,12 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
+from watchfloor.model.lookups import is_same_commit
 from watchfloor.model.patterns import lazy_pattern
 from watchfloor.rules.commands.commits import hash_in_log
 from watchfloor.rules.commands.findings import Found
 from watchfloor.rules.commands.plans import Plan
-from watchfloor.rules.produced.commits import Commit, commits_made, is_same_commit, pushed_hash
+from watchfloor.rules.produced.commits import Commit, commits_made, pushed_hash
 from watchfloor.rules.produced.edits import FileEdit, whole_path
 from watchfloor.rules.produced.places import is_throwaway, is_unknown, other_folder
 from watchfloor.rules.produced.pull_requests import URL, opened_by_command

@@ -32,11 +32,12 @@ _UNSPACED = (
     "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff"  # Chinese characters
     "\uac00-\ud7af"  # Hangul, which joins particles to its words
 )
-# Ranges this large take milliseconds to compile, so these patterns stay text until a search needs them.
-_UNSPACED_CHARACTER = f"[{_UNSPACED}]"
+# Ranges this large take milliseconds to compile, which a query in ASCII is spared where it can be.
+_UNSPACED_CHARACTER = lazy_pattern(f"[{_UNSPACED}]")
 _LETTER = rf"[^\W_{_UNSPACED}]"
 """A letter or digit of any other script. The underscore is none, so `total` is found in `cart_total`."""
-_WORD = rf"[{_UNSPACED}]|{_LETTER}+"
+_WORD = lazy_pattern(rf"[{_UNSPACED}]|{_LETTER}+")
+_ASCII_WORD = lazy_pattern(r"[a-z0-9]+")
 _GAP_CHARACTERS = 20
 """So many marks and spaces may stand between the words of a phrase, or more if more were typed."""
 _GAP = lazy_pattern(r"[\W_]+")
@@ -119,9 +120,13 @@ def _not_ascii(text: str) -> set[str]:
     return set(others.decode(errors="surrogatepass"))
 
 
+def _is_unspaced(text: str) -> bool:
+    return not text.isascii() and _UNSPACED_CHARACTER.match(text) is not None
+
+
 @cache
 def _normalise_character(character: str) -> str:
-    if re.match(_UNSPACED_CHARACTER, character):
+    if _is_unspaced(character):
         return character  # Taken apart, が would become か, and 한 its first consonant.
     if character.isalpha():
         character = unicodedata.normalize("NFKD", character)[0]  # é is e and an accent.
@@ -150,7 +155,7 @@ def for_index(text: str) -> str:
 @cache
 def _character_for_index(character: str) -> str:
     plain = _normalise_character(character)
-    if re.match(_UNSPACED_CHARACTER, plain):
+    if _is_unspaced(plain):
         return f" {plain} "
     if plain.isalnum():
         return plain
@@ -264,14 +269,14 @@ class _Term(NamedTuple):
         """Finds the term in normalised text, with up to `gap` marks and spaces between its words."""
         first, last = self.words[0], self.words[-1]
         pattern = re.escape(first.text)
-        if not re.match(_UNSPACED_CHARACTER, first.text):
+        if not _is_unspaced(first.text):
             # No letter may come before it. That is tested after the word, as `re` is quick to find a leading literal.
             pattern += f"(?<!{_LETTER}{re.escape(first.text)})"
         for before, word in pairwise(self.words):
             if before.is_prefix:
                 pattern += f"{_LETTER}*+"
             pattern += rf"[\W_]{{0,{gap}}}+{re.escape(word.text)}"
-        if not last.is_prefix and not re.match(_UNSPACED_CHARACTER, last.text):
+        if not last.is_prefix and not _is_unspaced(last.text):
             pattern += f"(?!{_LETTER})"
         return re.compile(pattern)
 
@@ -293,9 +298,10 @@ def _within_limit(typed: str) -> str:
 
 
 def _terms(typed: str) -> list[_Term]:
+    word = _ASCII_WORD if typed.isascii() else _WORD
     terms = []
     for phrase, bare in _TERM.findall(normalise(_composed(typed)))[:_MAX_TERMS]:
-        words = [_Word(text) for text in re.findall(_WORD, phrase or bare)[:_MAX_WORDS_IN_TERM]]
+        words = [_Word(text) for text in word.findall(phrase or bare)[:_MAX_WORDS_IN_TERM]]
         if words and bare.endswith(("*", _ELLIPSIS)):
             last = words.pop()
             if len(last.text) > 1:
