@@ -4,7 +4,8 @@ import shutil
 import sys
 from collections.abc import Iterable, Sequence
 
-from watchfloor.cli.output import Coloured, Column, agent_at_machine, local_time, print_table, say
+from watchfloor.cli.columns import Coloured, Column, print_table
+from watchfloor.cli.output import agent_at_machine, local_time, say
 from watchfloor.model.evidence import Debt, Evidence, FlaggedClaim
 from watchfloor.model.sessions import SessionRow
 from watchfloor.model.values import one_line, plural

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from watchfloor.cli.output import Cells, Column, local_time, print_table, say
+from watchfloor.cli.columns import Cells, Column, print_table
+from watchfloor.cli.output import local_time, say
 from watchfloor.model.answers import PlanUse, Usage, UsageRow
 from watchfloor.model.events import RateLimit
 from watchfloor.model.values import one_line

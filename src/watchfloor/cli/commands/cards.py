@@ -9,8 +9,9 @@ from typing import IO, TYPE_CHECKING, NoReturn
 
 import click
 
+from watchfloor.cli.columns import Cells, Column, print_table, table
 from watchfloor.cli.options import as_json
-from watchfloor.cli.output import Cells, Column, agent_at_machine, print_json, print_table, say, table, warn_of
+from watchfloor.cli.output import agent_at_machine, print_json, say, warn_of
 from watchfloor.cli.places import with_console
 from watchfloor.cli.progress import update_index
 from watchfloor.cli.scene_line import scene_line
@@ -78,11 +79,13 @@ def _print_each_change(console: "Console", changed: threading.Event, print_scene
 
 def _redraw_in_place(console: "Console", changed: threading.Event) -> NoReturn:
     from rich.live import Live
+    from rich.text import Text
 
     with Live(auto_refresh=False) as screen:
         while True:
             changed.clear()
-            screen.update(table(_COLUMNS, _card_cells(console.scene())), refresh=True)
+            drawn = table(_COLUMNS, _card_cells(console.scene()))
+            screen.update(Text.from_ansi(drawn, no_wrap=True), refresh=True)
             changed.wait(1)  # The ages move on without a change.
 
 

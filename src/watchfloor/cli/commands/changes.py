@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from watchfloor import reads
+from watchfloor.cli.columns import Coloured, Column, print_table
 from watchfloor.cli.options import as_json, options_of
-from watchfloor.cli.output import Coloured, Column, print_json, print_table, say, warn, warn_of
+from watchfloor.cli.output import print_json, say, warn, warn_of
 from watchfloor.cli.places import with_console
 from watchfloor.cli.progress import update_index
 from watchfloor.model.changes import ChangedFile, Changes

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 import click
 
 from watchfloor import reads
+from watchfloor.cli.columns import Cells, Column, print_table
 from watchfloor.cli.options import as_json, options_of
-from watchfloor.cli.output import Cells, Column, local_time, print_json, print_table, say, warn_of
+from watchfloor.cli.output import local_time, print_json, say, warn_of
 from watchfloor.cli.places import with_console
 from watchfloor.cli.progress import update_index
 from watchfloor.cli.usage_tables import FIGURE_COLUMNS, explain_marks, figure_cells

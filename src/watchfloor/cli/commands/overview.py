@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from watchfloor import reads
+from watchfloor.cli.columns import Column, print_table
 from watchfloor.cli.options import as_json, options_of
-from watchfloor.cli.output import Column, name_sources, print_json, print_table, say, warn_of
+from watchfloor.cli.output import name_sources, print_json, say, warn_of
 from watchfloor.cli.places import cache_folder, user_config, with_console
 from watchfloor.cli.progress import update_index
 from watchfloor.cli.tables import print_evidence, print_sessions, say_superseded

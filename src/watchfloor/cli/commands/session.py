@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from watchfloor import reads
+from watchfloor.cli.columns import Coloured, Column, print_table
 from watchfloor.cli.options import as_json, options_of
-from watchfloor.cli.output import Coloured, Column, local_time, print_json, print_table, say, warn_of
+from watchfloor.cli.output import local_time, print_json, say, warn_of
 from watchfloor.cli.places import with_console
 from watchfloor.cli.progress import update_index
 from watchfloor.cli.tables import say_superseded, tokens_in_and_out
