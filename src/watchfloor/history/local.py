@@ -10,7 +10,7 @@ from watchfloor.live.scene import LiveScene
 from watchfloor.model.answers import Choices, DebtList, EvidenceList, PlanUse, SessionList, Usage
 from watchfloor.model.filters import DebtFilter, EvidenceFilter, Filter, SessionFilter, UsageFilter
 from watchfloor.model.sessions import SessionRow
-from watchfloor.rules import costs, limits
+from watchfloor.rules import limits
 from watchfloor.rules.costs import Spend
 
 if TYPE_CHECKING:
@@ -25,6 +25,7 @@ class LocalHistory:
     def __init__(self, catalog: Catalog, live: LiveScene) -> None:
         self._catalog = catalog
         self._live = live
+        self._latest_sums = usage.LatestSums(catalog)
 
     def sessions(self, wanted: SessionFilter) -> SessionList:
         self.check_agent(wanted.agent)
@@ -43,14 +44,13 @@ class LocalHistory:
     def usage(self, wanted: UsageFilter, other_spends: Sequence[Spend] = ()) -> Usage:
         """`other_spends` are priced and added up together with this machine's."""
         self.check_agent(wanted.agent)
-        zone = wanted.zone()
-        spends = [*usage.spends(self._catalog, wanted), *other_spends]
-        if wanted.model is not None:
-            spends = [spend for spend in spends if (spend.model or costs.NO_NAME) == wanted.model]
-        rows, total, unpriced_models = costs.add_up(spends, wanted.by, zone, self._catalog.prices.cost, wanted.stack)
+        if other_spends:
+            rows, total, unpriced_models = usage.sums(self._catalog, wanted, other_spends)
+        else:
+            rows, total, unpriced_models = self._latest_sums.of(wanted)
         if wanted.by == "session":
             usage.describe_sessions(self._catalog, wanted, rows)
-        found = Usage(wanted.by, str(zone), rows, total, unpriced_models, self._plans(wanted))
+        found = Usage(wanted.by, str(wanted.zone()), rows, total, unpriced_models, self._plans(wanted))
         found.sessions_lacking_tokens = usage.count_lacking_tokens(self._catalog, wanted)
         if found.sessions_lacking_tokens and total.cost is not None:
             total.cost_lower_bound = True

@@ -2,7 +2,7 @@
 
 import pytest
 from histories import block
-from support import one_turn
+from support import one_turn, ticking
 
 from watchfloor import Config
 from watchfloor.config import Price
@@ -162,3 +162,39 @@ def test_a_remembered_cost_is_dropped_when_earlier_replies_change(open_console, 
     assert_as_if_read_once()
     agent.path.write_text(agent.path.read_text().replace("claude-opus-4-6", "claude-haiku-4-5"))
     assert_as_if_read_once()
+
+
+def test_usage_follows_what_another_console_has_written(open_console, home, cache):
+    agent = one_turn(ClaudeWriter(home))
+    ours, theirs = open_console(cache=cache), open_console(cache=cache)
+    assert ours.usage().total.tokens_out == 30
+
+    one_turn(agent)
+    theirs.index()
+
+    assert ours.usage().total.tokens_out == 60
+
+
+def test_a_caller_that_changes_an_answer_does_not_change_the_next(console, home):
+    one_turn(ClaudeWriter(home))
+    console.usage().rows[0].tokens_out = 0
+
+    assert console.usage().rows[0].tokens_out == 30
+
+
+def test_a_period_that_starts_within_a_quarter_of_an_hour_has_only_its_own_replies(console, home):
+    times = iter(["2026-03-08T09:01:00Z", "2026-03-08T09:05:00Z", "2026-03-08T09:12:00Z"])
+    agent = ClaudeWriter(home, clock=lambda: instant(next(times)))
+    for name in ("first", "second", "third"):
+        block(agent, f"msg_the_{name}_reply", out=7)
+
+    assert console.usage(since="2026-03-08T09:10:00Z").total.tokens_out == 7
+    assert console.usage(since="2026-03-08T09:00:00Z").total.tokens_out == 21
+
+
+def test_a_long_session_that_grows_keeps_its_sums(console, home):
+    agent = ClaudeWriter(home, clock=ticking())
+    for stage in range(3):
+        for number in range(700):
+            block(agent, f"msg_of_stage_{stage}_{number}", out=2)
+        assert console.usage().total.tokens_out == 1400 * (stage + 1)

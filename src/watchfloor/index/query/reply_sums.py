@@ -1,18 +1,17 @@
 """Summing stretches of replies into spends, which are fine enough to be cut into any zone's days and to be priced."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from sqlite3 import Connection
 from typing import NamedTuple
 
 import msgspec
 
-from watchfloor.index.store.ids import IdRange
-from watchfloor.rules.costs import LONG_PROMPTS, SLOT, Spend
+from watchfloor.index.store.ids import MAX_POSITION, IdRange, rid_of_sql, row_id_sql
+from watchfloor.index.store.reply_sums import TIER
+from watchfloor.rules.costs import SLOT, Spend
 
 FOREVER = 1e18
 """Seconds. It stands for infinity, which JSON lacks."""
-_TIER = " + ".join(f"(r.fresh + r.cache_read + r.cache_write > {size})" for size in LONG_PROMPTS)
-"""How many of the sizes at which prices rise a reply's prompt exceeds."""
 
 
 class Stretch(NamedTuple):
@@ -40,42 +39,87 @@ class Narrowing(NamedTuple):
             return False
         return self.until is None or (at is not None and at < self.until)
 
+    def keeps_slots_whole(self) -> bool:
+        """Its dates do, and an instant such as 09:10 does not."""
+        return all(bound is None or bound % SLOT == 0 for bound in (self.since, self.until))
+
 
 EVERYTHING = Narrowing()
 
-# CROSS JOIN makes SQLite take the stretches first, and then read each one's replies as a range of ids.
-# `total` gives floats. `sum` would give integers, but fails where a garbled record makes it overflow.
-_SUMS = f"""
-    WITH stretch (number, first_id, last_id, branch, since, until) AS MATERIALIZED (
+_STRETCHES = """
+    stretch (number, first_id, last_id, branch, since, until) AS MATERIALIZED (
         SELECT key, json_extract(value, '$[0][0]'), json_extract(value, '$[0][1]'),
             json_extract(value, '$[1]'), json_extract(value, '$[2]'), json_extract(value, '$[3]')
         FROM json_each(:stretches)
     )
-    SELECT number, total(r.recorded), r.recorded IS NOT NULL AS is_recorded,
-        coalesce(r.branch, stretch.branch) AS spent_on, CAST(r.at / {SLOT} AS INTEGER) AS slot, r.model,
-        {_TIER} AS tier, r.speed,
-        total(r.fresh), total(r.out), total(r.cache_read), total(r.cache_write), total(r.cache_write_hour),
-        total(r.searches)
-    FROM stretch CROSS JOIN replies r ON r.id BETWEEN first_id AND last_id
-    WHERE r.model IS NOT NULL
-        AND (:since IS NULL OR r.at >= :since) AND (:until IS NULL OR r.at < :until)
-        AND coalesce(r.at, 0) >= stretch.since AND coalesce(r.at, 0) < stretch.until
-        AND (:branch IS NULL OR spent_on = :branch)
-    GROUP BY number, slot, spent_on, r.model, tier, r.speed, is_recorded
 """
+_RID = rid_of_sql("first_id")
+_WHOLE_STRETCHES = f"""
+    WITH {_STRETCHES}
+    SELECT number FROM stretch
+    WHERE since = {-FOREVER} AND until = {FOREVER}
+        AND NOT EXISTS (SELECT 1 FROM replies WHERE id >= {row_id_sql(_RID, 0)} AND id < first_id)
+        AND NOT EXISTS (SELECT 1 FROM replies WHERE id > last_id AND id <= {row_id_sql(_RID, MAX_POSITION)})
+"""
+"""Those that hold all of their session's replies."""
+
+
+def _sums_sql(table: str, tier: str) -> str:
+    # CROSS JOIN makes SQLite take the stretches first, and then read each one's rows as a range of ids.
+    # `total` gives floats. `sum` would give integers, but fails where a garbled record makes it overflow.
+    return f"""
+        WITH {_STRETCHES}
+        SELECT number, total(r.recorded), r.recorded IS NOT NULL AS is_recorded,
+            coalesce(r.branch, stretch.branch) AS spent_on, CAST(r.at / {SLOT} AS INTEGER) AS slot, r.model,
+            {tier} AS prompt_tier, r.speed,
+            total(r.fresh), total(r.out), total(r.cache_read), total(r.cache_write), total(r.cache_write_hour),
+            total(r.searches)
+        FROM stretch CROSS JOIN {table} r ON r.id BETWEEN first_id AND last_id
+        WHERE r.model IS NOT NULL
+            AND (:since IS NULL OR r.at >= :since) AND (:until IS NULL OR r.at < :until)
+            AND coalesce(r.at, 0) >= stretch.since AND coalesce(r.at, 0) < stretch.until
+            AND (:branch IS NULL OR spent_on = :branch)
+        GROUP BY number, slot, spent_on, r.model, prompt_tier, r.speed, is_recorded
+    """
+
+
+_FROM_REPLIES = _sums_sql("replies", TIER)
+_FROM_STORED_SUMS = _sums_sql("reply_sums", "r.tier")
 
 
 def sum_replies(
     connection: Connection, stretches: Sequence[Stretch], narrowing: Narrowing = EVERYTHING
 ) -> list[list[Spend]]:
     """The spends of each stretch, named by their branches."""
+    whole = _whole(connection, stretches) if narrowing.keeps_slots_whole() else set()
     found: list[list[Spend]] = [[] for _ in stretches]
+    for query, is_whole in ((_FROM_STORED_SUMS, True), (_FROM_REPLIES, False)):
+        numbers = [number for number in range(len(stretches)) if (number in whole) == is_whole]
+        chosen = [stretches[number] for number in numbers]
+        for index, spend in _spends(connection, query, chosen, narrowing):
+            found[numbers[index]].append(spend)
+    return found
+
+
+def _whole(connection: Connection, stretches: Sequence[Stretch]) -> set[int]:
     if not stretches:
-        return found
-    values = {"stretches": msgspec.json.encode(stretches).decode(), **narrowing._asdict()}
-    for number, dollars, is_recorded, branch, slot, model, tier, speed, *counts in connection.execute(_SUMS, values):
+        return set()
+    return {number for (number,) in connection.execute(_WHOLE_STRETCHES, {"stretches": _as_json(stretches)})}
+
+
+def _spends(
+    connection: Connection, query: str, stretches: Sequence[Stretch], narrowing: Narrowing
+) -> Iterator[tuple[int, Spend]]:
+    """Each spend, after the index of its stretch."""
+    if not stretches:
+        return
+    values = {"stretches": _as_json(stretches), **narrowing._asdict()}
+    for index, dollars, is_recorded, branch, slot, model, tier, speed, *counts in connection.execute(query, values):
         spend = Spend.of_sums(branch, slot, model, tier, speed, counts)
         if is_recorded:
             spend.recorded = dollars
-        found[number].append(spend)
-    return found
+        yield index, spend
+
+
+def _as_json(stretches: Sequence[Stretch]) -> str:
+    return msgspec.json.encode(stretches).decode()

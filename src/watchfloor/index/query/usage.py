@@ -1,8 +1,10 @@
 """What the sessions that fit a filter spent."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from sqlite3 import Connection
 
+import msgspec
 from msgspec import Struct
 
 from watchfloor.index.query.reply_sums import Narrowing
@@ -14,7 +16,10 @@ from watchfloor.index.write.catalog import Catalog
 from watchfloor.model.answers import UsageRow
 from watchfloor.model.events import FOREIGN
 from watchfloor.model.filters import Filter, UsageFilter
-from watchfloor.rules.costs import Spend
+from watchfloor.rules.costs import NO_NAME, Spend, Sums, add_up
+
+_KEPT_SUMS = 8
+_decode_sums = msgspec.json.Decoder(Sums).decode
 
 
 class _Spender(Struct, gc=False):
@@ -24,6 +29,33 @@ class _Spender(Struct, gc=False):
     agent: str
     project: str | None
     parent: str | None
+
+
+class LatestSums:
+    """Gives `sums`, and works them out again only if the index has changed."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+        self._encoded = lru_cache(_KEPT_SUMS)(self._encode)
+
+    def of(self, given: UsageFilter) -> Sums:
+        """They are the caller's own, to change as it likes."""
+        # Which sessions count as copies depends on which sources have feeds.
+        with_feeds = tuple(id for id, indexer in self._catalog.indexers.items() if indexer.feeds)
+        state = (self._catalog.database.revision(), with_feeds, given.span(), given.zone())
+        return _decode_sums(self._encoded(given, state))
+
+    def _encode(self, given: UsageFilter, state: object) -> bytes:
+        # Sums of garbled counts can be too large for MessagePack.
+        return msgspec.json.encode(sums(self._catalog, given))
+
+
+def sums(catalog: Catalog, given: UsageFilter, other_spends: Sequence[Spend] = ()) -> Sums:
+    """What the replies that fit the filter cost, together with `other_spends`."""
+    chosen = [*spends(catalog, given), *other_spends]
+    if given.model is not None:
+        chosen = [spend for spend in chosen if (spend.model or NO_NAME) == given.model]
+    return add_up(chosen, given.by, given.zone(), catalog.prices.cost, given.stack)
 
 
 def spends(catalog: Catalog, given: UsageFilter) -> list[Spend]:

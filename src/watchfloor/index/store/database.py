@@ -7,6 +7,7 @@ full disk, is left for an index in memory. Either way the transaction that met t
 import os
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -80,7 +81,25 @@ class Database:
         self._is_worker = worker
         self._write_lock = threading.RLock()
         self._idle_readers: list[_Reader] = []
+        self._watch_lock = threading.Lock()
+        self._watcher: Connection | None = None
         self._open()
+
+    def revision(self) -> tuple[int, int]:
+        """It is another whenever any process has written to the index."""
+        if self.path is None:
+            with self.read() as connection:
+                return self.epoch, connection.total_changes
+        # SQLite counts the commits of other connections, for each connection by itself. So it is always the same one.
+        with suppress(sqlite3.Error):
+            if self._watcher is None:
+                # With the first lock, the file is not being replaced.
+                with self._write_lock, self._watch_lock:
+                    self._watcher = self._watcher or self._connect()
+            with self._watch_lock:
+                if self._watcher:
+                    return self.epoch, fetch_value(self._watcher, "PRAGMA data_version")
+        return self.epoch, -time.monotonic_ns()  # The read that follows meets the same fault, and deals with it.
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
@@ -148,6 +167,9 @@ class Database:
             connections = [reader.connection for reader in readers]
             if hasattr(self, "_writer"):  # The first opening may have failed before it had one.
                 connections.append(self._writer)
+            with self._watch_lock:
+                connections += filter(None, [self._watcher])
+                self._watcher = None
             for connection in connections:
                 with suppress(sqlite3.Error):
                     connection.close()

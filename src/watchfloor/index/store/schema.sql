@@ -194,6 +194,23 @@ CREATE TABLE replies (
 );
 CREATE INDEX replies_by_key ON replies (key) WHERE key IS NOT NULL;
 
+-- The replies that have a model, summed; see reply_sums.py. The columns mean what they do in `replies`.
+CREATE TABLE reply_sums (
+    id               INTEGER PRIMARY KEY,  -- Of the first of the replies.
+    at               REAL,                 -- The start of their slot.
+    model            TEXT,
+    branch           TEXT,
+    tier             INTEGER,              -- As in a Spend.
+    speed            TEXT,
+    recorded         REAL,
+    fresh            INTEGER,
+    out              INTEGER,
+    cache_read       INTEGER,
+    cache_write      INTEGER,
+    cache_write_hour INTEGER,
+    searches         INTEGER
+);
+
 -- An agent's own totals of cost; see rules/running_costs.py.
 CREATE TABLE running_costs (
     rid      INTEGER,

@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import astuple, replace
 
 from watchfloor.index.store.ids import ids_after, rid_of, row_id
+from watchfloor.index.store.reply_sums import sum_again
 from watchfloor.index.store.sql import columns, fetch_all
 from watchfloor.index.write import ownership
 from watchfloor.index.write.inserts import BulkInsert
@@ -53,6 +54,8 @@ def add(connection: Connection, replies: Sequence[Reply], *, source: int, rid: i
         rows = _reconcile(connection, rid, rows, stored)
     _INSERT.run(connection, list(map(astuple, rows)))
     _change_sums(connection, rid, first_own_position, rows, sign=1)
+    if rows:
+        sum_again(connection, min(row.id for row in rows))
 
 
 def take_back(connection: Connection, *, rid: int, after: int, first_own_position: int) -> set[int]:
@@ -63,6 +66,7 @@ def take_back(connection: Connection, *, rid: int, after: int, first_own_positio
         return set()
     connection.execute("DELETE FROM replies WHERE id BETWEEN ? AND ?", ids)
     _change_sums(connection, rid, first_own_position, rows, sign=-1)
+    sum_again(connection, ids.first)
     return ownership.recompute_overlaps(connection, rid)
 
 
@@ -166,6 +170,7 @@ def _correct_speed(connection: Connection, row: _ReplyRow, earlier: Sequence[_Re
     connection.executemany("UPDATE replies SET speed = ? WHERE id = ?", ids)
     if ids:
         connection.execute("UPDATE sessions SET replies_revision = random() WHERE rid = ?", (rid_of(row.id),))
+        sum_again(connection, earlier[0].id)
 
 
 def _first_id_in_each_session(rows: Sequence[_ReplyRow]) -> list[int]:
