@@ -595,6 +595,13 @@ class Console:
         self._updater.read_once(progress, with_search=with_search)
 
     @_healing
+    def _quick_scene(self) -> Scene:
+        """For a status bar, as the console's only read. See `index/write/sweeps.py` for what it may pass over."""
+        if not self._has_fixed_clock:
+            self._updater.read_once_for_scene()
+        return self.scene()
+
+    @_healing
     def index(
         self,
         *,

@@ -1,12 +1,14 @@
 """Keeping a console's index and scene current: before each read, or from `start` on in the background."""
 
 import threading
+import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from watchfloor.index.query import health
-from watchfloor.index.write import search_table
+from watchfloor.index.write import search_table, sweeps
 from watchfloor.index.write.catalog import Catalog
+from watchfloor.index.write.indexer import SourceIndexer
 from watchfloor.live.scene import LiveScene
 from watchfloor.model.answers import IndexStatus
 from watchfloor.model.clock import HOUR
@@ -64,7 +66,7 @@ class Updater:
     def find_sources(self) -> None:
         """Learn which sources are there, without reading their records."""
         if not self.started:
-            self._catalog.refresh(self._catalog.of_kind(None), read=False)
+            self._catalog.refresh(self._catalog.of_kind(None), step=SourceIndexer.scan)
 
     def catch_up(self) -> None:
         """Do what a read needs first. That is everything, or in a started console next to nothing."""
@@ -78,6 +80,9 @@ class Updater:
             self._catalog.refresh(indexers)
         elif self._has_looked:
             return
+        self._look()
+
+    def _look(self) -> None:
         self._has_looked = True
         self._live.processes.forget()
         for observer in self._live.observers:
@@ -131,6 +136,30 @@ class Updater:
         self._read_all(progress, with_search=with_search)
         self._read_once_in = self._catalog.database.epoch
         self._has_looked = False
+
+    def read_once_for_scene(self) -> None:
+        """As `read_once`, but of a long history it may learn only what cards need. Ask for nothing else afterwards."""
+        began = time.time()
+        glanced: dict[SourceIndexer, sweeps.Sweep | None] = {}
+
+        def glance_or_scan(indexer: SourceIndexer) -> None:
+            glanced[indexer] = sweeps.glance(indexer)
+            if glanced[indexer] is None:
+                indexer.scan()
+            indexer.read_pending()
+
+        self._catalog.refresh(self._catalog.of_kind(None), step=glance_or_scan)
+        self._look()
+        for observer in self._live.observers:
+            sweep = glanced.get(observer.indexer)
+            if sweep and observer.held <= sweep.held:
+                continue
+            if sweep:
+                # An agent has taken up a session, whose file may be any.
+                self._catalog.refresh([observer.indexer])
+                self._look()
+            sweeps.note(observer.indexer, began, observer.held)
+        self._read_once_in = self._catalog.database.epoch
 
     def _read_all(self, progress: Callable[[IndexStatus], None] | None, *, with_search: bool) -> None:
         def report() -> None:

@@ -1,12 +1,14 @@
 """The options that commands share, and those that come from the table of reads."""
 
 from collections.abc import Callable, Collection
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from watchfloor.model.parameters import Parameter, describe
-from watchfloor.reads import Read
+
+if TYPE_CHECKING:
+    from watchfloor.reads import Read
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
@@ -32,7 +34,7 @@ def stacked(*decorators: Decorator) -> Decorator:
     return apply
 
 
-def options_of(read: Read[Any, Any], without: Collection[str] = ()) -> Decorator:
+def options_of(read: "Read[Any, Any]", without: Collection[str] = ()) -> Decorator:
     """An option for each of a read's parameters, except those that the command takes in another way."""
     parameters = describe(read.parameters).values()
     return stacked(*(_option_for(parameter) for parameter in parameters if parameter.name not in without))

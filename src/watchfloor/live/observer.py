@@ -42,6 +42,8 @@ class SourceObserver:
         """From the last look that succeeded. The list is replaced and never changed, so any thread may read it."""
         self.warnings: list[str] = []
         """That the last look has failed, or that the source has records which could not be read."""
+        self.held: set[str] = set()
+        """The sessions whose heartbeats said, when last asked, that an agent may hold them."""
         self.process_states = ProcessStates(processes)
         self._processes = processes
         self._hooks = hooks
@@ -50,8 +52,6 @@ class SourceObserver:
         self._results = LatestResults(catalog)
         self._glimpses: dict[Feed, Summary | None] = {}
         """For each feed that the index is far behind, what its end alone says."""
-        self._held: set[str] = set()
-        """The sessions whose heartbeats said, when last asked, that an agent may hold them."""
         self._has_looked = False
         self._lock = threading.Lock()
 
@@ -78,12 +78,12 @@ class SourceObserver:
 
         # A ledger records each end, so a session that it has stopped needs no look at the processes.
         stored = self._index.active_since(now - _RECENT, with_stopped=not source.ledger)
-        stored |= self._index.with_ids(self._held - stored.keys())
+        stored |= self._index.with_ids(self.held - stored.keys())
         heartbeats = self._ask_for_heartbeats(stored, behind, now)
 
         # A heartbeat can name a session that is not recent, such as one left at its prompt since last week.
-        behind += self._catch_up(self._unread_feeds(self._held - stored.keys()))
-        old = self._index.with_ids(self._held - stored.keys())
+        behind += self._catch_up(self._unread_feeds(self.held - stored.keys()))
+        old = self._index.with_ids(self.held - stored.keys())
         stored |= old
         # The source had to judge those without their records.
         if old:
@@ -105,7 +105,7 @@ class SourceObserver:
             heartbeats = self.indexer.source.heartbeats(Look(self._processes, list(recent.values()), now))
         self.process_states.remember(heartbeats, now)
         self.process_states.complete(heartbeats)
-        self._held = {each.session for each in heartbeats if not each.machine and may_have_card(each)}
+        self.held = {each.session for each in heartbeats if not each.machine and may_have_card(each)}
         return heartbeats
 
     def _local_observations(
@@ -150,7 +150,7 @@ class SourceObserver:
     def _may_have_card(self, row: StoredSession) -> bool:
         """Most of the day's sessions are long over, and what they cost need not be worked out."""
         summary = row.summary
-        if summary.id in self._held or summary.in_mid_turn or summary.pending:
+        if summary.id in self.held or summary.in_mid_turn or summary.pending:
             return True
         return (summary.last_at or 0) >= self._clock() - HOUR
 

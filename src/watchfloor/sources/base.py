@@ -122,6 +122,8 @@ class Source:
     """Its sessions may have a transcript in another source, under the same id. That one then stands for both."""
     on_demand: ClassVar[bool] = False
     """Looking for changes is so cheap that every read does it."""
+    _can_glance: ClassVar[bool] = False
+    """`changed` and `heartbeats` are right even if `feeds` was never called. See `index/write/sweeps.py`."""
     portable: ClassVar[bool] = True
     """Instances pickle, so a worker process can read them."""
     in_files: ClassVar[bool] = False

@@ -52,7 +52,7 @@ def cards(console: "Console", watch: bool, line: bool, as_json: bool) -> None:
     elif line:
         print_scene = _print_status_line
     if not watch:
-        print_scene(console.scene())
+        print_scene(console._quick_scene() if print_scene is _print_status_line else console.scene())
         return
     changed = threading.Event()
     console.subscribe(lambda _: changed.set())

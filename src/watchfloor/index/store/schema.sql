@@ -16,7 +16,8 @@
 -- The sources that have rows here. The rows of one that no console has used for a month are deleted.
 CREATE TABLE sources (
     id      INTEGER PRIMARY KEY,  -- A hash of its kind, location and version, and of the user's checks.
-    used_at REAL NOT NULL
+    used_at REAL NOT NULL,
+    sweep   BLOB                  -- The Sweep that `cards --line` last made of it, if it is large.
 );
 
 -- How far each feed has been read. A row changes in the same transaction as the rows that were read.

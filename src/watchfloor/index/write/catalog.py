@@ -28,6 +28,13 @@ _SOURCE_ID_BYTES = 5
 _REPORT_EVERY_SECONDS = 0.1
 _REFRESH_ATTEMPTS = 3
 
+Step = Callable[[SourceIndexer], None]
+
+
+def catch_up(indexer: SourceIndexer) -> None:
+    indexer.scan()
+    indexer.read_pending()
+
 
 class Catalog:
     """Every query of the index starts here, and sees only the rows of these sources."""
@@ -71,13 +78,13 @@ class Catalog:
         indexers: Iterable[SourceIndexer],
         report: Callable[[], None] = lambda: None,
         patience: float | None = None,
-        read: bool = True,
+        step: Step = catch_up,
     ) -> None:
         """Catch up, each source in a thread of its own, so that one that hangs holds up no other.
 
         It returns when each is done or has stalled, and calls `report` now and then while it waits. With `patience`
         it waits no more than that many seconds, and passes over sources that were absent at their last scan.
-        Without `read` the sources are only scanned.
+        `step` is what each thread does.
         """
         self.database.verify()
         deadline = inf
@@ -87,16 +94,16 @@ class Catalog:
         wanted = list(indexers)
         for _ in range(_REFRESH_ATTEMPTS):
             epoch = self.database.epoch
-            self._refresh_each(wanted, report, deadline, read)
+            self._refresh_each(wanted, report, deadline, step)
             # If one source's thread has had the index rebuilt, the rows of those that were done by then are gone.
             if self.database.epoch == epoch:
                 return
 
     def _refresh_each(
-        self, indexers: list[SourceIndexer], report: Callable[[], None], deadline: float, read: bool
+        self, indexers: list[SourceIndexer], report: Callable[[], None], deadline: float, step: Step
     ) -> None:
         with self._lock:
-            threads = [(indexer, self._refresh_thread(indexer, read)) for indexer in indexers]
+            threads = [(indexer, self._refresh_thread(indexer, step)) for indexer in indexers]
         for indexer, thread in threads:
             while thread.is_alive() and not indexer.stalled and time.monotonic() < deadline:
                 thread.join(_REPORT_EVERY_SECONDS)
@@ -108,13 +115,13 @@ class Catalog:
         self.workers.close()
         self.database.close()
 
-    def _refresh_thread(self, indexer: SourceIndexer, read: bool) -> threading.Thread:
+    def _refresh_thread(self, indexer: SourceIndexer, step: Step) -> threading.Thread:
         thread = self._refresh_threads.get(indexer.binding.id)
         # A second thread would only hang beside the first, or repeat its reading of the whole history.
         # Any other refresh that is under way may have scanned before the change that the caller wants to see.
         if thread and thread.is_alive() and (indexer.stalled or not indexer.ready):
             return thread
-        thread = threading.Thread(target=_refresh, args=(indexer, read), daemon=True)
+        thread = threading.Thread(target=_refresh, args=(indexer, step), daemon=True)
         self._refresh_threads[indexer.binding.id] = thread
         thread.start()
         return thread
@@ -157,10 +164,8 @@ def _source_id(source: Source, checks: UserChecks) -> int:
     return int.from_bytes(blake2b(identity.encode(errors="replace"), digest_size=_SOURCE_ID_BYTES).digest())
 
 
-def _refresh(indexer: SourceIndexer, read: bool) -> None:
+def _refresh(indexer: SourceIndexer, step: Step) -> None:
     for _ in range(_REFRESH_ATTEMPTS):
         with suppress(IndexLost, Stopped):
-            indexer.scan()
-            if read:
-                indexer.read_pending()
+            step(indexer)
             return

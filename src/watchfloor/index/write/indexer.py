@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 
 from watchfloor.index.store.database import Database, IndexLost
-from watchfloor.index.store.feeds import Binding, FeedState, bytes_read, state_of, stored_states
+from watchfloor.index.store.feeds import Binding, FeedState, bytes_read, state_of, stored_feed, stored_states
 from watchfloor.index.write.failures import FailedFeeds
 from watchfloor.index.write.stalls import Effort
 from watchfloor.index.write.workers import Progress, Stopped, Workers
@@ -153,6 +153,23 @@ class SourceIndexer:
                 self._take_feeds({}, progress)
             self._scanned_epoch = epoch
             self.scan_seconds = time.thread_time() - began
+
+    def scan_only(self, paths: set[str]) -> bool:
+        """As `scan`, for a console that needs to know of no other feeds. False if the source cannot tell of them."""
+        found = None
+        with self.busy(), suppress(Exception):
+            found = self.source.changed(paths)
+        if found is None:
+            return False
+        epoch = self.database.epoch
+        with self.database.read() as connection:
+            stored = {feed.key: stored_feed(connection, self.binding.id, feed.key) for feed in found}
+        states = {key: state_of(feed) for key, feed in stored.items() if feed}
+        self.present = True
+        self.feeds = {feed.key: feed for feed in found}
+        self.pending = {feed.key: feed for feed in found if states.get(feed.key) != state_of(feed)}
+        self._scanned_epoch = epoch
+        return True
 
     def _list_feeds(self) -> dict[str, Feed] | None:
         """None if the source fails."""

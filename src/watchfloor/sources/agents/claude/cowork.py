@@ -34,6 +34,7 @@ class Cowork(ClaudeCode):
     """The folder with all of Cowork's tasks."""
 
     retention_days = None
+    _can_glance = False
 
     @classmethod
     def locate(cls, places: Places) -> list[Source]:

@@ -36,6 +36,7 @@ class ClaudeCode(FileSource):
     subfolders = ("projects",)
     sign_of_sessions = "projects/*/*.jsonl"
     rewinds_files = True
+    _can_glance = True
     retention_days: ClassVar[int | None] = 30
 
     def __init__(self, base: Path, archive: Path | None = None) -> None:

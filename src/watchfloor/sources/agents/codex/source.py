@@ -41,6 +41,7 @@ class Codex(FileSource):
     variable = "CODEX_HOME"
     subfolders = ("sessions", "archived_sessions")
     sign_of_sessions = "sessions/*/*/*/rollout-*"
+    _can_glance = True
 
     def __init__(self, base: Path, archive: Path | None = None) -> None:
         super().__init__(base, archive)
@@ -114,6 +115,8 @@ class Codex(FileSource):
     def changed(self, paths: set[str]) -> list[Feed] | None:
         if str(self.base / _TITLES) in paths:
             return None  # Any session may have been renamed.
+        if self._title_stamps is None:
+            self._refresh_titles()
         rollouts = super().changed(paths)
         if rollouts is None:
             return None

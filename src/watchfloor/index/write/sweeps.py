@@ -1,0 +1,90 @@
+"""Sparing a status bar the look at every file of a long history.
+
+To ask for the status of 20,000 files takes longer than all the rest of `cards --line`. So it notes what a whole sweep
+found, and for a short while then only glances at the files that may have a card. It sweeps again at once if a folder
+has gained or lost a file, or if an agent has taken up another session. What it can miss meanwhile is an old session
+that is written to by an agent which gives no sign of life.
+"""
+
+import os
+import time
+from collections.abc import Collection
+
+import msgspec
+from msgspec import Struct
+
+from watchfloor.index.store.blobs import encode
+from watchfloor.index.store.sql import fetch_value
+from watchfloor.index.write.indexer import SourceIndexer
+from watchfloor.model.clock import DAY
+
+SWEEP_EVERY = 30.0
+"""Seconds. A server, too, looks at all files so often."""
+FEEDS_WORTH_GLANCING = 2000
+_RECENT = 2 * DAY
+"""No card outlasts its last record by a day, unless a process holds the session."""
+_TIME_GRAIN = 2.0
+"""Seconds. On FAT, a folder that changes twice within so long may keep its time."""
+
+
+class Sweep(Struct):
+    began: float
+    folders: dict[str, int | None]
+    """Those in which a new session would appear, with the times of their last change. None for one that is absent."""
+    paths: set[str]
+    """The files that may have a card."""
+    held: set[str]
+    """The sessions that agents held."""
+
+
+def glance(indexer: SourceIndexer) -> Sweep | None:
+    """Scan only what may have a card, and give the sweep that allows it. None if nothing short of a scan will do."""
+    if not indexer.source._can_glance:
+        return None
+    with indexer.database.read() as connection:
+        stored = fetch_value(connection, "SELECT sweep FROM sources WHERE id = ?", (indexer.binding.id,))
+        sweep = msgspec.msgpack.decode(stored, type=Sweep) if stored else None
+    if sweep is None or not 0 <= time.time() - sweep.began < SWEEP_EVERY:
+        return None
+    with indexer.busy():
+        is_unchanged = all(_changed_at(folder) == then for folder, then in sweep.folders.items())
+    return sweep if is_unchanged and indexer.scan_only(sweep.paths) else None
+
+
+def note(indexer: SourceIndexer, began: float, held: Collection[str]) -> None:
+    """After a whole scan that `began` at this time, and the reading of all that it found."""
+    is_sound = indexer.ready and not indexer.problems() and not indexer.unknown_storage
+    if not (indexer.source._can_glance and is_sound and len(indexer.feeds) >= FEEDS_WORTH_GLANCING):
+        return
+    feeds = indexer.feeds.values()
+    newest = max(feeds, key=lambda feed: feed.modified)
+    paths = {feed.path for feed in feeds if feed is newest or feed.modified > began - _RECENT or feed.session in held}
+    with indexer.busy():
+        folders = {folder: _changed_at(folder) for folder in _folders_to_watch(indexer, paths)}
+    # Such a folder may have gained a file after it was listed.
+    if any(at and at / 1e9 > began - _TIME_GRAIN for at in folders.values()):
+        return
+    sweep = Sweep(began, folders, paths, set(held))
+    with indexer.database.write() as connection:
+        connection.execute("UPDATE sources SET sweep = ? WHERE id = ?", (encode(sweep), indexer.binding.id))
+
+
+def _folders_to_watch(indexer: SourceIndexer, paths: set[str]) -> set[str]:
+    """Those down to where sessions lie, such as `projects/*`. Of the many below, only those of these files."""
+    folders = {os.path.dirname(path) for path in paths}
+    files = [feed.path for feed in indexer.feeds.values()]
+    for top in indexer.source.watched():
+        inside = os.path.join(top, "")
+        depths = [file.count(os.sep, len(inside)) for file in files if file.startswith(inside)]
+        if depths:
+            folders.add(str(top))
+            for depth in range(1, min(depths) + 1):
+                folders.update(map(str, top.glob("/".join("*" * depth))))
+    return folders
+
+
+def _changed_at(folder: str) -> int | None:
+    try:
+        return os.stat(folder).st_mtime_ns
+    except OSError:
+        return None
