@@ -3,11 +3,12 @@
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from watchfloor.index.query import health
 from watchfloor.index.write import search_table, sweeps
-from watchfloor.index.write.catalog import Catalog
+from watchfloor.index.write.catalog import Catalog, catch_up
 from watchfloor.index.write.indexer import SourceIndexer
 from watchfloor.live.scene import LiveScene
 from watchfloor.model.answers import IndexStatus
@@ -167,7 +168,7 @@ class Updater:
                 progress(health.progress(self._catalog))
 
         indexers = self._catalog.of_kind(None)
-        self._catalog.refresh(indexers, report)
+        self._catalog.refresh(indexers, report, step=partial(catch_up, with_search=with_search))
         if with_search:
             for indexer in indexers:
                 report()

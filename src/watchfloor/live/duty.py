@@ -145,7 +145,7 @@ class SourceDuty:
 
     def _read_backlog(self, duties: Sequence["SourceDuty"]) -> None:
         is_first_read = not self.indexer.ready
-        self.indexer.read_pending()
+        self.indexer.read_pending(with_search=True)
         self.wake_quick.set()
         # The others may have been waiting for this source before they fill the search index.
         if is_first_read:

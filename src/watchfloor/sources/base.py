@@ -203,6 +203,10 @@ class Source:
         """The events of one raw record, each with the same `part` that `read` gave it."""
         raise NotImplementedError
 
+    def _is_as_shown(self, event: Event) -> bool:
+        """Whether an event from `read` is sure to have all the text that `reread` would give it."""
+        return False
+
     def revisions(self, record: bytes, key: str) -> list[Revision]:
         """What a raw record tells of the edits that the successful call with this key made.
 

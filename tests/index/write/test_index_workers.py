@@ -2,16 +2,20 @@
 
 import json
 import random
+import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import psutil
 import pytest
-from support import PROJECT, WATCHFLOOR, eventually
+from support import PROJECT, WATCHFLOOR, eventually, one_turn
+from writers import WRITERS
 
 from watchfloor import Console
+from watchfloor.demo.transcripts import ClaudeWriter
+from watchfloor.index.write import indexer, search_table
 
 if sys.platform != "win32":
     import resource
@@ -110,3 +114,30 @@ def test_a_full_disk_leaves_the_index_in_memory(large_home, undisturbed, serve):
 
     assert "held in memory" in server.http.get("overview").text
     assert server.get("usage")["total"]["tokens_in"] == undisturbed.usage().total.tokens_in
+
+
+def words_in(cache):
+    with closing(sqlite3.connect(cache / "index.sqlite")) as connection:
+        connection.execute("CREATE VIRTUAL TABLE temp.words USING fts5vocab (main, search, row)")
+        return connection.execute("SELECT term, doc FROM words").fetchall()
+
+
+def test_words_that_workers_add_with_the_rows_are_those_of_the_second_stage(home, tmp_path, open_console, monkeypatch):
+    for writer in WRITERS.values():
+        for _ in range(2):
+            one_turn(writer(home), prompt="Naïve café → 購物車")
+    agent = ClaudeWriter(home)
+    agent.note("queue-operation", operation="enqueue", content="long " * 300 + "lastword")
+    agent.start("make check")
+    agent.result("<persisted-output>Saved to wholeoutput.txt</persisted-output>", stdout="line\n" * 100)
+    monkeypatch.setattr(indexer, "_BYTES_WORTH_WORKERS", 0)
+
+    in_stages = open_console(cache=tmp_path / "in-stages")
+    assert not in_stages.index(with_search=False).search_ready
+    in_stages.index()
+    monkeypatch.setattr(search_table, "fill", lambda *_: None)
+    assert open_console(cache=tmp_path / "at-once").index().search_ready
+
+    words = words_in(tmp_path / "at-once")
+    assert words == words_in(tmp_path / "in-stages")
+    assert {"lastword", "wholeoutput", "cafe"} <= dict(words).keys()

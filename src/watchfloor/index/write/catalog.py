@@ -31,9 +31,9 @@ _REFRESH_ATTEMPTS = 3
 Step = Callable[[SourceIndexer], None]
 
 
-def catch_up(indexer: SourceIndexer) -> None:
+def catch_up(indexer: SourceIndexer, *, with_search: bool = False) -> None:
     indexer.scan()
-    indexer.read_pending()
+    indexer.read_pending(with_search=with_search)
 
 
 class Catalog:

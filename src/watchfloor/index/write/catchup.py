@@ -15,9 +15,10 @@ from msgspec.structs import replace
 from watchfloor.index.store.database import Database
 from watchfloor.index.store.feeds import Binding, state_of, stored_feed, stored_revision
 from watchfloor.index.store.sql import fetch_value
-from watchfloor.index.write import feeds, writer
+from watchfloor.index.write import feeds, row_words, writer
 from watchfloor.index.write.folding import AnyFold, Update, decode_fold, fold_batch, in_order
 from watchfloor.index.write.workers import Progress
+from watchfloor.model.errors import Unavailable
 from watchfloor.rules.session.ledger_fold import OutOfOrder
 from watchfloor.sources.base import Batch, Feed
 
@@ -27,6 +28,8 @@ class _Folded(Struct):
 
     batch: Batch
     updates: dict[str, Update]
+    words: list[row_words.NewRows] = []
+    """Empty if they are left to `search_table`."""
 
 
 class _Overtaken(Exception):
@@ -46,7 +49,9 @@ def index_feed(binding: Binding, feed: Feed, database: Database, progress: Progr
             progress()
 
 
-def index_feeds(binding: Binding, group: Sequence[Feed], database: Database, progress: Progress) -> None:
+def index_feeds(
+    binding: Binding, group: Sequence[Feed], database: Database, progress: Progress, *, with_search: bool = False
+) -> None:
     """A worker's task: index several feeds. One that fails is left for the indexer to meet and report.
 
     Most feeds are a single batch, and a commit for each would be costly. So their last batches share one.
@@ -56,6 +61,9 @@ def index_feeds(binding: Binding, group: Sequence[Feed], database: Database, pro
         with suppress(Exception):
             reading = _Reading(database, binding, feed)
             for folded in reading.batches():
+                if with_search:
+                    with suppress(Unavailable):
+                        folded.words = row_words.of_batch(binding.source, feed, folded.batch, folded.updates)
                 if folded.batch.done is None:
                     # The events have been folded, and would only take up memory until the commit.
                     folded.batch = replace(folded.batch, events=[], tail=[])
@@ -65,9 +73,12 @@ def index_feeds(binding: Binding, group: Sequence[Feed], database: Database, pro
                 progress()
         progress()
     with database.write() as connection:
+        words = []
         for reading, folded in last_batches:
             with suppress(_Overtaken):
                 reading.write(connection, folded)
+                words += folded.words
+        row_words.add(connection, binding.id, words)
     progress()
 
 
@@ -103,6 +114,7 @@ class _Reading:
     def commit(self, folded: _Folded) -> None:
         with self._database.write() as connection:
             self.write(connection, folded)
+            row_words.add(connection, self._binding.id, folded.words)
 
     def write(self, connection: Connection, folded: _Folded) -> None:
         """Store a batch and its cursor. Raises `_Overtaken`, with nothing changed, if a rival was quicker."""

@@ -253,13 +253,16 @@ class SourceIndexer:
         self.read(feed)
         return True
 
-    def read_pending(self) -> None:
-        """Read all that is pending, newest first. Afterwards the indexer is ready."""
+    def read_pending(self, *, with_search: bool = False) -> None:
+        """Read all that is pending, newest first. Afterwards the indexer is ready.
+
+        `with_search` says that `search_table.fill` will follow, part of whose work is then cheaper to do here.
+        """
         epoch = self._scanned_epoch
         feeds = sorted(self.pending.copy().values(), key=lambda feed: -feed.modified)
         folder = self.folder_for_workers()
         if folder and len(feeds) > 1 and sum(feed.size for feed in feeds) > _BYTES_WORTH_WORKERS:
-            self._read_in_workers(folder, feeds)
+            self._read_in_workers(folder, feeds, with_search=with_search)
         for feed in feeds:
             if newest := self.pending.get(feed.key):
                 self.read(newest)
@@ -270,11 +273,11 @@ class SourceIndexer:
         path = self.database.path
         return path.parent if path and self.source.portable else None
 
-    def _read_in_workers(self, folder: Path, feeds: Sequence[Feed]) -> None:
+    def _read_in_workers(self, folder: Path, feeds: Sequence[Feed], *, with_search: bool) -> None:
         """Whatever the workers do not finish stays pending."""
         from watchfloor.index.write.catchup import index_feeds
 
-        tasks = [partial(index_feeds, self.binding, group) for group in _task_groups(feeds)]
+        tasks = [partial(index_feeds, self.binding, group, with_search=with_search) for group in _task_groups(feeds)]
         with self.busy() as progress:
 
             def advanced() -> None:

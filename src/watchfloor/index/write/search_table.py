@@ -1,7 +1,7 @@
-"""Filling the search table with the words of the records.
+"""Filling the search table with the words that it lacks, by reading their records again.
 
-It costs about as much as all the rest of indexing. So it is a second stage, which reads the records again after the
-sessions can already be listed.
+Words cost a third as much as the rows. So a card or a list does not wait for them, and they follow in this stage. Only
+workers that read a backlog for someone who wants both add them at once, which saves them the second reading.
 """
 
 from collections.abc import Iterator, Sequence
@@ -13,14 +13,14 @@ from msgspec import Struct
 
 from watchfloor.index.store.database import Database
 from watchfloor.index.store.ids import ids_after
-from watchfloor.index.store.records import Address, place_of, reread
+from watchfloor.index.store.records import Address, place_of
 from watchfloor.index.store.sql import columns, exists, fetch_all, fetch_optional, fetch_value, number_list
+from watchfloor.index.write import row_words
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.index.write.indexer import SourceIndexer
 from watchfloor.index.write.workers import Progress
-from watchfloor.model.errors import Unavailable, explain
-from watchfloor.rules.text.words import for_index, searchable
-from watchfloor.sources.base import Feed, Source
+from watchfloor.model.errors import Unavailable
+from watchfloor.sources.base import Source
 
 _CHARACTERS_PER_COMMIT = 6 << 20
 _SMALL_BACKLOG_ROWS = 2000
@@ -112,7 +112,7 @@ def _add_sessions(source: Source, rids: Sequence[int], database: Database, progr
             feed = place_of(connection, rid).feed()
             ids = _missing_ids(connection, session)
         with suppress(Unavailable):
-            buffer.add_session(session, _texts(source, feed, ids))
+            buffer.add_session(session, row_words.read_again(source, feed, ids))
     if buffer.finished:
         buffer.commit()
 
@@ -123,31 +123,18 @@ def _missing_ids(connection: Connection, session: _Behind) -> dict[Address, int]
     return {(locator, part): id for locator, part, id in rows}
 
 
-def _texts(source: Source, feed: Feed, ids: dict[Address, int]) -> Iterator[tuple[int, str]]:
-    """The id and text of each of these rows that has any. Raises Unavailable if the source fails."""
-    try:
-        for address, event, _ in reread(source, feed, (locator for locator, _ in ids)):
-            id = ids.get(address)
-            if id is None:
-                continue
-            if text := for_index(searchable(event)):
-                yield id, text
-    except Exception as error:
-        raise Unavailable(explain(error)) from error
-
-
 class _Buffer:
     """Texts on their way into the table. Each commit adds a segment to it, so they are few and large."""
 
     def __init__(self, database: Database, progress: Progress) -> None:
         self._database = database
         self._progress = progress
-        self._texts: list[tuple[int, str]] = []
+        self._texts: list[row_words.NumberedText] = []
         self._characters = 0
         self.finished: list[_Behind] = []
         """The sessions that the next commit completes."""
 
-    def add_session(self, session: _Behind, texts: Iterator[tuple[int, str]]) -> None:
+    def add_session(self, session: _Behind, texts: Iterator[row_words.NumberedText]) -> None:
         for id, text in texts:
             self._texts.append((id, text))
             self._characters += len(text)
@@ -165,8 +152,7 @@ class _Buffer:
         """
         reached = [(session.last_row_position, session.rid, session.search_revision) for session in self.finished]
         with self._database.write() as connection:
-            # FTS5 starts a new segment whenever an id is lower than the one before.
-            connection.executemany("INSERT INTO search (rowid, text) VALUES (?, ?)", sorted(self._texts))
+            row_words.insert(connection, self._texts)
             connection.executemany(mark_done, reached)
         self._texts.clear()
         self._characters = 0

@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from watchfloor.model.cards import Heartbeat
 from watchfloor.model.clock import MINUTE
-from watchfloor.model.events import Facts
+from watchfloor.model.events import Event, Facts
 from watchfloor.model.revisions import Revision
 from watchfloor.model.sessions import Summary
 from watchfloor.model.values import string
@@ -75,6 +75,10 @@ class ClaudeCode(FileSource):
         from watchfloor.sources.agents.claude.reader import TranscriptReader
 
         return TranscriptReader(feed.session, _is_subagent(feed))
+
+    def _is_as_shown(self, event: Event) -> bool:
+        # A long output is shown together with the preview that the model saw: see `add_previews`.
+        return not event.text.endswith("[truncated]")
 
     def companions(self, feed: Feed) -> list[Path]:
         return [_meta_file(feed)]

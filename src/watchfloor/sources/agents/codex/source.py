@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from watchfloor.model.cards import Heartbeat
-from watchfloor.model.events import Facts
+from watchfloor.model.events import Event, Facts
 from watchfloor.model.patterns import lazy_pattern
 from watchfloor.model.sessions import Summary
 from watchfloor.model.values import string
@@ -67,6 +67,9 @@ class Codex(FileSource):
         from watchfloor.sources.agents.codex.reader import RolloutReader
 
         return RolloutReader()
+
+    def _is_as_shown(self, event: Event) -> bool:
+        return True
 
     def companions(self, feed: Feed) -> list[Path]:
         return [self.base / _TITLES]
