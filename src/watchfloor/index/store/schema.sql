@@ -363,9 +363,10 @@ CREATE INDEX pull_requests_by_number ON pull_requests (number);
 
 -- Which rows of `events` have which words. It keeps neither their text nor their order, and so stays small.
 CREATE VIRTUAL TABLE search USING fts5 (text, content = '', detail = none, columnsize = 0, tokenize = 'ascii');
--- Both settings make filling it cheaper: more words are gathered in memory, and segments are merged less often.
+-- These settings make filling it cheaper: more words are gathered in memory, and segments are merged less often.
 INSERT INTO search (search, rank) VALUES ('hashsize', 8000000);
-INSERT INTO search (search, rank) VALUES ('automerge', 8);
+INSERT INTO search (search, rank) VALUES ('automerge', 16);
+INSERT INTO search (search, rank) VALUES ('crisismerge', 32);
 
 -- A row cannot be deleted from `search` without its text. The one row here counts those whose session is gone.
 CREATE TABLE search_waste (dead_rows INTEGER NOT NULL);

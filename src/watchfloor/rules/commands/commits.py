@@ -12,6 +12,8 @@ from watchfloor.rules.commands.runners import MAX_DETAIL_CHARACTERS, NO_RESULT, 
 from watchfloor.rules.commands.shell import Part
 
 _MAX_SUBJECT_CHARACTERS = 200
+_ENTRY_ON_ONE_LINE = lazy_pattern(r"\n(?:\* )?(?P<hash>[0-9a-f]{7,40}) (?P<rest>.*)")  # `git log --oneline --graph`
+_HEAD_OF_FULL_ENTRY = lazy_pattern(r"\ncommit (?P<hash>[0-9a-f]{7}).*+(?:\n\w.*+){1,4}\n\n {4}")
 _COMPARED_CHARACTERS = 30
 """Of a subject. Further on, the shell's quoting may have changed it."""
 
@@ -104,11 +106,20 @@ def hash_in_log(start_of_subject: str, output: str) -> str:
     """The hash of the first entry with such a subject in the output of `git log`, which starts with a newline."""
     if start_of_subject not in output:
         return ""
-    subject = re.escape(start_of_subject)
-    on_one_line = rf"\n(?:\* )?([0-9a-f]{{7,40}}) (?:\(.{{1,200}}?\) )?{subject}"
-    in_full = rf"\ncommit ([0-9a-f]{{7}}).*+(?:\n\w.*+){{1,4}}\n\n {{4}}{subject}"
-    entry = re.search(on_one_line, output) or re.search(in_full, output)
-    return entry[1] if entry else ""
+    for entry in _ENTRY_ON_ONE_LINE.finditer(output):
+        if _is_subject_of(entry["rest"], start_of_subject):
+            return entry["hash"]
+    for entry in _HEAD_OF_FULL_ENTRY.finditer(output):
+        if output.startswith(start_of_subject, entry.end()):
+            return entry["hash"]
+    return ""
+
+
+def _is_subject_of(rest_of_line: str, start_of_subject: str) -> bool:
+    """Before the subject may stand the names of branches: `(HEAD -> main) Fix the cart`."""
+    if rest_of_line.startswith(start_of_subject):
+        return True
+    return rest_of_line.startswith("(") and f") {start_of_subject}" in rest_of_line
 
 
 def _fatal_error(piece: Piece) -> Result:

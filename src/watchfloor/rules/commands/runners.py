@@ -1,7 +1,7 @@
 """Using the runner table: finding a runner by its command or by its output, and reading what it says of its run."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -92,7 +92,8 @@ def _signs_by_clue() -> dict[str, list[_Sign]]:
 _SIGNS_BY_CLUE = _signs_by_clue()
 
 
-def runners_with_signs(output: str) -> set[str]:
+@lru_cache(maxsize=8)  # A job that is polled often has printed nothing new.
+def runners_with_signs(output: str) -> frozenset[str]:
     """The names of the runners that have one of their signs in the output."""
     names = set()
     # The output of every task and script comes through here. One search for a clue rules out all its signs.
@@ -102,7 +103,7 @@ def runners_with_signs(output: str) -> set[str]:
         for sign in signs:
             if sign.text in output:
                 names.add(sign.runner)
-    return names
+    return frozenset(names)
 
 
 # Reading a runner's result

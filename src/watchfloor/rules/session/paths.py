@@ -1,6 +1,7 @@
 """What a path in a record means: where it lies in the project, and whether it is source. No file is opened."""
 
 import re
+from functools import lru_cache
 
 from watchfloor.model.patterns import lazy_pattern
 from watchfloor.rules.commands.folders import joined
@@ -29,6 +30,7 @@ _WORKTREE = lazy_pattern(r".*worktrees/[^/]+/")
 _TEST_FILE = lazy_pattern(r"(?:^|/)(?:tests?|__tests__|spec|e2e)/|(?:^|/)test_[^/]*$|[._](?:test|spec)\.\w+$")
 
 
+@lru_cache(maxsize=256)  # Each call names its folder again.
 def project_path(path: str, cwd: str) -> str:
     """The path as seen from the project's folder, with forward slashes. A path outside the project stays absolute."""
     project = _in_one_spelling(cwd).rstrip("/") + "/"

@@ -42,7 +42,7 @@ def read_printed(text: str) -> Printed:
         results.append(result)
         return _unwrapped(result).removesuffix("\n")
 
-    unwrapped = _RESULT_LINE.sub(unwrap, text)
+    unwrapped = _RESULT_LINE.sub(unwrap, text) if '{"' in text else text
     if results:
         return _standing(unwrapped, results)
     end = text[-_WITHIN_LAST_CHARACTERS:]
