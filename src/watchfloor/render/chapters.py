@@ -11,6 +11,11 @@ from watchfloor.model.evidence import Debt, Note
 from watchfloor.model.sessions import SessionRow
 from watchfloor.rules.text.secrets.masker import Masker
 
+_KEPT_CHARACTERS = 4 << 20
+"""So much of what is read to learn the secrets is kept, and need not be read again to be written."""
+_ROW_CHARACTERS = 500
+"""The room that a row takes beside its texts."""
+
 
 class Heading(Struct, kw_only=True):
     """What is said of one session before its events."""
@@ -37,17 +42,34 @@ class Chapter(NamedTuple):
 def without_secrets(chapters: Sequence[Chapter]) -> list[Chapter]:
     """It reads all the chapters once, since a prompt may hold a password that only a later command names as one."""
     masker = Masker()
+    room = _KEPT_CHARACTERS
+    learnt = []
     for chapter in chapters:
-        last_reply = ""
-        for row, body in chapter.events():
-            for text in (body.text, body.input, body.diff, body.output):
-                masker.learn(text)
-            masker.learn_answer(row.detail, body.output)
-            if row.kind == "prompt":
-                masker.learn_answer(last_reply, body.text)
-            elif row.kind == "reply":
-                last_reply = body.text
-    return [_masked(chapter, masker) for chapter in chapters]
+        kept = []
+        for row, body in _learning(chapter, masker):
+            room -= _ROW_CHARACTERS + sum(map(len, _texts(body)))
+            if room > 0:
+                kept.append((row, body))
+        learnt.append(Chapter(chapter.heading, kept.__iter__) if room > 0 else chapter)
+    return [_masked(chapter, masker) for chapter in learnt]
+
+
+def _learning(chapter: Chapter, masker: Masker) -> Iterator[tuple[Row, Body]]:
+    """The chapter's events, each after the masker has learnt from it."""
+    last_reply = ""
+    for row, body in chapter.events():
+        for text in _texts(body):
+            masker.learn(text)
+        masker.learn_answer(row.detail, body.output)
+        if row.kind == "prompt":
+            masker.learn_answer(last_reply, body.text)
+        elif row.kind == "reply":
+            last_reply = body.text
+        yield row, body
+
+
+def _texts(body: Body) -> tuple[str, ...]:
+    return body.text, body.input, body.diff, body.output
 
 
 def _masked(chapter: Chapter, masker: Masker) -> Chapter:

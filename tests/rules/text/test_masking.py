@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from watchfloor.model.sessions import Pending
-from watchfloor.rules.text.secrets import mask, masked
+from watchfloor.rules.text.secrets import mask, masked, names
 from watchfloor.rules.text.secrets.masker import Masker
 
 SAMPLES = Path(__file__).parents[2] / "samples"
@@ -100,3 +100,11 @@ def test_a_secret_that_was_learnt_is_masked_without_its_name():
     masker.learn_answer("cat build-id", f"{secret(4)}\n")
     said = f"In postgres I tried hunter22, {secret(3)} and {secret(4)}."
     assert masker.mask(said) == f"In postgres I tried [masked], [masked] and {secret(4)}."
+
+
+def test_each_telling_part_of_a_name_has_a_start_that_is_looked_for():
+    without_conditions = re.sub(r"\(\?!(?:[^()]|\([^()]*\))*\)", "", names.TELLING_PART)
+    parts = without_conditions.replace("(?:ion)?", "").replace("(?:", "").replace(")", "").split("|")
+
+    assert len(parts) > 20
+    assert all(part.startswith(tuple(names.TELLING_STARTS)) for part in parts)

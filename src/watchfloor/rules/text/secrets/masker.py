@@ -49,10 +49,12 @@ class Masker:
 
     def learn(self, text: str) -> None:
         """Remember the secrets in a text."""
+        if not text or hash(text) in self._clean_texts:
+            return
         readable = legible(text)
         spans = self._find_marked(readable)
         if not spans:
-            self._clean_texts.add(hash(readable))
+            self._clean_texts.add(hash(text))
         for span in spans:
             self._remember(readable[span.start : span.end])
 
@@ -68,8 +70,12 @@ class Masker:
             return MASK
         if len(text) < _SHORTEST_TEXT:
             return text
+        is_clean = hash(text) in self._clean_texts
+        if is_clean and not self._known_parts:
+            return text
         readable = legible(text)
-        spans = merged([*self._find_marked(readable), *self._find_known(readable)])
+        marked = [] if is_clean else self._find_marked(readable)
+        spans = merged([*marked, *self._find_known(readable)])
         if not spans:
             return text
 
@@ -93,8 +99,6 @@ class Masker:
                 self._known_starts.add(part[:_START_CHARACTERS])
 
     def _find_marked(self, text: str) -> list[Span]:
-        if hash(text) in self._clean_texts:
-            return []
         return [span for find in _FINDERS for span in find(text) if span.start < span.end]
 
     def _find_known(self, text: str) -> Iterator[Span]:
@@ -108,6 +112,8 @@ class Masker:
 
 def _with_texts_changed(value: Any, change: Callable[[str], str], name: str = "") -> Any:
     """`name` is the key under which a dictionary holds the value."""
+    if not value:
+        return value  # As most fields of a row are.
     if isinstance(value, str):
         return MASK if name and is_secret_argument(name, value) else change(value)
     if isinstance(value, Struct):

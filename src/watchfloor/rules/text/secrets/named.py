@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from watchfloor.model.patterns import lazy_pattern
 from watchfloor.rules.text.secrets import settings, values
 from watchfloor.rules.text.secrets.links import Link, kind_of, link_at
-from watchfloor.rules.text.secrets.names import TELLING_PART, Secrecy, secrecy
+from watchfloor.rules.text.secrets.names import TELLING_PART, TELLING_STARTS, Secrecy, secrecy
 from watchfloor.rules.text.secrets.settings import JUDGED_CHARACTERS, Setting
 from watchfloor.rules.text.secrets.spans import Span
 
@@ -51,13 +51,26 @@ def named_values(text: str) -> Iterator[Span]:
     # `str.lower` may change a text's length, and a search that ignores case is several times slower.
     lowered = text.encode("ascii", "replace").lower().decode()
     position = 0
-    while end_of_name := _END_OF_NAME.search(lowered, position):
+    for start in _telling_starts(lowered):
+        if start < position or not (end_of_name := _END_OF_NAME.match(lowered, start)):
+            continue
         position = end_of_name.end()
-        name = text[_start_of_name(text, end_of_name.start()) : position]
+        name = text[_start_of_name(text, start) : position]
         if secrecy(name) and (link := link_at(text, position)):
             for span in _values_after(text, name, link):
                 position = span.end
                 yield span
+
+
+def _telling_starts(lowered: str) -> list[int]:
+    """Where a telling part may start. To find each by itself takes half the time of one pattern for them all."""
+    starts = []
+    for part in TELLING_STARTS:
+        start = lowered.find(part)
+        while start >= 0:
+            starts.append(start)
+            start = lowered.find(part, start + 1)
+    return sorted(starts)
 
 
 def is_secret_argument(name: str, value: str) -> bool:

@@ -23,6 +23,10 @@ TELLING_PART = (
     r"|signature|sess(?:ion)?id|(?:sig|sid|pat|session)(?![a-z_-])"
 )
 """A pattern for what every name of a secret holds, in lower case. Text is searched for these, and not for names."""
+TELLING_STARTS = (
+    "key token secret pass senha pw auth cred salt seed cookie jwt bearer psk pepper mnemonic sig sess sid pat".split()
+)
+"""Each match of that pattern starts with one of these."""
 
 _LONGEST_NAME = 100
 _WORD = lazy_pattern(r"[A-Z]++(?![a-z])|[A-Z]+(?=[A-Z][a-z])|[A-Z]?[a-z]++")

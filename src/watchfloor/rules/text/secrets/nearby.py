@@ -8,6 +8,9 @@ from watchfloor.rules.text.secrets.spans import Span
 from watchfloor.rules.text.secrets.values import has_random_run
 
 _WORD = lazy_pattern(r"[A-Za-z0-9][\w+/-]{19,}+={0,2}", re.ASCII)
+# As in `tokens`, a plain search of the text's shape finds the few words that are long enough.
+_AS_SHAPE = bytes(ord("w") if re.match(rb"[\w+/-]", bytes([byte])) else ord(" ") for byte in range(256))
+_LONG_WORD = b"w" * 20
 _LONGEST_SECRET = 200
 _HAS_EVERY_KIND = lazy_pattern(r"(?=.*[a-z])(?=.*[A-Z])(?=.*\d)")
 """Hashes, UUIDs and most ids have letters of one case only."""
@@ -30,8 +33,12 @@ _AFTER = 40
 
 def nearby_secrets(text: str) -> Iterator[Span]:
     """Each such word. One that is all of a variable's value counts too, whatever the variable is called."""
-    for word in _WORD.finditer(text):
-        if _looks_like_a_key(word.group()) and _is_in_telling_company(text, word):
+    shape = text.encode("ascii", "replace").translate(_AS_SHAPE) + b" "
+    end = 0
+    while (start := shape.find(_LONG_WORD, end)) >= 0:
+        end = shape.index(b" ", start)
+        word = _WORD.search(text, start, end + len("=="))
+        if word and _looks_like_a_key(word.group()) and _is_in_telling_company(text, word):
             yield Span(*word.span())
 
 

@@ -12,15 +12,14 @@ from watchfloor.rules.text.secrets.spans import Span
 class _Place(NamedTuple):
     """A pattern whose group `secret` is one."""
 
-    pattern: str
-    """It is compiled when it is first tried, so that no command starts slower for it."""
+    pattern: re.Pattern[str]
     hints: tuple[str, ...]
     """It is not tried on a text that has none of these, in lower case."""
     must_look_random: bool
 
 
 def _place(pattern: str, *hints: str, must_look_random: bool = False) -> _Place:
-    return _Place(pattern, hints, must_look_random)
+    return _Place(lazy_pattern(pattern, re.VERBOSE), hints, must_look_random)
 
 
 # One word of a command line, with or without quotes.
@@ -156,13 +155,34 @@ _COOKIES = lazy_pattern(
 )
 _COOKIE_VALUE = lazy_pattern(r"=(?P<secret>[^\s;\\]{8,}+)")
 
+_SHARED_PIECES = ("pass", "sql", "secret", "login", "auth", "hook", "token", "code=", "-cli", "ssh", "basic", "@")
+"""Several hints have each of these, so one search may rule them all out."""
+
+
+def _hints_by_piece() -> dict[str, set[str]]:
+    hints: dict[str, set[str]] = {}
+    for place in _PLACES:
+        for hint in place.hints:
+            piece = next((piece for piece in _SHARED_PIECES if piece in hint), hint)
+            hints.setdefault(piece, set()).add(hint)
+    return hints
+
+
+_HINTS_BY_PIECE = _hints_by_piece()
+
+
+def _hints_in(lowered: str) -> set[str]:
+    pieces = [piece for piece in _HINTS_BY_PIECE if piece in lowered]
+    return {hint for piece in pieces for hint in _HINTS_BY_PIECE[piece] if hint in lowered}
+
 
 def placed_secrets(text: str) -> Iterator[Span]:
     """Each password or token alone, so that the address or the command around it can still be read."""
     lowered = text.lower()
+    hints = _hints_in(lowered)
     for place in _PLACES:
-        if any(hint in lowered for hint in place.hints):
-            for found in re.finditer(place.pattern, text, re.VERBOSE):
+        if not hints.isdisjoint(place.hints):
+            for found in place.pattern.finditer(text):
                 if _is_secret(found["secret"], place):
                     yield Span(*found.span("secret"))
     if "cookie" in lowered or "curl" in lowered:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
 
 from watchfloor.model.patterns import lazy_pattern
 from watchfloor.rules.text.secrets.spans import Span, merged
@@ -44,25 +43,27 @@ _WHOLE_SHAPES = r"""
     | [\w~.]{3} \dQ~ [\w~.-]{31,34}                                # Microsoft Entra
     | \$ (?:2[aby]|argon2i?d?|apr1|[156y]) \$ [\w./$=,+]{24,}+     # A password's hash, from which it can be guessed
 """
-_TOKEN = rf"""
+_TOKEN = lazy_pattern(
+    rf"""
     (?<![A-Za-z0-9])  # Not inside a word, like the "sk-" of task-0123456789abcdef.
     (?= [\w.~/$:+-]{{12}} | [\w.-]{{6,11}}… )  # A quick test that most words fail.
     (?: (?P<whole> {_WHOLE_SHAPES} )
       | (?: (?P<sure> {_SURE_PREFIXES} ) | {_LIKELY_PREFIXES} )
         (?P<rest> [\w-]++ (?: [.+/=]{{1,2}}+ (?=[\w-]{{0,12}}[A-Z\d]) [\w-]++ )*+ ={{0,2}} ) )
-"""
+    """,
+    re.VERBOSE | re.ASCII,
+)
 # The commonest are known also when glued to the word before them, as after an undecoded `%20`.
 _GLUED_TOKEN = lazy_pattern(r"gh[pousr]_[A-Za-z0-9]{36,}+|github_pat_\w{36,}+|sk-(?:ant|proj)-[\w-]{36,}+")
 
 # Trying every prefix at every word is slow. So a copy of the text has each character of a word made `w`, and a plain
 # search of that finds the few words that are long enough.
 _AS_SHAPE = bytes(ord("w") if re.match(rb"[\w-]", bytes([byte])) else byte for byte in range(256))
-_LONG_WORD = b"w" * 14
+_LONG_WORD = lazy_pattern(b"w" * 14 + rb"\S*+(?=(?P<next_word>.{0,8}+\S*+))", re.DOTALL)
+"""The word after it is searched too, since an AWS key has two."""
+_CUT = lazy_pattern("…")
 _BEFORE_LONG_WORD = 32
 """Room for a prefix with dots in it, as in `dp.st.prod.…`."""
-_BEFORE_NEXT_WORD = 8
-"""The word after a long one is searched too, since an AWS key has two."""
-_REST_OF_WORD = lazy_pattern(r"\S*+")
 _SHORTEST_AFTER_SURE_PREFIX = 10
 _SHORTEST_AFTER_LIKELY_PREFIX = 16
 _MIXED_RUN = lazy_pattern(r"(?=[a-zA-Z]{0,40}\d)(?=\d{0,40}[a-zA-Z])[A-Za-z0-9]{16}")
@@ -71,7 +72,7 @@ _MIXED_RUN = lazy_pattern(r"(?=[a-zA-Z]{0,40}\d)(?=\d{0,40}[a-zA-Z])[A-Za-z0-9]{
 def issued_tokens(text: str) -> Iterator[Span]:
     """Each token, with its prefix. One that an ellipsis cuts short counts too."""
     for stretch in _stretches_to_search(text):
-        for found in _token_pattern().finditer(text, *stretch):
+        for found in _TOKEN.finditer(text, *stretch):
             if _is_token(found):
                 yield Span(*found.span())
         for found in _GLUED_TOKEN.finditer(text, *stretch):
@@ -81,30 +82,16 @@ def issued_tokens(text: str) -> Iterator[Span]:
 def _stretches_to_search(text: str) -> list[Span]:
     shape = text.encode("ascii", "replace").translate(_AS_SHAPE)
     # A token that was cut may be short.
-    stretches = [Span(max(0, cut.start() - _BEFORE_LONG_WORD), cut.end()) for cut in re.finditer("…", text)]
-    end = 0
-    while (start := shape.find(_LONG_WORD, end)) >= 0:
-        end = _end_of_word(text, start)
-        beyond = _end_of_word(text, end + _BEFORE_NEXT_WORD)
-        stretches.append(Span(max(0, start - _BEFORE_LONG_WORD), beyond))
+    stretches = [Span(max(0, cut.start() - _BEFORE_LONG_WORD), cut.end()) for cut in _CUT.finditer(text)]
+    for word in _LONG_WORD.finditer(shape):
+        stretches.append(Span(max(0, word.start() - _BEFORE_LONG_WORD), word.end("next_word")))
     return merged(stretches)
-
-
-def _end_of_word(text: str, position: int) -> int:
-    rest = _REST_OF_WORD.match(text, position)
-    return rest.end() if rest else position
 
 
 def token_at_start(text: str) -> str | None:
     """The token with which the text starts, if it does."""
-    found = _token_pattern().match(text)
+    found = _TOKEN.match(text)
     return found.group() if found and _is_token(found) else None
-
-
-@cache
-def _token_pattern() -> re.Pattern[str]:
-    """It is slow to compile, and most commands never need it."""
-    return re.compile(_TOKEN, re.VERBOSE | re.ASCII)
 
 
 def _is_token(found: re.Match[str]) -> bool:
