@@ -13,6 +13,7 @@ from support import FAILING, append_bytes, one_turn, show_a_secret
 
 from watchfloor.cli.program import program
 from watchfloor.demo.transcripts import ClaudeWriter, CodexWriter
+from watchfloor.render import chapters
 
 KEY = "sk-" + "a1B2" * 8
 RANDOM = "q7Vd2LmX9rTb4KwZ8nHc3YsE"
@@ -224,3 +225,12 @@ def test_an_export_masks_a_secret_that_only_its_request_marks_as_one(console, ho
     secrets = [*printed.values(), "Otterpcqn977", "Otterpuan680", "Quartzhntm602"]
     assert [secret for secret in secrets if secret in exported] == []
     assert "settings" in exported
+
+
+def test_an_export_that_is_too_long_to_keep_in_memory_is_the_same(console, home, family, monkeypatch):
+    show_a_secret(family)
+    kept = "".join(console.export(family.id))
+    monkeypatch.setattr(chapters, "_KEPT_CHARACTERS", 1200)
+
+    assert "".join(console.export(family.id)) == kept
+    assert "[masked]" in kept

@@ -64,8 +64,8 @@ _WHOLE_STRETCHES = f"""
 """Those that hold all of their session's replies."""
 
 
-def _sums_sql(table: str, tier: str) -> str:
-    # CROSS JOIN makes SQLite take the stretches first, and then read each one's rows as a range of ids.
+def _sums_sql(rows_of_stretch: str, tier: str) -> str:
+    # CROSS JOIN makes SQLite take the stretches first, and then look up each one's rows.
     # `total` gives floats. `sum` would give integers, but fails where a garbled record makes it overflow.
     return f"""
         WITH {_STRETCHES}
@@ -74,7 +74,7 @@ def _sums_sql(table: str, tier: str) -> str:
             {tier} AS prompt_tier, r.speed,
             total(r.fresh), total(r.out), total(r.cache_read), total(r.cache_write), total(r.cache_write_hour),
             total(r.searches)
-        FROM stretch CROSS JOIN {table} r ON r.id BETWEEN first_id AND last_id
+        FROM stretch CROSS JOIN {rows_of_stretch}
         WHERE r.model IS NOT NULL
             AND (:since IS NULL OR r.at >= :since) AND (:until IS NULL OR r.at < :until)
             AND coalesce(r.at, 0) >= stretch.since AND coalesce(r.at, 0) < stretch.until
@@ -83,8 +83,8 @@ def _sums_sql(table: str, tier: str) -> str:
     """
 
 
-_FROM_REPLIES = _sums_sql("replies", TIER)
-_FROM_STORED_SUMS = _sums_sql("reply_sums", "r.tier")
+_FROM_REPLIES = _sums_sql("replies r ON r.id BETWEEN first_id AND last_id", TIER)
+_FROM_STORED_SUMS = _sums_sql(f"reply_sums r ON r.rid = {_RID}", "r.tier")
 
 
 def sum_replies(

@@ -197,12 +197,13 @@ CREATE INDEX replies_by_key ON replies (key) WHERE key IS NOT NULL;
 
 -- The replies that have a model, summed; see reply_sums.py. The columns mean what they do in `replies`.
 CREATE TABLE reply_sums (
-    id               INTEGER PRIMARY KEY,  -- Of the first of the replies.
-    at               REAL,                 -- The start of their slot.
+    rid              INTEGER,
+    at               REAL,     -- The start of their slot.
     model            TEXT,
     branch           TEXT,
-    tier             INTEGER,              -- As in a Spend.
+    tier             INTEGER,  -- As in a Spend.
     speed            TEXT,
+    replies          INTEGER,  -- How many they are.
     recorded         REAL,
     fresh            INTEGER,
     out              INTEGER,
@@ -211,6 +212,7 @@ CREATE TABLE reply_sums (
     cache_write_hour INTEGER,
     searches         INTEGER
 );
+CREATE INDEX reply_sums_by_slot ON reply_sums (rid, at);
 
 -- An agent's own totals of cost; see rules/running_costs.py.
 CREATE TABLE running_costs (

@@ -9,8 +9,8 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import astuple, replace
 
-from watchfloor.index.store.ids import ids_after, rid_of, row_id
-from watchfloor.index.store.reply_sums import sum_again
+from watchfloor.index.store import reply_sums
+from watchfloor.index.store.ids import IdRange, ids_after, rid_of, row_id
 from watchfloor.index.store.sql import columns, fetch_all
 from watchfloor.index.write import ownership
 from watchfloor.index.write.inserts import BulkInsert
@@ -55,7 +55,7 @@ def add(connection: Connection, replies: Sequence[Reply], *, source: int, rid: i
     _INSERT.run(connection, list(map(astuple, rows)))
     _change_sums(connection, rid, first_own_position, rows, sign=1)
     if rows:
-        sum_again(connection, min(row.id for row in rows))
+        reply_sums.add(connection, IdRange(rows[0].id, rows[-1].id))
 
 
 def take_back(connection: Connection, *, rid: int, after: int, first_own_position: int) -> set[int]:
@@ -64,9 +64,9 @@ def take_back(connection: Connection, *, rid: int, after: int, first_own_positio
     rows = fetch_all(connection, _ReplyRow, f"SELECT {columns(_ReplyRow)} FROM replies WHERE id BETWEEN ? AND ?", ids)
     if not rows:
         return set()
+    reply_sums.subtract(connection, ids)
     connection.execute("DELETE FROM replies WHERE id BETWEEN ? AND ?", ids)
     _change_sums(connection, rid, first_own_position, rows, sign=-1)
-    sum_again(connection, ids.first)
     return ownership.recompute_overlaps(connection, rid)
 
 
@@ -166,11 +166,11 @@ def _recorded_growth(row: _ReplyRow, earlier: Sequence[_ReplyRow]) -> float | No
 
 def _correct_speed(connection: Connection, row: _ReplyRow, earlier: Sequence[_ReplyRow]) -> None:
     """Only a reply's last line may name its speed, which holds for all of its tokens."""
-    ids = [(row.speed, each.id) for each in earlier if each.speed != row.speed]
-    connection.executemany("UPDATE replies SET speed = ? WHERE id = ?", ids)
-    if ids:
-        connection.execute("UPDATE sessions SET replies_revision = random() WHERE rid = ?", (rid_of(row.id),))
-        sum_again(connection, earlier[0].id)
+    for id in [each.id for each in earlier if each.speed != row.speed]:
+        reply_sums.subtract(connection, IdRange(id, id))
+        connection.execute("UPDATE replies SET speed = ? WHERE id = ?", (row.speed, id))
+        reply_sums.add(connection, IdRange(id, id))
+        connection.execute("UPDATE sessions SET replies_revision = random() WHERE rid = ?", (rid_of(id),))
 
 
 def _first_id_in_each_session(rows: Sequence[_ReplyRow]) -> list[int]:

@@ -18,12 +18,13 @@ from watchfloor.rules.session.rows import Rows
 from watchfloor.rules.session.summary import LINE_CHARACTERS, resting_state
 from watchfloor.rules.text.words import for_index
 
-_TABLES_BY_ROW_ID = ("events", "replies", "reply_sums", "turns", "rewinds")
+_TABLES_BY_ROW_ID = ("events", "replies", "turns", "rewinds")
 _TABLES_BY_RID = (
     "evidence",
     "passes",
     "debt",
     "notes",
+    "reply_sums",
     "running_costs",
     *production.TABLES,
     "files",
