@@ -100,6 +100,12 @@ class Server:
                 times = [process.cpu_times() for process in self._family()]
                 return sum(each.user + each.system + each.children_user + each.children_system for each in times)
 
+    def is_idle(self):
+        """Whether it uses less than a tenth of a core in the next second."""
+        before = self.cpu()
+        time.sleep(1)
+        return self.cpu() - before < 0.1
+
     def _connect(self):
         return http.client.HTTPConnection("127.0.0.1", self.port, timeout=300)
 

@@ -76,10 +76,10 @@ class Agentsview:
         return server.wait_until(self.list_route(), lambda answer: answer["sessions"])
 
     def wait_for_index(self, server):
-        def synced(status):
-            return status["last_sync"] and not status["startup_pending"]
-
-        server.wait_until("/api/v1/sync/status", synced, every=0.5)
+        server.wait_until("/api/v1/sync/status", lambda status: status["last_sync"], every=0.5)
+        # Its `startup_pending` never ends if it keeps retrying a file, as it does on real sessions.
+        while server.get_json("/api/v1/sync/status")["startup_pending"] and not server.is_idle():
+            pass
         cpu = server.cpu()
         return IndexCpu(sessions=cpu, search=cpu)  # It builds its search with its sessions.
 
