@@ -261,6 +261,10 @@ class Console:
         """Whether the console has been started, and has since read all sessions once. It never waits."""
         return self._updater.ready
 
+    def _has_long_backlog(self) -> bool:
+        """Whether so much is unread that worker processes are at it."""
+        return self._catalog.workers.busy
+
     def subscribe(self, listener: Callable[[Scene], object]) -> Callable[[], None]:
         """Call `listener` with the new scene whenever the cards change. Gives the function that ends this.
 

@@ -1,17 +1,17 @@
 """Dates as a person says them, such as `today`, `monday` and `7d`. They mean nothing without a clock and a zone."""
 
-import re
 from datetime import UTC, date, datetime, timedelta, tzinfo
 from typing import NamedTuple
 
 from watchfloor.model.clock import DAY, EARLIEST, HOUR, LATEST
+from watchfloor.model.patterns import lazy_pattern
 
 WAYS_TO_WRITE = "write it as YYYY-MM-DD, today, yesterday, a weekday, or a span such as 12h, 7d or 2w"
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _WEEKDAY_NUMBERS = {spelt: number for number, name in enumerate(_WEEKDAYS) for spelt in (name, name[:3])}
 _DAYS_AGO = {"today": 0, "yesterday": 1}
 # There is no `m`, which some would take for minutes and others for months.
-_SPAN = re.compile(r"(?P<count>[0-9]{1,9}) ?(?P<unit>[hdw])")
+_SPAN = lazy_pattern(r"(?P<count>[0-9]{1,9}) ?(?P<unit>[hdw])")
 _SECONDS_IN_UNIT = {"h": HOUR, "d": DAY, "w": 7 * DAY}
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 

@@ -6,7 +6,6 @@ arguments of the console's methods. A test keeps the two alike.
 
 from datetime import date, datetime, time, timedelta, tzinfo
 from typing import Annotated, Literal, Self, TypedDict
-from zoneinfo import ZoneInfo
 
 from msgspec import Meta
 from msgspec.structs import replace
@@ -63,6 +62,8 @@ class Filter(Parameters, kw_only=True, frozen=True):
             from tzlocal import get_localzone
 
             return get_localzone()
+        from zoneinfo import ZoneInfo
+
         try:
             return ZoneInfo(self.tz)
         except (KeyError, ValueError, OSError):

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 from watchfloor.model.errors import BadInput
+from watchfloor.model.patterns import lazy_pattern
 
 Kind = Literal["file", "commit", "pr"]
 """These are the names of the filters too."""
@@ -12,18 +13,18 @@ Kind = Literal["file", "commit", "pr"]
 SHORTEST_HASH = 7
 _MAX_CHARACTERS = 4096
 
-_HASH = re.compile(r"(?:\S+/commits?/)?(?P<sha>[0-9a-f]{7,64})")
-_NUMBER = re.compile(r"(?:PR ?)?[#!]?(?P<number>[0-9]{1,9})", re.IGNORECASE)
-_IN_REPOSITORY = re.compile(r"(?P<repository>[\w.-]+(?:/[\w.-]+)*)#(?P<number>[0-9]{1,9})")  # example/shop#12
+_HASH = lazy_pattern(r"(?:\S+/commits?/)?(?P<sha>[0-9a-f]{7,64})")
+_NUMBER = lazy_pattern(r"(?:PR ?)?[#!]?(?P<number>[0-9]{1,9})", re.IGNORECASE)
+_IN_REPOSITORY = lazy_pattern(r"(?P<repository>[\w.-]+(?:/[\w.-]+)*)#(?P<number>[0-9]{1,9})")  # example/shop#12
 # The address may be of one of its tabs or comments: https://github.com/example/shop/pull/12/files#r1
-_ADDRESS = re.compile(
+_ADDRESS = lazy_pattern(
     r"(?:https?://)?(?:www\.)?(?P<repository>[^\s/]+/\S+?)(?:/-)?"
     r"/(?:pull|pulls|merge_requests|pull-requests)/(?P<number>[0-9]{1,9})(?:[/?#]\S*)?"
 )
-_LINE_NUMBER = re.compile(r":\d+(?::\d+)?$")  # cart.py:12:5
-_RELATIVE_START = re.compile(r"^(?://\?/|~/|\.\.?/|/)+")
-_WINDOWS_START = re.compile(r"[A-Z]:/|//")
-_DRIVE = re.compile(r"^[a-z]:/")
+_LINE_NUMBER = lazy_pattern(r":\d+(?::\d+)?$")  # cart.py:12:5
+_RELATIVE_START = lazy_pattern(r"^(?://\?/|~/|\.\.?/|/)+")
+_WINDOWS_START = lazy_pattern(r"[A-Z]:/|//")
+_DRIVE = lazy_pattern(r"^[a-z]:/")
 
 
 class WantedFile(NamedTuple):

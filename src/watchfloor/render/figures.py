@@ -1,12 +1,11 @@
 """Numbers and labels in the words that pages and terminals share."""
 
-import re
-
 import msgspec
 
 from watchfloor.model.answers import UsageRow
 from watchfloor.model.cards import Card
 from watchfloor.model.evidence import Claim
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.model.sessions import SessionRow
 from watchfloor.model.values import plural
 from watchfloor.rules.text.controls import CONTROL
@@ -16,7 +15,7 @@ NO_RESULTS_NOTE = (
     " attempts."
 )
 
-_LEFT_UNESCAPED_BY_JSON = re.compile(r"[\x7f-\x9f]")
+_LEFT_UNESCAPED_BY_JSON = lazy_pattern(r"[\x7f-\x9f]")
 
 _TOKEN_UNITS = ((10**9, "B"), (10**6, "M"), (10**3, "k"))
 # In three digits, 999,600 tokens would be "1e+03k". So a count that rounds up to a unit takes that unit: "1M".

@@ -95,9 +95,12 @@ class _Starter:
             await run_in_threadpool(self._console.start)
             self._wait_until = time.monotonic() + _FIRST_WAIT_SECONDS
         if scope["type"] == "http":
-            while time.monotonic() < self._wait_until and not self._console.ready():
+            while time.monotonic() < self._wait_until and self._is_worth_waiting():
                 await anyio.sleep(_POLL_SECONDS)
         await self._app(scope, receive, send)
+
+    def _is_worth_waiting(self) -> bool:
+        return not self._console.ready() and not self._console._has_long_backlog()
 
 
 def _status_of(error: Exception) -> int:

@@ -1,6 +1,5 @@
 """How the events of one timeline row are shown when the row is opened."""
 
-import re
 from collections.abc import Sequence
 
 import msgspec
@@ -9,13 +8,14 @@ from watchfloor.index.query.records import Loaded
 from watchfloor.index.query.timeline_rows import TOOL_KINDS
 from watchfloor.model.answers import Body
 from watchfloor.model.events import Event
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.model.values import string
 from watchfloor.rules.text import diffs
 
 _MAX_TEXT_LENGTH = 500_000
 _MAX_RECORDS = 10
 _KINDS_WITHOUT_INPUT = ("result", "evidence", "closure")
-_CUT = re.compile(r"…\d{1,12} (?:chars|tokens) truncated…")
+_CUT = lazy_pattern(r"…\d{1,12} (?:chars|tokens) truncated…")
 """Codex puts this in place of the middle of a long output."""
 _MAX_CUTS = 8
 

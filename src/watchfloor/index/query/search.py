@@ -16,6 +16,7 @@ from watchfloor.index.query.hits import Confirmer
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.model.answers import Hit, Hits
 from watchfloor.model.filters import SearchFilter
+from watchfloor.model.patterns import lazy_pattern
 from watchfloor.rules.text.words import Query
 
 _CONFIRM_SECONDS = 2.0
@@ -25,7 +26,7 @@ _RANKED_CANDIDATES = 4000
 """So many are searched for the phrase before any other hit is given. `is not a function` has 3,300 in a gigabyte."""
 _COUNTED_CANDIDATES = 200
 """Up to so many are all confirmed, so that the count is exact."""
-_HASH = re.compile(r"(?=.*[0-9])(?=.*[a-f])[0-9a-f]{7,39}", re.IGNORECASE)
+_HASH = lazy_pattern(r"(?=.*[0-9])(?=.*[a-f])[0-9a-f]{7,39}", re.IGNORECASE)
 """Without both a digit and a letter, it is likelier to be a number or a word."""
 
 _Wanted = Literal["phrase", "apart", "any"]

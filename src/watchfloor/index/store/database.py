@@ -32,7 +32,7 @@ _SETTINGS = """
     PRAGMA wal_autocheckpoint = 250;      -- pages
 """
 _WORKER_SETTINGS = """
-    PRAGMA cache_size = -16000;           -- KiB, which is what the minus means
+    PRAGMA cache_size = -4000;            -- KiB, which is what the minus means
     PRAGMA wal_autocheckpoint = 2000;     -- pages
 """
 

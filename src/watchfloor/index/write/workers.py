@@ -45,6 +45,10 @@ class Workers:
         self._heard_at = 0.0
         self._closed = False
 
+    @property
+    def busy(self) -> bool:
+        return self._callers > 0
+
     def run(self, folder: Path, tasks: Iterable[Task], progress: Progress) -> None:
         """Try the tasks, in order, on the index in this folder, and return when no more will be done.
 
