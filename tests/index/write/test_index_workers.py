@@ -141,3 +141,9 @@ def test_words_that_workers_add_with_the_rows_are_those_of_the_second_stage(home
     words = words_in(tmp_path / "at-once")
     assert words == words_in(tmp_path / "in-stages")
     assert {"lastword", "wholeoutput", "cafe"} <= dict(words).keys()
+
+
+def test_workers_leave_no_long_log_behind(large_home, cache, open_console):
+    open_console(home=large_home, cache=cache).index()
+
+    assert (cache / "index.sqlite-wal").stat().st_size < 100_000

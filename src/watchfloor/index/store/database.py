@@ -21,6 +21,7 @@ from watchfloor.index.store.sql import fetch_value
 from watchfloor.model.errors import explain
 
 _BUSY_SECONDS = 30
+_SHRINK_WAIT_MILLISECONDS = 200
 _MAX_IDLE_READERS = 4
 _REBUILDS_AT_OPENING = 2
 
@@ -146,6 +147,16 @@ class Database:
         with suppress(IndexLost), self.read():
             raise _Damaged(f"a stored value is garbled ({error})")
         return True
+
+    def shrink_log(self) -> None:
+        """After bulk writes SQLite's log is tens of megabytes long, and would stay so until the next write."""
+        with self._write_lock, suppress(sqlite3.Error):
+            # It waits for all readers, and is not worth holding writers up for.
+            self._writer.execute(f"PRAGMA busy_timeout = {_SHRINK_WAIT_MILLISECONDS}")
+            try:
+                self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+            finally:
+                self._writer.execute(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
 
     def verify(self) -> None:
         """If another process has replaced or deleted the file, as `index --rebuild` does, open the new one."""

@@ -30,7 +30,7 @@ NEARLY_CURRENT = 4 * _MEBIBYTE
 """A feed with no more unread bytes than this is read on the spot when a card or a page needs it."""
 
 _BYTES_WORTH_WORKERS = 24 * _MEBIBYTE
-_MAX_TASK_BYTES = 16 * _MEBIBYTE
+_MAX_TASK_BYTES = 8 * _MEBIBYTE
 _MAX_TASK_FEEDS = 100
 _FORGOTTEN_AT_ONCE = 100
 
@@ -285,6 +285,7 @@ class SourceIndexer:
                 progress()
 
             self.workers.run(folder, tasks, advanced)
+        self.database.shrink_log()
         stored = self._stored_states()
         for feed in feeds:
             if stored.get(feed.key) == state_of(feed):
