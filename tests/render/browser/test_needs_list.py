@@ -237,6 +237,18 @@ def test_the_menu_of_machines_narrows_the_list_and_what_is_marked(serve, open_pa
     expect(titles(page)).to_have_text(["Here"])
 
 
+@pytest.mark.parametrize("scripts", [True, False])
+def test_this_machines_own_name_narrows_the_floor_to_it(serve, open_page, open_console, home, far, url, scripts):
+    finished(home, "Here")
+    finished(far, "There")
+    open_console(home=home).push(url, "desk")
+    open_console(home=far).push(url, "box")
+
+    page = open_page(f"{serve('--team', url).ready().url}?machine=desk", java_script_enabled=scripts)
+
+    expect(titles(page)).to_have_text(["Here"])
+
+
 def test_reading_a_session_marks_it_but_a_page_that_was_left_open_does_not(serve, open_page, home):
     (agent,) = finished(home, "One")
     server = serve().ready()

@@ -59,7 +59,9 @@ function chooseMachine({ target }) {
 function showChosenMachine() {
   const menu = find("#machine");
   if (menu) {
-    menu.value = new URLSearchParams(location.search).get("machine") ?? "";
+    const named = new URLSearchParams(location.search).get("machine") ?? "";
+    const isThisOne = named && named === menu.querySelector('[value="local"]').dataset.name;
+    menu.value = isThisOne ? "local" : named;
     if (menu.selectedIndex < 0) menu.value = "";
   }
   arrange();
