@@ -141,25 +141,27 @@ class Updater:
     def read_once_for_scene(self) -> None:
         """As `read_once`, but of a long history it may learn only what cards need. Ask for nothing else afterwards."""
         began = time.time()
-        glanced: dict[SourceIndexer, sweeps.Sweep | None] = {}
+        glanced: dict[SourceIndexer, sweeps.Sweep] = {}
 
         def glance_or_scan(indexer: SourceIndexer) -> None:
-            glanced[indexer] = sweeps.glance(indexer)
-            if glanced[indexer] is None:
+            if sweep := sweeps.glance(indexer):
+                glanced[indexer] = sweep
+            else:
+                glanced.pop(indexer, None)  # This may be a second attempt, after the index was lost.
                 indexer.scan()
             indexer.read_pending()
 
         self._catalog.refresh(self._catalog.of_kind(None), step=glance_or_scan)
         self._look()
         for observer in self._live.observers:
-            sweep = glanced.get(observer.indexer)
-            if sweep and observer.held <= sweep.held:
-                continue
-            if sweep:
+            indexer = observer.indexer
+            if indexer not in glanced:
+                sweeps.note(indexer, began, observer.held)
+            elif observer.held - glanced[indexer].held:
                 # An agent has taken up a session, whose file may be any.
-                self._catalog.refresh([observer.indexer])
+                self._catalog.refresh([indexer])
                 self._look()
-            sweeps.note(observer.indexer, began, observer.held)
+                sweeps.note(indexer, began, observer.held)
         self._read_once_in = self._catalog.database.epoch
 
     def _read_all(self, progress: Callable[[IndexStatus], None] | None, *, with_search: bool) -> None:

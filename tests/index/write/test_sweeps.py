@@ -135,3 +135,28 @@ def test_a_history_with_a_file_that_cannot_be_read_is_always_swept(history, open
     for _ in range(2):
         with open_console(cache=cache) as console:
             assert "broken" in console._quick_scene().incomplete
+
+
+def test_a_first_subagent_shows_at_once_though_its_sessions_folder_was_there(history, bar, home):
+    parent = ClaudeWriter(home)
+    parent.prompt("Have it checked")
+    parent.call("Agent", description="Check")
+    (parent.path.with_suffix("") / "tool-results").mkdir(parents=True)
+    leave_for_long(home)
+    os.utime(parent.path)
+    bar()
+    subagent = ClaudeWriter(home, parent=parent)
+    subagent.prompt("Check")
+
+    assert subagent.id in bar()[0]
+
+
+def test_a_new_days_folder_is_noticed_though_an_old_rollout_lies_in_none(history, bar, home):
+    history[4].path.rename(home / ".codex" / "sessions" / history[4].path.name)
+    agent = CodexWriter(home)
+    agent.path.parent.parent.mkdir(parents=True, exist_ok=True)
+    leave_for_long(home)
+    bar()
+    agent.prompt("Fix the cart")
+
+    assert agent.id in bar()[0]

@@ -9,6 +9,7 @@ that is written to by an agent which gives no sign of life.
 import os
 import time
 from collections.abc import Collection
+from pathlib import PurePath
 
 import msgspec
 from msgspec import Struct
@@ -17,6 +18,7 @@ from watchfloor.index.store.blobs import encode
 from watchfloor.index.store.sql import fetch_value
 from watchfloor.index.write.indexer import SourceIndexer
 from watchfloor.model.clock import DAY
+from watchfloor.sources.io.files import FileSource
 
 SWEEP_EVERY = 30.0
 """Seconds. A server, too, looks at all files so often."""
@@ -53,14 +55,17 @@ def glance(indexer: SourceIndexer) -> Sweep | None:
 
 def note(indexer: SourceIndexer, began: float, held: Collection[str]) -> None:
     """After a whole scan that `began` at this time, and the reading of all that it found."""
+    source = indexer.source
+    if not (isinstance(source, FileSource) and source._can_glance):
+        return
     is_sound = indexer.ready and not indexer.problems() and not indexer.unknown_storage
-    if not (indexer.source._can_glance and is_sound and len(indexer.feeds) >= FEEDS_WORTH_GLANCING):
+    if not is_sound or len(indexer.feeds) < FEEDS_WORTH_GLANCING:
         return
     feeds = indexer.feeds.values()
     newest = max(feeds, key=lambda feed: feed.modified)
     paths = {feed.path for feed in feeds if feed is newest or feed.modified > began - _RECENT or feed.session in held}
     with indexer.busy():
-        folders = {folder: _changed_at(folder) for folder in _folders_to_watch(indexer, paths)}
+        folders = {folder: _changed_at(folder) for folder in _folders_to_watch(source, paths)}
     # Such a folder may have gained a file after it was listed.
     if any(at and at / 1e9 > began - _TIME_GRAIN for at in folders.values()):
         return
@@ -69,17 +74,15 @@ def note(indexer: SourceIndexer, began: float, held: Collection[str]) -> None:
         connection.execute("UPDATE sources SET sweep = ? WHERE id = ?", (encode(sweep), indexer.binding.id))
 
 
-def _folders_to_watch(indexer: SourceIndexer, paths: set[str]) -> set[str]:
-    """Those down to where sessions lie, such as `projects/*`. Of the many below, only those of these files."""
-    folders = {os.path.dirname(path) for path in paths}
-    files = [feed.path for feed in indexer.feeds.values()]
-    for top in indexer.source.watched():
-        inside = os.path.join(top, "")
-        depths = [file.count(os.sep, len(inside)) for file in files if file.startswith(inside)]
-        if depths:
-            folders.add(str(top))
-            for depth in range(1, min(depths) + 1):
-                folders.update(map(str, top.glob("/".join("*" * depth))))
+def _folders_to_watch(source: FileSource, paths: set[str]) -> set[str]:
+    """Those on the way to any session, such as `projects/*`. Of the many below, only those of these files."""
+    folders = set()
+    for pattern in PurePath(source.sign_of_sessions or "").parents[:-1]:
+        folders.update(map(str, source.base.glob(str(pattern))))
+    for path in paths:
+        # Claude Code puts a session's subagents below a folder of the session's name.
+        own_folder, _ = os.path.splitext(path)
+        folders.update([os.path.dirname(path), own_folder], (folder for folder, _, _ in os.walk(own_folder)))
     return folders
 
 
