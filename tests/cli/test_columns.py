@@ -5,7 +5,7 @@ import click
 import pytest
 from rich.cells import cell_len
 
-from watchfloor.cli.columns import Coloured, Column, table
+from watchfloor.cli.columns import Coloured, Column, print_table, table
 
 COLUMNS = [Column("State"), Column("Debt", right=True), Column("Title", wide=True)]
 ROWS = [("failed", 12, "Round the fee in the cart, and then once more at the checkout"), ("done", None, "購物車的合計")]
@@ -52,3 +52,9 @@ def test_control_codes_in_a_cell_do_not_reach_the_terminal(terminal):
     terminal(80)
     _, row = table(COLUMNS, [("done", 1, "one\x1b[2J\ntwo")]).splitlines()
     assert "\x1b" not in row
+
+
+def test_a_pipe_gets_colours_on_request(monkeypatch, capsys):
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    print_table(COLUMNS, ROWS)
+    assert click.style("failed", fg="red") in capsys.readouterr().out

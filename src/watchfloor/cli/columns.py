@@ -56,7 +56,7 @@ def print_table(columns: Sequence[Column], rows: Sequence[Cells], if_empty: str 
     if not rows:
         say(if_empty)
         return
-    click.echo(table(columns, rows), sys.stdout)
+    click.echo(table(columns, rows), sys.stdout, color=_is_styled())
 
 
 def table(columns: Sequence[Column], rows: Iterable[Cells]) -> str:
@@ -64,15 +64,22 @@ def table(columns: Sequence[Column], rows: Iterable[Cells]) -> str:
     heading = [_Cell(column.title) for column in columns]
     body = [[_cell(value) for value in row] for row in rows]
     widths = [max(cell_len(cell.text) for cell in cells) for cells in zip(heading, *body, strict=True)]
-    on_terminal = sys.stdout.isatty()
-    if on_terminal:
+    if sys.stdout.isatty():
         widths = _fitted(columns, widths, room=shutil.get_terminal_size().columns)
-    styled = on_terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    styled = _is_styled()
 
     first, *others = (_line(columns, widths, cells, styled=styled) for cells in (heading, *body))
     if styled:
         first = click.style(first, bold=True)
     return "\n".join([first, *others])
+
+
+def _is_styled() -> bool:
+    if os.environ.get("NO_COLOR"):
+        return False
+    if os.environ.get("FORCE_COLOR"):
+        return True  # As for `watch --color`.
+    return sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
 
 
 def _cell(value: object) -> _Cell:

@@ -81,7 +81,8 @@ def _redraw_in_place(console: "Console", changed: threading.Event) -> NoReturn:
     from rich.live import Live
     from rich.text import Text
 
-    with Live(auto_refresh=False) as screen:
+    # The table is fitted to standard output, so Rich must not put a stand-in in its place.
+    with Live(auto_refresh=False, redirect_stdout=False) as screen:
         while True:
             changed.clear()
             drawn = table(_COLUMNS, _card_cells(console.scene()))
