@@ -1,5 +1,7 @@
 """How tokens are summed, cut into days and priced."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from histories import block
 from support import one_turn, ticking
@@ -198,3 +200,10 @@ def test_a_long_session_that_grows_keeps_its_sums(console, home):
         for number in range(700):
             block(agent, f"msg_of_stage_{stage}_{number}", out=2)
         assert console.usage().total.tokens_out == 1400 * (stage + 1)
+
+
+def test_usage_does_not_wait_for_a_writer(console, home):
+    one_turn(ClaudeWriter(home))
+    console._read_once(None, with_search=False)
+    with ThreadPoolExecutor() as threads, console._catalog.database.write():
+        assert threads.submit(console.usage).result(timeout=20).total.tokens_out == 30

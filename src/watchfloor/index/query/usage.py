@@ -46,6 +46,7 @@ class LatestSums:
         return _decode_sums(self._encoded(given, state))
 
     def _encode(self, given: UsageFilter, state: object) -> bytes:
+        """`state` is there only to be part of the key under which the result is kept."""
         # Sums of garbled counts can be too large for MessagePack.
         return msgspec.json.encode(sums(self._catalog, given))
 

@@ -7,7 +7,6 @@ full disk, is left for an index in memory. Either way the transaction that met t
 import os
 import sqlite3
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -83,24 +82,17 @@ class Database:
         self._write_lock = threading.RLock()
         self._idle_readers: list[_Reader] = []
         self._watch_lock = threading.Lock()
-        self._watcher: Connection | None = None
         self._open()
 
-    def revision(self) -> tuple[int, int]:
-        """It is another whenever any process has written to the index."""
+    def revision(self) -> object:
+        """A value that stays the same only for as long as no process writes to the index."""
         if self.path is None:
             with self.read() as connection:
                 return self.epoch, connection.total_changes
         # SQLite counts the commits of other connections, for each connection by itself. So it is always the same one.
-        with suppress(sqlite3.Error):
-            if self._watcher is None:
-                # With the first lock, the file is not being replaced.
-                with self._write_lock, self._watch_lock:
-                    self._watcher = self._watcher or self._connect()
-            with self._watch_lock:
-                if self._watcher:
-                    return self.epoch, fetch_value(self._watcher, "PRAGMA data_version")
-        return self.epoch, -time.monotonic_ns()  # The read that follows meets the same fault, and deals with it.
+        with self._watch_lock, suppress(sqlite3.Error):
+            return self._watcher.epoch, fetch_value(self._watcher.connection, "PRAGMA data_version")
+        return object()  # It equals no other. The read that follows meets the same fault, and deals with it.
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
@@ -178,11 +170,10 @@ class Database:
             connections = [reader.connection for reader in readers]
             if hasattr(self, "_writer"):  # The first opening may have failed before it had one.
                 connections.append(self._writer)
-            with self._watch_lock:
-                connections += filter(None, [self._watcher])
-                self._watcher = None
+            if hasattr(self, "_watcher"):
+                connections.append(self._watcher.connection)
             for connection in connections:
-                with suppress(sqlite3.Error):
+                with self._watch_lock, suppress(sqlite3.Error):
                     connection.close()
 
     @contextmanager
@@ -247,6 +238,7 @@ class Database:
             schema.prepare(self._writer)
             if self._is_worker:
                 self._writer.executescript(_WORKER_SETTINGS)
+            self._watcher = _Reader(epoch=self.epoch, connection=self._connect())
         except (OSError, sqlite3.DatabaseError) as error:
             if self._is_worker or not self.path:
                 raise
