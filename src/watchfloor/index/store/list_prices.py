@@ -4,7 +4,6 @@ Loading the price list takes about as long as all the rest of a command. With th
 or a day that is new.
 """
 
-import os
 import threading
 from contextlib import suppress
 from importlib.util import find_spec
@@ -67,5 +66,6 @@ def _mark_of_price_list() -> str:
     """It changes when another version is installed. Asking for the version itself would slow every command down."""
     package = find_spec("genai_prices")
     assert package and package.origin
-    installed = (package.origin, os.stat(package.origin).st_mtime_ns)
+    files = sorted(Path(package.origin).parent.glob("*.py"))
+    installed = [(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
     return f"{crc32(repr(installed).encode()):08x}"
