@@ -1,6 +1,6 @@
 """Summing stretches of replies into spends, which are fine enough to be cut into any zone's days and to be priced."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from sqlite3 import Connection
 from typing import NamedTuple
 
@@ -48,7 +48,7 @@ EVERYTHING = Narrowing()
 
 _STRETCHES = """
     stretch (number, first_id, last_id, branch, since, until) AS MATERIALIZED (
-        SELECT key, json_extract(value, '$[0][0]'), json_extract(value, '$[0][1]'),
+        SELECT CAST(key AS INTEGER), json_extract(value, '$[0][0]'), json_extract(value, '$[0][1]'),
             json_extract(value, '$[1]'), json_extract(value, '$[2]'), json_extract(value, '$[3]')
         FROM json_each(:stretches)
     )
@@ -92,34 +92,37 @@ def sum_replies(
 ) -> list[list[Spend]]:
     """The spends of each stretch, named by their branches."""
     whole = _whole(connection, stretches) if narrowing.keeps_slots_whole() else set()
+    summed = {number: stretch for number, stretch in enumerate(stretches) if number in whole}
+    others = {number: stretch for number, stretch in enumerate(stretches) if number not in whole}
     found: list[list[Spend]] = [[] for _ in stretches]
-    for query, is_whole in ((_FROM_STORED_SUMS, True), (_FROM_REPLIES, False)):
-        numbers = [number for number in range(len(stretches)) if (number in whole) == is_whole]
-        chosen = [stretches[number] for number in numbers]
-        for index, spend in _spends(connection, query, chosen, narrowing):
-            found[numbers[index]].append(spend)
+    for query, chosen in ((_FROM_STORED_SUMS, summed), (_FROM_REPLIES, others)):
+        for number, spend in _spends(connection, query, chosen, narrowing):
+            found[number].append(spend)
     return found
 
 
 def _whole(connection: Connection, stretches: Sequence[Stretch]) -> set[int]:
     if not stretches:
         return set()
-    return {number for (number,) in connection.execute(_WHOLE_STRETCHES, {"stretches": _as_json(stretches)})}
+    return {
+        number
+        for (number,) in connection.execute(_WHOLE_STRETCHES, {"stretches": _as_json(dict(enumerate(stretches)))})
+    }
 
 
 def _spends(
-    connection: Connection, query: str, stretches: Sequence[Stretch], narrowing: Narrowing
+    connection: Connection, query: str, stretches: Mapping[int, Stretch], narrowing: Narrowing
 ) -> Iterator[tuple[int, Spend]]:
-    """Each spend, after the index of its stretch."""
+    """Each spend, after the number of its stretch."""
     if not stretches:
         return
     values = {"stretches": _as_json(stretches), **narrowing._asdict()}
-    for index, dollars, is_recorded, branch, slot, model, tier, speed, *counts in connection.execute(query, values):
+    for number, dollars, is_recorded, branch, slot, model, tier, speed, *counts in connection.execute(query, values):
         spend = Spend.of_sums(branch, slot, model, tier, speed, counts)
         if is_recorded:
             spend.recorded = dollars
-        yield index, spend
+        yield number, spend
 
 
-def _as_json(stretches: Sequence[Stretch]) -> str:
+def _as_json(stretches: Mapping[int, Stretch]) -> str:
     return msgspec.json.encode(stretches).decode()

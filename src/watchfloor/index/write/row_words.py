@@ -17,6 +17,7 @@ from watchfloor.sources.base import Batch, Feed, Source
 
 if TYPE_CHECKING:
     from watchfloor.index.write.folding import Update
+    from watchfloor.rules.session.rows import EventRow
 
 NumberedText = tuple[int, str]
 """A row's id or position, and its text. It is a bare tuple because one is made for every row."""
@@ -52,11 +53,14 @@ def of_batch(source: Source, feed: Feed, batch: Batch, updates: Mapping[str, "Up
     found = []
     for session, update in updates.items():
         if rows := update.rows.events:
-            positions = {(locator, part): at for at, kind, _, locator, part, *_ in rows if kind != "unknown"}
-            texts = _texts(source, feed, positions, events)
+            texts = _texts(source, feed, _positions(rows), events)
             (first_position, *_), (last_position, *_) = rows[0], rows[-1]
             found.append(NewRows(feed.key, session, first_position, last_position, texts))
     return found
+
+
+def _positions(rows: Sequence["EventRow"]) -> dict[Address, int]:
+    return {(locator, part): position for position, kind, _, locator, part, *_ in rows if kind != "unknown"}
 
 
 def _texts(
