@@ -1,6 +1,7 @@
 """`cards --line` on a long history."""
 
 import os
+import shutil
 import time
 
 import pytest
@@ -153,10 +154,20 @@ def test_a_first_subagent_shows_at_once_though_its_sessions_folder_was_there(his
 
 def test_a_new_days_folder_is_noticed_though_an_old_rollout_lies_in_none(history, bar, home):
     history[4].path.rename(home / ".codex" / "sessions" / history[4].path.name)
-    agent = CodexWriter(home)
-    agent.path.parent.parent.mkdir(parents=True, exist_ok=True)
+    todays_folder = CodexWriter(home).path.parent
+    shutil.rmtree(todays_folder)
     leave_for_long(home)
     bar()
+    agent = CodexWriter(home)
     agent.prompt("Fix the cart")
 
     assert agent.id in bar()[0]
+
+
+@pytest.mark.posix("a folder's permissions")
+def test_a_folder_whose_permissions_change_is_swept_at_once(history, bar):
+    bar()
+    history[0].path.parent.chmod(0o500)
+
+    assert bar() == ({}, {"claude-code"})
+    history[0].path.parent.chmod(0o700)

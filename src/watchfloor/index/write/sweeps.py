@@ -10,6 +10,7 @@ import os
 import time
 from collections.abc import Collection
 from pathlib import PurePath
+from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
@@ -29,10 +30,15 @@ _TIME_GRAIN = 2.0
 """Seconds. On FAT, a folder that changes twice within so long may keep its time."""
 
 
+class _Folder(NamedTuple):
+    changed_at: float
+    mode: int
+
+
 class Sweep(Struct):
     began: float
-    folders: dict[str, int | None]
-    """Those in which a new session would appear, with the times of their last change. None for one that is absent."""
+    folders: dict[str, _Folder | None]
+    """Those in which a new session would appear. None for one that is absent."""
     paths: set[str]
     """The files that may have a card."""
     held: set[str]
@@ -49,7 +55,7 @@ def glance(indexer: SourceIndexer) -> Sweep | None:
     if sweep is None or not 0 <= time.time() - sweep.began < SWEEP_EVERY:
         return None
     with indexer.busy():
-        is_unchanged = all(_changed_at(folder) == then for folder, then in sweep.folders.items())
+        is_unchanged = all(_state_of(folder) == then for folder, then in sweep.folders.items())
     return sweep if is_unchanged and indexer.scan_only(sweep.paths) else None
 
 
@@ -65,9 +71,9 @@ def note(indexer: SourceIndexer, began: float, held: Collection[str]) -> None:
     newest = max(feeds, key=lambda feed: feed.modified)
     paths = {feed.path for feed in feeds if feed is newest or feed.modified > began - _RECENT or feed.session in held}
     with indexer.busy():
-        folders = {folder: _changed_at(folder) for folder in _folders_to_watch(source, paths)}
+        folders = {folder: _state_of(folder) for folder in _folders_to_watch(source, paths)}
     # Such a folder may have gained a file after it was listed.
-    if any(at and at / 1e9 > began - _TIME_GRAIN for at in folders.values()):
+    if any(state and state.changed_at > began - _TIME_GRAIN for state in folders.values()):
         return
     sweep = Sweep(began, folders, paths, set(held))
     with indexer.database.write() as connection:
@@ -76,7 +82,7 @@ def note(indexer: SourceIndexer, began: float, held: Collection[str]) -> None:
 
 def _folders_to_watch(source: FileSource, paths: set[str]) -> set[str]:
     """Those on the way to any session, such as `projects/*`. Of the many below, only those of these files."""
-    folders = set()
+    folders: set[str] = set()
     for pattern in PurePath(source.sign_of_sessions or "").parents[:-1]:
         folders.update(map(str, source.base.glob(str(pattern))))
     for path in paths:
@@ -86,8 +92,9 @@ def _folders_to_watch(source: FileSource, paths: set[str]) -> set[str]:
     return folders
 
 
-def _changed_at(folder: str) -> int | None:
+def _state_of(folder: str) -> _Folder | None:
     try:
-        return os.stat(folder).st_mtime_ns
+        found = os.stat(folder)
     except OSError:
         return None
+    return _Folder(found.st_mtime, found.st_mode)

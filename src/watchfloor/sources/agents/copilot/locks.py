@@ -3,12 +3,12 @@
 A killed process leaves that file behind. Newer versions also hold a lock on `inuse.PID.hold`, which Linux shows.
 """
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from watchfloor.model.cards import Basis, Heartbeat
-from watchfloor.model.patterns import lazy_pattern
 from watchfloor.model.sessions import Summary
 from watchfloor.sources.base import Look
 from watchfloor.sources.liveness import (
@@ -20,7 +20,7 @@ from watchfloor.sources.liveness import (
 )
 from watchfloor.system.wsl import is_on_windows_drive
 
-_LOCK_NAME = lazy_pattern(r"inuse\.(?P<pid>\d{1,9})\.lock")
+_LOCK_NAME = re.compile(r"inuse\.(?P<pid>\d{1,9})\.lock")
 _KNOWN_TO_LOCK = (1, 0, 78)
 
 

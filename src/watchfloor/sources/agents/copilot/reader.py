@@ -8,7 +8,6 @@ from msgspec import Struct, field
 
 from watchfloor.model.clock import instant
 from watchfloor.model.events import Event, Facts, Flag
-from watchfloor.model.patterns import lazy_pattern
 from watchfloor.model.values import count, dig, mapping, mappings, string
 from watchfloor.sources.agents.copilot import tools
 from watchfloor.sources.agents.copilot.usage import Meter
@@ -31,7 +30,7 @@ _SKIPPED_FAMILIES = tuple(
     "session.canvas. session.schedule_".split()
 )
 # Forked from "Discount fix" (ID) as "Discount fix (fork)" (ID).
-_FORKED_FROM = lazy_pattern(r"Forked from .*?(?P<session>[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})", re.DOTALL)
+_FORKED_FROM = re.compile(r"Forked from .*?(?P<session>[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})", re.DOTALL)
 _REMEMBERED = 200
 """Of open calls and of subagents each."""
 

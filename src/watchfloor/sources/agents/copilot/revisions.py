@@ -2,15 +2,14 @@
 
 import re
 
-from watchfloor.model.patterns import lazy_pattern
 from watchfloor.model.revisions import Hunk, HunkLine, Revision
 from watchfloor.model.values import dig, mappings, string
 from watchfloor.rules.changes.hunks import numbered_hunks
 from watchfloor.sources.io.lines import json_object
 
 # The diff names the file by its whole path, without the slash at the start.
-_NAMES = lazy_pattern(r"^--- a/(?P<old>.*)\n\+\+\+ b/(?P<new>.*)\n", re.MULTILINE)
-_DRIVE = lazy_pattern(r"[A-Za-z]:")
+_NAMES = re.compile(r"^--- a/(?P<old>.*)\n\+\+\+ b/(?P<new>.*)\n", re.MULTILINE)
+_DRIVE = re.compile(r"[A-Za-z]:")
 _CONTEXT_LINES = 3
 
 

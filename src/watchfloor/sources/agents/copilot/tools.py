@@ -1,9 +1,9 @@
 """What Copilot CLI's tool calls do, and how they ended."""
 
+import re
 from typing import Any
 
 from watchfloor.model.events import Edit, Event, Flag
-from watchfloor.model.patterns import lazy_pattern
 from watchfloor.model.values import dig, exit_code, mapping, string
 from watchfloor.sources.calls import patch_edits, subject
 
@@ -21,11 +21,11 @@ _INERT_TOOLS = frozenset(
 #     <shellId: 0 completed with exit code 1>
 #     <command started in background with shellId: 0>
 #     <command with shellId: 0 is still running after 30 seconds. …>
-_ENDED = lazy_pattern(r"<[^<>\n]{0,80}exit code (?P<code>-?\d{1,10})>")
-_GOES_ON = lazy_pattern(
+_ENDED = re.compile(r"<[^<>\n]{0,80}exit code (?P<code>-?\d{1,10})>")
+_GOES_ON = re.compile(
     r"<command (?:started in|with)[^<>\n]{0,40}?[iI]d: (?P<shell>[^\s<>]{1,80})(?:>| is still running)"
 )
-_AGENT_STARTED = lazy_pattern(r"Agent started in background with agent_id: (?P<agent>[\w-]{1,80})")
+_AGENT_STARTED = re.compile(r"Agent started in background with agent_id: (?P<agent>[\w-]{1,80})")
 _REFUSALS = ("denied", "rejected")
 _LEFT_OPEN = "Tool execution was interrupted"
 """A resume gives this result to each call that a killed process left open."""

@@ -17,12 +17,11 @@ from collections.abc import Iterator
 import msgspec
 from msgspec import Struct
 
-from watchfloor.model.patterns import lazy_pattern
 from watchfloor.sources.io.lines import lines, open_records, unpacked_limit
 
 _ROLES = {"user:": "user", "assistant:": "assistant"}
-_MARK = lazy_pattern(r"\[(?P<kind>Thinking|Tool call|Tool result)\] ?(?P<rest>.*)")
-_ARGUMENT = lazy_pattern(r"^  (\w{1,40}): ?", re.MULTILINE)
+_MARK = re.compile(r"\[(?P<kind>Thinking|Tool call|Tool result)\] ?(?P<rest>.*)")
+_ARGUMENT = re.compile(r"^  (\w{1,40}): ?", re.MULTILINE)
 
 
 class _Block(Struct):

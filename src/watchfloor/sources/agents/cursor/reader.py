@@ -1,5 +1,6 @@
 """Turns one line of a Cursor transcript into events. It holds no results and no tokens, and only prompts have times."""
 
+import re
 from datetime import datetime, timedelta, timezone
 from typing import Any
 
@@ -8,13 +9,12 @@ from msgspec import Struct
 
 from watchfloor.model.clock import instant
 from watchfloor.model.events import Event, Facts, Flag
-from watchfloor.model.patterns import lazy_pattern
 from watchfloor.model.values import dig, mappings, string
 from watchfloor.sources.agents.cursor import tools
 from watchfloor.sources.io.lines import Reader
 
 # <timestamp>Monday, Aug 24, 2026, 3:01 PM (UTC-5)</timestamp>
-_TIMESTAMP = lazy_pattern(
+_TIMESTAMP = re.compile(
     r"<timestamp>\w+, (?P<month>\w{3})\w* (?P<day>\d\d?), (?P<year>\d{4}),? (?P<hour>\d\d?):(?P<minute>\d\d)"
     r"\s(?P<half>[AP]M) \(UTC(?:(?P<sign>[-+])(?P<hours>\d\d?)(?::(?P<minutes>\d\d))?)?\)</timestamp>"
 )

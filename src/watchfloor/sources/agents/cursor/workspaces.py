@@ -11,18 +11,17 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from watchfloor.model.patterns import lazy_pattern
 from watchfloor.model.values import string
 from watchfloor.sources.agents.cursor.source import TRANSCRIPTS, TRUST_FILE
 from watchfloor.sources.io.lines import json_object, small_file
 
 # `"path":"/home/dev/shop/cart.py"` in JSON, or `  path: /home/dev/shop/cart.py` in the oldest form.
 _NAMES = rb"(?:path|working_directory|target_directory)"
-_IN_JSON = lazy_pattern(rb'"%b": ?"(?:[^"\\]|\\.){1,1000}+"' % _NAMES)
-_IN_TEXT = lazy_pattern(rb"^ +%b: (?P<path>[^\r\n]{1,1000})" % _NAMES, re.MULTILINE)
-_IN_PATCH = lazy_pattern(rb'\*\*\* (?:Add|Update|Delete) File: (?P<path>(?:[^"\\]|\\\\){1,1000}+)')
-_SEPARATOR = lazy_pattern(r"[/\\]|\Z")
-_NOT_IN_SLUG = lazy_pattern(r"[^A-Za-z0-9]+")
+_IN_JSON = re.compile(rb'"%b": ?"(?:[^"\\]|\\.){1,1000}+"' % _NAMES)
+_IN_TEXT = re.compile(rb"^ +%b: (?P<path>[^\r\n]{1,1000})" % _NAMES, re.MULTILINE)
+_IN_PATCH = re.compile(rb'\*\*\* (?:Add|Update|Delete) File: (?P<path>(?:[^"\\]|\\\\){1,1000}+)')
+_SEPARATOR = re.compile(r"[/\\]|\Z")
+_NOT_IN_SLUG = re.compile(r"[^A-Za-z0-9]+")
 _MAX_OTHER_SESSIONS = 20
 
 

@@ -2,16 +2,15 @@
 
 import re
 
-from watchfloor.model.patterns import lazy_pattern
 from watchfloor.model.revisions import Hunk, HunkLine, Revision
 from watchfloor.model.values import dig, mapping, string
 from watchfloor.rules.changes.hunks import numbered_hunks, sound
 from watchfloor.sources.agents.pi.tools import path_of, text_of
 from watchfloor.sources.io.lines import json_object
 
-_EDITED = lazy_pattern(r"Successfully replaced (?:text|\d+ block\(s\)) in (?P<path>.+?)\.(?: Changed .*)?")
+_EDITED = re.compile(r"Successfully replaced (?:text|\d+ block\(s\)) in (?P<path>.+?)\.(?: Changed .*)?")
 # ` 7 kept`, `-8 old` and `+8 new`. Only an added line has its number in the new file.
-_NUMBERED_LINE = lazy_pattern(r"(?P<mark>[-+ ]) {0,6}(?P<number>\d{1,6}) (?P<text>.*)")
+_NUMBERED_LINE = re.compile(r"(?P<mark>[-+ ]) {0,6}(?P<number>\d{1,6}) (?P<text>.*)")
 
 
 def revisions(record: bytes) -> list[Revision]:

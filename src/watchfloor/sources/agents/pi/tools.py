@@ -4,14 +4,13 @@ import re
 from typing import Any
 
 from watchfloor.model.events import Edit, Event, Flag
-from watchfloor.model.patterns import lazy_pattern
 from watchfloor.model.values import mapping, mappings, string
 from watchfloor.sources.calls import subject
 
 _SHELLS = ("bash", "powershell")
 _INERT_TOOLS = ("read", "grep", "find", "ls")
-_EXITED = lazy_pattern(r"Command exited with code (?P<code>-?\d{1,10})")
-_STOPPED = lazy_pattern(r"^(?:Command (?:aborted|timed out after|terminated without)|Operation aborted)", re.MULTILINE)
+_EXITED = re.compile(r"Command exited with code (?P<code>-?\d{1,10})")
+_STOPPED = re.compile(r"^(?:Command (?:aborted|timed out after|terminated without)|Operation aborted)", re.MULTILINE)
 
 
 def text_of(content: object) -> str:

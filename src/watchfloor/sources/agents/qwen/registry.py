@@ -5,6 +5,7 @@ and neither the bytes nor an error about them is kept or shown.
 """
 
 import os
+import re
 from pathlib import Path
 
 import msgspec
@@ -12,7 +13,6 @@ from msgspec import Struct
 
 from watchfloor.model.cards import Basis, Heartbeat
 from watchfloor.model.clock import from_millis
-from watchfloor.model.patterns import lazy_pattern
 from watchfloor.model.sessions import Summary
 from watchfloor.sources.base import Look
 from watchfloor.sources.folder_match import FolderMatch
@@ -20,7 +20,7 @@ from watchfloor.sources.io.lines import small_file
 from watchfloor.sources.liveness import child_processes, one_per_session, pid_heartbeat, version_at_least
 from watchfloor.system.wsl import is_on_windows_drive
 
-_ENTRY_NAME = lazy_pattern(r"\d+\.json")
+_ENTRY_NAME = re.compile(r"\d+\.json")
 _KNOWN_TO_REGISTER = (0, 24)
 
 

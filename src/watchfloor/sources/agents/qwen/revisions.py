@@ -2,15 +2,14 @@
 
 import re
 
-from watchfloor.model.patterns import lazy_pattern
 from watchfloor.model.revisions import Revision
 from watchfloor.model.values import dig, mapping, mappings, string, string_or_none
 from watchfloor.rules.changes.hunks import numbered_hunks
 from watchfloor.sources.io.lines import json_object
 
 # Older versions and subagents name the file only in these words.
-_CREATED = lazy_pattern(r"[\w ]{1,40} new file: (?P<path>.+?)(?: with provided content)?\.$", re.MULTILINE)
-_CHANGED = lazy_pattern(r"(?:The|Successfully overwrote) file: (?P<path>.+?)(?: has been updated\.|\.$)", re.MULTILINE)
+_CREATED = re.compile(r"[\w ]{1,40} new file: (?P<path>.+?)(?: with provided content)?\.$", re.MULTILINE)
+_CHANGED = re.compile(r"(?:The|Successfully overwrote) file: (?P<path>.+?)(?: has been updated\.|\.$)", re.MULTILINE)
 
 
 def revisions(record: bytes) -> list[Revision]:

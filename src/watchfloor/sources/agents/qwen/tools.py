@@ -5,7 +5,6 @@ import re
 from typing import Any
 
 from watchfloor.model.events import Edit, Event, Flag, Status
-from watchfloor.model.patterns import lazy_pattern
 from watchfloor.model.values import dig, exit_code, mapping, string
 from watchfloor.sources.calls import first_question, subject, todo_list
 
@@ -25,11 +24,11 @@ _INERT_TOOLS = frozenset(
 #     Error: (none)
 #     Exit Code: 1
 #     Signal: (none)
-_EXIT_LINE = lazy_pattern(r"^Exit Code: (?P<code>-?\d{1,10}|\(none\))$", re.MULTILINE)
-_OUTPUT_START = lazy_pattern(r"^Directory: .*\nOutput: ", re.MULTILINE)
-_JOB_STARTED = lazy_pattern(r"^(?:id|task_id): (?P<job>[\w.-]{1,200})", re.MULTILINE)
-_JOB_OUTPUT_FILE = lazy_pattern(r"shell-(?P<job>bg_\w{1,40})\.output\b")
-_EXIT_IN_REPORT = lazy_pattern(r"exited with code (?P<code>-?\d{1,10})")
+_EXIT_LINE = re.compile(r"^Exit Code: (?P<code>-?\d{1,10}|\(none\))$", re.MULTILINE)
+_OUTPUT_START = re.compile(r"^Directory: .*\nOutput: ", re.MULTILINE)
+_JOB_STARTED = re.compile(r"^(?:id|task_id): (?P<job>[\w.-]{1,200})", re.MULTILINE)
+_JOB_OUTPUT_FILE = re.compile(r"shell-(?P<job>bg_\w{1,40})\.output\b")
+_EXIT_IN_REPORT = re.compile(r"exited with code (?P<code>-?\d{1,10})")
 _STATUS_OF_JOB: dict[str, Status] = {"completed": "ok", "failed": "failed", "running": "running"}
 
 

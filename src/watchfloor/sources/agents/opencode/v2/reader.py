@@ -1,5 +1,6 @@
 """Turns one row of OpenCode's `session_message` table into events."""
 
+import re
 from typing import Any
 
 import msgspec
@@ -7,7 +8,6 @@ from msgspec import Struct
 
 from watchfloor.model.clock import from_millis
 from watchfloor.model.events import Event, Flag
-from watchfloor.model.patterns import lazy_pattern
 from watchfloor.model.values import dig, mapping, mappings, string
 from watchfloor.sources.agents.opencode.messages import FINISH_IN_MID_TURN, tokens_of
 from watchfloor.sources.agents.opencode.v2 import tools
@@ -18,7 +18,7 @@ Message = dict[str, Any]
 _SKIPPED_TYPES = ("agent-switched", "model-switched", "location-switched", "system")
 _SUBAGENT_PREAMBLE = "You are a subagent spawned by another session.\n"
 # `opencode run` puts its prompt in double quotes, and a backslash before those inside.
-_QUOTED = lazy_pattern(r'"(?P<inside>(?:\\"|[^"])*+)"')
+_QUOTED = re.compile(r'"(?P<inside>(?:\\"|[^"])*+)"')
 
 
 class Record(Struct):
