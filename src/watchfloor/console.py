@@ -439,7 +439,8 @@ class Console:
             missing = self._overview.missing_timeline(id, wanted.source)
             missing.error = missing.error or self._machines.error
             return self._across(missing, wanted.source)
-        return self._about(self._transcripts.fill(self._overview.empty_timeline(id), rid, wanted), id)
+        found = self._transcripts.fill(self._overview.empty_timeline(id), rid, wanted)
+        return self._about(self._marked(found, found.error), id)
 
     @_healing
     def event(self, id: str, position: int, source: str | None = None) -> answers.Body:

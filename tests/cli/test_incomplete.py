@@ -68,3 +68,49 @@ def test_a_warm_command_sweeps_once_and_does_not_check_a_large_index(home, cache
     monkeypatch.setattr(SourceIndexer, "scan", lambda self: (calls.append(self.source.kind), scan(self)))
     assert "Fix the cart" in CliRunner().invoke(program, arguments).stdout
     assert (calls.count("claude-code"), calls.count("check")) == (1, 0)
+
+
+def spoil(agent):
+    """Put a file that cannot be read in the place of its record."""
+    agent.path.unlink()
+    agent.path.with_suffix(".jsonl.zst").write_bytes(b"not compressed")
+
+
+@pytest.fixture
+def parent(home):
+    """A session whose subagent cannot be read."""
+    agent = one_turn(ClaudeWriter(home))
+    spoil(one_turn(ClaudeWriter(home, parent=agent)))
+    return agent
+
+
+@pytest.mark.parametrize("command", ["cost", "changes", "claims", "timeline", "export"])
+def test_a_session_whose_subagent_cannot_be_read_is_incomplete(run, parent, command):
+    done = run(command, parent.id, "--json")
+    assert done.returncode == INCOMPLETE
+    assert "subagents" in json.loads(done.stdout)["incomplete"]
+
+
+@pytest.mark.parametrize("format", ["markdown", "html"])
+def test_an_export_says_so_in_its_text_and_its_header(client, parent, format):
+    eventually(lambda: client.get("/api/status").json()["index"]["sessions_ready"])
+    download = client.get("/api/export", params={"session": parent.id, "format": format})
+    assert "This export may be incomplete." in download.text
+    assert "subagents" in download.headers["watchfloor-incomplete"]
+
+
+def test_a_file_that_names_no_parent_counts_only_for_sessions_that_delegated(console, home):
+    alone = one_turn(ClaudeWriter(home))
+    delegating = one_turn(ClaudeWriter(home))
+    delegating.call("Agent", description="Check")
+    delegating.result("Checked")
+    spoil(one_turn(ClaudeWriter(home)))
+
+    assert console.cost(alone.id).incomplete is None
+    assert "damaged" in console.cost(delegating.id).incomplete
+
+
+def test_a_route_says_why_a_session_that_is_not_found_may_exist(client, sound):
+    eventually(lambda: client.get("/api/status").json()["index"]["sessions_ready"])
+    refusal = client.get("/api/cost?session=gone")
+    assert (refusal.status_code, refusal.json()["incomplete"][:8]) == (404, "OpenCode")

@@ -12,8 +12,24 @@ def why_incomplete(indexers: Iterable[SourceIndexer], team_error: str | None = N
 
 
 def why_session_incomplete(indexers: Iterable[SourceIndexer], id: str) -> str | None:
-    """For an answer about one session. Another file that cannot be read takes nothing from it."""
-    return why_incomplete(indexer for indexer in indexers if id in indexer.feeds and indexer.down)
+    """For an answer about one session and its subagents."""
+    return why_incomplete(indexer for indexer in indexers if id in indexer.feeds and _may_lack_part(indexer, id))
+
+
+def _may_lack_part(indexer: SourceIndexer, id: str) -> bool:
+    if indexer.down:
+        return True
+    if _of_source(indexer) is None:
+        return False
+    # Claude Code keeps subagents in a folder of their parent's name. Other agents name the parent only in the file.
+    return any(id in problem for problem in indexer.problems()) or _has_delegated(indexer, id)
+
+
+def _has_delegated(indexer: SourceIndexer, id: str) -> bool:
+    from watchfloor.index.store.subagents import has_delegated  # It brings the rules with it.
+
+    with indexer.database.read() as connection:
+        return has_delegated(connection, indexer.binding.id, id)
 
 
 def _of_source(indexer: SourceIndexer) -> str | None:

@@ -36,6 +36,9 @@ class ChapterReader:
         if first_page.error:
             raise Unavailable(first_page.error)
         own = self._chapter(rid, first_page, depth=0)
+        if reason := self._empty.incomplete:
+            own.heading.incomplete = reason
+            own.heading.warnings.append(f"This export may be incomplete. {reason}")
         with self._catalog.database.read() as connection:
             descendants = descendants_of(connection, rid)
 

@@ -28,6 +28,8 @@ class Heading(Struct, kw_only=True):
     """0 for the session that was asked for, 1 for a subagent that it started, and so on."""
     warnings: list[str]
     """What the export lacks, such as lines that could not be read."""
+    incomplete: str | None = None
+    """As in any answer. Only the session that was asked for has it."""
     changes: Changes | None = None
     """Without patches. Only the session that was asked for has them, and they include those of its subagents."""
 

@@ -25,10 +25,12 @@ _MAX_FILE_NAME = 120
 _PIECES_AT_ONCE = 500
 
 
-class Failure(Struct):
+class Failure(Struct, omit_defaults=True):
     """The body of every refusal."""
 
     error: str
+    incomplete: str | None = None
+    """For something that was not found, why it may yet exist."""
 
 
 def json_response(value: object, status: int = 200) -> Response:
@@ -63,14 +65,7 @@ def _csv_response(name: str, row: type[Struct], answer: Any) -> Response:
 
     # Without the byte-order mark, Excel would not read it as UTF-8.
     body = to_csv(row, answer.rows).encode("utf-8-sig")
-    headers = _attachment(f"{name}.csv")
-    # CSV has no place for these. They name a path, which may hold what a header must not.
-    for header, text in (
-        ("watchfloor-warning", " ".join(answer.warnings)),
-        ("watchfloor-incomplete", answer.incomplete),
-    ):
-        if text:
-            headers[header] = quote(text, safe=" /:;,`$")
+    headers = _attachment(f"{name}.csv") | _caveats(answer.warnings, answer.incomplete)
     return Response(body, media_type="text/csv; charset=utf-8", headers=headers)
 
 
@@ -80,7 +75,8 @@ def _export(console: Console, request: Request) -> Response:
     given = parse(request.query_params, EXPORT.parameters)
     pieces = EXPORT.call(console, given)
     suffix, media_type = FORMATS["markdown" if given.format == "md" else given.format]
-    headers = _attachment(f"{given.session}.{suffix}")
+    session = console.timeline(given.session, 1, source=given.source)
+    headers = _attachment(f"{given.session}.{suffix}") | _caveats(session.warnings, session.incomplete)
     return StreamingResponse(_joined(pieces), media_type=media_type, headers=headers)
 
 
@@ -88,6 +84,13 @@ def _joined(pieces: Iterator[str]) -> Iterator[str]:
     """Fewer and larger pieces, since each piece of a streamed response costs a hop between threads."""
     while some := list(islice(pieces, _PIECES_AT_ONCE)):
         yield "".join(some)
+
+
+def _caveats(warnings: list[str], incomplete: str | None) -> dict[str, str]:
+    """The headers for a download, which may have no place of its own for these."""
+    texts = {"watchfloor-warning": " ".join(warnings), "watchfloor-incomplete": incomplete}
+    # They name a path, which may hold what a header must not.
+    return {header: quote(text, safe=" /:;,`$") for header, text in texts.items() if text}
 
 
 def _attachment(file_name: str) -> dict[str, str]:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+from msgspec.structs import replace
 
 from watchfloor import reads
 from watchfloor.cli.columns import Coloured, Column, print_table
@@ -14,7 +15,7 @@ from watchfloor.cli.output import local_time, print_json, say, warn_of
 from watchfloor.cli.places import with_console
 from watchfloor.cli.progress import update_index
 from watchfloor.cli.tables import say_superseded, tokens_in_and_out
-from watchfloor.model.answers import Claims, Outline, Row, Timeline
+from watchfloor.model.answers import Outline, Row, Timeline
 from watchfloor.model.errors import NotFound
 from watchfloor.model.evidence import FLAGGED, Turn
 from watchfloor.model.parameters import describe
@@ -107,7 +108,7 @@ def claims(console: "Console", id: str, source: str | None, last: bool, as_json:
     found = console.claims(console.resolve(id, source), source)
     turns = found.turns[-1:] if last else found.turns
     if as_json:
-        print_json(Claims(found.session, turns, found.warnings))
+        print_json(replace(found, turns=turns))
     else:
         _print_claims(turns, first_number=len(found.turns) - len(turns) + 1)
         warn_of(found.warnings)

@@ -5,6 +5,7 @@ from sqlite3 import Connection
 
 import msgspec
 
+from watchfloor.rules.session.moments import NEVER
 from watchfloor.rules.session.work import Work
 from watchfloor.rules.verdicts.claims import LATEST_SUBAGENTS, Subagent
 
@@ -39,3 +40,9 @@ def subagents_of(
         for started_at, id, last_at, work in sorted(connection.execute(_SUBAGENTS, values))
         if work
     ]
+
+
+def has_delegated(connection: Connection, source: int, id: str) -> bool:
+    """Whether a session's own record shows that it started a subagent."""
+    query = "SELECT work FROM sessions JOIN folds USING (rid) WHERE id = ? AND +source = ? AND work NOT NULL"
+    return any(decode_work(work).last_delegation != NEVER for (work,) in connection.execute(query, (id, source)))
