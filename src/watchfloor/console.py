@@ -565,7 +565,8 @@ class Console:
         """
         self._updater.catch_up_scene()
         request = SeenRequest(session=id, machine=machine, attention_since=attention_since, until=until, undo=undo)
-        return self._live.mark_seen(request)
+        marked = self._live.mark_seen(request)
+        return self._across(marked, source=None) if id is None else marked
 
     @_healing
     def whereabouts(self, id: str | None = None) -> list[Whereabouts]:
@@ -577,7 +578,10 @@ class Console:
 
         self._updater.catch_up_scene()
         finder = Finder(self._catalog, self._live, self._history)
-        return finder.in_need() if id is None else [finder.named(id)]
+        if id is not None:
+            return [finder.named(id)]
+        self._across(self._live.scene, source=None)  # A list has no field for this, but a command's status has.
+        return finder.in_need()
 
     def audit(self, capture: bytes | str | Mapping[str, Any] | None = None) -> Report:
         """Compare a capture, or a report's capture, with a fresh read. With none, this console's own scene.

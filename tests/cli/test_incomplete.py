@@ -114,3 +114,12 @@ def test_a_route_says_why_a_session_that_is_not_found_may_exist(client, sound):
     eventually(lambda: client.get("/api/status").json()["index"]["sessions_ready"])
     refusal = client.get("/api/cost?session=gone")
     assert (refusal.status_code, refusal.json()["incomplete"][:8]) == (404, "OpenCode")
+
+
+@pytest.mark.parametrize("words", ["jump", "seen", "seen --json"])
+def test_what_acts_on_needs_you_says_that_it_could_not_see_everyone(run, home, words):
+    spoil(one_turn(ClaudeWriter(home)))
+    done = run(*words.split())
+    assert done.returncode == INCOMPLETE
+    assert "this answer is incomplete. Claude Code:" in done.stderr
+    assert "Nobody needs you" not in done.stdout

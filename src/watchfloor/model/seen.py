@@ -6,6 +6,7 @@ from msgspec import Meta, Struct
 
 from watchfloor.model.cards import SeenWait
 from watchfloor.model.clock import LATEST
+from watchfloor.model.completeness import Answer
 
 MAX_REQUEST_BYTES = 16 << 10
 
@@ -24,7 +25,7 @@ class SeenRequest(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True)
     undo: bool = False
 
 
-class Seen(Struct):
+class Seen(Answer):
     """What a request changed."""
 
     changed: list[SeenWait]
