@@ -500,8 +500,9 @@ class Console:
         else:
             self._find(wanted.session, wanted.source)
         self._history.check_agent(wanted.agent)
-        self._updater.catch_up_search(wanted.source)
-        return self._filtered(search(self._catalog, words, wanted), wanted, of_team=False)
+        not_searchable = self._updater.catch_up_search(wanted.source)
+        hits = search(self._catalog, words, wanted)
+        return self._filtered(self._marked(hits, hits.incomplete or not_searchable), wanted, of_team=False)
 
     def export(
         self,

@@ -97,10 +97,13 @@ class Updater:
         if not self.started:
             self.catch_up()
 
-    def catch_up_search(self, source: str | None) -> None:
-        """Make new rows searchable. A started console leaves a large backlog to the background."""
+    def catch_up_search(self, source: str | None) -> str | None:
+        """Make new rows searchable, and say why if some are not. A started console leaves many to the background."""
+        reasons = []
         for indexer in self._catalog.of_kind(source):
-            search_table.fill(indexer, only_if_small=self.started)
+            if reason := search_table.fill(indexer, only_if_small=self.started):
+                reasons.append(f"{indexer.source.label}: {reason}")
+        return "; ".join(reasons) or None
 
     def progress(self) -> IndexStatus:
         """How far the index is. In a started console nothing counts as ready before the scene shows it."""

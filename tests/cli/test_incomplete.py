@@ -12,6 +12,7 @@ from watchfloor.demo.transcripts import ClaudeWriter, CodexWriter
 from watchfloor.index.store.database import Database
 from watchfloor.index.write.indexer import SourceIndexer
 from watchfloor.reads import READS
+from watchfloor.sources.agents.codex.source import Codex
 
 INCOMPLETE = 3
 
@@ -123,3 +124,19 @@ def test_what_acts_on_needs_you_says_that_it_could_not_see_everyone(run, home, w
     assert done.returncode == INCOMPLETE
     assert "this answer is incomplete. Claude Code:" in done.stderr
     assert "Nobody needs you" not in done.stdout
+
+
+@pytest.mark.parametrize("was_searchable", [True, False])
+def test_a_record_that_was_indexed_and_cannot_be_read_now_makes_answers_incomplete(
+    console, home, monkeypatch, was_searchable
+):
+    agent = one_turn(CodexWriter(home))
+    console.index(with_search=was_searchable)
+
+    def refuse(*_):
+        raise PermissionError(13, "Permission denied", str(agent.path))
+
+    monkeypatch.setattr(Codex, "records", refuse)
+
+    assert "Permission denied" in console.search("cart").incomplete
+    assert "Permission denied" in console.timeline(agent.id).incomplete

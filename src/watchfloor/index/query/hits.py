@@ -42,8 +42,8 @@ class Confirmer:
         self._sessions: dict[int, _Session] = {}
         self._hits: dict[Candidate, Hit | None] = {}
         self._looks_like_phrase: dict[Candidate, bool] = {}
-        self.complete = True
-        """False once a session's records could not be read."""
+        self.failure: str | None = None
+        """Why a session's records could not be read."""
 
     def hits(self, candidates: Sequence[Candidate]) -> dict[Candidate, Hit]:
         """Those that really hold all the words."""
@@ -66,8 +66,8 @@ class Confirmer:
             return
         try:
             likely = session.records.sift(_locators(candidates), self._query.may_be_phrase_in)
-        except Unavailable:
-            self.complete = False
+        except Unavailable as error:
+            self.failure = str(error)
             return
         for candidate in candidates:
             in_likely_record = any(event.locator in likely for event in candidate.events)
@@ -79,8 +79,8 @@ class Confirmer:
             return
         try:
             loaded = session.records.load(_locators(candidates))
-        except Unavailable:
-            self.complete = False
+        except Unavailable as error:
+            self.failure = str(error)
             return
         for candidate in candidates:
             if candidate.made:

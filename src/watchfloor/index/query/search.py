@@ -74,7 +74,8 @@ def search(catalog: Catalog, words: str, given: SearchFilter) -> Hits:
         page.total, page.total_exact = _count(candidates, confirmer)
     else:
         page.total = len(page.hits)
-    page.complete = confirmer.complete
+    page.complete = confirmer.failure is None
+    page.incomplete = confirmer.failure
     return page
 
 

@@ -5,7 +5,6 @@ workers that read a backlog for someone who wants both add them at once, which s
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from functools import partial
 from sqlite3 import Connection
 
@@ -52,30 +51,30 @@ def backlog(catalog: Catalog) -> bool:
         return exists(connection, f"SELECT 1 FROM sessions WHERE {_IS_BEHIND} AND source IN ({readable}) LIMIT 1")
 
 
-def fill(indexer: SourceIndexer, only_if_small: bool = False) -> None:
-    """Add the words of every row of a source that the table lacks. Those that cannot be read now stay to be done.
+def fill(indexer: SourceIndexer, only_if_small: bool = False) -> str | None:
+    """Add the words of every row of a source that the table lacks. If some stay to be done, it says why.
 
     With `only_if_small`, nothing is added if there is more than a search should wait for.
     """
     if indexer.down:
-        return
+        return indexer.error
     database = indexer.database
     _start_over_if_mostly_waste(database)
     query = f"SELECT {columns(_Behind)} FROM sessions WHERE {_IS_BEHIND} AND source = ? ORDER BY rid"
     with database.read() as connection:
         behind = fetch_all(connection, _Behind, query, (indexer.binding.id,))
     if not behind:
-        return
+        return None
     rows = sum(session.rows for session in behind)
     if only_if_small and rows > _SMALL_BACKLOG_ROWS:
-        return
+        return "it is still being made searchable"
 
     with indexer.busy() as progress:
         folder = indexer.folder_for_workers()
         if folder and rows > _ROWS_WORTH_WORKERS:
             tasks = [partial(_add_sessions, indexer.source, rids) for rids in _task_groups(behind)]
             indexer.workers.run(folder, tasks, progress)
-        _add_sessions(indexer.source, [session.rid for session in behind], database, progress)
+        return _add_sessions(indexer.source, [session.rid for session in behind], database, progress)
 
 
 def _task_groups(behind: Sequence[_Behind]) -> list[list[int]]:
@@ -100,8 +99,9 @@ def _start_over_if_mostly_waste(database: Database) -> None:
         connection.execute("UPDATE search_waste SET dead_rows = 0")
 
 
-def _add_sessions(source: Source, rids: Sequence[int], database: Database, progress: Progress) -> None:
-    """Add what the table lacks of these sessions. Those that someone else has done meanwhile are passed over."""
+def _add_sessions(source: Source, rids: Sequence[int], database: Database, progress: Progress) -> str | None:
+    """Add what the table lacks of these sessions, unless someone else has by now. Gives why one could not be read."""
+    failure = None
     query = f"SELECT {columns(_Behind)} FROM sessions WHERE rid = ? AND {_IS_BEHIND}"
     buffer = _Buffer(database, progress)
     for rid in rids:
@@ -111,10 +111,13 @@ def _add_sessions(source: Source, rids: Sequence[int], database: Database, progr
                 continue
             feed = place_of(connection, rid).feed()
             ids = _missing_ids(connection, session)
-        with suppress(Unavailable):
+        try:
             buffer.add_session(session, row_words.read_again(source, feed, ids))
+        except Unavailable as error:
+            failure = str(error)
     if buffer.finished:
         buffer.commit()
+    return failure
 
 
 def _missing_ids(connection: Connection, session: _Behind) -> dict[Address, int]:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 Progress = Callable[[], None]
 """Called after each step of long work, as a sign that it is not hung. It may raise to end the work."""
-Task = Callable[[Database, Progress], None]
+Task = Callable[[Database, Progress], object]
 """It must pickle, as a `functools.partial` of a module-level function does."""
 
 _MAX_WORKERS = min(4, os.cpu_count() or 1)
