@@ -140,3 +140,10 @@ def test_a_record_that_was_indexed_and_cannot_be_read_now_makes_answers_incomple
 
     assert "Permission denied" in console.search("cart").incomplete
     assert "Permission denied" in console.timeline(agent.id).incomplete
+
+
+def test_a_file_without_a_readable_line_gives_a_warning_that_names_the_cause(run, home):
+    agent = one_turn(ClaudeWriter(home))
+    agent.path.write_bytes(agent.path.read_bytes().replace(b"\n", b"\r"))
+    done = run("usage", "--csv")
+    assert f"a session could not be read in {agent.path}. The reason: its lines end in CR alone" in done.stderr

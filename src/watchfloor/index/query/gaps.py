@@ -7,6 +7,7 @@ from watchfloor.index.store.feeds import CUT_OFF
 from watchfloor.index.write.catalog import Catalog
 from watchfloor.index.write.indexer import SourceIndexer
 from watchfloor.model.values import plural
+from watchfloor.sources.io.lines import CR_ALONE
 
 _SECONDS_TO_FINISH_A_LINE = 60
 _FEWEST_UNKNOWN = 3
@@ -25,6 +26,13 @@ _MOSTLY_UNKNOWN = """
             AND misshapen > (SELECT total(events - unknown_events) FROM sessions WHERE feed = odd.id)
     )
 """
+# A file of lines that are sound, but of an unknown shape, has the other warning.
+_WITHOUT_A_READABLE_LINE = """
+    SELECT count(DISTINCT path), min(path), reason
+    FROM faults CROSS JOIN feeds ON feeds.id = faults.feed
+    WHERE source = :source AND NOT repaired AND reason != :cut_off AND misshapen = 0
+        AND (reason = :cr_alone OR NOT EXISTS (SELECT 1 FROM sessions WHERE feed = feeds.id))
+"""
 
 
 def source_warnings(catalog: Catalog, kind: str | None) -> list[str]:
@@ -41,7 +49,7 @@ def warnings_of(indexer: SourceIndexer) -> list[str]:
     if indexer.feeds:
         # An app may put events of its own kinds into a ledger, so those are no sign of a new format.
         is_ledger = source.ledger or source.shadow
-        warnings.append(_lost_lines(indexer) if is_ledger else _unknown_lines(indexer))
+        warnings += [_lost_lines(indexer)] if is_ledger else [_unknown_lines(indexer), _lost_files(indexer)]
     return [warning for warning in warnings if warning]
 
 
@@ -51,8 +59,22 @@ def _unknown_lines(indexer: SourceIndexer) -> str | None:
         files, first = connection.execute(_MOSTLY_UNKNOWN, values).fetchone()
     if not files:
         return None
-    where = first if files == 1 else f"{first} and in {plural(files - 1, 'other file')}"
-    return f"{indexer.source.label}: most records of a session are of unknown kinds in {where}. {_ADVICE}"
+    where = _in_files(first, files)
+    return f"{indexer.source.label}: most records of a session are of unknown kinds {where}. {_ADVICE}"
+
+
+def _lost_files(indexer: SourceIndexer) -> str | None:
+    """A few damaged lines need no warning. A file with no others, as when its lines end in CR, is a session lost."""
+    values = {"source": indexer.binding.id, "cut_off": CUT_OFF, "cr_alone": CR_ALONE}
+    with indexer.database.read() as connection:
+        files, first, reason = connection.execute(_WITHOUT_A_READABLE_LINE, values).fetchone()
+    if not files:
+        return None
+    return f"{indexer.source.label}: a session could not be read {_in_files(first, files)}. The reason: {reason}."
+
+
+def _in_files(first: str, files: int) -> str:
+    return f"in {first}" if files == 1 else f"in {first} and in {plural(files - 1, 'other file')}"
 
 
 def _lost_lines(indexer: SourceIndexer) -> str | None:
