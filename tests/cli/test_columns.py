@@ -58,3 +58,19 @@ def test_a_pipe_gets_colours_on_request(monkeypatch, capsys):
     monkeypatch.setenv("FORCE_COLOR", "1")
     print_table(COLUMNS, ROWS)
     assert click.style("failed", fg="red") in capsys.readouterr().out
+
+
+def test_empty_and_minor_columns_go_before_a_wide_one_becomes_useless(terminal):
+    columns = [Column("When", minor=True), Column("Presence"), Column("Id", minor=True), Column("Doing", wide=True)]
+    rows = [("09:00", None, "4f1c0ffee", "Bash: git push origin release --force-with-lease")]
+    terminal(36)
+    assert click.unstyle(table(columns, rows)).splitlines() == ["When  Doing", "09:00 Bash: git push origin release…"]
+
+
+@pytest.mark.parametrize("width", range(10, 40))
+def test_a_number_is_whole_or_left_out(terminal, width):
+    terminal(width)
+    _, row = click.unstyle(table([Column("Model"), Column("In", right=True)], [("m" * 20, "2,501,514,298")])).split(
+        "\n"
+    )
+    assert "2,501,514,298" in row or "2" not in row

@@ -6,8 +6,8 @@ Rich could do it, but to import it and have it draw 50 rows takes half as long a
 import os
 import shutil
 import sys
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, Self
 
 import click
 from msgspec import Struct
@@ -23,8 +23,10 @@ _COLOURED_WORDS = {
     "cyan": ("running", "working", "probably working"),
 }
 _COLOUR_OF = {word: colour for colour, words in _COLOURED_WORDS.items() for word in words}
-_NARROWEST = 4
-"""No column is cut to less, unless the terminal has no room even for that."""
+_USEFUL_WIDTH = 24
+"""Rather than cut a wide column to less, the minor ones are left out."""
+_NARROWEST = 8
+"""Rather than cut a column to less, the last ones are left out."""
 
 
 class Column(Struct, frozen=True):
@@ -33,6 +35,8 @@ class Column(Struct, frozen=True):
     """It is aligned right, as numbers are."""
     wide: bool = False
     """It takes the room that the others leave."""
+    minor: bool = False
+    """It is left out if the terminal has too little room."""
 
 
 class Coloured(Struct, frozen=True):
@@ -52,6 +56,32 @@ class _Cell(NamedTuple):
     colour: str = ""
 
 
+class _LaidColumn(Struct, eq=False):
+    column: Column
+    cells: list[_Cell]
+    """The first is the heading."""
+    width: int
+
+    @classmethod
+    def of(cls, column: Column, body: list[_Cell]) -> Self:
+        cells = [_Cell(column.title), *body]
+        return cls(column, cells, width=max(cell_len(cell.text) for cell in cells))
+
+    @property
+    def is_empty(self) -> bool:
+        return not any(cell.text for cell in self.cells[1:])
+
+    def drawn(self, *, styled: bool) -> Iterator[str]:
+        """Each cell, cut or padded to the width."""
+        for text, colour in self.cells:
+            if cell_len(text) > self.width:
+                text = set_cell_size(text, self.width - 1) + "…"
+            padding = " " * (self.width - cell_len(text))
+            if styled and colour and text:
+                text = click.style(text, fg=colour)
+            yield padding + text if self.column.right else text + padding
+
+
 def print_table(columns: Sequence[Column], rows: Sequence[Cells], if_empty: str = "") -> None:
     if not rows:
         say(if_empty)
@@ -61,14 +91,14 @@ def print_table(columns: Sequence[Column], rows: Sequence[Cells], if_empty: str 
 
 def table(columns: Sequence[Column], rows: Iterable[Cells]) -> str:
     """For a terminal it is coloured, and cut to its width. For a pipe or a file nothing is cut off."""
-    heading = [_Cell(column.title) for column in columns]
     body = [[_cell(value) for value in row] for row in rows]
-    widths = [max(cell_len(cell.text) for cell in cells) for cells in zip(heading, *body, strict=True)]
+    laid = [_LaidColumn.of(column, [row[index] for row in body]) for index, column in enumerate(columns)]
     if sys.stdout.isatty():
-        widths = _fitted(columns, widths, room=shutil.get_terminal_size().columns)
+        _fit(laid, room=shutil.get_terminal_size().columns)
     styled = _is_styled()
 
-    first, *others = (_line(columns, widths, cells, styled=styled) for cells in (heading, *body))
+    drawn = [column.drawn(styled=styled) for column in laid]
+    first, *others = (" ".join(cells).rstrip() for cells in zip(*drawn, strict=True))
     if styled:
         first = click.style(first, bold=True)
     return "\n".join([first, *others])
@@ -95,28 +125,29 @@ def _text(value: object) -> str:
     return " ".join(plain(str(value)).split())
 
 
-def _fitted(columns: Sequence[Column], wanted: Sequence[int], room: int) -> list[int]:
-    """The wide columns give way first, and of several it is always the widest."""
-    widths = list(wanted)
-    gaps = len(columns) - 1
-    everything = range(len(columns))
-    wide = [index for index in everything if columns[index].wide]
-    for giving_way, least in ((wide, _NARROWEST), (everything, _NARROWEST), (everything, 1)):
-        while giving_way and sum(widths) + gaps > room:
-            widest = max(giving_way, key=widths.__getitem__)
-            if widths[widest] <= least:
-                break
-            widths[widest] -= 1
-    return widths
+def _fit(laid: list[_LaidColumn], room: int) -> None:
+    """Narrow the columns and leave some out, until they have room. A number is never cut."""
 
+    def excess() -> int:
+        return sum(each.width + 1 for each in laid) - 1 - room
 
-def _line(columns: Sequence[Column], widths: Sequence[int], cells: Sequence[_Cell], *, styled: bool) -> str:
-    parts = []
-    for column, width, (text, colour) in zip(columns, widths, cells, strict=True):
-        if cell_len(text) > width:
-            text = set_cell_size(text, width - 1) + "…"
-        padding = " " * (width - cell_len(text))
-        if styled and colour and text:
-            text = click.style(text, fg=colour)
-        parts.append(padding + text if column.right else text + padding)
-    return " ".join(parts).rstrip()
+    def narrow(columns: Sequence[_LaidColumn], least: int) -> None:
+        while columns and excess() > 0:
+            widest = max(columns, key=lambda each: each.width)
+            if widest.width <= least:
+                return
+            widest.width -= 1
+
+    def leave_out(columns: Sequence[_LaidColumn], spare: int) -> None:
+        for each in reversed(columns):
+            if excess() > spare and len(laid) > 1:
+                laid.remove(each)
+
+    wide = [each for each in laid if each.column.wide]
+    spare_in_wide = sum(max(0, each.width - _USEFUL_WIDTH) for each in wide)
+    leave_out([each for each in laid if each.is_empty and not each.column.wide], spare_in_wide)
+    leave_out([each for each in laid if each.column.minor], spare_in_wide)
+    narrow(wide, _USEFUL_WIDTH)
+    narrow([each for each in laid if not each.column.right], _NARROWEST)
+    leave_out(list(laid), spare=0)
+    narrow(laid, 1)

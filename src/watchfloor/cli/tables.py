@@ -29,13 +29,13 @@ def print_sessions(rows: Sequence[SessionRow]) -> None:
     short = short_ids(row.id for row in rows)
     columns: dict[Column, Sequence[object]] = {
         Column("Id"): [short[row.id] for row in rows],
-        Column("Last active"): [local_time(row.last_at) for row in rows],
+        Column("Last active", minor=True): [local_time(row.last_at) for row in rows],
         Column("Agent"): [agent_at_machine(row.agent, row.machine) for row in rows],
         Column("Project"): [row.project for row in rows],
         Column("State"): [row.state for row in rows],
         Column("Closure"): [_verdict(row) for row in rows],
         Column("Debt", right=True): [_debt_count(row) for row in rows],
-        Column("Produced"): [_produced(row, narrow) for row in rows],
+        Column("Produced", minor=True): [_produced(row, narrow) for row in rows],
         Column("Cost", right=True): [cost_text(row) for row in rows],
     }
     if width < _CRAMPED_COLUMNS:
@@ -67,7 +67,7 @@ def _produced(row: SessionRow, narrow: bool) -> str:
 
 def print_evidence(rows: Sequence[Evidence]) -> None:
     columns = [
-        Column("When"),
+        Column("When", minor=True),
         Column("Session"),
         Column("Kind"),
         Column("Outcome"),
@@ -89,7 +89,7 @@ def print_debt(rows: Sequence[Debt], if_empty: str = "No debt.") -> None:
     later_sessions = [row.superseded_by for row in rows if row.superseded_by]
     short = short_ids([*(row.session for row in rows), *later_sessions])
     columns: dict[Column, Sequence[object]] = {
-        Column("When"): [local_time(row.when) for row in rows],
+        Column("When", minor=True): [local_time(row.when) for row in rows],
         Column("Session"): [short[row.session] for row in rows],
         Column("Kind"): [row.kind for row in rows],
     }
@@ -102,7 +102,13 @@ def print_debt(rows: Sequence[Debt], if_empty: str = "No debt.") -> None:
 
 
 def print_flags(rows: Sequence[FlaggedClaim]) -> None:
-    columns = [Column("When"), Column("Session"), Column("Kind"), Column("Verdict"), Column("Claim", wide=True)]
+    columns = [
+        Column("When", minor=True),
+        Column("Session"),
+        Column("Kind"),
+        Column("Verdict"),
+        Column("Claim", wide=True),
+    ]
     short = short_ids(row.session for row in rows)
     cells = []
     for row in rows:

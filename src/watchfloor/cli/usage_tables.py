@@ -10,7 +10,11 @@ from watchfloor.model.values import one_line
 from watchfloor.render.figures import cost_text, missing_tokens_note
 from watchfloor.render.limits import window_length
 
-FIGURE_COLUMNS = [Column(title, right=True) for title in ("In", "Cache read", "Cache write", "Out", "Est. cost")]
+FIGURE_COLUMNS = [
+    *(Column(title, right=True, minor=True) for title in ("In", "Cache read", "Cache write")),
+    Column("Out", right=True),
+    Column("Est. cost", right=True),
+]
 _TITLE_CHARACTERS = 60
 
 

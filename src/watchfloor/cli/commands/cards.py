@@ -28,13 +28,13 @@ if TYPE_CHECKING:
 
 _COLUMNS = [
     Column("Name"),
-    Column("Agent"),
-    Column("Project"),
+    Column("Agent", minor=True),
+    Column("Project", minor=True),
     Column("Presence"),
     Column("Activity"),
     Column("For", right=True),
     Column("Debt", right=True),
-    Column("Id"),
+    Column("Id", minor=True),
     Column("Doing", wide=True),
 ]
 
