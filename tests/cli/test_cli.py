@@ -177,7 +177,7 @@ def test_a_terminal_sees_a_progress_bar(root, home, cache):
 def test_nothing_at_start_up_needs_linux(claude):
     script = """
 import os, sys
-import asyncio, subprocess, click, platformdirs, psutil, uvicorn
+import asyncio, subprocess, zoneinfo, click, platformdirs, psutil, uvicorn
 sys.modules.update(fcntl=None, resource=None, pwd=None)
 del os.O_NONBLOCK, os.O_NOFOLLOW, os.O_NOCTTY, os.sysconf
 os.supports_dir_fd.clear()
@@ -190,9 +190,8 @@ create_app(console)
 print(console.log().lines, console.scene().cards[0].basis["presence"].kind)
 """
     claude.register("idle")
-    assert (
-        subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "['hello'] observed\n"
-    )
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.stdout == "['hello'] observed\n", done.stderr
 
 
 @pytest.mark.posix("SIGTERM")

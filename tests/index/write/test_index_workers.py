@@ -143,7 +143,12 @@ def test_words_that_workers_add_with_the_rows_are_those_of_the_second_stage(home
     assert {"lastword", "wholeoutput", "cafe"} <= dict(words).keys()
 
 
-def test_workers_leave_no_long_log_behind(large_home, cache, open_console):
-    open_console(home=large_home, cache=cache).index()
+def test_workers_leave_no_long_log_behind(home, cache, open_console, monkeypatch):
+    for _ in range(2):
+        one_turn(ClaudeWriter(home))
+    monkeypatch.setattr(indexer, "_BYTES_WORTH_WORKERS", 0)
+    monkeypatch.setattr("watchfloor.index.store.database._SHRINK_WAIT_MILLISECONDS", 20_000)
 
-    assert (cache / "index.sqlite-wal").stat().st_size < 100_000
+    open_console(cache=cache).index()
+
+    assert (cache / "index.sqlite-wal").stat().st_size == 0
