@@ -214,6 +214,11 @@ class Console:
         """An answer that draws on all sessions of one kind of source, or of all, with what it lacks of them."""
         return self._marked(answer, self._why_incomplete(source, of_team=of_team))
 
+    def _of_live_agents(self, answer: SomeAnswer) -> SomeAnswer:
+        """As `_across`, for an answer that also lacks the agents of a source whose signs of life could not be read."""
+        failures = [observer.failure for observer in self._live.observers if observer.failure]
+        return self._across(self._marked(answer, "; ".join(failures) or None), source=None)
+
     def _why_incomplete(self, source: str | None, *, of_team: bool = True) -> str | None:
         indexers = [each for each in self._catalog.of_kind(None) if source in (None, each.source.kind)]
         return why_incomplete(indexers, self._machines.error if of_team else None)
@@ -544,7 +549,7 @@ class Console:
     def scene(self) -> Scene:
         """A card for each live agent, other machines' included. In a started console it never waits."""
         self._updater.catch_up_scene()
-        return self._across(self._live.scene, source=None)
+        return self._of_live_agents(self._live.scene)
 
     @_healing
     def seen(
@@ -567,7 +572,7 @@ class Console:
         self._updater.catch_up_scene()
         request = SeenRequest(session=id, machine=machine, attention_since=attention_since, until=until, undo=undo)
         marked = self._live.mark_seen(request)
-        return self._across(marked, source=None) if id is None else marked
+        return self._of_live_agents(marked) if id is None else marked
 
     @_healing
     def whereabouts(self, id: str | None = None) -> list[Whereabouts]:
@@ -581,7 +586,7 @@ class Console:
         finder = Finder(self._catalog, self._live, self._history)
         if id is not None:
             return [finder.named(id)]
-        self._across(self._live.scene, source=None)  # A list has no field for this, but a command's status has.
+        self._of_live_agents(self._live.scene)  # A list has no field for this, but a command's status has.
         return finder.in_need()
 
     def audit(self, capture: bytes | str | Mapping[str, Any] | None = None) -> Report:

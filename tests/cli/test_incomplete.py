@@ -147,3 +147,11 @@ def test_a_file_without_a_readable_line_gives_a_warning_that_names_the_cause(run
     agent.path.write_bytes(agent.path.read_bytes().replace(b"\n", b"\r"))
     done = run("usage", "--csv")
     assert f"a session could not be read in {agent.path}. The reason: its lines end in CR alone" in done.stderr
+
+
+def test_a_scene_is_incomplete_while_a_sources_signs_of_life_cannot_be_read(console, home, monkeypatch):
+    one_turn(CodexWriter(home))
+    with monkeypatch.context() as patch:
+        patch.setattr(Codex, "heartbeats", lambda *_: 1 / 0)
+        assert console.scene().incomplete.startswith("Codex: its cards may be out of date")
+    assert console.scene().incomplete is None

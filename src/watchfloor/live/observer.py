@@ -42,6 +42,8 @@ class SourceObserver:
         """From the last look that succeeded. The list is replaced and never changed, so any thread may read it."""
         self.warnings: list[str] = []
         """That the last look has failed, or that the source has records which could not be read."""
+        self.failure: str | None = None
+        """Why the last look has failed, if it has."""
         self.held: set[str] = set()
         """The sessions whose heartbeats said, when last asked, that an agent may hold them."""
         self.process_states = ProcessStates(processes)
@@ -64,10 +66,12 @@ class SourceObserver:
             try:
                 self.observations = self._observe(changed)
                 self.warnings = warnings_of(self.indexer)
+                self.failure = None
             except IndexLost:
                 raise
             except Exception as error:
-                self.warnings = [f"{self.indexer.source.label}: its cards may be out of date: {explain(error)}"]
+                self.failure = f"{self.indexer.source.label}: its cards may be out of date: {explain(error)}"
+                self.warnings = [self.failure]
 
     def _observe(self, changed: Iterable[Feed]) -> list[Observation]:
         source = self.indexer.source
