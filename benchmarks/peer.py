@@ -51,9 +51,8 @@ class Measure(NamedTuple):
 
 
 MEASURES = {
-    "cold_start": Measure("Cold start to first session list", "s", aim=1 / 50),
-    "sessions_cpu": Measure("CPU until sessions, tokens and evidence are complete", "s", aim=1 / 8),
-    "search_cpu": Measure("CPU until search is complete too", "s", aim=1 / 3),
+    "cold_start": Measure("Cold start to first session list", "s", aim=1 / 70),
+    "index_cpu": Measure("CPU for the whole index, with search", "s", aim=1 / 5),
     "disk": Measure("Index on disk", "MB", aim=1 / 3),
     "peak_memory": Measure("Memory, peak", "MB", aim=0.6),
     "idle_memory": Measure("Memory, idle", "MB", aim=0.6),
@@ -118,9 +117,8 @@ def measure_cold_start(product, figures):
     shutil.rmtree(product.index_folder, ignore_errors=True)
     with product.start() as server:
         figures.add(product, "cold_start", product.wait_for_first_list(server))
-        cpu = product.wait_for_index(server)
-        figures.add(product, "sessions_cpu", cpu.sessions)
-        figures.add(product, "search_cpu", cpu.search)
+        product.wait_for_index(server)
+        figures.add(product, "index_cpu", server.cpu())
         time.sleep(IDLE_AFTER_SECONDS)
         figures.add(product, "disk", folder_size(product.index_folder))
         figures.add(product, "peak_memory", server.peak_memory)

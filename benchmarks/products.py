@@ -8,13 +8,6 @@ from typing import NamedTuple
 from measure import Server, start_watchfloor, wait_for_index
 
 
-class IndexCpu(NamedTuple):
-    """The CPU seconds from a server's start until each part of its index was complete."""
-
-    sessions: float
-    search: float
-
-
 class Tab(NamedTuple):
     """How a product's page keeps a session up to date."""
 
@@ -41,9 +34,7 @@ class Watchfloor:
 
     def wait_for_index(self, server):
         wait_for_index(server, "sessions_ready")
-        sessions = server.cpu()
         wait_for_index(server, "search_ready")
-        return IndexCpu(sessions, search=server.cpu())
 
     def list_route(self):
         return "/api/sessions?limit=50"
@@ -80,8 +71,6 @@ class Agentsview:
         # Its `startup_pending` never ends if it keeps retrying a file, as it does on real sessions.
         while server.get_json("/api/v1/sync/status")["startup_pending"] and not server.is_idle():
             pass
-        cpu = server.cpu()
-        return IndexCpu(sessions=cpu, search=cpu)  # It builds its search with its sessions.
 
     def list_route(self):
         return "/api/v1/sessions?limit=50"
