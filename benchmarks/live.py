@@ -136,10 +136,10 @@ def streams_that_catch_up(server, agents):
 
 
 def kill_delays(server, agent):
-    """The seconds from the death of an agent's process to the loss of its card, with no file changing."""
+    """The seconds from the death of an agent's process until its card says so, with no file changing."""
 
-    def has_card(scene):
-        return any(card["instance_id"] == agent.id for card in scene["cards"])
+    def is_shown_alive(scene):
+        return any(card["instance_id"] == agent.id and card["attention"] != "crashed" for card in scene["cards"])
 
     chance = random.Random(1)
     delays = []
@@ -147,11 +147,11 @@ def kill_delays(server, agent):
         agent.leave()
         with subprocess.Popen(["sleep", "600"]) as process:
             agent.register("busy", process.pid)
-            server.wait_until("/api/scene", has_card)
+            server.wait_until("/api/scene", is_shown_alive)
             time.sleep(chance.uniform(0, 3))  # So that deaths fall anywhere between two of the server's checks.
             process.kill()
         began = time.perf_counter()
-        server.wait_until("/api/scene", lambda scene: not has_card(scene))
+        server.wait_until("/api/scene", lambda scene: not is_shown_alive(scene))
         delays.append(time.perf_counter() - began)
     return delays
 
@@ -221,7 +221,7 @@ def main():
             aim="150 ms",
         ),
         Result("Streams that end on the final state", f"{caught_up} of {STREAMS}", aim="all"),
-        Result(f"A killed process loses its card, the slowest of {KILLS}", f"{slowest_kill:.2f} s", aim="3 s"),
+        Result(f"A killed agent is shown as crashed, the slowest of {KILLS}", f"{slowest_kill:.2f} s", aim="3 s"),
         Result("Idle, with a tab open", f"{idle_without_cards:.2%} of a core", aim="1%"),
         Result(f"Idle, with {AGENTS} cards and a tab open", f"{idle_with_cards:.2%} of a core", aim="1%"),
         hook_against_python(),
