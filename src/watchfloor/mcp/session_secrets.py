@@ -9,6 +9,7 @@ from functools import lru_cache
 from watchfloor.console import Console
 from watchfloor.history.exports import ChapterReader
 from watchfloor.model.errors import WatchfloorError
+from watchfloor.render.chapters import learning
 from watchfloor.rules.text.secrets.masker import Masker
 
 _REMEMBERED_SESSIONS = 64
@@ -42,12 +43,5 @@ class SessionSecrets:
         console = self._console
         reader = ChapterReader(console._catalog, console._live, console._overview.empty_timeline(session))
         (chapter,) = reader.read(console._find(session, source), subagents=False)
-        last_reply = ""
-        for row, body in chapter.events():
-            for text in (body.text, body.input, body.diff, body.output):
-                masker.learn(text)
-            masker.learn_answer(row.detail, body.output)
-            if row.kind == "prompt":
-                masker.learn_answer(last_reply, body.text)
-            elif row.kind == "reply":
-                last_reply = body.text
+        for _ in learning(chapter, masker):
+            pass

@@ -48,7 +48,7 @@ def without_secrets(chapters: Sequence[Chapter]) -> list[Chapter]:
     learnt = []
     for chapter in chapters:
         kept = []
-        for row, body in _learning(chapter, masker):
+        for row, body in learning(chapter, masker):
             room -= _ROW_CHARACTERS + sum(map(len, _texts(body)))
             if room > 0:
                 kept.append((row, body))
@@ -56,7 +56,7 @@ def without_secrets(chapters: Sequence[Chapter]) -> list[Chapter]:
     return [_masked(chapter, masker) for chapter in learnt]
 
 
-def _learning(chapter: Chapter, masker: Masker) -> Iterator[tuple[Row, Body]]:
+def learning(chapter: Chapter, masker: Masker) -> Iterator[tuple[Row, Body]]:
     """The chapter's events, each after the masker has learnt from it."""
     last_reply = ""
     for row, body in chapter.events():
