@@ -8,10 +8,8 @@ from functools import cached_property, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ParamSpec, Self, TypeVar, Unpack, cast
 
-from msgspec.structs import replace
-
 from watchfloor.config import Config, Notify, RootSettings, as_list, load_root_settings
-from watchfloor.history.completeness import why_incomplete, why_session_incomplete
+from watchfloor.history.completeness import Completeness
 from watchfloor.index.query import damage, gaps, lookup
 from watchfloor.index.store.database import IndexLost
 from watchfloor.index.write.catalog import Catalog
@@ -22,7 +20,6 @@ from watchfloor.model.audit import Report
 from watchfloor.model.cards import Scene
 from watchfloor.model.changes import Changes, ChangesFilter
 from watchfloor.model.clock import Clock, instant
-from watchfloor.model.completeness import Answer
 from watchfloor.model.costs import SessionCost
 from watchfloor.model.digest import Digest
 from watchfloor.model.errors import BadInput, NotFound, Unavailable, UnknownValue, WatchfloorError
@@ -51,7 +48,6 @@ if TYPE_CHECKING:
 Folder = str | os.PathLike[str]
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
-SomeAnswer = TypeVar("SomeAnswer", bound=Answer)
 Wanted = TypeVar("Wanted", bound=filters.Filter)
 _ATTEMPTS = 3
 
@@ -152,11 +148,10 @@ class Console:
         self._machines: Machines = self._roster or NoMachines()
         self._live.elsewhere = self._machines.cards
         self._updater = Updater(self._catalog, self._live, self._machines)
+        self._completeness = Completeness(self._live, self._machines, lambda: self._updater.started)
         self._named_roots = () if _root_was_guessed else roots
         self._notified = Store(cache_folder) if cache_folder else None
         self._dispatcher: Dispatcher | None = None
-        self._last_incomplete: str | None = None
-        """For a command's exit status. A started console, which answers for as long as it runs, notes none."""
 
     def _declared_log(self, given: Folder | None) -> str | None:
         if given is not None:
@@ -203,36 +198,6 @@ class Console:
     def _filter(self, given: Mapping[str, object], kind: type[Wanted]) -> Wanted:
         """The checked filter, with its dates read by this console's clock."""
         return parse(given, kind).as_of(self._live.clock())
-
-    def _filtered(self, answer: SomeAnswer, wanted: filters.Filter, *, of_team: bool = True) -> SomeAnswer:
-        """As `_across`, for the sources and machines that a filter leaves."""
-        if wanted.machine not in (None, "local"):
-            return self._marked(answer, self._machines.error if of_team else None)
-        return self._across(answer, wanted.source, of_team=of_team and wanted.machine is None)
-
-    def _across(self, answer: SomeAnswer, source: str | None, *, of_team: bool = True) -> SomeAnswer:
-        """An answer that draws on all sessions of one kind of source, or of all, with what it lacks of them."""
-        return self._marked(answer, self._why_incomplete(source, of_team=of_team))
-
-    def _of_live_agents(self, answer: SomeAnswer) -> SomeAnswer:
-        """As `_across`, for an answer that also lacks the agents of a source whose signs of life could not be read."""
-        failures = [observer.failure for observer in self._live.observers if observer.failure]
-        return self._across(self._marked(answer, "; ".join(failures) or None), source=None)
-
-    def _why_incomplete(self, source: str | None, *, of_team: bool = True) -> str | None:
-        indexers = [each for each in self._catalog.of_kind(None) if source in (None, each.source.kind)]
-        return why_incomplete(indexers, self._machines.error if of_team else None)
-
-    def _about(self, answer: SomeAnswer, id: str) -> SomeAnswer:
-        """An answer about one session, with what it lacks."""
-        return self._marked(answer, why_session_incomplete(self._catalog.of_kind(None), id))
-
-    def _marked(self, answer: SomeAnswer, reason: str | None) -> SomeAnswer:
-        if reason is None:
-            return answer
-        if not self._updater.started:
-            self._last_incomplete = reason
-        return replace(answer, incomplete=reason)
 
     # Its life.
 
@@ -303,7 +268,7 @@ class Console:
     @_healing
     def status(self) -> answers.Status:
         """Each source with its counts and its error, how far the index is, the warnings and the team's machines."""
-        return self._across(self._status(), source=None)
+        return self._completeness.across(self._status(), source=None)
 
     @_healing
     def _status(self) -> answers.Status:
@@ -330,7 +295,7 @@ class Console:
     def snapshot(self, source: str | None = None) -> answers.Snapshot:
         """This machine's latest sessions, debt by kind, latest evidence and log. A block that fails says why."""
         self._updater.catch_up()
-        return self._across(self._overview.snapshot(source, self.log()), source, of_team=False)
+        return self._completeness.across(self._overview.snapshot(source, self.log()), source, of_team=False)
 
     def log(self) -> answers.Log:
         """The tail of the declared log. One that is missing or unreadable gives an `error`, and does not raise."""
@@ -341,7 +306,7 @@ class Console:
         """The files that are damaged, cut off or empty, and the first `limit` records that could not be read."""
         checked_limit = parse({"limit": limit}, filters.Window).limit or 1
         self._updater.catch_up()
-        return self._across(damage.unreadable(self._catalog, source, checked_limit), source, of_team=False)
+        return self._completeness.across(damage.unreadable(self._catalog, source, checked_limit), source, of_team=False)
 
     # Across sessions. With a team these include the other machines, and an outage is named in the answer's `error`.
 
@@ -353,7 +318,7 @@ class Console:
         """
         wanted = self._filter(given, filters.SessionFilter)
         self._updater.catch_up()
-        return self._filtered(self._history.sessions(wanted), wanted)
+        return self._completeness.filtered(self._history.sessions(wanted), wanted)
 
     @_healing
     def evidence(self, **given: Unpack[filters.EvidenceArguments]) -> answers.EvidenceList:
@@ -363,7 +328,7 @@ class Console:
         """
         wanted = self._filter(given, filters.EvidenceFilter)
         self._updater.catch_up()
-        return self._filtered(self._history.evidence(wanted), wanted)
+        return self._completeness.filtered(self._history.evidence(wanted), wanted)
 
     @_healing
     def debt(self, **given: Unpack[filters.DebtArguments]) -> answers.DebtList:
@@ -373,7 +338,7 @@ class Console:
         """
         wanted = self._filter(given, filters.DebtFilter)
         self._updater.catch_up()
-        return self._filtered(self._history.debt(wanted), wanted)
+        return self._completeness.filtered(self._history.debt(wanted), wanted)
 
     @_healing
     def flags(self, **given: Unpack[filters.FlagArguments]) -> answers.FlagList:
@@ -384,7 +349,7 @@ class Console:
         wanted = self._filter(given, filters.FlagFilter)
         self._updater.catch_up()
         self._history.check_agent(wanted.agent)
-        return self._filtered(self._transcripts.flags(wanted), wanted, of_team=False)
+        return self._completeness.filtered(self._transcripts.flags(wanted), wanted, of_team=False)
 
     @_healing
     def usage(self, **given: Unpack[filters.UsageArguments]) -> answers.Usage:
@@ -394,7 +359,7 @@ class Console:
         """
         wanted = self._filter(given, filters.UsageFilter)
         self._updater.catch_up()
-        return self._filtered(self._history.usage(wanted), wanted)
+        return self._completeness.filtered(self._history.usage(wanted), wanted)
 
     @_healing
     def digest(self, **given: Unpack[filters.DigestArguments]) -> Digest:
@@ -407,14 +372,14 @@ class Console:
         wanted = self._filter(given, filters.DigestFilter)
         self._updater.catch_up()
         found = digests.digest(self._history, wanted, self._live.clock(), self._catalog.prices.cost)
-        return self._filtered(found, wanted)
+        return self._completeness.filtered(found, wanted)
 
     @_healing
     def choices(self, project: str | None = None) -> answers.Choices:
         """The agents, projects, branches and machines that the filters can name. With `project`, only its branches."""
         wanted = parse({"project": project}, filters.Filter)
         self._updater.catch_up()
-        return self._across(self._history.choices(wanted.project), source=None)
+        return self._completeness.across(self._history.choices(wanted.project), source=None)
 
     @_healing
     def resolve(self, prefix: str, source: str | None = None) -> str:
@@ -443,24 +408,25 @@ class Console:
         except NotFound:
             missing = self._overview.missing_timeline(id, wanted.source)
             missing.error = missing.error or self._machines.error
-            return self._across(missing, wanted.source)
+            return self._completeness.across(missing, wanted.source)
         found = self._transcripts.fill(self._overview.empty_timeline(id), rid, wanted)
-        return self._about(self._marked(found, found.error), id)
+        found = self._completeness.marked(found, found.error)
+        return self._completeness.of_session(found, id)
 
     @_healing
     def event(self, id: str, position: int, source: str | None = None) -> answers.Body:
         """All of one timeline row, and the raw records behind it. Raises NotFound if no row is at `position`."""
-        return self._about(self._transcripts.event(self._find(id, source), position), id)
+        return self._completeness.of_session(self._transcripts.event(self._find(id, source), position), id)
 
     @_healing
     def outline(self, id: str, source: str | None = None) -> answers.Outline:
         """What stands around a session's timeline: its turns, its subagents, its debt and its notes."""
-        return self._about(self._transcripts.outline(self._find(id, source)), id)
+        return self._completeness.of_session(self._transcripts.outline(self._find(id, source)), id)
 
     @_healing
     def cost(self, id: str, source: str | None = None) -> SessionCost:
         """What a session and its subagents cost, by turn, model and subagent, and how its context grew."""
-        return self._about(self._transcripts.cost(self._find(id, source)), id)
+        return self._completeness.of_session(self._transcripts.cost(self._find(id, source)), id)
 
     @_healing
     def revision(self, id: str, source: str | None = None) -> str:
@@ -472,7 +438,7 @@ class Console:
         """Every turn of a session in order, each with what it claimed and whether the record backs that."""
         rid = self._find(id, source)
         claims = answers.Claims(id, self._transcripts.turns(rid), gaps.session_warnings(self._catalog, rid))
-        return self._about(claims, id)
+        return self._completeness.of_session(claims, id)
 
     @_healing
     def changes(
@@ -489,7 +455,7 @@ class Console:
         It can be narrowed to one `turn`, counted from 1, and to one `file` or folder. Secrets are not masked.
         """
         wanted = parse({"source": source, "turn": turn, "file": file, "patches": patches}, ChangesFilter)
-        return self._about(self._transcripts.changes(self._find(id, wanted.source), wanted), id)
+        return self._completeness.of_session(self._transcripts.changes(self._find(id, wanted.source), wanted), id)
 
     @_healing
     def search(self, words: str, **given: Unpack[filters.SearchArguments]) -> answers.Hits:
@@ -507,7 +473,8 @@ class Console:
         self._history.check_agent(wanted.agent)
         not_searchable = self._updater.catch_up_search(wanted.source)
         hits = search(self._catalog, words, wanted)
-        return self._filtered(self._marked(hits, hits.incomplete or not_searchable), wanted, of_team=False)
+        hits = self._completeness.marked(hits, hits.incomplete or not_searchable)
+        return self._completeness.filtered(hits, wanted, of_team=False)
 
     def export(
         self,
@@ -524,9 +491,8 @@ class Console:
         once, before the first piece.
         """
         rid = self._find(id, source)
-        return self._transcripts.export(
-            self._about(self._overview.empty_timeline(id), id), rid, format, secrets, subagents
-        )
+        empty = self._completeness.of_session(self._overview.empty_timeline(id), id)
+        return self._transcripts.export(empty, rid, format, secrets, subagents)
 
     def _find(self, id: str, source: str | None) -> int:
         """The rid of one of this machine's sessions, with its records read to their end."""
@@ -549,7 +515,7 @@ class Console:
     def scene(self) -> Scene:
         """A card for each live agent, other machines' included. In a started console it never waits."""
         self._updater.catch_up_scene()
-        return self._of_live_agents(self._live.scene)
+        return self._completeness.of_live_agents(self._live.scene)
 
     @_healing
     def seen(
@@ -572,7 +538,7 @@ class Console:
         self._updater.catch_up_scene()
         request = SeenRequest(session=id, machine=machine, attention_since=attention_since, until=until, undo=undo)
         marked = self._live.mark_seen(request)
-        return self._of_live_agents(marked) if id is None else marked
+        return self._completeness.of_live_agents(marked) if id is None else marked
 
     @_healing
     def whereabouts(self, id: str | None = None) -> list[Whereabouts]:
@@ -586,7 +552,8 @@ class Console:
         finder = Finder(self._catalog, self._live, self._history)
         if id is not None:
             return [finder.named(id)]
-        self._of_live_agents(self._live.scene)  # A list has no field for this, but a command's status has.
+        # A list has no field for this, but a command's status has.
+        self._completeness.of_live_agents(self._live.scene)
         return finder.in_need()
 
     def audit(self, capture: bytes | str | Mapping[str, Any] | None = None) -> Report:
@@ -644,7 +611,7 @@ class Console:
             self.start()
             publisher.follow(self.ready, report)
         self._updater.catch_up()
-        self._last_incomplete = self._why_incomplete(source=None, of_team=False)
+        self._completeness.last_reason = self._completeness.reason(source=None, of_team=False)
         return publisher.once(report)
 
     def archive(self) -> answers.Archived:

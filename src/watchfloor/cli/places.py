@@ -59,12 +59,13 @@ def with_console(command: Command) -> Command:
             try:
                 exit_status = command(console, **given)
             except NotFound as error:
-                if reason := console._why_incomplete(given.get("source")):
+                if reason := console._completeness.reason(given.get("source")):
                     raise Incomplete(str(error), reason) from None
                 raise
             # Whatever the command and its form of output, it must not pass over records that it could not read.
             warn_of(console._source_warnings())
-            return warn_of_incomplete(console._last_incomplete) if console._last_incomplete else exit_status
+            reason = console._completeness.last_reason
+            return warn_of_incomplete(reason) if reason else exit_status
 
     return run
 

@@ -54,7 +54,7 @@ def create_app(
         message = error.detail if isinstance(error, HTTPException) else str(error)
         if _expects_a_page(request):
             return pages.error(request, message, _status_of(error))
-        incomplete = console._why_incomplete(source=None) if isinstance(error, NotFound) else None
+        incomplete = console._completeness.reason(source=None) if isinstance(error, NotFound) else None
         return api.json_response(api.Failure(message, incomplete), _status_of(error))
 
     return Starlette(

@@ -33,7 +33,7 @@ def jump(console: "Console", id: str | None, to_next: bool, only_prints: bool) -
         raise click.UsageError("give an ID or --next, not both")
     candidates = console.whereabouts(id)
     if not candidates:
-        say("Nobody was found who needs you." if console._last_incomplete else "Nobody needs you.")
+        say("Nobody was found who needs you." if console._completeness.last_reason else "Nobody needs you.")
         return
 
     agent = candidates[0]
