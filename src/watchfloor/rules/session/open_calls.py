@@ -23,14 +23,22 @@ def describe_open_calls(summary: Summary, calls: list[Call], started_keys: Colle
     would_have_returned = current.action == "edit" and not started and not summary.lacks_results
     summary.instant_call = would_have_returned and not summary.shows_waits
 
-    if holding_up and holding_up.action == "question":
+    if holding_up:
+        _note_wait(summary, holding_up)
+    _note_what_would_be_asked(summary, unstarted)
+
+
+def _note_wait(summary: Summary, holding_up: Call) -> None:
+    if holding_up.action == "question":
         summary.pending = Pending("question", holding_up.subject())
         summary.guessed = False
-    elif holding_up:
+    else:
         # Codex records that a call has `require_escalated`, but not the moment when the user approves it.
         summary.pending = Pending("permission", call_as_asked(holding_up, summary.cwd))
         summary.guessed = True
 
+
+def _note_what_would_be_asked(summary: Summary, unstarted: list[Call]) -> None:
     # The calls of one reply are put to the user in their order. A prompt during a delegation is the subagent's.
     asked = next((call for call in unstarted if call.action != "delegate"), None)
     if asked:

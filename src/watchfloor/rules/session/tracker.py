@@ -30,9 +30,8 @@ _ANY_SCRIPT = "./script"
 _USER_RAN = lazy_pattern(r"\b[1-9]\d{0,8} passed\b|\b[Ii](?: have|'ve| just)? (?:re-?)?r[au]n\b.{0,60}\b(?:pass|green)")
 _USER_RAN_CHARACTERS = 500
 _IN_PASTED_OUTPUT = (" pass", " fail", "FAIL", "PASS", "\nok ", "\nOK", " issues", "SUCCESS", " error")
-_LINE_NUMBER = lazy_pattern(
-    r"^ {0,6}\d{1,7}[→\t]", re.MULTILINE
-)  # A tool that reads files puts "    12→" before a line.
+# A tool that reads files puts "    12→" before a line.
+_LINE_NUMBER = lazy_pattern(r"^ {0,6}\d{1,7}[→\t]", re.MULTILINE)
 
 
 class Tracker(Struct, omit_defaults=True):

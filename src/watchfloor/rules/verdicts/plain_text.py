@@ -29,12 +29,12 @@ _LOG_LINE = lazy_pattern(rf"(?P<hash>{HASH})(?: .*)?")  # `4f2a9c1 Round the fee
 _RESULT = lazy_pattern(r"\d+ (?:passed|pass|examples)\b.*")  # `12 passed in 0.3s`
 _MAIN_BRANCHES = ("main", "master", "origin/main", "origin/master")
 _CHECKS_NAME = wording_of(ANY_SUBJECT + "$")
+# `test:ci`
 _TASKS_NAME = lazy_pattern(
     r"(?:test|lint|build|check|typecheck|e2e|format)(?::[\w-]+)+|(?:lint|test|build)-(?:all|ci|fix|unit)"
-)  # `test:ci`
-_TESTS_NAME = lazy_pattern(
-    r"(?:Test[A-Z]|test_)[\w/]+|\S*(?:test_\w+|[._](?:test|spec))\.\w+(?:::\S+)?"
-)  # `TestRefund`
+)
+# `TestRefund`
+_TESTS_NAME = lazy_pattern(r"(?:Test[A-Z]|test_)[\w/]+|\S*(?:test_\w+|[._](?:test|spec))\.\w+(?:::\S+)?")
 _RUNS_ALL_CHECKS = lazy_pattern(
     r"(?<![\w-])(?:check|ci|verify|validate|quality|qa|precommit|preflight)(?:[:-]all|\.sh)?$"
 )
