@@ -14,6 +14,7 @@ from watchfloor.rules.commands.shell import Part
 _MAX_SUBJECT_CHARACTERS = 200
 _ENTRY_ON_ONE_LINE = lazy_pattern(r"\n(?:\* )?(?P<hash>[0-9a-f]{7,40}) (?P<rest>.*)")  # `git log --oneline --graph`
 _HEAD_OF_FULL_ENTRY = lazy_pattern(r"\ncommit (?P<hash>[0-9a-f]{7}).*+(?:\n\w.*+){1,4}\n\n {4}")
+_MAX_NAMES_CHARACTERS = 200
 _COMPARED_CHARACTERS = 30
 """Of a subject. Further on, the shell's quoting may have changed it."""
 
@@ -119,7 +120,8 @@ def _is_subject_of(rest_of_line: str, start_of_subject: str) -> bool:
     """Before the subject may stand the names of branches: `(HEAD -> main) Fix the cart`."""
     if rest_of_line.startswith(start_of_subject):
         return True
-    return rest_of_line.startswith("(") and f") {start_of_subject}" in rest_of_line
+    end_of_names = rest_of_line.find(f") {start_of_subject}", len("(x"))
+    return rest_of_line.startswith("(") and 0 < end_of_names <= len("(") + _MAX_NAMES_CHARACTERS
 
 
 def _fatal_error(piece: Piece) -> Result:
