@@ -238,7 +238,8 @@ class Database:
             schema.prepare(self._writer)
             if self._is_worker:
                 self._writer.executescript(_WORKER_SETTINGS)
-            self._watcher = _Reader(epoch=self.epoch, connection=self._connect())
+            else:
+                self._watcher = _Reader(epoch=self.epoch, connection=self._connect())
         except (OSError, sqlite3.DatabaseError) as error:
             if self._is_worker or not self.path:
                 raise
