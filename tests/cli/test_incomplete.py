@@ -5,12 +5,13 @@ import json
 import pytest
 from click.testing import CliRunner
 from msgspec.structs import fields
-from support import append_bytes, eventually, one_turn
+from support import FAILING, append_bytes, eventually, one_turn
 
 from watchfloor.cli.program import program
 from watchfloor.demo.transcripts import ClaudeWriter, CodexWriter
 from watchfloor.index.store.database import Database
 from watchfloor.index.write.indexer import SourceIndexer
+from watchfloor.mcp import own_debt
 from watchfloor.reads import READS
 from watchfloor.sources.agents.codex.source import Codex
 
@@ -155,3 +156,16 @@ def test_a_scene_is_incomplete_while_a_sources_signs_of_life_cannot_be_read(cons
         patch.setattr(Codex, "heartbeats", lambda *_: 1 / 0)
         assert console.scene().incomplete.startswith("Codex: its cards may be out of date")
     assert console.scene().incomplete is None
+
+
+def test_what_a_live_agent_would_owe_is_as_incomplete_as_other_debt(console, home, sound):
+    agent = ClaudeWriter(home)
+    agent.prompt("Fix the cart")
+    agent.edit("cart.py")
+    agent.run("pytest", FAILING, exit=1)
+    agent.register("busy")
+
+    owed = own_debt.DEBT.ask(console, {"session": agent.id})
+
+    assert "turn is still open" in owed.warnings[0]
+    assert owed.incomplete.startswith("OpenCode:")

@@ -25,6 +25,7 @@ def _debt(console: Console, given: DebtFilter) -> DebtList:
     if (if_stopped.rows, if_stopped.total) == (settled.rows, settled.total):
         return settled
     if_stopped.warnings = [_IN_MID_TURN, *settled.warnings]
+    if_stopped.incomplete = settled.incomplete
     return if_stopped
 
 
